@@ -1,0 +1,113 @@
+//! Payments with real notes and ciphertexts but no proofs, which take milliseconds to make.
+//!
+//! [`DemoChain::mine`](crate::DemoChain::mine) takes them, and no node would. These functions are
+//! for tests, so they panic on bad arguments.
+
+use omr_wallet::consensus::Consensus;
+use omr_wallet::draft::{Draft, Output, Receiver};
+use omr_wallet::notes::SpendableNote;
+use orchard::keys::{FullViewingKey, Scope, SpendingKey};
+use orchard::note::{NoteVersion, RandomSeed, Rho};
+use orchard::tree::{MerkleHashOrchard, MerklePath};
+use orchard::{Note, Proof, value::NoteValue};
+use pczt::Pczt;
+use zcash_primitives::transaction::{Authorized, Transaction};
+use zcash_protocol::memo::{Memo, MemoBytes};
+use zcash_protocol::value::Zatoshis;
+use zcash_transparent::bundle as transparent;
+
+const CHANGE: u64 = 100_000;
+
+/// An unfinalised regtest PCZT that spends a made-up Ironwood note, and has a change output.
+///
+/// A payment is an address, zatoshis, and a memo's text (empty for none). It goes to the address's
+/// Orchard receiver in Ironwood, else to its Sapling receiver, else to its transparent one. The
+/// Ironwood bundle is padded to at least `ironwood_actions`.
+pub fn payment_pczt(payments: &[(&str, u64, &str)], ironwood_actions: usize, fee: u64) -> Vec<u8> {
+    let outputs: Vec<Output> = (payments.iter())
+        .map(|&(address, zatoshis, memo)| Output {
+            receiver: Receiver::of(address, Consensus::REGTEST).expect("a regtest address"),
+            amount: Zatoshis::from_u64(zatoshis).expect("at most all ZEC"),
+            memo: match memo {
+                "" => MemoBytes::empty(),
+                text => text.parse::<Memo>().expect("at most 512 bytes").encode(),
+            },
+        })
+        .collect();
+    pczt(&outputs, ironwood_actions, fee, CHANGE)
+}
+
+pub(crate) fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> Vec<u8> {
+    let key = sample(|bytes| SpendingKey::from_bytes(bytes).into_option());
+    let fvk = FullViewingKey::from(&key);
+    let paid: u64 = outputs.iter().map(|output| output.amount.into_u64()).sum();
+    let value = NoteValue::from_raw(paid + fee + change);
+    let owner = fvk.address_at(0u32, Scope::External);
+    let rho = sample(|bytes| Rho::from_bytes(&bytes).into_option());
+    let note = sample(|bytes| {
+        let rseed = RandomSeed::from_bytes(bytes, &rho).into_option()?;
+        Note::from_parts(owner, value, rho, rseed, NoteVersion::V3).into_option()
+    });
+    let sibling = sample(|bytes| MerkleHashOrchard::from_bytes(&bytes).into_option());
+    let path = MerklePath::from_parts(0, [sibling; 32]);
+    Draft {
+        consensus: Consensus::REGTEST,
+        target_height: 1,
+        fvk: &fvk,
+        notes: &[SpendableNote { note, path }],
+        outputs,
+        ironwood_actions,
+        fee: Zatoshis::from_u64(fee).expect("at most all ZEC"),
+    }
+    .to_pczt()
+    .expect("the note covers the payments")
+}
+
+/// The transaction that a PCZT describes, with zeros for its proofs and signatures.
+pub fn transaction(pczt: &[u8]) -> Transaction {
+    let pczt = Pczt::parse(pczt).expect("a PCZT");
+    let effects = pczt.into_effects().expect("a PCZT with all its effects");
+    effects
+        .map_bundles::<Authorized>(
+            |bundle| {
+                let bundle = bundle?;
+                assert!(bundle.vin.is_empty(), "transparent inputs are unsupported");
+                Some(transparent::Bundle {
+                    vin: Vec::new(),
+                    vout: bundle.vout,
+                    authorization: transparent::Authorized,
+                })
+            },
+            |bundle| {
+                Some(bundle?.map_authorization(
+                    (),
+                    |_, _| [0; 192],
+                    |_, _| [0; 192],
+                    |_, _| [0; 64].into(),
+                    |_, _| sapling::bundle::Authorized {
+                        binding_sig: [0; 64].into(),
+                    },
+                ))
+            },
+            |bundle| {
+                let bundle = bundle?;
+                let proof = Proof::new(vec![0; Proof::expected_proof_size(bundle.actions().len())]);
+                Some(bundle.map_authorization(
+                    &mut (),
+                    |_, _, _| [0; 64].into(),
+                    |_, _| orchard::bundle::Authorized::from_parts(proof, [0; 64].into()),
+                ))
+            },
+        )
+        .freeze()
+        .expect("a well-formed transaction")
+}
+
+/// Draws random bytes until `parse` takes them.
+fn sample<T>(parse: impl Fn([u8; 32]) -> Option<T>) -> T {
+    loop {
+        if let Some(value) = parse(rand::random()) {
+            return value;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Seed and key files, as editors and shells save them. No error repeats a file's contents.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use orchard::keys::SpendingKey;
+use zcash_protocol::consensus::NetworkConstants;
+use zeroize::Zeroizing;
+
+use crate::consensus::Consensus;
+
+const MAX_FILE_BYTES: usize = 64 * 1024;
+/// The lengths that ZIP 32 allows.
+const SEED_BYTES: std::ops::RangeInclusive<usize> = 32..=252;
+
+/// Reads a seed written in hex.
+pub fn read_seed(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    parse_seed(&read_text("seed file", path)?)
+}
+
+/// The key that spends an account's Ironwood notes, by ZIP 32.
+pub fn spending_key(seed: &[u8], consensus: Consensus, account: u32) -> Result<SpendingKey> {
+    let account = zip32::AccountId::try_from(account)
+        .map_err(|_| anyhow!("the account number must be below 2^31"))?;
+    SpendingKey::from_zip32_seed(seed, consensus.0.coin_type(), account)
+        .map_err(|_| anyhow!("this seed gives no spending key for that account"))
+}
+
+/// Reads a unified full or incoming viewing key, which may be wrapped over several lines.
+pub fn read_viewing_key(path: &Path) -> Result<Zeroizing<String>> {
+    let text = read_text("viewing key file", path)?;
+    let key = join(words(&text), text.len());
+    ensure!(!key.is_empty(), "the viewing key file is empty");
+    Ok(key)
+}
+
+/// Reads a small text file in UTF-8 or UTF-16. `what` names it in errors.
+///
+/// The path is not repeated either: people paste the secret itself where its file should go.
+pub(crate) fn read_text(what: &str, path: &Path) -> Result<Zeroizing<String>> {
+    // Sized up front, so that growing leaves no copy behind.
+    let mut bytes = Zeroizing::new(Vec::with_capacity(MAX_FILE_BYTES + 2));
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read the {what}"))?;
+    ensure!(bytes.len() <= MAX_FILE_BYTES, "the {what} is over 64 kB");
+    decode_text(&bytes).with_context(|| format!("the {what} is not UTF-8 or UTF-16 text"))
+}
+
+/// Decodes UTF-8, or UTF-16 told by its byte-order mark or by its first character being ASCII.
+pub fn decode_text(bytes: &[u8]) -> Option<Zeroizing<String>> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => u16::from_be_bytes,
+        _ => {
+            let text = str::from_utf8(bytes).ok()?;
+            return Some(Zeroizing::new(text.trim_start_matches('\u{FEFF}').into()));
+        }
+    };
+    let (pairs, []) = bytes.as_chunks() else {
+        return None;
+    };
+    let mut text = Zeroizing::new(String::with_capacity(2 * bytes.len()));
+    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        match character.ok()? {
+            '\u{FEFF}' if text.is_empty() => {}
+            character => text.push(character),
+        }
+    }
+    Some(text)
+}
+
+/// Splits at spaces, visible or not, after dropping the quotes that `echo` keeps on Windows.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let blank = |c: char| c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}' | '\u{1A}');
+    text.trim_matches(move |c| blank(c) || c == '"' || c == '\'')
+        .split(blank)
+        .filter(|word| !word.is_empty())
+}
+
+fn join<'a>(words: impl Iterator<Item = &'a str>, capacity: usize) -> Zeroizing<String> {
+    let mut joined = Zeroizing::new(String::with_capacity(capacity));
+    joined.extend(words);
+    joined
+}
+
+fn parse_seed(text: &str) -> Result<Zeroizing<Vec<u8>>> {
+    let words: Vec<&str> = words(text).collect();
+    ensure!(!words.is_empty(), "the seed file is empty");
+    let joined = join(words.iter().copied(), text.len());
+    let digits = (joined.strip_prefix("0x").or(joined.strip_prefix("0X"))).unwrap_or(&joined);
+
+    if !digits.bytes().all(|b| b.is_ascii_hexdigit()) {
+        if words.len() >= 12 && digits.chars().all(char::is_alphabetic) {
+            bail!("the seed file holds a recovery phrase: it must hold the seed in hex");
+        }
+        bail!("the seed file must hold only hex digits");
+    }
+    // Joining two seeds would silently open a third, empty wallet.
+    ensure!(
+        words.len() == 1 || words.iter().all(|w| w.len() < 2 * SEED_BYTES.start()),
+        "the seed file holds a whole seed and more after a break: keep one seed, on one line"
+    );
+    ensure!(
+        digits.len() % 2 == 0 && SEED_BYTES.contains(&(digits.len() / 2)),
+        "the seed has {} hex digits: it needs an even number from 64 to 504",
+        digits.len()
+    );
+    let mut seed = Zeroizing::new(vec![0; digits.len() / 2]);
+    hex::decode_to_slice(digits, &mut seed).expect("the digits were checked");
+    Ok(seed)
+}
