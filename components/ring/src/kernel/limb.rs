@@ -1,0 +1,202 @@
+use tfhe_ntt::prime32::Plan;
+
+use super::Isa;
+use crate::{bits, slots};
+
+/// Coefficients that [`Limb::accumulate`] sums at a time, so that its sums stay in the L1 cache.
+const TILE: usize = 1024;
+
+/// One summand of [`Limb::accumulate`]: a polynomial times both halves of a ciphertext.
+#[derive(Clone, Copy)]
+pub struct Term<'a> {
+    /// The multiplier, transformed.
+    pub factor: &'a [u32],
+    /// c₀ and c₁, transformed.
+    pub ciphertext: [&'a [u32]; 2],
+}
+
+/// A constant with Shoup's precomputed quotient.
+#[derive(Clone, Copy)]
+struct Multiplier {
+    value: u32,
+    quotient: u32,
+    prime: u32,
+}
+
+impl Multiplier {
+    fn new(value: u32, prime: u32) -> Self {
+        Self { value, quotient: ((u64::from(value) << 32) / u64::from(prime)) as u32, prime }
+    }
+
+    /// The product with any `x`, reduced.
+    #[inline(always)]
+    fn times(self, x: u32) -> u32 {
+        let estimate = ((u64::from(x) * u64::from(self.quotient)) >> 32) as u32;
+        reduce_once(
+            x.wrapping_mul(self.value).wrapping_sub(estimate.wrapping_mul(self.prime)),
+            self.prime,
+        )
+    }
+}
+
+/// `x` modulo `prime`, for `x` below twice it.
+#[inline(always)]
+fn reduce_once(x: u32, prime: u32) -> u32 {
+    x.min(x.wrapping_sub(prime))
+}
+
+/// Polynomials modulo X^N + 1 and one prime below 2^30. All inputs and outputs are reduced.
+pub struct Limb {
+    prime: u32,
+    plan: Plan,
+    isa: Isa,
+}
+
+impl Limb {
+    /// # Panics
+    /// Unless `degree` is a power of two from 1024, and `prime` is below 2^30 and 1 modulo 2N.
+    pub fn new(prime: u32, degree: usize, isa: Isa) -> Self {
+        assert!(prime < 1 << 30 && degree.is_multiple_of(TILE));
+        Self { prime, plan: Plan::try_new(degree, prime).expect("the prime is 1 modulo 2N"), isa }
+    }
+
+    /// The modulus.
+    pub fn prime(&self) -> u32 {
+        self.prime
+    }
+
+    /// The inverse of `value`, by Fermat's little theorem.
+    pub fn invert(&self, value: u32) -> u32 {
+        let modulus = fhe_math::zq::Modulus::new(self.prime.into()).expect("a valid prime");
+        modulus.inv((value % self.prime).into()).expect("a unit") as u32
+    }
+
+    /// Coefficients to transform.
+    pub fn forward(&self, polynomial: &mut [u32]) {
+        self.plan.fwd(polynomial);
+    }
+
+    /// Transform to coefficients.
+    pub fn backward(&self, polynomial: &mut [u32]) {
+        self.plan.inv(polynomial);
+        self.plan.normalize(polynomial);
+    }
+
+    /// Adds every term to the ciphertext `sum`, reducing only when 64 bits could overflow.
+    pub fn accumulate(&self, sum: [&mut [u32]; 2], terms: &[Term]) {
+        let prime = self.prime;
+        let largest = u64::from(prime - 1);
+        let lazy = ((u64::MAX - largest) / (largest * largest)) as usize;
+        let high = Multiplier::new(((1u64 << 32) % u64::from(prime)) as u32, prime);
+        let low = Multiplier::new(1, prime);
+        let [sum0, sum1] = sum;
+        self.isa.run(
+            #[inline(always)]
+            || {
+                for terms in terms.chunks(lazy) {
+                    let tiles = sum0
+                        .as_chunks_mut::<TILE>()
+                        .0
+                        .iter_mut()
+                        .zip(sum1.as_chunks_mut::<TILE>().0);
+                    for (tile, (sum0, sum1)) in tiles.enumerate() {
+                        let mut wide = [[0u64; TILE]; 2];
+                        for term in terms {
+                            let factor = &term.factor.as_chunks::<TILE>().0[tile];
+                            let c0 = &term.ciphertext[0].as_chunks::<TILE>().0[tile];
+                            let c1 = &term.ciphertext[1].as_chunks::<TILE>().0[tile];
+                            for i in 0..TILE {
+                                wide[0][i] += u64::from(factor[i]) * u64::from(c0[i]);
+                                wide[1][i] += u64::from(factor[i]) * u64::from(c1[i]);
+                            }
+                        }
+                        for (sum, wide) in [sum0, sum1].into_iter().zip(&wide) {
+                            for (sum, &wide) in sum.iter_mut().zip(wide) {
+                                let wide = wide + u64::from(*sum);
+                                *sum = reduce_once(
+                                    high.times((wide >> 32) as u32) + low.times(wide as u32),
+                                    prime,
+                                );
+                            }
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// `sum` += `addend`.
+    pub fn add(&self, sum: &mut [u32], addend: &[u32]) {
+        let prime = self.prime;
+        self.zip(sum, addend, |x, y| reduce_once(x + y, prime));
+    }
+
+    /// `target` = `factor` · `source`. The source need not be reduced.
+    pub fn scale(&self, target: &mut [u32], source: &[u32], factor: u32) {
+        let factor = Multiplier::new(factor % self.prime, self.prime);
+        self.zip(target, source, |_, y| factor.times(y));
+    }
+
+    /// `target` = `factor` · (`target` − `subtrahend`).
+    pub fn subtract_and_scale(&self, target: &mut [u32], subtrahend: &[u32], factor: u32) {
+        let (prime, factor) = (self.prime, Multiplier::new(factor, self.prime));
+        self.zip(target, subtrahend, |x, y| factor.times(x + prime - y));
+    }
+
+    /// Sets `target` to the transform of the polynomial whose coefficients are the representatives
+    /// nearest zero of `source` modulo `modulus`, which is below twice our prime.
+    pub fn lift(&self, target: &mut [u32], source: &[u32], modulus: u32) {
+        assert!(modulus / 2 < self.prime);
+        let shift = self.prime.wrapping_sub(modulus);
+        self.zip(target, source, |_, y| if y > modulus / 2 { y.wrapping_add(shift) } else { y });
+        self.forward(target);
+    }
+
+    #[inline(always)]
+    fn zip(&self, target: &mut [u32], source: &[u32], combine: impl Fn(u32, u32) -> u32) {
+        assert_eq!(target.len(), source.len());
+        self.isa.run(
+            #[inline(always)]
+            || {
+                for (x, &y) in target.iter_mut().zip(source) {
+                    *x = combine(*x, y);
+                }
+            },
+        );
+    }
+
+    /// Appends `coefficients` switched to the modulus 2^`width`.
+    pub fn round(&self, coefficients: &[u32], width: u32, out: &mut Vec<u8>) {
+        let unit = u64::MAX / u64::from(self.prime);
+        let round = |&x: &u32| {
+            ((u64::from(x) * unit).wrapping_add(1 << (63 - width)) >> (64 - width)) as u32
+        };
+        bits::pack(coefficients.iter().map(round), width, out);
+    }
+
+    /// The transform of X: the point at which each index evaluates a polynomial. Stored transforms
+    /// mean the same only while this stays the same.
+    pub fn points(&self) -> Vec<u64> {
+        let mut x = vec![0; self.plan.ntt_size()];
+        x[1] = 1;
+        self.forward(&mut x);
+        x.into_iter().map(u64::from).collect()
+    }
+
+    /// The substitution X → X^`exponent` on transforms: index i takes the value at `result[i]`.
+    pub fn substitution(&self, exponent: usize) -> Vec<u32> {
+        let points = self.points();
+        let order = slots::evaluation_order(&points, points[0], self.prime.into());
+        let mut sources = vec![0; order.len()];
+        for (half, &index) in order.iter().enumerate() {
+            sources[index as usize] = order[(2 * half + 1) * exponent % (2 * order.len()) / 2];
+        }
+        sources
+    }
+
+    /// For each slot, its index in a transform. The prime must be [`slots::MODULUS`].
+    pub fn slot_order(&self) -> Vec<u32> {
+        assert_eq!(self.prime, slots::MODULUS);
+        slots::slot_order(&self.points())
+    }
+}

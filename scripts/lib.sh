@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts. Source it; it changes to the repository's root.
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$ROOT"
+# Tools that are slow to build live outside the checkout, so that every clone shares them.
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/zcash-omr
+BIN=${CARGO_TARGET_DIR:-$ROOT/target}/release
+export ROOT CACHE BIN
+export PATH="$PATH:$HOME/.cargo/bin:$CACHE/bin"
+
+RUST_MINOR=93
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# Installs the Debian packages that are missing.
+apt_install() {
+  have apt-get || { say "no apt-get here; make sure that you have: $*"; return 0; }
+  local package missing=() sudo=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  say "installing ${missing[*]}"
+  ${sudo[@]+"${sudo[@]}"} apt-get update -qq >&2
+  ${sudo[@]+"${sudo[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+}
+
+ensure_micromamba() {
+  have micromamba || die "this step needs micromamba: https://mamba.readthedocs.io"
+}
+
+rust_is_recent() {
+  have cargo && [ "$(cargo --version | cut -d. -f2)" -ge $RUST_MINOR ]
+}
+
+# Leaves a C compiler and a recent enough cargo on PATH.
+ensure_rust() {
+  have cc || apt_install build-essential
+  rust_is_recent && return 0
+  say "installing Rust"
+  if have rustup; then
+    rustup toolchain install stable && export RUSTUP_TOOLCHAIN=stable
+  elif have curl; then
+    curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path || true
+    PATH="$HOME/.cargo/bin:$PATH"
+  fi
+  rust_is_recent || die "Rust 1.$RUST_MINOR or later is needed: https://rustup.rs"
+}
