@@ -1,0 +1,11 @@
+//! Oblivious Message Retrieval, after *PerfOMR: Oblivious Message Retrieval with Reduced
+//! Communication and Computation*.
+//!
+//! A recipient publishes a clue key, a sender attaches a clue to each message, and a detector
+//! that holds a detection key returns a digest from which only the recipient can tell which rows
+//! are theirs.
+
+pub mod compact;
+pub mod linear;
+#[cfg(feature = "server")]
+pub mod screen;

@@ -1,0 +1,211 @@
+//! Finds wildcards: crafted clues that match many secrets, and would overflow every recipient.
+//!
+//! No test on a clue's statistics catches them all, so each clue is decrypted under private decoy
+//! secrets. A clue that passes can still match about one secret in a thousand.
+
+use omr_ring::{Xof, kernel::Isa};
+use zeroize::Zeroizing;
+
+use crate::{
+    compact::{Clue, ClueSecret, DEGREE, MODULUS, STRIDE, WEIGHT, centre},
+    linear,
+};
+
+/// The number of decoy secrets.
+const DECOYS: usize = 4096;
+/// A clue that matches this many is a wildcard. An honest one does so with probability 2^-39.
+const WILDCARD_MATCHES: u16 = 5;
+/// The linear digest's bound, widened for its rounding: a = 0 with b = 23 everywhere passes the
+/// exact test, yet matches over a third of the time.
+const SQUARED_NORM: i32 = 85 * 85;
+/// The bound of a digest that range-checks each coefficient under encryption.
+const RANGE: i16 = 53;
+/// Indices into b: first those that the linear digest reads, then the range check's other two.
+const COEFFICIENTS: [usize; 10] = [0, 2, 4, 6, 8, 10, 12, 14, 1, 3];
+
+/// Clues are screened this many at a time, one in each lane of a vector.
+pub const LANES: usize = 16;
+type Lanes = [i16; LANES];
+
+/// A table with aligned entries: entry i multiplies s\[i\] = 1, and entry n + i multiplies −1.
+#[repr(align(32))]
+struct Table([Lanes; 2 * DEGREE]);
+
+/// One decoy's progress through both tests, on each lane.
+#[derive(Clone, Copy)]
+struct Trial {
+    decoy: usize,
+    squared_norm: [i32; LANES],
+    largest: Lanes,
+}
+
+impl Trial {
+    #[inline(always)]
+    fn matches(&self, lane: usize) -> bool {
+        (self.squared_norm[lane] <= SQUARED_NORM) | (self.largest[lane] <= RANGE)
+    }
+}
+
+/// The decoy secrets, as indices into a [`Table`].
+pub struct Screen {
+    decoys: Zeroizing<Vec<[u16; WEIGHT]>>,
+    isa: Isa,
+}
+
+impl Screen {
+    /// Derives the decoys from `seed`, which must stay private: whoever knows it can craft a
+    /// wildcard that avoids them.
+    pub fn new(seed: &[u8; 32], isa: Isa) -> Self {
+        let indices = |secret: ClueSecret| {
+            let terms = secret.coefficients().iter().enumerate().filter(|(_, s)| **s != 0);
+            let mut terms = terms.map(|(i, &s)| (if s > 0 { i } else { DEGREE + i }) as u16);
+            std::array::from_fn(|_| terms.next().expect("a secret has the exact weight"))
+        };
+        Self { decoys: Zeroizing::new(decoys(seed).map(indices).collect()), isa }
+    }
+
+    /// Replaces each wildcard with [`Clue::blank`], and returns how many there were.
+    pub fn blank_wildcards(&self, clues: &mut [Clue]) -> usize {
+        let mut blanked = 0;
+        for clues in clues.chunks_mut(LANES) {
+            let counts = self.count_matches(clues);
+            for (clue, _) in
+                clues.iter_mut().zip(counts).filter(|(_, count)| *count >= WILDCARD_MATCHES)
+            {
+                *clue = Clue::blank();
+                blanked += 1;
+            }
+        }
+        blanked
+    }
+
+    /// How many decoys each clue matches. A decoy is dropped once it has failed on every lane,
+    /// which takes about three coefficients.
+    fn count_matches(&self, clues: &[Clue]) -> [u16; LANES] {
+        let lanes = |value: &dyn Fn(&Clue) -> u16, spare: u16| -> Lanes {
+            std::array::from_fn(|lane| centre(clues.get(lane).map_or(spare, value)))
+        };
+        let a: Vec<Lanes> = (0..DEGREE).map(|i| lanes(&|clue| clue.a()[i], 0)).collect();
+        let fresh = |decoy| Trial { decoy, squared_norm: [0; LANES], largest: [0; LANES] };
+        let mut trials: Vec<Trial> = (0..DECOYS).map(fresh).collect();
+        let mut table = Box::new(Table([[0; LANES]; 2 * DEGREE]));
+        for (step, index) in COEFFICIENTS.into_iter().enumerate() {
+            let power = index * STRIDE;
+            for i in 0..DEGREE {
+                // The term of b − as in s[i] is −a[power − i], negated again where that wraps.
+                let term = a[(DEGREE + power - i) % DEGREE];
+                let term = if i <= power { term.map(|x| -x) } else { term };
+                table.0[i] = term;
+                table.0[DEGREE + i] = term.map(|x| -x);
+            }
+            let b = lanes(&|clue| clue.b()[index], MODULUS / 2);
+            self.advance(&mut trials, &table, b, step < linear::READ);
+        }
+        std::array::from_fn(|lane| trials.iter().filter(|trial| trial.matches(lane)).count() as u16)
+    }
+
+    /// Decrypts one coefficient under each remaining decoy, and keeps those that may still match.
+    fn advance(&self, trials: &mut Vec<Trial>, table: &Table, b: Lanes, in_norm: bool) {
+        let kept = self.isa.run(
+            #[inline(always)]
+            || {
+                let mut kept = 0;
+                for position in 0..trials.len() {
+                    let mut trial = trials[position];
+                    let sums = sum_entries(table, &self.decoys[trial.decoy], b);
+                    let mut alive = false;
+                    for (lane, sum) in sums.into_iter().enumerate() {
+                        let residue = sum.unsigned_abs() % MODULUS;
+                        let distance = residue.min(MODULUS - residue);
+                        trial.squared_norm[lane] +=
+                            i32::from(distance * distance) * i32::from(in_norm);
+                        trial.largest[lane] = trial.largest[lane].max(distance as i16);
+                        alive |= trial.matches(lane);
+                    }
+                    trials[kept] = trial;
+                    kept += usize::from(alive);
+                }
+                kept
+            },
+        );
+        trials.truncate(kept);
+    }
+}
+
+/// `start` plus the indexed entries. With 129 terms of at most 254, no lane overflows.
+#[inline(always)]
+fn sum_entries(table: &Table, indices: &[u16; WEIGHT], start: Lanes) -> Lanes {
+    #[inline(always)]
+    fn add(x: Lanes, y: Lanes) -> Lanes {
+        std::array::from_fn(|lane| x[lane] + y[lane])
+    }
+    let entry = |index: u16| table.0[usize::from(index) % (2 * DEGREE)];
+    let mut sums = [start, [0; LANES]];
+    for pair in indices.as_chunks::<2>().0 {
+        sums = [add(sums[0], entry(pair[0])), add(sums[1], entry(pair[1]))];
+    }
+    add(sums[0], sums[1])
+}
+
+fn decoys(seed: &[u8; 32]) -> impl Iterator<Item = ClueSecret> {
+    let mut random = Xof::new("omr/screen/decoys", &[seed]);
+    (0..DECOYS).map(move |_| ClueSecret::generate(&mut random))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compact::KEPT;
+
+    const SEED: [u8; 32] = [7; 32];
+
+    fn wildcards() -> Vec<Clue> {
+        let single = |value| std::array::from_fn(|i| if i == 5 { value } else { 0 });
+        let small = std::array::from_fn(|i| [0, 1, 508, 2][i * i % 7 % 4]);
+        vec![
+            Clue::from_parts(&[0; DEGREE], &[0; KEPT]),
+            Clue::from_parts(&small, &[0; KEPT]),
+            Clue::from_parts(&[254; DEGREE], &[0; KEPT]),
+            Clue::from_parts(&single(200), &[0; KEPT]),
+            // Matches only through the linear digest's rounding.
+            Clue::from_parts(&[0; DEGREE], &[23; KEPT]),
+            Clue::from_parts(&[0; DEGREE], &std::array::from_fn(|j| if j == 0 { 72 } else { 0 })),
+            // Matches only a range check.
+            Clue::from_parts(&[0; DEGREE], &[50; KEPT]),
+        ]
+    }
+
+    #[test]
+    fn wildcards_are_blanked_and_honest_clues_are_not() {
+        let mut random = Xof::new("test", &[]);
+        let key = ClueSecret::generate(&mut random).clue_key(&mut random);
+        let honest: Vec<Clue> =
+            (0..500).map(|_| key.clue(&mut random)).chain([Clue::blank()]).collect();
+        let mut clues = [honest.clone(), wildcards()].concat();
+        assert_eq!(
+            Screen::new(&SEED, Isa::detect()).blank_wildcards(&mut clues),
+            wildcards().len()
+        );
+        assert_eq!(clues, [honest, vec![Clue::blank(); wildcards().len()]].concat());
+    }
+
+    #[test]
+    fn both_builds_count_what_plain_decryption_counts() {
+        let mut clues = wildcards();
+        let mut random = Xof::new("test", &[]);
+        clues.push(decoys(&SEED).nth(99).unwrap().clue_key(&mut random).clue(&mut random));
+        let mut expected = [0; LANES];
+        for decoy in decoys(&SEED) {
+            for (count, clue) in expected.iter_mut().zip(&clues) {
+                let values = COEFFICIENTS.map(|j| decoy.decrypt(clue)[j]);
+                let norm: i32 = values[..8].iter().map(|&x| i32::from(x).pow(2)).sum();
+                *count +=
+                    u16::from(norm <= SQUARED_NORM || values.iter().all(|x| x.abs() <= RANGE));
+            }
+        }
+        assert_eq!((expected[0], expected[7]), (4096, 1));
+        for isa in [Isa::PORTABLE, Isa::detect()] {
+            assert_eq!(Screen::new(&SEED, isa).count_matches(&clues), expected);
+        }
+    }
+}
