@@ -1,0 +1,54 @@
+//! *PIRANA: Faster Multi-query PIR via Constant-weight Codes*, over BFV.
+//!
+//! The database is a list of equal-sized entries, cut into **runs** of 4,096. A run fills one
+//! column, an entry in each SIMD slot, or three columns under the batch code. Runs are encoded on
+//! their own, so the database grows by appending, and a query costs only the runs that it names.
+//!
+//! A [`Query`] encrypts, in each slot that it reads, the constant-weight codeword of a column. The
+//! server multiplies pairs of its ciphertexts into a selection vector for each column, takes the
+//! inner product with the payloads, and packs the result by rotations.
+
+mod batch_code;
+mod client;
+mod code;
+pub mod keyword;
+mod layout;
+#[cfg(feature = "server")]
+mod server;
+
+pub use client::{Extractor, Query};
+pub use layout::{Layout, MAX_BATCH, MAX_COLUMNS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES};
+use omr_ring::DecodeError;
+#[cfg(feature = "server")]
+pub use server::{Database, Server};
+
+/// What went wrong with a query or an answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The payload size is not supported.
+    #[error("a payload must be 1 to {MAX_PAYLOAD_BYTES} bytes, not {0}")]
+    PayloadSize(usize),
+    /// The batch size is not supported.
+    #[error("a batch must be 1 to {MAX_BATCH} entries, not {0}")]
+    BatchSize(usize),
+    /// The range is empty, or too long for the noise budget.
+    #[error("a query must cover 1 to {limit} runs, not {runs}")]
+    Range {
+        /// The runs asked for.
+        runs: u64,
+        /// The most that the layout allows.
+        limit: u64,
+    },
+    /// The caller asked for more entries than the batch, or for one outside the range.
+    #[error("the wanted entries do not fit the query's batch and range")]
+    Wanted,
+    /// A query or an answer has the wrong size or form for its layout and range.
+    #[error(transparent)]
+    Malformed(#[from] DecodeError),
+    /// The answer does not decrypt to the entries that were asked for.
+    #[error("the answer is corrupt")]
+    CorruptAnswer,
+}
+
+#[cfg(test)]
+mod tests;
