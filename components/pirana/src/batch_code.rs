@@ -14,7 +14,7 @@ const HALF: usize = 64;
 /// The buckets for which a batch cannot be scheduled with probability at most 2^-20. The paper's
 /// 1.5 for each query is far too few for small batches.
 pub(crate) fn buckets_for(batch: usize) -> usize {
-    (batch * 5).div_ceil(2).next_power_of_two().max(64)
+    if batch <= 25 { 64 } else { (2 * batch).next_power_of_two().max(128) }
 }
 
 /// A Feistel permutation of the slots, keyed by a run and a copy.

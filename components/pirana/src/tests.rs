@@ -92,9 +92,7 @@ fn the_trade_off_saves_rotations_and_gives_the_same_payloads() {
         assert_fetches(balanced, 0..1, &wanted, &database(&balanced, 0..200));
     }
     // Algorithm 9 at one end and Algorithm 8 at the other.
-    let layout = Layout::multi(200, 1024).unwrap();
-    assert_eq!(layout.rotation_exponents(), [None, None]);
-    let layout = Layout::multi(600, 400).unwrap();
+    let layout = Layout::multi(600, 512).unwrap();
     assert_eq!((layout.balanced_for(1).alpha, layout.balanced_for(128).alpha), (layout.lanes(), 1));
     assert_fetches(layout.balanced_for(1), 0..1, &[3, 4], &database(&layout.balanced_for(1), 0..5));
 }

@@ -1,0 +1,212 @@
+use std::{fmt, str::FromStr};
+
+use zcash_address::{
+    ToAddress, ZcashAddress,
+    unified::{self, Container, Encoding, Receiver, Uitem},
+};
+
+use crate::{ClueKey, Error, Network, Result, error::error, text};
+
+/// The experimental ZIP 316 typecode of a clue key.
+const CLUE_KEY_TYPECODE: u32 = 0xfffa;
+/// No address but a Unified one is longer. Base58 takes quadratic time, so this is checked first.
+const MAX_LEGACY_CHARS: usize = 128;
+/// No Unified Address with a shielded receiver is shorter.
+const MIN_UNIFIED_CHARS: usize = 106;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Unified,
+    OtherBech32,
+    Base58,
+}
+
+/// A Zcash address of any kind, with its clue key if it has one.
+///
+/// Parsing forgives surrounding spaces and all-upper-case Bech32. It displays in lower case,
+/// because other wallets refuse upper case.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address {
+    inner: ZcashAddress,
+    network: Network,
+    /// Base58 does not tell regtest from testnet.
+    also_regtest: bool,
+    unified: Option<unified::Address>,
+    clue_key: Option<ClueKey>,
+}
+
+impl Address {
+    /// The address's network. Transparent regtest addresses look like testnet ones, and give `Test`.
+    pub fn network(&self) -> Network {
+        self.network
+    }
+
+    /// Fails unless the address can be paid on `network`.
+    pub fn require_network(&self, network: Network) -> Result<()> {
+        if self.network == network || (self.also_regtest && network == Network::Regtest) {
+            return Ok(());
+        }
+        Err(error!(
+            WrongNetwork,
+            "wrong network: the address is for {}, not {network}", self.network
+        ))
+    }
+
+    /// The clue key. Without one the address can still be paid, but only a scan finds the payment.
+    pub fn clue_key(&self) -> Option<&ClueKey> {
+        self.clue_key.as_ref()
+    }
+
+    /// The same address with no clue key.
+    pub fn without_clue_key(&self) -> Self {
+        let stripped =
+            self.unified.as_ref().filter(|_| self.clue_key.is_some()).and_then(|address| {
+                let items = address.items_as_parsed().iter().filter(|item| !is_clue_item(item));
+                unified::Address::try_from_items(address.revision(), items.cloned().collect()).ok()
+            });
+        stripped.map_or_else(|| self.clone(), |address| Self::from_unified(self.network, address))
+    }
+
+    pub(crate) fn from_unified(network: Network, address: unified::Address) -> Self {
+        let clue_key = address.items_as_parsed().iter().find_map(|item| match item {
+            Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, data }) => {
+                ClueKey::from_bytes(data)
+            }
+            _ => None,
+        });
+        let inner = ZcashAddress::from_unified(network.upstream(), address.clone());
+        Self { inner, network, also_regtest: false, unified: Some(address), clue_key }
+    }
+
+    /// The address with `key` added, and every other item kept.
+    pub(crate) fn with_clue_key(&self, key: &ClueKey) -> Result<Self> {
+        let address = self.require_unified()?;
+        if self.clue_key.as_ref() == Some(key) {
+            return Ok(self.clone());
+        }
+        let mut items = address.items_as_parsed().to_vec();
+        if items.iter().any(is_clue_item) {
+            return Err(error!(
+                InvalidAddress,
+                "the address already has another item of typecode 0xFFFA: start from the address without it"
+            ));
+        }
+        items.push(Uitem::Data(Receiver::Unknown {
+            typecode: CLUE_KEY_TYPECODE,
+            data: key.to_bytes(),
+        }));
+        let address =
+            unified::Address::try_from_items(address.revision(), items).map_err(malformed)?;
+        Ok(Self::from_unified(self.network, address))
+    }
+
+    pub(crate) fn require_unified(&self) -> Result<&unified::Address> {
+        self.unified
+            .as_ref()
+            .ok_or_else(|| error!(InvalidAddress, "only a Unified Address can carry a clue key"))
+    }
+
+    pub(crate) fn upstream(&self) -> &ZcashAddress {
+        &self.inner
+    }
+}
+
+fn is_clue_item(item: &Uitem<Receiver>) -> bool {
+    matches!(item, Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, .. }))
+}
+
+fn malformed(cause: unified::ParseError) -> Error {
+    error!(InvalidAddress, "the Unified Address is malformed: {cause}")
+}
+
+/// The kind and network that the start of `text` claims.
+fn classify(text: &str) -> Result<(Kind, Network)> {
+    let prefix = text.split('1').next().unwrap_or_default().to_ascii_lowercase();
+    let has_separator = prefix.len() < text.len();
+    let (stem, network) = match prefix.as_str() {
+        "ztestsapling" => ("zs", Network::Test),
+        "zregtestsapling" => ("zs", Network::Regtest),
+        prefix => match (prefix.strip_suffix("regtest"), prefix.strip_suffix("test")) {
+            (Some(stem), _) => (stem, Network::Regtest),
+            (_, Some(stem)) => (stem, Network::Test),
+            _ => (prefix, Network::Main),
+        },
+    };
+    match (stem, text.get(..2).unwrap_or_default()) {
+        ("u" | "zu" | "tu", _) if has_separator => Ok((Kind::Unified, network)),
+        ("zs" | "tex", _) if has_separator => Ok((Kind::OtherBech32, network)),
+        ("uview" | "uivk" | "uvf" | "uvi" | "zxviews", _) => {
+            Err(error!(NotZcash, "this is a viewing key, not an address: keep it private"))
+        }
+        (_, "t1" | "t3" | "zc") => Ok((Kind::Base58, Network::Main)),
+        (_, "tm" | "t2" | "zt") => Ok((Kind::Base58, Network::Test)),
+        (_, "T1" | "T3" | "TM" | "T2") => Err(error!(
+            InvalidAddress,
+            "a transparent address is case-sensitive, and this one was put in upper case"
+        )),
+        _ => Err(error!(NotZcash, "this is not a Zcash address or a zcash: URI")),
+    }
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text::trim(text)?;
+        let (kind, network) = classify(text)?;
+        if let Some(position) = text.chars().position(|c| !c.is_ascii_alphanumeric()) {
+            return Err(error!(
+                InvalidAddress,
+                "character {} of the address is not a letter or digit: the address is cut off, or has a space or line break inside",
+                position + 1
+            ));
+        }
+        if kind != Kind::Base58 && text::has_mixed_case(text) {
+            return Err(error!(
+                InvalidAddress,
+                "the address is in mixed case: it must be all lower or all upper case"
+            ));
+        }
+        let bad_checksum =
+            || error!(InvalidAddress, "the address has a bad checksum: it is mistyped or cut off");
+        let lower = text.to_ascii_lowercase();
+        if kind == Kind::Unified {
+            return match unified::Address::decode(&lower) {
+                Ok((network, _, address)) => {
+                    Ok(Self::from_unified(Network::from_upstream(network), address))
+                }
+                Err(unified::ParseError::NotUnified) if text.len() < MIN_UNIFIED_CHARS => {
+                    Err(error!(
+                        InvalidAddress,
+                        "the address is cut off: it is too short, and its checksum is bad"
+                    ))
+                }
+                Err(unified::ParseError::NotUnified) => Err(bad_checksum()),
+                Err(cause) => Err(malformed(cause)),
+            };
+        }
+        if text.len() > MAX_LEGACY_CHARS {
+            return Err(error!(InvalidAddress, "the address is too long for its kind"));
+        }
+        let inner =
+            ZcashAddress::try_from_encoded(if kind == Kind::Base58 { text } else { &lower });
+        let inner = inner.map_err(|_| bad_checksum())?;
+        if inner.is_sprout() {
+            return Err(error!(InvalidAddress, "Sprout addresses can no longer be paid"));
+        }
+        let also_regtest = kind == Kind::Base58 && network == Network::Test;
+        Ok(Self { inner, network, also_regtest, unified: None, clue_key: None })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.inner.encode())
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Address({self})")
+    }
+}

@@ -1,0 +1,227 @@
+//! Attaching clues to a PCZT.
+
+use orchard::{
+    Note,
+    note::{NoteVersion, RandomSeed, Rho},
+    note_encryption::IronwoodDomain,
+    value::NoteValue,
+};
+use pczt::Pczt;
+use zcash_address::unified::Receiver;
+use zcash_note_encryption::{Domain, note_bytes::NoteBytesData, try_output_recovery_with_pkd_esk};
+use zcash_protocol::consensus::NetworkConstants;
+
+use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
+use crate::{Address, Result, error::error, payment::Output};
+
+/// Twice what a block holds, to allow for witnesses and metadata.
+const MAX_PCZT_BYTES: usize = 4_000_000;
+
+/// How to attach clues.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct AttachOptions {
+    /// Where the clues go.
+    pub carrier: Carrier,
+    /// Whether shielded recipients with no clue key get a decoy, so that the transaction does not
+    /// show who has one. Off by default.
+    pub decoys: bool,
+    /// The ZIP 317 marginal fee in zatoshis that the PCZT's fee is held to. The default is 5,000,
+    /// as in librustzcash; Zebra 7 relays at 1,000.
+    pub marginal_fee: u64,
+}
+
+impl AttachOptions {
+    /// The defaults, with this carrier.
+    pub fn new(carrier: Carrier) -> Self {
+        Self { carrier, decoys: false, marginal_fee: 5000 }
+    }
+}
+
+/// Returns `pczt` with a clue for every output that pays one of `recipients` that has a clue key.
+///
+/// Call it after the Constructor and before the IO Finalizer, on a PCZT that was built to
+/// [`Carrier::requirements`]: its fee must already cover the carrier, which this function adds.
+pub fn attach_clues(
+    pczt: &[u8],
+    recipients: &[Address],
+    options: &AttachOptions,
+) -> Result<Vec<u8>> {
+    if pczt.len() > MAX_PCZT_BYTES {
+        return Err(error!(
+            TooLarge,
+            "the PCZT has {} bytes, over the limit of {MAX_PCZT_BYTES}",
+            pczt.len()
+        ));
+    }
+    let parsed = Pczt::parse(pczt)
+        .map_err(|cause| error!(InvalidPczt, "the bytes are not a readable PCZT ({cause:?})"))?;
+    if pczt_edit::is_finalised(&parsed) {
+        return Err(error!(
+            PcztFinalised,
+            "the PCZT is finalised or signed: attach clues before the IO Finalizer runs"
+        ));
+    }
+    let outputs = paid_outputs(&parsed, recipients, options.decoys)?;
+    if outputs.is_empty() {
+        return Ok(pczt.to_vec());
+    }
+    let attached = match options.carrier {
+        Carrier::OpReturn => attach_op_return(parsed, &outputs)?,
+        Carrier::Shielded => attach_shielded(parsed, &outputs)?,
+    };
+    check_fee(&attached, options.marginal_fee)?;
+    attached
+        .serialize()
+        .map_err(|cause| error!(InvalidPczt, "the PCZT cannot be written ({cause:?})"))
+}
+
+fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec<PaidOutput>> {
+    let sapling = pczt
+        .sapling()
+        .outputs()
+        .iter()
+        .map(|output| (output.recipient().map(Receiver::Sapling), output.rseed()));
+    let ironwood = pczt.ironwood().actions().iter().map(|action| action.output());
+    let ironwood =
+        ironwood.map(|output| (output.recipient().map(Receiver::Orchard), output.rseed()));
+    let candidates: Vec<_> = sapling.chain(ironwood).collect();
+
+    // By index, so that an output gets one clue however often its address is listed.
+    let mut outputs = std::collections::BTreeMap::new();
+    for (number, address) in (1..).zip(recipients) {
+        let clue_key = address.clue_key();
+        if clue_key.is_none() && !decoys {
+            continue;
+        }
+        if address.network().upstream().coin_type() != *pczt.global().coin_type() {
+            return Err(error!(
+                WrongNetwork,
+                "wrong network: recipient {number} is for {}, and the PCZT is not",
+                address.network()
+            ));
+        }
+        let mut paid = false;
+        for ((receiver, rseed), index) in candidates.iter().zip(0..=u16::MAX) {
+            if receiver
+                .as_ref()
+                .is_some_and(|receiver| address.upstream().matches_receiver(receiver))
+            {
+                let rseed = rseed.ok_or_else(|| {
+                    error!(InvalidPczt, "the output to recipient {number} has its rseed redacted")
+                })?;
+                if clue_key.is_some() || !outputs.contains_key(&index) {
+                    outputs.insert(index, PaidOutput::new(clue_key.cloned(), rseed, index));
+                }
+                paid = true;
+            }
+        }
+        if !paid && clue_key.is_some() {
+            return Err(error!(
+                InvalidPczt,
+                "the PCZT has no Ironwood or Sapling output that pays recipient {number}"
+            ));
+        }
+    }
+    Ok(outputs.into_values().collect())
+}
+
+fn attach_op_return(pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
+    if pczt
+        .transparent()
+        .outputs()
+        .iter()
+        .any(|output| output.script_pubkey().first() == Some(&op_return::OP_RETURN))
+    {
+        return Err(error!(
+            InvalidPczt,
+            "the PCZT already has an OP_RETURN output, and nodes refuse a second"
+        ));
+    }
+    pczt_edit::add_output(pczt, &op_return::op_return_script(outputs)?)
+}
+
+fn attach_shielded(mut pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
+    let (first, actions) = (pczt.sapling().outputs().len(), pczt.ironwood().actions());
+    let is_paid =
+        |action: usize| outputs.iter().any(|output| usize::from(output.index) == first + action);
+    let dummies: Vec<usize> = (0..actions.len())
+        .filter(|&i| !is_paid(i) && is_dummy(&actions[i]) == Some(true))
+        .collect();
+    if dummies.len() < outputs.len() {
+        let (needed, found) = (outputs.len(), dummies.len());
+        let padded = actions.len() + needed - found;
+        return Err(error!(
+            InsufficientPadding,
+            "{needed} clues need as many dummy Ironwood outputs, and the PCZT has {found}: pad its Ironwood bundle to {padded} actions"
+        ));
+    }
+    let count = first + actions.len();
+    for (output, dummy) in outputs.iter().zip(dummies) {
+        pczt = pczt_edit::replace_ciphertexts(
+            pczt,
+            dummy,
+            &shielded::encode(output, first + dummy, count),
+        )?;
+    }
+    Ok(pczt)
+}
+
+/// Whether an action's output is the builder's padding. A zero-value output can also be a message
+/// to someone, which must not be overwritten, so this decrypts it: padding has an all-zero memo.
+fn is_dummy(action: &pczt::orchard::Action) -> Option<bool> {
+    let fields = action.output();
+    if *fields.value() != Some(0) || fields.user_address().is_some() {
+        return Some(false);
+    }
+    let nullifier = action.spend().nullifier();
+    let rho = Rho::from_bytes(nullifier).into_option()?;
+    let rseed = RandomSeed::from_bytes((*fields.rseed())?, &rho).into_option()?;
+    let recipient =
+        orchard::Address::from_raw_address_bytes(fields.recipient().as_ref()?).into_option()?;
+    let note = Note::from_parts(recipient, NoteValue::from_raw(0), rho, rseed, NoteVersion::V3)
+        .into_option()?;
+    let output = Output {
+        commitment: note.commitment().into(),
+        ephemeral_key: *fields.ephemeral_key(),
+        ciphertext: NoteBytesData(
+            fields.enc_ciphertext().clone().into_encrypted()?.try_into().ok()?,
+        ),
+    };
+    let (pk_d, esk) = (IronwoodDomain::get_pk_d(&note), IronwoodDomain::derive_esk(&note)?);
+    let (_, _, memo) =
+        try_output_recovery_with_pkd_esk(&output.domain(nullifier)?, pk_d, esk, &output)?;
+    Some(memo == [0; 512])
+}
+
+fn check_fee(pczt: &Pczt, marginal_fee: u64) -> Result<()> {
+    let (inputs, outputs) = (pczt.transparent().inputs(), pczt.transparent().outputs());
+    let signed = |&(size, negative): &(u64, bool)| {
+        if negative { -i128::from(size) } else { i128::from(size) }
+    };
+    let fee = inputs.iter().map(|input| i128::from(*input.value())).sum::<i128>()
+        - outputs.iter().map(|output| i128::from(*output.value())).sum::<i128>()
+        + signed(pczt.orchard().value_sum())
+        + signed(pczt.ironwood().value_sum());
+    let fee = fee.saturating_add(*pczt.sapling().value_sum());
+    let shape = TransactionShape {
+        transparent_input_bytes: inputs.len() * cost::STANDARD_INPUT_BYTES,
+        transparent_output_bytes: outputs
+            .iter()
+            .map(|output| cost::output_bytes(output.script_pubkey().len()))
+            .sum(),
+        sapling_spends: pczt.sapling().spends().len(),
+        sapling_outputs: pczt.sapling().outputs().len(),
+        orchard_actions: pczt.orchard().actions().len(),
+        ..TransactionShape::default()
+    };
+    let actions = shape.logical_actions(pczt.ironwood().actions().len(), 0);
+    let needed = actions as i128 * i128::from(marginal_fee);
+    if fee < needed {
+        return Err(error!(
+            InsufficientFee,
+            "with its clues the transaction has {actions} ZIP 317 actions and needs a fee of {needed} zatoshis, but pays {fee}"
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,35 @@
+//! The `shielded` carrier: the two ciphertexts of a dummy Ironwood action hold a clue in uniform
+//! bytes, and then a pointer.
+
+use omr_ring::Xof;
+
+use super::PaidOutput;
+
+/// `encCiphertext` and `outCiphertext`.
+pub(super) const BYTES: usize = 580 + 80;
+const CLUE_BYTES: usize = BYTES - 2;
+
+/// The ciphertexts for the candidate at `carrier`, among `outputs` Sapling outputs and Ironwood
+/// actions. The carrier is no candidate for its own pointer.
+pub(super) fn encode(output: &PaidOutput, carrier: usize, outputs: usize) -> Vec<u8> {
+    let target = u64::from(output.index) - u64::from(usize::from(output.index) > carrier);
+    let candidates = outputs as u64 - 1;
+    let mut random = Xof::new("zcash-omr/shielded-carrier", &[&output.rseed[..]]);
+    // Any of the 16-bit values that select the target, so that the pointer looks uniform too.
+    let pointer = target + candidates * random.below(((1 << 16) - target).div_ceil(candidates));
+    let mut bytes = output.clue().to_uniform_bytes(CLUE_BYTES, &mut random);
+    bytes.extend((pointer as u16).to_le_bytes());
+    bytes
+}
+
+/// The candidate that an action's ciphertexts point to, and their clue. Every action decodes.
+#[cfg(feature = "internals")]
+pub(super) fn decode(
+    bytes: &[u8; BYTES],
+    carrier: usize,
+    outputs: usize,
+) -> Option<(usize, omr::compact::Clue)> {
+    let (clue, pointer) = bytes.split_last_chunk()?;
+    let target = usize::from(u16::from_le_bytes(*pointer)).checked_rem(outputs - 1)?;
+    Some((target + usize::from(target >= carrier), omr::compact::Clue::from_bytes(clue)))
+}

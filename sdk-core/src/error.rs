@@ -1,0 +1,89 @@
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure, with a stable [`ErrorCode`] for programs and a one-line message for people. The
+/// message holds no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    code: ErrorCode,
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    /// What kind of failure this is.
+    pub fn code(&self) -> ErrorCode {
+        self.code
+    }
+}
+
+/// An [`Error`] with the named code and a formatted message.
+macro_rules! error {
+    ($code:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorCode::$code, format!($($message)+))
+    };
+}
+pub(crate) use error;
+
+macro_rules! error_codes {
+    ($($(#[$doc:meta])+ $name:ident = $text:literal,)+) => {
+        /// The kinds of [`Error`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorCode {
+            $($(#[$doc])+ $name,)+
+        }
+
+        impl ErrorCode {
+            /// The code's name, which is the same in every language binding.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)+
+                }
+            }
+        }
+    };
+}
+
+error_codes! {
+    /// An argument is out of range, or a call came at the wrong time.
+    InvalidArgument = "invalid_argument",
+    /// Input is past a stated size limit.
+    TooLarge = "too_large",
+    /// A seed or viewing key cannot be used.
+    InvalidKey = "invalid_key",
+    /// Text is neither a Zcash address nor a `zcash:` URI.
+    NotZcash = "not_zcash",
+    /// An address is damaged, or of a kind that does not fit.
+    InvalidAddress = "invalid_address",
+    /// A `zcash:` URI breaks ZIP 321.
+    InvalidUri = "invalid_uri",
+    /// A memo is too long or wrongly encoded.
+    InvalidMemo = "invalid_memo",
+    /// An address, key, transaction or detector belongs to another network.
+    WrongNetwork = "wrong_network",
+    /// An address has a shielded receiver that the account does not own.
+    ForeignAddress = "foreign_address",
+    /// A PCZT cannot be read, or lacks what a clue needs.
+    InvalidPczt = "invalid_pczt",
+    /// A PCZT is already finalised or signed, so its outputs cannot change.
+    PcztFinalised = "pczt_finalised",
+    /// A PCZT has too few dummy Ironwood actions for the `shielded` carrier.
+    InsufficientPadding = "insufficient_padding",
+    /// A PCZT's fee does not cover the carrier.
+    InsufficientFee = "insufficient_fee",
+    /// Saved state is damaged, is from a later release, or belongs to other keys.
+    InvalidState = "invalid_state",
+    /// The detector's first block is after the height that the wallet needs.
+    BirthdayTooEarly = "birthday_too_early",
+    /// The detector is busy or failing. The same request may succeed later.
+    DetectorUnavailable = "detector_unavailable",
+    /// The detector refused a request.
+    DetectorRefused = "detector_refused",
+    /// A response is not what the protocol allows.
+    BadResponse = "bad_response",
+}

@@ -1,0 +1,235 @@
+use std::fmt;
+
+use omr::compact::ClueSecret;
+use omr_ring::Xof;
+use sapling::zip32::{DiversifiableFullViewingKey, ExtendedSpendingKey};
+use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Receiver, Revision, Uitem};
+use zcash_protocol::consensus::NetworkConstants;
+use zeroize::Zeroizing;
+use zip32::{AccountId, ChildIndex, DiversifierIndex, Scope};
+
+use crate::{Address, ClueKey, Error, Network, Result, clue::SUITE, error::error, text};
+
+/// An external incoming viewing key, `dk` first, as ZIP 316 encodes it. It is known to be valid.
+type IncomingKey = Zeroizing<[u8; 64]>;
+
+/// One account's keys for receiving. They cannot spend, and are zeroized on drop.
+///
+/// Everything derives from the external incoming viewing key: Orchard's, or else Sapling's. So a
+/// seed, its UFVK and its UIVK give the same clue keys, but a Sapling-only viewing key gives
+/// others. An Orchard-only one can detect the account's Sapling payments, though not read them.
+#[derive(Clone)]
+pub struct Keys {
+    network: Network,
+    orchard: Option<IncomingKey>,
+    sapling: Option<IncomingKey>,
+    root: Zeroizing<[u8; 32]>,
+    clue_secret: Box<ClueSecret>,
+}
+
+impl Keys {
+    /// The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept.
+    pub fn from_seed(seed: &[u8], network: Network, account: u32) -> Result<Self> {
+        if !(32..=252).contains(&seed.len()) {
+            return Err(error!(InvalidKey, "a seed must have 32 to 252 bytes, not {}", seed.len()));
+        }
+        let account = AccountId::try_from(account)
+            .map_err(|_| error!(InvalidArgument, "the account must be below 2^31"))?;
+        let coin_type = network.upstream().coin_type();
+        let path = [ChildIndex::hardened(32), ChildIndex::hardened(coin_type), account.into()];
+        let orchard = orchard::keys::SpendingKey::from_zip32_seed(seed, coin_type, account).ok();
+        let sapling = ExtendedSpendingKey::master(seed)
+            .and_then(|master| ExtendedSpendingKey::from_path(&master, &path));
+        let (orchard, sapling) = orchard
+            .zip(sapling)
+            .ok_or_else(|| error!(InvalidKey, "the seed has no such account"))?;
+        let (orchard, sapling) = (
+            orchard_incoming(&(&orchard).into()),
+            sapling_incoming(&sapling.to_diversifiable_full_viewing_key()),
+        );
+        Self::new(network, Some(orchard), Some(sapling))
+    }
+
+    /// The keys of a Unified Full or Incoming Viewing Key, which also names the network.
+    pub fn from_viewing_key(text: &str) -> Result<Self> {
+        let text = text::trim(text)?;
+        if text::has_mixed_case(text) {
+            return Err(error!(
+                InvalidKey,
+                "the viewing key is in mixed case: it must be all lower or all upper case"
+            ));
+        }
+        let text = Zeroizing::new(text.to_ascii_lowercase());
+        let invalid =
+            || error!(InvalidKey, "the viewing key holds an invalid Orchard or Sapling key");
+        let (mut orchard, mut sapling) = (None, None);
+        let network = if text.starts_with("uview") || text.starts_with("uvf") {
+            let (network, _, key) = unified::Ufvk::decode(&text).map_err(unreadable)?;
+            for item in key.items_as_parsed() {
+                if let Uitem::Data(Fvk::Orchard(bytes)) = item {
+                    orchard = Some(orchard_incoming(
+                        &orchard::keys::FullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
+                    ));
+                } else if let Uitem::Data(Fvk::Sapling(bytes)) = item {
+                    sapling = Some(sapling_incoming(
+                        &DiversifiableFullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
+                    ));
+                }
+            }
+            network
+        } else if text.starts_with("uivk") || text.starts_with("uvi") {
+            let (network, _, key) = unified::Uivk::decode(&text).map_err(unreadable)?;
+            for item in key.items_as_parsed() {
+                if let Uitem::Data(Ivk::Orchard(bytes)) = item {
+                    orchard = Some(Zeroizing::new(*bytes));
+                } else if let Uitem::Data(Ivk::Sapling(bytes)) = item {
+                    sapling = Some(Zeroizing::new(*bytes));
+                }
+            }
+            network
+        } else {
+            return Err(error!(
+                InvalidKey,
+                "this is not a unified viewing key: one starts with uview or uivk"
+            ));
+        };
+        let keys = Self::new(Network::from_upstream(network), orchard, sapling)?;
+        let valid = keys.orchard().is_some() == keys.orchard.is_some()
+            && keys.sapling().is_some() == keys.sapling.is_some();
+        if valid { Ok(keys) } else { Err(invalid()) }
+    }
+
+    fn new(
+        network: Network,
+        orchard: Option<IncomingKey>,
+        sapling: Option<IncomingKey>,
+    ) -> Result<Self> {
+        // The bytes 3 and 2 are the pools' ZIP 316 typecodes.
+        let (typecode, key) = match (&orchard, &sapling) {
+            (Some(key), _) => (3, key),
+            (None, Some(key)) => (2, key),
+            (None, None) => {
+                return Err(error!(InvalidKey, "the viewing key has no Orchard or Sapling part"));
+            }
+        };
+        let root = Zeroizing::new(Xof::new("zcash-omr/root", &[&[typecode], &key[..]]).array());
+        let clue_secret =
+            ClueSecret::generate(&mut Xof::new("zcash-omr/clue-secret", &[&root[..], &[SUITE]]));
+        Ok(Self { network, orchard, sapling, root, clue_secret: Box::new(clue_secret) })
+    }
+
+    /// The account's network.
+    pub fn network(&self) -> Network {
+        self.network
+    }
+
+    /// The Unified Address at a diversifier index (below 2^88), with its clue key. It has every
+    /// shielded receiver that exists there: about half of the indices have no Sapling one.
+    pub fn address(&self, index: u128) -> Result<Address> {
+        let index = DiversifierIndex::try_from(index)
+            .map_err(|_| error!(InvalidArgument, "the index must be below 2^88"))?;
+        let orchard = self
+            .orchard()
+            .map(|key| Receiver::Orchard(key.address_at(index).to_raw_address_bytes()));
+        let sapling = self
+            .sapling()
+            .and_then(|key| key.address_at(index))
+            .map(|address| Receiver::Sapling(address.to_bytes()));
+        let items = orchard.into_iter().chain(sapling).map(Uitem::Data).collect();
+        let address = unified::Address::try_from_items(Revision::R0, items).map_err(|_| {
+            error!(
+                InvalidArgument,
+                "this Sapling-only key has no address at that index: try the next"
+            )
+        })?;
+        Address::from_unified(self.network, address).with_clue_key(&self.clue_key(&index))
+    }
+
+    /// One of the account's Unified Addresses, with its clue key added and all else kept.
+    ///
+    /// Each diversifier index has its own key, so addresses stay unlinkable. The security estimate
+    /// allows for 2^16 published addresses an account.
+    pub fn add_clue_key(&self, address: &Address) -> Result<Address> {
+        address.require_network(self.network)?;
+        let mut indices = Vec::new();
+        for receiver in address.require_unified()?.items() {
+            let (pool, index) = match receiver {
+                Receiver::Orchard(raw) => ("Orchard", self.orchard_index(&raw)),
+                Receiver::Sapling(raw) => ("Sapling", self.sapling_index(&raw)),
+                _ => continue,
+            };
+            indices.push(index.ok_or_else(|| {
+                error!(
+                    ForeignAddress,
+                    "the address's {pool} receiver does not belong to these keys"
+                )
+            })?);
+        }
+        match indices[..] {
+            [] => Err(error!(
+                InvalidAddress,
+                "the address has no shielded receiver, so a clue key would be of no use"
+            )),
+            // The wallet finds a payment's clue key from the note alone.
+            [first, second] if first != second => Err(error!(
+                InvalidAddress,
+                "the address's receivers have different diversifier indices"
+            )),
+            [index, ..] => address.with_clue_key(&self.clue_key(&index)),
+        }
+    }
+
+    pub(crate) fn orchard_index(&self, receiver: &[u8; 43]) -> Option<DiversifierIndex> {
+        self.orchard()?
+            .diversifier_index(&orchard::Address::from_raw_address_bytes(receiver).into_option()?)
+    }
+
+    pub(crate) fn sapling_index(&self, receiver: &[u8; 43]) -> Option<DiversifierIndex> {
+        self.sapling()?.decrypt_diversifier(&sapling::PaymentAddress::from_bytes(receiver)?)
+    }
+
+    pub(crate) fn clue_key(&self, index: &DiversifierIndex) -> ClueKey {
+        let parts = [&self.root[..], &[SUITE], self.network.as_str().as_bytes(), index.as_bytes()];
+        ClueKey(Box::new(self.clue_secret.clue_key(&mut Xof::new("zcash-omr/clue-key", &parts))))
+    }
+
+    pub(crate) fn clue_secret(&self) -> &ClueSecret {
+        &self.clue_secret
+    }
+
+    /// A secret stream for one purpose, bound to the account and its network.
+    pub(crate) fn derive(&self, domain: &str, input: &[u8]) -> Xof {
+        Xof::new(domain, &[&self.root[..], self.network.as_str().as_bytes(), input])
+    }
+
+    pub(crate) fn orchard(&self) -> Option<orchard::keys::IncomingViewingKey> {
+        orchard::keys::IncomingViewingKey::from_bytes(self.orchard.as_ref()?).into()
+    }
+
+    pub(crate) fn sapling(&self) -> Option<sapling::zip32::IncomingViewingKey> {
+        sapling::zip32::IncomingViewingKey::from_bytes(self.sapling.as_ref()?).into()
+    }
+}
+
+fn orchard_incoming(key: &orchard::keys::FullViewingKey) -> IncomingKey {
+    Zeroizing::new(key.to_ivk(Scope::External).to_bytes())
+}
+
+fn sapling_incoming(key: &DiversifiableFullViewingKey) -> IncomingKey {
+    Zeroizing::new(key.to_external_ivk().to_bytes())
+}
+
+fn unreadable(cause: unified::ParseError) -> Error {
+    match cause {
+        unified::ParseError::NotUnified => {
+            error!(InvalidKey, "the viewing key has a bad checksum: it is mistyped or cut off")
+        }
+        _ => error!(InvalidKey, "the viewing key is malformed"),
+    }
+}
+
+impl fmt::Debug for Keys {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Keys").field("network", &self.network).finish_non_exhaustive()
+    }
+}

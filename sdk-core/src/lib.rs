@@ -1,0 +1,71 @@
+//! Oblivious Message Retrieval for Zcash wallets.
+//!
+//! An address carries a small clue key, a sender attaches a clue to the payment, and an untrusted
+//! detector finds the payment without learning that it did. This crate is the wallet's and the
+//! sender's side. It does no I/O, reads no clock and starts no thread.
+//!
+//! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
+//! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`].
+//! - **Sync**: [`Wallet`] yields requests and takes responses.
+//!
+//! **A payment sent without a clue is found only by trial decryption.** That is why a wallet
+//! reports [`Wallet::detected_through`] a height, and never that it is synced.
+//!
+//! ```
+//! use zcash_omr::{Keys, Network, PaymentRequest};
+//!
+//! let keys = Keys::from_seed(&[7; 32], Network::Test, 0)?;
+//! let uri = format!("zcash:{}?amount=0.5", keys.address(0)?);
+//!
+//! let request = PaymentRequest::parse(&uri)?;
+//! assert!(request.payments()[0].address.clue_key().is_some());
+//! # Ok::<(), zcash_omr::Error>(())
+//! ```
+
+mod address;
+mod carrier;
+mod clue;
+mod error;
+mod keys;
+mod memo;
+mod network;
+mod payment;
+mod protocol;
+mod record;
+mod request;
+mod retrieval;
+mod text;
+mod wallet;
+
+pub use address::Address;
+pub use carrier::{
+    AttachOptions, Carrier, PaidOutput, Requirements, TransactionShape, attach_clues,
+    op_return_script,
+};
+pub use clue::ClueKey;
+pub use error::{Error, ErrorCode, Result};
+pub use keys::Keys;
+pub use memo::Memo;
+pub use network::Network;
+pub use payment::Payment;
+pub use protocol::Request;
+pub use record::Pool;
+pub use request::{PaymentRequest, RequestedPayment};
+pub use wallet::{Event, EventKind, Gap, Phase, Progress, SyncOptions, Wallet};
+
+/// What the detector and the tests share with wallets. It may change in any release.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::{
+        carrier::rows::{Row, transaction_rows},
+        protocol::{messages::*, *},
+        record::Record,
+        retrieval::{Detection, Fetch},
+    };
+
+    /// Trial-decrypts one record.
+    pub fn decrypt(keys: &crate::Keys, record: &Record) -> Option<crate::Payment> {
+        crate::payment::Decryptor::new(keys).decrypt(record).map(crate::Payment)
+    }
+}

@@ -1,0 +1,51 @@
+//! The detector's HTTP protocol.
+
+pub(crate) mod messages;
+pub(crate) mod wire;
+
+use std::fmt;
+
+/// The version that starts every message and route.
+pub const VERSION: u8 = 1;
+/// The most rows in one digest or fetch.
+pub const PAGE_ROWS: u64 = 1 << 19;
+/// The most records in one download.
+pub const PAGE_RECORDS: u64 = 1 << 13;
+/// The deepest reorg that nodes follow.
+pub const REORG_DEPTH: u32 = 1000;
+/// The most marks in one answer.
+pub const MAX_MARKS: u32 = REORG_DEPTH + 1;
+/// The HTTP status which says that a request's tip is no longer on the detector's chain.
+pub const CHAIN_CHANGED: u16 = 409;
+
+/// An HTTP request for the app to send to the detector.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    /// `GET` or `POST`.
+    pub method: &'static str,
+    /// The path and query, to append to the detector's base URL.
+    pub path: String,
+    /// The body of a `POST`, as `application/octet-stream`.
+    pub body: Vec<u8>,
+    /// No valid response is longer. Stop reading after this many bytes.
+    pub max_response_bytes: usize,
+}
+
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {} ({} bytes)", self.method, self.path, self.body.len())
+    }
+}
+
+/// A block hash or txid in hex, reversed as nodes show it.
+pub fn display_hash(hash: &[u8; 32]) -> String {
+    hex::encode(hash.iter().rev().copied().collect::<Vec<u8>>())
+}
+
+/// Reads [`display_hash`].
+pub fn parse_hash(text: &str) -> Option<[u8; 32]> {
+    let mut hash: [u8; 32] = hex::FromHex::from_hex(text).ok()?;
+    hash.reverse();
+    Some(hash)
+}

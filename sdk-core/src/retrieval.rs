@@ -1,0 +1,89 @@
+//! The wallet's two rounds on one page of rows: the digest, and then the private fetch.
+
+use std::ops::Range;
+
+use omr::{
+    compact::ClueSecret,
+    linear::{Decoder, PACK_DIGEST_BYTES, PACK_ROWS},
+};
+use omr_ring::Xof;
+use pirana::{Extractor, Layout, Query};
+
+use crate::{Result, error::error, protocol::messages::Kind};
+
+/// A digest that has been asked for.
+pub struct Detection {
+    decoder: Decoder,
+    rows: Range<u64>,
+}
+
+impl Detection {
+    /// Makes a fresh detection key for `rows`, and returns the message that holds it.
+    pub fn new(secret: &ClueSecret, rows: Range<u64>, random: &mut Xof) -> (Self, Vec<u8>) {
+        let (decoder, key) = Decoder::generate(secret, random);
+        (Self { decoder, rows }, Kind::DetectionKey.seal(&key))
+    }
+
+    /// The packs that a digest of `rows` covers.
+    pub fn packs_of(rows: &Range<u64>) -> Range<u64> {
+        rows.start / PACK_ROWS as u64..rows.end.div_ceil(PACK_ROWS as u64)
+    }
+
+    /// The size of the response.
+    pub fn response_bytes(&self) -> usize {
+        Self::packs_of(&self.rows).count() * PACK_DIGEST_BYTES + Kind::OVERHEAD
+    }
+
+    /// The matching rows, ascending. Whether it fails depends on public bytes alone.
+    pub fn matches(&self, response: &[u8]) -> Result<Vec<u64>> {
+        let packs = Self::packs_of(&self.rows);
+        let first = packs.start * PACK_ROWS as u64;
+        let offsets = self.decoder.matches(Kind::Digest.open(response)?, packs.count());
+        let offsets = offsets
+            .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?;
+        Ok(offsets
+            .into_iter()
+            .map(|offset| first + offset as u64)
+            .filter(|row| self.rows.contains(row))
+            .collect())
+    }
+}
+
+/// A private fetch that has been asked for.
+pub struct Fetch {
+    extractor: Extractor,
+    layout: Layout,
+}
+
+impl Fetch {
+    /// Asks for the `wanted` rows among `rows`, and returns the message, whose size is the same for
+    /// any of them.
+    pub fn new(
+        layout: Layout,
+        rows: &Range<u64>,
+        wanted: &[u64],
+        random: &mut Xof,
+    ) -> Result<(Self, Vec<u8>)> {
+        let query = Query::new(layout, Layout::runs_of(rows), wanted, random);
+        let query = query.map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+        Ok((Self { extractor: query.extractor, layout }, Kind::Query.seal(&query.bytes)))
+    }
+
+    /// The size of the response.
+    pub fn response_bytes(&self) -> usize {
+        self.layout.answer_bytes() + Kind::OVERHEAD
+    }
+
+    /// What each wanted row holds, or `None` for one that could not be placed in the batch.
+    ///
+    /// The outer error depends on public bytes alone. The inner one says that the answer decrypted
+    /// to garbage, and so must not change what the wallet sends next.
+    pub fn entries(&self, response: &[u8]) -> Result<Result<Vec<Option<Vec<u8>>>>> {
+        match self.extractor.extract(Kind::Answer.open(response)?) {
+            Err(pirana::Error::Malformed(cause)) => {
+                Err(error!(BadResponse, "the answer has the wrong size: {cause}"))
+            }
+            entries => Ok(entries.map_err(|cause| error!(BadResponse, "{cause}"))),
+        }
+    }
+}

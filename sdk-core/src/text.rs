@@ -1,0 +1,32 @@
+//! Text as people paste and scan it.
+
+use crate::{Result, error::error};
+
+/// The longest address, URI or key that is read.
+const MAX_TEXT_BYTES: usize = 64 * 1024;
+
+/// `text` without the spaces, line ends, byte-order marks and invisible marks around it.
+pub(crate) fn trim(text: &str) -> Result<&str> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(error!(
+            TooLarge,
+            "the text is too long: {} bytes, over the limit of 64 kB",
+            text.len()
+        ));
+    }
+    let invisible = |c| matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}');
+    Ok(text.trim_matches(|c: char| c.is_whitespace() || invisible(c)))
+}
+
+/// Whether `text` has both cases, which Bech32 forbids.
+pub(crate) fn has_mixed_case(text: &str) -> bool {
+    text.bytes().any(|c| c.is_ascii_lowercase()) && text.bytes().any(|c| c.is_ascii_uppercase())
+}
+
+/// A stranger's text, made short and safe to put in a one-line message.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    text.chars()
+        .take(limit)
+        .map(|c| if c == ' ' || c.is_ascii_graphic() { c } else { '?' })
+        .collect()
+}

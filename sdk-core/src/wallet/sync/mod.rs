@@ -1,0 +1,288 @@
+//! The sync state machine.
+//!
+//! A sync reads the detector's status, and pins every later request to that tip. It checks the
+//! wallet's last block against the chain, and then covers the rest in pages: each is downloaded
+//! whole, or gets one digest and one fetch. Only checks on public bytes can stop or repeat a step.
+
+mod options;
+mod pages;
+mod replies;
+
+use omr_ring::Xof;
+pub use options::{Phase, Progress, SyncOptions};
+use pages::{Page, Purpose, Retrieval};
+use pirana::Layout;
+use replies::Chain;
+
+use super::ledger::Ledger;
+use crate::{
+    Keys, Request, Result,
+    error::error,
+    protocol::{
+        CHAIN_CHANGED, MAX_MARKS, REORG_DEPTH, VERSION,
+        messages::{Kind, Mark, Span},
+    },
+    record::Record,
+    retrieval::{Detection, Fetch},
+};
+
+/// A digest starts at a multiple of this, so that it does not show the wallet's exact birthday or
+/// last sync.
+const ROUNDING: u32 = 1000;
+/// A wallet this close to the tip nearly always downloads, which shows its height anyway.
+const NEAR_TIP: u32 = 100;
+/// How often in a row the chain may change under a sync before it gives up.
+const MAX_RESTARTS: u32 = 8;
+/// Room for a status or an error message.
+const SMALL_RESPONSE: usize = 4096;
+
+/// The response that a session waits for.
+enum Step {
+    Status,
+    /// Marks around the wallet's last block.
+    Head {
+        from: u32,
+        to: u32,
+    },
+    /// Marks among which a reorg's fork lies.
+    Fork {
+        from: u32,
+        to: u32,
+    },
+    /// Marks below the tip, whose hashes the wallet will keep.
+    Tail {
+        from: u32,
+        cursor: Mark,
+    },
+    /// Where a page ends.
+    Page {
+        from: u32,
+        to: u32,
+        purpose: Purpose,
+    },
+    Records(Page),
+    Digest(Retrieval, Box<Detection>),
+    Fetch(Retrieval, Box<Fetch>),
+}
+
+/// A step and the request that starts it, or `None` at the end of the sync.
+type Next = Option<(Step, Request)>;
+
+pub(super) struct Session {
+    options: SyncOptions,
+    layout: Layout,
+    random: Xof,
+    step: Step,
+    request: Request,
+    chain: Option<Chain>,
+    /// The marks that lead up to the tip.
+    recent: Vec<Mark>,
+    restarts: u32,
+    bytes_sent: u64,
+    bytes_received: u64,
+}
+
+fn get(path: String, response_bytes: usize) -> Request {
+    Request {
+        method: "GET",
+        path,
+        body: Vec::new(),
+        max_response_bytes: response_bytes.max(SMALL_RESPONSE),
+    }
+}
+
+fn ask_status() -> (Step, Request) {
+    (Step::Status, get(format!("/v{VERSION}/status"), 0))
+}
+
+impl Chain {
+    fn path(&self, route: &str, from: u32, to: u32) -> String {
+        Span::new(from, to, &self.tip).path(route)
+    }
+
+    fn ask_marks(&self, from: u32, to: u32) -> Request {
+        get(self.path("blocks", from, to), MAX_MARKS as usize * Mark::BYTES + Kind::OVERHEAD)
+    }
+
+    /// The round boundary at or below `height`.
+    fn round(&self, height: u32) -> u32 {
+        (height - height % ROUNDING).max(self.start)
+    }
+
+    /// The lowest block that a reorg of a chain ending at `height` could fork from.
+    fn deepest_fork(&self, height: u32) -> u32 {
+        height.saturating_sub(REORG_DEPTH).max(self.start - 1)
+    }
+}
+
+impl Session {
+    pub(super) fn new(options: SyncOptions, random: Xof) -> Result<Self> {
+        let layout = Layout::multi(Record::ENTRY_BYTES, options.batch)
+            .map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+        let (step, request) = ask_status();
+        Ok(Self {
+            options,
+            layout,
+            random,
+            step,
+            request,
+            chain: None,
+            recent: Vec::new(),
+            restarts: 0,
+            bytes_sent: 0,
+            bytes_received: 0,
+        })
+    }
+
+    pub(super) fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub(super) fn progress(&self, ledger: &Ledger) -> Progress {
+        let phase = match self.step {
+            Step::Records(_) => Phase::Downloading,
+            Step::Digest(..) => Phase::Detecting,
+            Step::Fetch(..) => Phase::Fetching,
+            _ => Phase::Checking,
+        };
+        let tip_height = self.chain.map(|chain| chain.tip.height);
+        Progress {
+            phase,
+            height: ledger.cursor(),
+            tip_height,
+            bytes_sent: self.bytes_sent,
+            bytes_received: self.bytes_received,
+        }
+    }
+
+    /// Returns whether the sync goes on.
+    pub(super) fn respond(
+        &mut self,
+        keys: &Keys,
+        ledger: &mut Ledger,
+        status: u16,
+        body: &[u8],
+    ) -> Result<bool> {
+        if body.len() > self.request.max_response_bytes && status == 200 {
+            return Err(error!(
+                BadResponse,
+                "the response is longer than the protocol allows: check the detector's URL"
+            ));
+        }
+        self.bytes_sent += self.request.body.len() as u64;
+        self.bytes_received += body.len() as u64;
+        let next = match status {
+            200 => self.advance(keys, ledger, body)?,
+            CHAIN_CHANGED => self.restart()?,
+            _ => return Err(replies::failure(status, body)),
+        };
+        let Some(next) = next else { return Ok(false) };
+        (self.step, self.request) = next;
+        Ok(true)
+    }
+
+    fn restart(&mut self) -> Result<Next> {
+        self.restarts += 1;
+        if self.restarts > MAX_RESTARTS {
+            return Err(error!(
+                BadResponse,
+                "the detector's chain keeps changing during the sync: try again later"
+            ));
+        }
+        Ok(Some(ask_status()))
+    }
+
+    fn advance(&mut self, keys: &Keys, ledger: &mut Ledger, body: &[u8]) -> Result<Next> {
+        let step = std::mem::replace(&mut self.step, Step::Status);
+        if matches!(step, Step::Status) {
+            self.chain = Some(replies::chain(body, keys.network())?);
+        }
+        let chain = &self.chain.expect("the status comes first");
+        match step {
+            Step::Status => self.on_status(chain, ledger),
+            Step::Head { from, to } => {
+                self.on_head(chain, ledger, replies::consecutive_marks(body, chain, from, to)?)
+            }
+            Step::Fork { from, to } => {
+                ledger.roll_back(&replies::consecutive_marks(body, chain, from, to)?);
+                self.restart()
+            }
+            Step::Tail { from, cursor } => {
+                self.recent = replies::consecutive_marks(body, chain, from, chain.tip.height)?;
+                Ok(self.plan(chain, ledger, cursor))
+            }
+            Step::Page { from, to, purpose } => {
+                let page = Page::new(&replies::marks(body, chain)?, from, to)?;
+                self.on_page(chain, keys, ledger, page, purpose)
+            }
+            Step::Records(page) => self.on_records(chain, keys, ledger, page, body),
+            Step::Digest(retrieval, detection) => {
+                self.on_digest(chain, retrieval, detection.matches(body)?)
+            }
+            Step::Fetch(retrieval, fetch) => {
+                self.on_fetch(chain, ledger, retrieval, fetch.entries(body)?.ok())
+            }
+        }
+    }
+
+    fn on_status(&mut self, chain: &Chain, ledger: &Ledger) -> Result<Next> {
+        let (cursor, tip) = (ledger.cursor(), chain.tip.height);
+        if cursor + 1 < chain.start {
+            let (needed, start) = (cursor + 1, chain.start);
+            return Err(error!(
+                BirthdayTooEarly,
+                "the wallet needs blocks from height {needed}, but this detector starts at {start}: use one that starts at or before the wallet's birthday"
+            ));
+        }
+        if tip <= cursor {
+            return Ok(match ledger.agrees_with(&chain.tip) {
+                Some(false) => ask_fork(chain, ledger),
+                Some(true) if tip == cursor => self.recover_from(chain, ledger, 0),
+                // The detector is behind the wallet, which is no reason to forget anything.
+                _ => None,
+            });
+        }
+        let from = if tip - cursor <= NEAR_TIP { cursor } else { chain.round(cursor + 1) - 1 };
+        let to = tip.min(from + ROUNDING);
+        Ok(Some((Step::Head { from, to }, chain.ask_marks(from, to))))
+    }
+
+    fn on_head(&mut self, chain: &Chain, ledger: &mut Ledger, marks: Vec<Mark>) -> Result<Next> {
+        let cursor = *marks
+            .iter()
+            .find(|mark| mark.height == ledger.cursor())
+            .ok_or_else(replies::inconsistent)?;
+        if ledger.agrees_with(&cursor) == Some(false) {
+            return Ok(ask_fork(chain, ledger));
+        }
+        if marks.last() != Some(&chain.tip) {
+            let from = chain.deepest_fork(chain.tip.height);
+            return Ok(Some((
+                Step::Tail { from, cursor },
+                chain.ask_marks(from, chain.tip.height),
+            )));
+        }
+        self.recent = marks;
+        Ok(self.plan(chain, ledger, cursor))
+    }
+
+    /// Chooses between a download and a digest, from the range alone.
+    fn plan(&self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Next {
+        if chain.tip.records - cursor.records <= self.options.download_threshold {
+            self.download_after(chain, ledger, cursor)
+        } else {
+            pages::ask_page(
+                chain,
+                chain.round(cursor.height + 1),
+                chain.tip.height,
+                Purpose::Detect { first_row: cursor.rows },
+            )
+        }
+    }
+}
+
+fn ask_fork(chain: &Chain, ledger: &Ledger) -> Next {
+    let to = ledger.cursor().min(chain.tip.height);
+    let from = chain.deepest_fork(to);
+    Some((Step::Fork { from, to }, chain.ask_marks(from, to)))
+}
