@@ -40,12 +40,7 @@ pub fn trial_decrypt(
         let actions: Vec<_> = (block.vtx().iter())
             .filter_map(|transaction| transaction.ironwood_bundle())
             .flat_map(|bundle| bundle.actions())
-            .map(|action| {
-                (
-                    IronwoodDomain::for_action(action),
-                    CompactAction::from(action),
-                )
-            })
+            .map(|action| (IronwoodDomain::for_action(action), CompactAction::from(action)))
             .collect();
 
         let start = ThreadTime::now();

@@ -115,11 +115,7 @@ impl Ledger {
 
         let label = if synthetic { "synthetic" } else { "demo" };
         let block = self.tip().child(height, label, transactions);
-        self.entries.push(Entry {
-            block,
-            leaves,
-            synthetic,
-        });
+        self.entries.push(Entry { block, leaves, synthetic });
         height
     }
 

@@ -79,10 +79,7 @@ impl Connection {
 
 fn run(command: Command) -> Result<()> {
     let result: Value = match command {
-        Command::Serve {
-            listen,
-            max_datacarrier_bytes,
-        } => {
+        Command::Serve { listen, max_datacarrier_bytes } => {
             let chain = DemoChain::new();
             chain.set_max_datacarrier_bytes(max_datacarrier_bytes);
             let server =
@@ -92,11 +89,9 @@ fn run(command: Command) -> Result<()> {
                 std::thread::park();
             }
         }
-        Command::Fund {
-            chain,
-            address,
-            zatoshis,
-        } => (chain.node()?).call("demo_fund", json!([address.trim(), zatoshis]))?,
+        Command::Fund { chain, address, zatoshis } => {
+            (chain.node()?).call("demo_fund", json!([address.trim(), zatoshis]))?
+        }
         Command::Mine { chain, synthetic } => {
             let node = chain.node()?;
             match synthetic {
@@ -105,12 +100,7 @@ fn run(command: Command) -> Result<()> {
             };
             node.tip_height()?.into()
         }
-        Command::TrialDecrypt {
-            chain,
-            seed_file,
-            account,
-            birthday,
-        } => {
+        Command::TrialDecrypt { chain, seed_file, account, birthday } => {
             let node = chain.node()?;
             let seed = secrets::read_seed(&seed_file)?;
             let key = secrets::spending_key(&seed, node.consensus()?, account)?;

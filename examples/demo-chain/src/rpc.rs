@@ -100,10 +100,7 @@ fn blockchain_info(ledger: &Ledger) -> Value {
 fn block_hash(chain: &DemoChain, height: u32) -> Answer {
     match chain.ledger().block(height) {
         Some(block) => Ok(block.hash().to_string().into()),
-        None => Err(error(
-            MISC,
-            "Provided index is greater than the current tip",
-        )),
+        None => Err(error(MISC, "Provided index is greater than the current tip")),
     }
 }
 
@@ -180,8 +177,5 @@ fn number(param: &Value, max: u64) -> Answer<u64> {
 }
 
 fn error(code: i64, message: impl ToString) -> RpcError {
-    RpcError {
-        code,
-        message: message.to_string(),
-    }
+    RpcError { code, message: message.to_string() }
 }

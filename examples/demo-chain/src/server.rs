@@ -50,10 +50,7 @@ impl Server {
             // Ends when the sender is dropped. Dropping the runtime then closes every socket.
             let _ = runtime.block_on(stopped);
         });
-        Ok(Self {
-            address,
-            running: Some((stop, thread)),
-        })
+        Ok(Self { address, running: Some((stop, thread)) })
     }
 
     /// Where the server listens, as `http://ADDRESS`.

@@ -42,10 +42,7 @@ fn transaction(actions: usize) -> Transaction {
     bytes.extend(Anchor::empty_tree().to_bytes());
     let proof_bytes = Proof::expected_proof_size(actions);
     CompactSize::write(&mut bytes, proof_bytes).expect(IN_MEMORY);
-    bytes.resize(
-        bytes.len() + proof_bytes + (actions + 1) * SIGNATURE_BYTES,
-        0,
-    );
+    bytes.resize(bytes.len() + proof_bytes + (actions + 1) * SIGNATURE_BYTES, 0);
 
     Transaction::read(&bytes[..], BRANCH).expect("the encoding is well formed")
 }

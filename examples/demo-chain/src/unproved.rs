@@ -84,9 +84,7 @@ pub fn transaction(pczt: &[u8]) -> Transaction {
                     |_, _| [0; 192],
                     |_, _| [0; 192],
                     |_, _| [0; 64].into(),
-                    |_, _| sapling::bundle::Authorized {
-                        binding_sig: [0; 64].into(),
-                    },
+                    |_, _| sapling::bundle::Authorized { binding_sig: [0; 64].into() },
                 ))
             },
             |bundle| {

@@ -100,9 +100,9 @@ pub(crate) fn authorization(tx: &Transaction) -> Result<(), Refusal> {
 
 /// The shielded actions that a transaction counts for.
 pub(crate) fn shielded_actions(tx: &Transaction) -> usize {
-    let sapling = tx.sapling_bundle().map_or(0, |bundle| {
-        (bundle.shielded_spends().len()).max(bundle.shielded_outputs().len())
-    });
+    let sapling = tx
+        .sapling_bundle()
+        .map_or(0, |bundle| (bundle.shielded_spends().len()).max(bundle.shielded_outputs().len()));
     sapling + tx.ironwood_bundle().map_or(0, |b| b.actions().len())
 }
 

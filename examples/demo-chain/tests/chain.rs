@@ -92,10 +92,7 @@ fn a_batch_is_answered_call_by_call() {
     let mut response = agent.post(server.url()).send_json(batch).unwrap();
     let replies: Vec<Value> = response.body_mut().read_json().unwrap();
     assert_eq!(replies[0]["id"], "a");
-    assert_eq!(
-        replies[0]["result"],
-        hex::encode(chain.raw_block(1).unwrap())
-    );
+    assert_eq!(replies[0]["result"], hex::encode(chain.raw_block(1).unwrap()));
     let codes: Vec<_> = replies[1..].iter().map(|r| &r["error"]["code"]).collect();
     assert_eq!(codes, [-8, -32602, -32601, -32600]);
 }
@@ -163,10 +160,7 @@ fn only_a_valid_transaction_enters_the_mempool() {
     assert_eq!(submit_unproved(pczt(10_000)), Err(Refusal::DoubleSpend));
     let height = chain.mine_mempool();
     assert_eq!(submit_unproved(pczt(10_000)), Err(Refusal::DoubleSpend));
-    assert_eq!(
-        (values(&fvk), values(&payee_fvk)),
-        (vec![30_000], vec![60_000])
-    );
+    assert_eq!((values(&fvk), values(&payee_fvk)), (vec![30_000], vec![60_000]));
 
     chain.rewind(height - 1);
     assert_eq!(values(&fvk), [100_000]);

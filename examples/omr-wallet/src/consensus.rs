@@ -1,5 +1,6 @@
 //! The consensus parameters of each network, for librustzcash's builder and block parser.
 
+use zcash_omr::Network;
 use zcash_protocol::consensus::{
     BlockHeight, MAIN_NETWORK, NetworkType, NetworkUpgrade, Parameters, TEST_NETWORK,
 };
@@ -24,6 +25,15 @@ impl Consensus {
             }
             _ => return None,
         }))
+    }
+
+    /// The SDK's name for the network.
+    pub fn network(self) -> Network {
+        match self.0 {
+            NetworkType::Main => Network::Main,
+            NetworkType::Test => Network::Test,
+            NetworkType::Regtest => Network::Regtest,
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use crate::consensus::Consensus;
 use crate::notes::SpendableNote;
 
 /// The receiver that a payment to an address goes to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Receiver {
     /// An Orchard receiver, which is paid in the Ironwood pool.
     Ironwood(orchard::Address),
@@ -97,11 +97,9 @@ impl Draft<'_> {
         };
         // The builder makes no PCZT within ZIP 212's grace period, where a young regtest chain
         // still is. Regtest's other rules are the same at every height, so it is given a later one.
-        let target = BlockHeight::from(self.target_height);
-        let rules_height = target.max((1 + ZIP212_GRACE_PERIOD).into());
-        let expiry_delta = default_tx_expiry_delta(BranchId::for_height(&self.consensus, target));
-        let mut builder = Builder::new(self.consensus, rules_height, config)
-            .with_expiry_height(target + expiry_delta);
+        let rules_height = self.target_height.max(1 + ZIP212_GRACE_PERIOD);
+        let mut builder = Builder::new(self.consensus, rules_height.into(), config)
+            .with_expiry_height(expiry_height(self.consensus, self.target_height));
 
         for SpendableNote { note, path } in self.notes {
             builder.add_ironwood_spend::<Infallible>(self.fvk.clone(), *note, path.clone())?;
@@ -152,4 +150,10 @@ impl Draft<'_> {
             .try_fold(held, |left, amount| left - amount)
             .context("the notes do not cover the payments and the fee")
     }
+}
+
+/// The last block that can hold a transaction built for `target_height`.
+pub(crate) fn expiry_height(consensus: Consensus, target_height: u32) -> BlockHeight {
+    let target = BlockHeight::from(target_height);
+    target + default_tx_expiry_delta(BranchId::for_height(&consensus, target))
 }

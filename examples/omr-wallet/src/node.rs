@@ -49,11 +49,7 @@ pub struct Node {
 impl Node {
     /// A client for the node at `url`. `cookie_file` is the node's `.cookie`, if it asks for one.
     pub fn new(url: &str, cookie_file: Option<PathBuf>) -> Result<Self> {
-        Ok(Self {
-            agent: http::agent("node", url, TIMEOUT)?,
-            url: url.to_owned(),
-            cookie_file,
-        })
+        Ok(Self { agent: http::agent("node", url, TIMEOUT)?, url: url.to_owned(), cookie_file })
     }
 
     /// Calls any method. The node's refusal comes back as an [`RpcError`].
@@ -71,9 +67,10 @@ impl Node {
                 "no answer from the node (check --rpc-url, and --rpc-cookie-file if it uses one)",
             )?;
         let status = response.status();
-        let reply: Reply = (response.body_mut().with_config().limit(MAX_REPLY_BYTES))
-            .read_json()
-            .with_context(|| format!("the node's answer (HTTP {status}) is not JSON-RPC"))?;
+        let reply: Reply =
+            (response.body_mut().with_config().limit(MAX_REPLY_BYTES))
+                .read_json()
+                .with_context(|| format!("the node's answer (HTTP {status}) is not JSON-RPC"))?;
         match reply.error {
             Some(error) => Err(error.into()),
             None => serde_json::from_value(reply.result)

@@ -56,10 +56,7 @@ pub fn find_notes(
 ) -> Result<Funds> {
     let consensus = node.consensus()?;
     let tip = node.tip_height()?;
-    ensure!(
-        birthday <= tip,
-        "the birthday {birthday} is above the node's tip, {tip}"
-    );
+    ensure!(birthday <= tip, "the birthday {birthday} is above the node's tip, {tip}");
     let ironwood_start = consensus
         .activation_height(NetworkUpgrade::Nu6_3)
         .context("this network has no Ironwood pool")?;
@@ -73,10 +70,7 @@ pub fn find_notes(
     for height in start..=tip {
         let block = node.block(height, consensus)?;
         let header = block.header();
-        ensure!(
-            previous.is_none_or(|hash| hash == header.prev_block),
-            REORGANISED
-        );
+        ensure!(previous.is_none_or(|hash| hash == header.prev_block), REORGANISED);
         previous = Some(header.hash());
 
         for bundle in block.vtx().iter().filter_map(|tx| tx.ironwood_bundle()) {
@@ -100,11 +94,7 @@ pub fn find_notes(
         let anchor = Anchor::from(node.ironwood_tree(tip)?.root());
         ensure!(notes.iter().all(|n| n.anchor() == anchor), REORGANISED);
     }
-    Ok(Funds {
-        consensus,
-        height: tip,
-        notes,
-    })
+    Ok(Funds { consensus, height: tip, notes })
 }
 
 /// Appends `leaves` to `tree`, and gives the paths of the notes, each keyed by its leaf's index.
@@ -118,10 +108,7 @@ fn witness(
     let mut spendable = Vec::new();
     for (index, note) in notes {
         let mut frontier = tree.to_frontier();
-        (frontier
-            .append_batch(&leaves[appended..=index])
-            .then_some(()))
-        .ok_or_else(full)?;
+        (frontier.append_batch(&leaves[appended..=index]).then_some(())).ok_or_else(full)?;
         tree = IronwoodTree::from_frontier(&frontier);
         appended = index + 1;
 

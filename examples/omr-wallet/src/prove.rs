@@ -34,10 +34,8 @@ pub fn prove_and_sign(pczt: &[u8], key: &SpendingKey) -> Result<Transaction> {
             .create_sapling_proofs(&mut rng, &*SAPLING_PROVER, &*SAPLING_PROVER)
             .map_err(failed("prove"))?;
     }
-    let pczt = prover
-        .create_ironwood_proof(&mut rng, &IRONWOOD_KEY)
-        .map_err(failed("prove"))?
-        .finish();
+    let pczt =
+        prover.create_ironwood_proof(&mut rng, &IRONWOOD_KEY).map_err(failed("prove"))?.finish();
 
     // Finalising has signed the dummy spends, which leaves the wallet's own.
     let unsigned: Vec<usize> = (pczt.ironwood().actions().iter().enumerate())

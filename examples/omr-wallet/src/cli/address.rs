@@ -1,0 +1,46 @@
+//! `omr-wallet address`
+
+use anyhow::Result;
+use serde_json::json;
+use zcash_omr::{Address, Network};
+
+use super::{input::KeySource, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: KeySource,
+    /// Add the clue key to this Unified Address of the account, instead of making one
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["index", "no_clue_key"])]
+    extend: Option<String>,
+    /// The diversifier index. Each gives an address that cannot be linked to the others
+    #[arg(long, default_value_t = 0)]
+    index: u128,
+    /// main, test or regtest [default: the address's or the viewing key's, else main]
+    #[arg(long)]
+    network: Option<Network>,
+    /// Leave out the clue key, which is an experimental item. A detector then finds no payments
+    #[arg(long)]
+    no_clue_key: bool,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<()> {
+    let mut address = match &args.extend {
+        Some(text) => {
+            let address: Address = text.parse()?;
+            let network = args.network.unwrap_or(address.network());
+            args.source.keys(Some(network))?.add_clue_key(&address)?
+        }
+        None => args.source.keys(args.network)?.address(args.index)?,
+    };
+    if args.no_clue_key {
+        address = address.without_clue_key();
+    }
+    if json {
+        let network = address.network().as_str();
+        terminal::json(&json!({"address": address.to_string(), "network": network}))?;
+    } else {
+        terminal::line(address)?;
+    }
+    Ok(())
+}

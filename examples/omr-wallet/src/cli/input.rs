@@ -1,0 +1,73 @@
+//! Options that several commands share.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::ArgGroup;
+use omr_wallet::secrets;
+use zcash_omr::{Keys, Network, PaymentRequest};
+
+/// Well over the SDK's own limit on text, even in UTF-16, so that the SDK's error is the one seen.
+const MAX_STDIN_BYTES: u64 = 1 << 20;
+
+/// Where a receiving wallet's keys come from.
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("key").required(true).args(["seed_file", "viewing_key_file"])))]
+pub struct KeySource {
+    /// A file that holds the seed in hex
+    #[arg(long, value_name = "FILE")]
+    seed_file: Option<PathBuf>,
+    /// The seed's ZIP 32 account
+    #[arg(long, default_value_t = 0, conflicts_with = "viewing_key_file")]
+    account: u32,
+    /// A file that holds a unified full or incoming viewing key
+    #[arg(long, value_name = "FILE")]
+    viewing_key_file: Option<PathBuf>,
+}
+
+impl KeySource {
+    /// Reads the keys. With no `network`, a seed is for mainnet and a viewing key names its own.
+    pub fn keys(&self, network: Option<Network>) -> Result<Keys> {
+        if let Some(path) = &self.seed_file {
+            let network = network.unwrap_or(Network::Main);
+            return Ok(Keys::from_seed(&secrets::read_seed(path)?, network, self.account)?);
+        }
+        let path = self.viewing_key_file.as_ref().context("no key file")?;
+        let keys = Keys::from_viewing_key(&secrets::read_viewing_key(path)?)?;
+        let wanted = network.unwrap_or(keys.network());
+        ensure!(
+            keys.network() == wanted,
+            "wrong network: the viewing key is for {}, not {wanted}",
+            keys.network()
+        );
+        Ok(keys)
+    }
+}
+
+/// An address or a payment URI.
+#[derive(clap::Args)]
+pub struct RequestText {
+    /// An address or a ZIP 321 URI; `-` reads it from standard input
+    text: String,
+}
+
+impl RequestText {
+    /// The text as given.
+    pub fn read(&self) -> Result<String> {
+        if self.text != "-" {
+            return Ok(self.text.clone());
+        }
+        let mut bytes = Vec::new();
+        (io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes))
+            .context("cannot read standard input")?;
+        ensure!((bytes.len() as u64) < MAX_STDIN_BYTES, "the text is over 64 kB");
+        let text = secrets::decode_text(&bytes).context("the input is not UTF-8 or UTF-16 text")?;
+        Ok(text.to_string())
+    }
+
+    /// The payments that the text asks for.
+    pub fn parse(&self) -> Result<PaymentRequest> {
+        Ok(PaymentRequest::parse(&self.read()?)?)
+    }
+}

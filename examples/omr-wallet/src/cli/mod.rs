@@ -1,0 +1,9 @@
+//! The commands: their options, and what they print.
+
+pub mod address;
+mod input;
+pub mod inspect;
+pub mod qr;
+pub mod send;
+pub mod sync;
+pub mod terminal;

@@ -1,0 +1,225 @@
+//! `omr-wallet send`
+
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, anyhow, ensure};
+use clap::ValueEnum;
+use omr_wallet::node::{Node, RpcError};
+use omr_wallet::plan::{Order, Plan};
+use omr_wallet::{notes::find_notes, prove::prove_and_sign, secrets};
+use orchard::keys::FullViewingKey;
+use serde::Serialize;
+use zcash_omr::{AttachOptions, Carrier, Memo, RequestedPayment};
+use zcash_protocol::value::MAX_MONEY;
+
+use super::{input::RequestText, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    request: RequestText,
+    /// The amount, if the text is one payment without its own
+    #[arg(long, value_name = "ZEC", value_parser = parse_zec)]
+    amount: Option<u64>,
+    /// The memo, if the text is one payment without its own
+    #[arg(long, value_name = "TEXT")]
+    memo: Option<String>,
+    /// Where the clues go
+    #[arg(long, value_enum, default_value_t = CarrierName::Shielded)]
+    carrier: CarrierName,
+    /// Attach a decoy for each shielded recipient that has no clue key
+    #[arg(long)]
+    decoys: bool,
+    /// A file that holds the seed in hex
+    #[arg(long, value_name = "FILE")]
+    seed_file: PathBuf,
+    /// The seed's ZIP 32 account
+    #[arg(long, default_value_t = 0)]
+    account: u32,
+    /// The first block to look for the wallet's notes in
+    #[arg(long, value_name = "HEIGHT")]
+    birthday: u32,
+    /// The node's JSON-RPC URL. The node's network is the payment's
+    #[arg(long, value_name = "URL")]
+    rpc_url: String,
+    /// The node's `.cookie` file, if it asks for one
+    #[arg(long, value_name = "FILE")]
+    rpc_cookie_file: Option<PathBuf>,
+    /// Tell the fee, and send nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+enum CarrierName {
+    /// A dummy Ironwood action for each clue. Default nodes relay it
+    Shielded,
+    /// An OP_RETURN output. Only nodes with a raised limit relay it
+    #[value(alias = "opReturn")]
+    OpReturn,
+    /// No clues: only trial decryption finds the payments
+    None,
+}
+
+#[derive(Serialize)]
+struct Report {
+    /// Absent in a dry run.
+    txid: Option<String>,
+    amount: u64,
+    fee: u64,
+    carrier: CarrierName,
+    clues: usize,
+    decoys: usize,
+    logical_actions: usize,
+    extra_actions: usize,
+    script_bytes: usize,
+    relayed_by_default: bool,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<()> {
+    let (payments, attach) = (args.payments()?, args.attach_options()?);
+    let seed = secrets::read_seed(&args.seed_file)?;
+    let node = Node::new(&args.rpc_url, args.rpc_cookie_file.clone())?;
+    let consensus = node.consensus()?;
+    let order = Order::new(&payments, consensus, attach)?;
+    let key = secrets::spending_key(&seed, consensus, args.account)?;
+    let fvk = FullViewingKey::from(&key);
+
+    let bar = terminal::progress_bar("reading blocks");
+    let funds = find_notes(&node, &fvk, args.birthday, |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    })?;
+    drop(bar);
+    let plan = Plan::new(&order, funds)?;
+    let pczt = plan.to_pczt(&fvk)?;
+
+    let mut txid = None;
+    if !args.dry_run {
+        let _spinner = terminal::spinner("proving and sending");
+        let transaction = prove_and_sign(&pczt, &key)?;
+        let id = transaction.txid().to_string();
+        (node.broadcast(&transaction)).map_err(|error| explain(error, &plan, &id))?;
+        txid = Some(id);
+    }
+    let report = Report {
+        txid,
+        amount: order.total(),
+        fee: plan.fee,
+        carrier: args.carrier,
+        clues: order.clues(),
+        decoys: order.decoys(),
+        logical_actions: plan.requirements.logical_actions,
+        extra_actions: plan.requirements.extra_actions,
+        script_bytes: plan.requirements.script_bytes,
+        relayed_by_default: plan.requirements.relayed_by_default,
+    };
+    if json {
+        return Ok(terminal::json(&report)?);
+    }
+    report.print(payments.len())
+}
+
+impl Args {
+    fn payments(&self) -> Result<Vec<RequestedPayment>> {
+        let mut payments = self.request.parse()?.payments().to_vec();
+        let [payment] = &mut payments[..] else {
+            ensure!(
+                self.amount.is_none() && self.memo.is_none(),
+                "the URI has several payments, so --amount and --memo do not apply"
+            );
+            return Ok(payments);
+        };
+        if let Some(amount) = self.amount {
+            ensure!(payment.amount.is_none(), "the URI has its own amount: drop --amount");
+            payment.amount = Some(amount);
+        }
+        if let Some(text) = &self.memo {
+            ensure!(payment.memo.is_none(), "the URI has its own memo: drop --memo");
+            payment.memo = Some(Memo::from_text(text)?);
+        }
+        ensure!(payment.amount.is_some(), "the payment has no amount: give --amount");
+        Ok(payments)
+    }
+
+    fn attach_options(&self) -> Result<Option<AttachOptions>> {
+        let mut options = match self.carrier {
+            CarrierName::Shielded => AttachOptions::new(Carrier::Shielded),
+            CarrierName::OpReturn => AttachOptions::new(Carrier::OpReturn),
+            CarrierName::None => {
+                ensure!(!self.decoys, "--decoys needs a carrier");
+                return Ok(None);
+            }
+        };
+        options.decoys = self.decoys;
+        Ok(Some(options))
+    }
+}
+
+impl Report {
+    fn print(&self, payments: usize) -> Result<()> {
+        let amount = terminal::zec(self.amount);
+        terminal::line(match &self.txid {
+            Some(txid) => format!("Sent {amount} in transaction {txid}."),
+            None => format!("A dry run: {amount} would be sent."),
+        })?;
+        terminal::line(format_args!(
+            "Fee: {} for {} actions, of which the carrier adds {}.",
+            terminal::zec(self.fee),
+            self.logical_actions,
+            self.extra_actions
+        ))?;
+        let mut clues = format!("Payments with a clue: {} of {payments}.", self.clues);
+        if self.decoys > 0 {
+            clues += &format!(" With a decoy: {}.", self.decoys);
+        }
+        if self.clues < payments {
+            clues += " A detector does not find a payment without a clue.";
+        }
+        terminal::line(clues)?;
+        terminal::line(match self.relayed_by_default {
+            true => "Default nodes relay it.".to_owned(),
+            false => format!(
+                "Default nodes do not relay it: it needs max_datacarrier_bytes of {} or more.",
+                self.script_bytes
+            ),
+        })?;
+        Ok(())
+    }
+}
+
+/// Says what a failed broadcast means. Zebra's own words for a long OP_RETURN do not name it.
+fn explain(error: Error, plan: &Plan, txid: &str) -> Error {
+    let Some(refusal) = error.downcast_ref::<RpcError>() else {
+        return error.context(format!(
+            "the node may or may not have transaction {txid}: look for it before sending again"
+        ));
+    };
+    if refusal.message.contains("standard") && !plan.requirements.relayed_by_default {
+        let bytes = plan.requirements.script_bytes;
+        return anyhow!(
+            "the node refused the {bytes}-byte OP_RETURN output, as default nodes do above 80 bytes \
+             of data: use --carrier shielded, or a node with [mempool] max_datacarrier_bytes of \
+             {bytes} or more (it said: {refusal})"
+        );
+    }
+    if refusal.message.contains("mempool") {
+        return error
+            .context("the node refused the transaction (is an earlier one still unmined?)");
+    }
+    error.context("the node refused the transaction")
+}
+
+/// Reads an amount of ZEC exactly. A comma could mark decimals or thousands, so it is refused.
+fn parse_zec(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim();
+    let (coins, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let digits = format!("{coins}{fraction}");
+    if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) || fraction.len() > 8 {
+        return Err("write ZEC in digits, with a point and at most 8 decimals, as in 0.25");
+    }
+    (format!("{coins}{fraction:0<8}").parse().ok())
+        .filter(|&zatoshis| zatoshis <= MAX_MONEY)
+        .ok_or("that is over 21 million ZEC")
+}

@@ -1,0 +1,110 @@
+//! Runs the SDK's sync against a detector, over HTTP.
+
+use std::io::Read;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use zcash_omr::{ErrorCode, Progress, Request, SyncOptions, Wallet};
+
+use crate::{http, state_file::StateFile};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// What a sync sent and received, in request and response bodies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    /// The requests that were answered.
+    pub requests: u64,
+    /// The bytes of those requests.
+    pub upload_bytes: u64,
+    /// The bytes of their responses.
+    pub download_bytes: u64,
+}
+
+/// A detector, and how patient to be with it.
+pub struct Detector {
+    agent: ureq::Agent,
+    url: String,
+    retries: u32,
+}
+
+impl Detector {
+    /// A request that fails or takes over `timeout` is sent again, up to `retries` times.
+    pub fn new(url: &str, timeout: Duration, retries: u32) -> Result<Self> {
+        Ok(Self {
+            agent: http::agent("detector", url, timeout)?,
+            url: url.trim_end_matches('/').to_owned(),
+            retries,
+        })
+    }
+
+    /// Syncs `wallet` to the detector's tip, saving it after each step and after a failure.
+    pub fn sync(
+        &self,
+        wallet: &mut Wallet,
+        options: SyncOptions,
+        state: &StateFile,
+        mut on_progress: impl FnMut(Progress),
+    ) -> Result<Traffic> {
+        wallet.start_sync(options, &mut rand::rng())?;
+        let mut traffic = Traffic::default();
+        while let Some(progress) = wallet.progress() {
+            on_progress(progress);
+            let outcome = self.step(wallet, &mut traffic);
+            if outcome.is_err() {
+                wallet.stop_sync();
+            }
+            state.save(&wallet.save())?;
+            outcome?;
+        }
+        Ok(traffic)
+    }
+
+    /// Gets the wallet's request answered. Whether it is repeated depends only on public bytes.
+    fn step(&self, wallet: &mut Wallet, traffic: &mut Traffic) -> Result<()> {
+        let (mut retries, mut pause) = (self.retries, FIRST_PAUSE);
+        while let Some(request) = wallet.request() {
+            let failure = match self.exchange(request) {
+                Err(failure) => failure,
+                Ok((status, body)) => {
+                    traffic.requests += 1;
+                    traffic.upload_bytes += request.body.len() as u64;
+                    traffic.download_bytes += body.len() as u64;
+                    match wallet.respond(status, &body) {
+                        Err(error) if error.code() == ErrorCode::DetectorUnavailable => {
+                            error.into()
+                        }
+                        outcome => return Ok(outcome?),
+                    }
+                }
+            };
+            if retries == 0 {
+                return Err(failure);
+            }
+            // Jittered, so that wallets turned away together do not come back together.
+            thread::sleep(pause.mul_f64(rand::random_range(0.5..1.0)));
+            (retries, pause) = (retries - 1, LONGEST_PAUSE.min(2 * pause));
+        }
+        Ok(())
+    }
+
+    fn exchange(&self, request: &Request) -> Result<(u16, Vec<u8>)> {
+        let url = format!("{}{}", self.url, request.path);
+        let response = match request.method {
+            "GET" => self.agent.get(url).call(),
+            _ => {
+                (self.agent.post(url).content_type("application/octet-stream")).send(&request.body)
+            }
+        };
+        let response = response.context("no answer from the detector")?;
+        let status = response.status().as_u16();
+        // One byte past the limit lets the SDK see, and name, a response that is too long.
+        let limit = request.max_response_bytes as u64 + 1;
+        let mut body = Vec::new();
+        (response.into_body().into_reader().take(limit).read_to_end(&mut body))
+            .context("the detector's answer broke off")?;
+        Ok((status, body))
+    }
+}

@@ -1,0 +1,8 @@
+//! `omr-wallet` through its real binary.
+
+mod key_files;
+mod qr;
+mod requests;
+mod send;
+mod support;
+mod sync;

@@ -1,0 +1,145 @@
+//! `send`, with real proofs that the demo chain verifies.
+
+use demo_chain::{DemoChain, Server};
+use omr_wallet::{consensus::Consensus, secrets::spending_key};
+use orchard::keys::{FullViewingKey, Scope};
+use serde_json::{Value, json};
+use zcash_address::unified::{self, Container, Encoding, MetadataItem, Revision, Uitem};
+use zcash_primitives::{block::Block, transaction::Transaction};
+
+use crate::support::{
+    Folder, TRANSPARENT, address, assert_refused, json, printed, sapling_address,
+};
+
+const SENDER_SEED: [u8; 32] = [9; 32];
+
+struct Sender {
+    chain: DemoChain,
+    url: String,
+    seed_file: String,
+    _held: (Server, Folder),
+}
+
+impl Sender {
+    fn with_notes(values: &[u64]) -> Self {
+        let chain = DemoChain::new();
+        let key = spending_key(&SENDER_SEED, Consensus::REGTEST, 0).unwrap();
+        for &value in values {
+            chain.fund(FullViewingKey::from(&key).address_at(0u32, Scope::External), value);
+        }
+        let (server, folder) = (chain.serve("127.0.0.1:0").unwrap(), Folder::new());
+        Self {
+            chain,
+            url: server.url(),
+            seed_file: folder.write("seed", hex::encode(SENDER_SEED)),
+            _held: (server, folder),
+        }
+    }
+
+    fn send<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
+        let common =
+            ["send", "--birthday", "1", "--rpc-url", &self.url, "--seed-file", &self.seed_file];
+        [&common, arguments].concat()
+    }
+
+    /// Mines the mempool, which must hold the transaction that `send` reported.
+    fn mine(&self, sent: &Value) -> Transaction {
+        let raw = self.chain.raw_block(self.chain.mine_mempool()).unwrap();
+        let (_, mut transactions) =
+            Block::read(&raw[..], &Consensus::REGTEST).unwrap().into_parts();
+        let transaction = transactions.pop().unwrap();
+        assert_eq!(sent["txid"], transaction.txid().to_string());
+        transaction
+    }
+}
+
+#[test]
+fn one_uri_pays_three_pools_from_two_notes() {
+    let sender = Sender::with_notes(&[40_000_000, 1_000, 30_000_000]);
+    let uri = format!(
+        "zcash:{}?amount=0.1&memo=aGk&address.1={}&amount.1=0.2&address.2={TRANSPARENT}&amount.2=0.3",
+        address(&[]),
+        sapling_address()
+    );
+    let sent = json(&sender.send(&[&uri, "--decoys"]));
+    // Ironwood has the payment, the change, a clue and a decoy. Sapling is padded to two outputs.
+    let counts =
+        ["clues", "decoys", "logical_actions", "extra_actions", "fee"].map(|name| &sent[name]);
+    assert_eq!(json!(counts), json!([1, 1, 4 + 2 + 1, 2, 35_000]));
+
+    let transaction = sender.mine(&sent);
+    let (ironwood, sapling) =
+        (transaction.ironwood_bundle().unwrap(), transaction.sapling_bundle().unwrap());
+    assert_eq!(ironwood.actions().len(), 4);
+    assert_eq!(i64::from(*ironwood.value_balance()), 50_035_000);
+    assert_eq!(i64::from(*sapling.value_balance()), -20_000_000);
+    assert_eq!(transaction.transparent_bundle().unwrap().vout[0].value().into_u64(), 30_000_000);
+    // The change and the smallest note are left.
+    assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "holds 9966000 zatoshis");
+}
+
+#[test]
+fn op_return_needs_a_raised_limit_and_the_refusal_says_so() {
+    let (sender, address) = (Sender::with_notes(&[50_000_000]), address(&[]));
+    let arguments = sender.send(&[&address, "--amount", ".1", "--carrier", "op-return"]);
+    let quote = json(&[&arguments[..], &["--dry-run"]].concat());
+    assert_eq!((&quote["txid"], &quote["relayed_by_default"]), (&Value::Null, &json!(false)));
+    let bytes = quote["script_bytes"].as_u64().unwrap() as usize;
+    assert_refused(&arguments, &format!("max_datacarrier_bytes of {bytes} or more"));
+
+    sender.chain.set_max_datacarrier_bytes(bytes);
+    let transaction = sender.mine(&json(&arguments));
+    let output = &transaction.transparent_bundle().unwrap().vout[0];
+    assert_eq!(output.script_pubkey().0.0.len(), bytes);
+    assert_eq!(quote["fee"], i64::from(*transaction.ironwood_bundle().unwrap().value_balance()));
+}
+
+#[test]
+fn a_whole_balance_is_sent_with_no_change() {
+    let sender = Sender::with_notes(&[115_000]);
+    let sent = json(&sender.send(&[&address(&[]), "--amount", "0.001"]));
+    assert_eq!(sender.mine(&sent).ironwood_bundle().unwrap().actions().len(), 3);
+    assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "no unspent");
+}
+
+#[test]
+fn a_dry_run_tells_the_fee_and_who_gets_no_clue() {
+    let sender = Sender::with_notes(&[50_000_000]);
+    let told =
+        printed(&sender.send(&[&address(&["--no-clue-key"]), "--amount", "0.1", "--dry-run"]));
+    for part in ["Fee: 0.0001 ZEC", "with a clue: 0 of 1", "Default nodes relay it"] {
+        assert!(told.contains(part), "{told}");
+    }
+    let address = address(&[]);
+    let twice = format!("zcash:{address}?amount=0.1&address.1={address}&amount.1=0.1");
+    assert_eq!(json(&sender.send(&[&twice, "--dry-run"]))["clues"], 2);
+    assert_eq!(json(&sender.send(&[&twice, "--dry-run", "--carrier", "none"]))["clues"], 0);
+}
+
+#[test]
+fn what_cannot_be_sent_is_refused_with_its_cause() {
+    let (sender, address) = (Sender::with_notes(&[50_000_000]), address(&[]));
+    let mainnet = printed(&["address", "--seed-file", &sender.seed_file]);
+    let priced = format!("zcash:{address}?amount=0.1");
+    let (network, _, parsed) = unified::Address::decode(&address).unwrap();
+    let mut items = parsed.items_as_parsed().to_vec();
+    items.push(Uitem::Metadata(MetadataItem::ExpiryHeight(5)));
+    let expiring = unified::Address::try_from_items(Revision::R2, items).unwrap().encode(&network);
+    let long_memo = "a".repeat(513);
+    for (arguments, cause) in [
+        (&[&address[..]][..], "no amount"),
+        (&[&address, "--amount", "1,5"], "with a point"),
+        (&[&address, "--amount", "0.000000001"], "8 decimals"),
+        (&[&address, "--amount", "21000001"], "21 million"),
+        (&[&address, "--amount", "0.5"], "not enough funds"),
+        (&[&priced, "--amount", "0.2"], "its own amount"),
+        (&[&priced, "--memo", &long_memo], "512"),
+        (&[&priced, "--carrier", "none", "--decoys"], "needs a carrier"),
+        (&[&priced, "--account", "1"], "no unspent"),
+        (&[&mainnet, "--amount", "0.1"], "network"),
+        (&[&expiring, "--amount", "0.1"], "expired"),
+        (&[TRANSPARENT, "--amount", "0.1", "--memo", "hi"], "cannot take a memo"),
+    ] {
+        assert_refused(&sender.send(arguments), cause);
+    }
+}

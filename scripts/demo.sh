@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# The whole job on the demo chain: two proved payments, found obliviously among synthetic rows.
+# DEMO_ROWS sets the number of synthetic rows.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+ROWS=${DEMO_ROWS:-65536}
+[[ $ROWS =~ ^[1-9][0-9]{0,5}$ ]] || die "DEMO_ROWS must be a number from 1 to 999999"
+# Only ends a hang.
+PATIENCE_SECONDS=1800
+
+ensure_rust
+have node || die "the demo needs Node.js: https://nodejs.org"
+say "building; the first time takes some minutes"
+cargo build --release --locked --workspace --bin demo-chain --bin omr-detector --bin omr-wallet
+
+WORK=$(mktemp -d)
+servers=()
+clean_up() {
+  local pid
+  for pid in ${servers[@]+"${servers[@]}"}; do
+    kill "$pid" 2>/dev/null || true
+    wait "$pid" 2>/dev/null || true
+  done
+  rm -rf "$WORK"
+}
+trap clean_up EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+step() { printf '\n== %s\n' "$*"; }
+
+# Retries a command until it succeeds, for as long as every server is running.
+wait_until() {
+  local pid deadline=$((SECONDS + PATIENCE_SECONDS))
+  until "$@"; do
+    for pid in "${servers[@]}"; do
+      kill -0 "$pid" 2>/dev/null || { tail -n 20 "$WORK"/*.log >&2; die "a server stopped"; }
+    done
+    [ $SECONDS -lt $deadline ] || die "gave up waiting for: $*"
+    sleep 0.3
+  done
+}
+
+# Starts one of our servers on a free loopback port, and sets URL.
+serve() {
+  local log=$WORK/$1.log
+  "$BIN/$1" serve --listen 127.0.0.1:0 "${@:2}" >"$log" 2>&1 &
+  servers+=($!)
+  wait_until grep -qs '^listening on ' "$log"
+  URL=$(sed -n 's/^listening on //p' "$log")
+}
+
+chain() { "$BIN/demo-chain" "$1" --rpc-url "$CHAIN" "${@:2}"; }
+wallet() { "$BIN/omr-wallet" "$@"; }
+
+mine_synthetic() {
+  TIP=$(chain mine --synthetic "$1")
+  echo "Mined $1 synthetic rows (random ciphertexts, no proofs), through height $TIP."
+}
+
+pay() {
+  wallet send "$ADDRESS" --carrier "$1" --amount "$2" --memo "$3" \
+    --seed-file "$WORK/sender.seed" --birthday "$FUNDED" --rpc-url "$CHAIN"
+  TIP=$(chain mine)
+  echo "The chain verified its proof and signatures, and mined it at height $TIP."
+}
+
+for name in sender recipient; do
+  od -An -N32 -tx1 /dev/urandom >"$WORK/$name.seed"
+done
+
+step "The recipient shows an address that holds a clue key"
+ADDRESS=$(wallet address --seed-file "$WORK/recipient.seed" --network regtest)
+wallet qr "$ADDRESS"
+echo "${ADDRESS:0:40}… (${#ADDRESS} characters)"
+
+step "A demo chain and a detector start; the chain's OP_RETURN limit is raised"
+serve demo-chain --max-datacarrier-bytes 1000
+CHAIN=$URL
+serve omr-detector --network regtest --data-dir "$WORK/detector" --rpc-url "$CHAIN"
+DETECTOR=$URL
+mine_synthetic $((ROWS / 2))
+FUNDED=$(chain fund "$(wallet address --seed-file "$WORK/sender.seed" --network regtest)" 1000000000)
+echo "The faucet gave the sender 10 ZEC at height $FUNDED."
+
+step "The sender pays, with the clue in a dummy shielded action"
+pay shielded 1.25 "Thanks for lunch"
+
+step "The sender pays again, with the clue in an OP_RETURN output"
+pay op-return 0.5 "And for the coffee"
+
+step "The chain grows, and the detector indexes it"
+mine_synthetic $((ROWS - ROWS / 2))
+wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
+echo "The detector is at height $TIP."
+
+step "The recipient syncs by digest and private fetch"
+wallet sync --json --seed-file "$WORK/recipient.seed" --network regtest --birthday 1 \
+  --state-file "$WORK/recipient.state" --detector "$DETECTOR" --download-threshold 0 \
+  >"$WORK/sync.json"
+node scripts/demo-report.mjs payments "$WORK/sync.json" \
+  125000000 "Thanks for lunch" 50000000 "And for the coffee"
+
+step "The same range by trial decryption, as light wallets do it today"
+chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
+node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/trial.json" "$ROWS"

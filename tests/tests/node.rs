@@ -1,0 +1,221 @@
+//! The main job against a real Zebra node. Run with `npm run test:node`.
+
+mod regtest;
+
+use std::sync::LazyLock;
+
+use demo_chain::DemoChain;
+use omr_wallet::{consensus::Consensus, node::Node};
+use serde_json::{Value, json};
+use zcash_address::unified::{self, Container, Encoding, Receiver, Revision, Uitem};
+use zcash_primitives::{block::Block, merkle_tree::read_commitment_tree};
+use zcash_protocol::consensus::NetworkType;
+
+use regtest::binaries::{Detector, Wallet};
+use regtest::zebra::{Settings, Zebra};
+
+const SENDER: u8 = 1;
+const RECIPIENT: u8 = 2;
+const REGTEST: [&str; 2] = ["--network", "regtest"];
+const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
+
+/// Block 1, whose coinbase pays the sender in Ironwood. Proving it is slow, so tests share it.
+static FUNDING: LazyLock<Value> = LazyLock::new(|| {
+    let node = Zebra::start(&Settings::default());
+    let address = Wallet::new(SENDER).address(&["--network", "regtest", "--no-clue-key"]);
+    node.call("generatetoaddress", json!([1, address]));
+    node.raw_block(1)
+});
+
+fn funded_node(settings: &Settings) -> Zebra {
+    let funding = &*FUNDING;
+    let node = Zebra::start(settings);
+    node.submit(funding);
+    node
+}
+
+/// Sends from the funded wallet and mines it. Returns what `send` printed, and the height.
+fn pay(node: &Zebra, arguments: &[&str]) -> (Value, u32) {
+    let sent = Wallet::new(SENDER).send(node, arguments).unwrap();
+    let height = node.confirm(sent["txid"].as_str().unwrap());
+    (sent, height)
+}
+
+/// The named fields of each payment that `sync` printed, in the order of their amounts.
+fn fields(synced: &Value, names: &[&str]) -> Value {
+    let mut payments = synced["payments"].as_array().unwrap().clone();
+    payments.sort_by_key(|payment| payment["amount"].as_u64());
+    let pick = |payment: &Value| Value::from_iter(names.iter().map(|name| payment[name].clone()));
+    payments.iter().map(pick).collect()
+}
+
+/// One of the recipient's addresses with only its Sapling receiver, and a clue key for that.
+fn sapling_address() -> String {
+    let recipient = Wallet::new(RECIPIENT);
+    let receiver = (0..).find_map(|index: u32| {
+        let address = recipient.address(&["--network", "regtest", "--index", &index.to_string()]);
+        let (.., address) = unified::Address::decode(&address).unwrap();
+        (address.items().into_iter()).find(|item| matches!(item, Receiver::Sapling(_)))
+    });
+    let plain =
+        unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(receiver.unwrap())]);
+    recipient.address(&["--extend", &plain.unwrap().encode(&NetworkType::Regtest)])
+}
+
+/// The number of leaves in a pool's tree after a block, by the node's `z_gettreestate`.
+fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
+    let state = node.call("z_gettreestate", json!([height.to_string()]));
+    let tree = hex::decode(state[pool]["commitments"]["finalState"].as_str().unwrap()).unwrap();
+    match pool {
+        "sapling" => read_commitment_tree::<sapling::Node, _, 32>(&tree[..]).unwrap().size(),
+        _ => node.rpc.ironwood_tree(height).unwrap().size(),
+    }
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn a_shielded_clue_passes_a_default_node_and_a_payment_without_one_is_not_found() {
+    let node = funded_node(&Settings { cookie_auth: true, ..Settings::default() });
+    let mut detector = Detector::start(&node, None);
+    let recipient = Wallet::new(RECIPIENT);
+    let address = recipient.address(&REGTEST);
+
+    let (sent, height) =
+        pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.25", "--memo", "Grüße 🦓"]);
+    assert_eq!(sent["relayed_by_default"], true);
+    assert_eq!((&sent["logical_actions"], &sent["fee"]), (&json!(3), &json!(15_000)));
+    pay(&node, &[&address, "--carrier", "none", "--amount", "0.5"]);
+
+    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(
+        fields(&synced, &["pool", "height", "txid", "amount", "memo"]),
+        json!([["ironwood", height, sent["txid"], 25_000_000, "Grüße 🦓"]])
+    );
+    assert_eq!(synced["detected_through"], node.height());
+    assert_eq!(Wallet::new(3).sync(&detector, 1).unwrap()["payments"], json!([]));
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn op_return_clues_pass_a_node_with_the_limit_raised() {
+    let node = funded_node(&Settings { max_datacarrier_bytes: Some(2_000), ..Settings::default() });
+    let mut detector = Detector::start(&node, None);
+    let recipient = Wallet::new(RECIPIENT);
+    let uri = format!(
+        "zcash:{}?amount=0.1&memo=b25l&address.1={}&amount.1=0.2&memo.1=dHdv\
+         &address.2={TRANSPARENT}&amount.2=0.3",
+        recipient.address(&REGTEST),
+        sapling_address(),
+    );
+    let (sent, _) = pay(&node, &[&uri, "--carrier", "op-return"]);
+    assert_eq!((&sent["clues"], &sent["relayed_by_default"]), (&json!(2), &json!(false)));
+
+    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(
+        fields(&synced, &["pool", "amount", "memo"]),
+        json!([["ironwood", 10_000_000, "one"], ["sapling", 20_000_000, "two"]])
+    );
+    let unspent = node.call("getaddressutxos", json!([{"addresses": [TRANSPARENT]}]));
+    let paid = |output: &Value| output["txid"] == sent["txid"] && output["satoshis"] == 30_000_000;
+    assert!(unspent.as_array().unwrap().iter().any(paid));
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn a_default_node_refuses_op_return_and_the_wallet_says_why() {
+    let node = funded_node(&Settings::default());
+    let address = Wallet::new(RECIPIENT).address(&REGTEST);
+    let arguments = [&address, "--carrier", "op-return", "--amount", "0.1"];
+    let error = Wallet::new(SENDER).send(&node, &arguments).unwrap_err();
+    assert_eq!(error.lines().count(), 1, "{error}");
+    for part in ["OP_RETURN", "max_datacarrier_bytes", "--carrier shielded"] {
+        assert!(error.contains(part), "{error}");
+    }
+    assert_eq!(node.call("getrawmempool", json!([])), json!([]));
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn positions_from_mid_chain_are_those_from_genesis_and_the_nodes() {
+    let node = funded_node(&Settings::default());
+    let uri = format!(
+        "zcash:{}?amount=0.1&address.1={}&amount.1=0.2",
+        Wallet::new(RECIPIENT).address(&REGTEST),
+        sapling_address(),
+    );
+    // The first payment leaves both trees with leaves that the late detector never sees.
+    let (_, first) = pay(&node, &[&uri, "--carrier", "shielded"]);
+    let start = first + 1;
+    let (_, second) = pay(&node, &[&uri, "--carrier", "shielded"]);
+
+    let mut early = Detector::start(&node, None);
+    let mut late = Detector::start(&node, Some(start));
+    let from_genesis = Wallet::new(RECIPIENT).sync(early.catch_up(&node), start).unwrap();
+    let from_middle = Wallet::new(RECIPIENT).sync(late.catch_up(&node), start).unwrap();
+    assert_eq!(from_middle["payments"], from_genesis["payments"]);
+    assert_eq!(
+        fields(&from_middle, &["pool", "height"]),
+        json!([["ironwood", second], ["sapling", second]])
+    );
+    for payment in from_middle["payments"].as_array().unwrap() {
+        // The payment's transaction is the block's only shielded one.
+        let before = tree_size(&node, payment["pool"].as_str().unwrap(), second - 1) as u64;
+        assert!(before > 0);
+        assert_eq!(payment["position"], before + payment["index"].as_u64().unwrap());
+    }
+
+    let error = Wallet::new(RECIPIENT).sync(&late, first).unwrap_err();
+    assert!(error.contains("birthday") && error.contains(&start.to_string()), "{error}");
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn detector_and_wallet_follow_a_reorg() {
+    let (node, rival) = (funded_node(&Settings::default()), funded_node(&Settings::default()));
+    let mut detector = Detector::start(&node, None);
+    let recipient = Wallet::new(RECIPIENT);
+    let address = recipient.address(&REGTEST);
+    let (_, height) = pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.1"]);
+    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(fields(&synced, &["amount"]), json!([[10_000_000]]));
+
+    // On a longer branch, the same note pays another amount. A second node mines that branch,
+    // because the first would put the old payment back in its blocks.
+    while rival.height() < height {
+        rival.mine();
+    }
+    let (_, new_height) = pay(&rival, &[&address, "--carrier", "shielded", "--amount", "0.2"]);
+    node.call("invalidateblock", json!([node.call("getblockhash", json!([2]))]));
+    assert_eq!(node.height(), 1);
+    (2..=new_height).for_each(|height| node.submit(&rival.raw_block(height)));
+
+    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(fields(&synced, &["amount", "height"]), json!([[20_000_000, new_height]]));
+    assert_eq!(synced["detected_through"], new_height);
+    assert_eq!(synced["events"][0]["kind"], "reorg");
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn the_demo_chain_gives_zebras_answers_for_the_same_transactions() {
+    let node = funded_node(&Settings::default());
+    pay(&node, &[&sapling_address(), "--carrier", "shielded", "--amount", "0.1"]);
+    let chain = DemoChain::new();
+    let server = chain.serve("127.0.0.1:0").unwrap();
+    let demo = Node::new(&server.url(), None).unwrap();
+    assert_eq!(hex::encode(chain.raw_block(0).unwrap()), node.raw_block(0));
+
+    for height in 0..=node.height() {
+        if height > 0 {
+            let block: Block = node.rpc.block(height, Consensus::REGTEST).unwrap();
+            chain.mine(block.into_parts().1.into());
+        }
+        let params = json!([height.to_string()]);
+        let mut real = node.call("z_gettreestate", params.clone());
+        let ours: Value = demo.call("z_gettreestate", params).unwrap();
+        if height > 0 {
+            (real["hash"], real["time"]) = (ours["hash"].clone(), ours["time"].clone());
+        }
+        assert_eq!(ours, real);
+    }
+}
