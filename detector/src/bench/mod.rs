@@ -1,0 +1,34 @@
+//! `omr-detector bench`. Not part of the library's API.
+
+mod retrieve;
+mod trial;
+
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
+pub use retrieve::{RetrieveArgs, retrieve};
+
+/// Time spent in one part of a benchmark.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    cpu: f64,
+    wall: f64,
+}
+
+impl Cost {
+    /// Adds what `work` takes. CPU time is the whole process's, the kernel's share included.
+    fn measure<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (cpu, wall) = (ProcessTime::now(), Instant::now());
+        let result = work();
+        self.cpu += cpu.elapsed().as_secs_f64();
+        self.wall += wall.elapsed().as_secs_f64();
+        result
+    }
+}
+
+/// The process's peak resident set, where the system tells it. The page cache is not in it.
+fn peak_memory_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(1024 * line.trim().strip_suffix(" kB")?.parse::<u64>().ok()?)
+}

@@ -1,0 +1,60 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// Why the detector cannot start, follow the chain, or answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The settings, the data folder and the source do not fit together.
+    #[error("{0}")]
+    Config(String),
+    /// The node or the block folder failed. It may recover.
+    #[error("{0}")]
+    Source(String),
+    /// A file cannot be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A stored item fails its checksum.
+    #[error("{}: item {item} is corrupt; delete this file and restart to index it again", path.display())]
+    Corrupt {
+        /// The file.
+        path: PathBuf,
+        /// The item's number.
+        item: u64,
+    },
+    /// A request is malformed, or asks for what the detector does not have.
+    #[error("{0}")]
+    BadRequest(String),
+    /// The chain that a request names is no longer the detector's.
+    #[error("the request's tip is not on this detector's chain: read the status again")]
+    ChainChanged,
+    /// The client went away.
+    #[error("the request was cancelled")]
+    Cancelled,
+}
+
+impl From<pirana::Error> for Error {
+    fn from(cause: pirana::Error) -> Self {
+        Self::BadRequest(format!("the query does not fit its range and batch: {cause}"))
+    }
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
+    }
+}

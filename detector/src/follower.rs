@@ -1,0 +1,92 @@
+//! Keeps the store on the source's chain.
+
+use std::{
+    sync::mpsc::{Receiver, RecvTimeoutError},
+    time::Duration,
+};
+
+use rayon::prelude::*;
+
+use crate::{
+    block::Block,
+    error::{Error, Result},
+    source::Source,
+    store::Store,
+};
+
+/// Blocks are committed this many at a time, which bounds memory and spreads the cost of syncing.
+const BATCH_BLOCKS: u32 = 48;
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+
+/// Follows `source` until the sender of `stop` is dropped. Errors are logged and retried, and
+/// meanwhile the detector serves what it has.
+pub(crate) fn follow(store: &Store, source: &mut dyn Source, poll: Duration, stop: &Receiver<()>) {
+    let mut pause = Duration::ZERO;
+    while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        pause = match step(store, source) {
+            Ok(true) => Duration::ZERO,
+            Ok(false) => poll,
+            Err(error) => {
+                tracing::error!(%error, "cannot follow the chain; will try again");
+                (2 * pause).clamp(poll, MAX_BACKOFF.max(poll))
+            }
+        };
+    }
+}
+
+/// Rolls back or adds one batch. Returns whether there may be more to do.
+fn step(store: &Store, source: &mut dyn Source) -> Result<bool> {
+    let (ours, theirs) = (store.tip(), source.tip_height()?);
+    let common = ours.height.min(theirs);
+    // A node that is only behind, as after a restart, is no reason to forget anything.
+    let Some(hash) = store.hash_at(common) else { return Ok(false) };
+    if source.hash(common)? != hash {
+        let fork = find_fork(store, source, common)?;
+        tracing::warn!(fork, depth = ours.height - fork, "reorg");
+        store.roll_back(fork)?;
+        return Ok(true);
+    }
+    if theirs <= ours.height {
+        return Ok(false);
+    }
+    let first = ours.height + 1;
+    let raw = source.blocks(first..=theirs.min(ours.height + BATCH_BLOCKS))?;
+    let parse = |(offset, bytes): (usize, &Vec<u8>)| {
+        let height = first + offset as u32;
+        Block::parse(bytes, height)
+            .map_err(|cause| Error::Source(format!("block {height} cannot be read: {cause}")))
+    };
+    let blocks: Vec<Block> = raw.par_iter().enumerate().map(parse).collect::<Result<_>>()?;
+    let parents = std::iter::once(ours.hash).chain(blocks.iter().map(|block| block.hash));
+    if !blocks.iter().zip(parents).all(|(block, parent)| block.parent == parent) {
+        // The source reorganised while we read. The next step sees where.
+        return Ok(false);
+    }
+    store.append(blocks)?;
+    let tip = store.tip();
+    tracing::info!(
+        height = tip.height,
+        of = theirs,
+        rows = tip.rows,
+        records = tip.records,
+        "indexed"
+    );
+    Ok(tip.height < theirs)
+}
+
+/// The highest block that both chains have, given that they differ at `differing`.
+fn find_fork(store: &Store, source: &mut dyn Source, mut differing: u32) -> Result<u32> {
+    let mut agrees = |height| Ok::<_, Error>(Some(source.hash(height)?) == store.hash_at(height));
+    let mut agreeing = store.start_height() - 1;
+    if !agrees(agreeing)? {
+        return Err(Error::Config(format!(
+            "the source's chain forks from ours below the start height, {}: use a new data folder",
+            agreeing + 1
+        )));
+    }
+    while differing - agreeing > 1 {
+        let middle = agreeing.midpoint(differing);
+        *if agrees(middle)? { &mut agreeing } else { &mut differing } = middle;
+    }
+    Ok(agreeing)
+}

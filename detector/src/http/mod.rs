@@ -1,0 +1,112 @@
+//! The detector's routes.
+
+mod problem;
+mod work;
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{Query, State, rejection::QueryRejection},
+    http::{StatusCode, header::CACHE_CONTROL},
+    response::IntoResponse,
+    routing::{get, post},
+};
+use problem::Refusal;
+use serde::Deserialize;
+use tower_http::cors::CorsLayer;
+use work::Queue;
+use zcash_omr::internals::Span;
+
+use crate::store::{Store, Unit, board};
+
+struct App {
+    store: Arc<Store>,
+    queue: Queue,
+}
+
+type Shared = State<Arc<App>>;
+type Parameters<T> = Result<Query<T>, QueryRejection>;
+type Answer = Result<Vec<u8>, Refusal>;
+
+pub(crate) fn router(store: Arc<Store>) -> Router {
+    Router::new()
+        .route("/v1/status", get(status))
+        .route("/v1/blocks", get(blocks))
+        .route("/v1/page", get(page))
+        .route("/v1/records", get(records))
+        .route("/v1/digest", post(digest))
+        .route("/v1/fetch", post(fetch))
+        .fallback(async || {
+            Refusal::new(
+                StatusCode::NOT_FOUND,
+                "not_found",
+                "no such route: check the detector's URL",
+            )
+        })
+        .method_not_allowed_fallback(async || {
+            Refusal::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "wrong_method",
+                "the route takes another method",
+            )
+        })
+        // Any page may ask: nothing here depends on cookies or on who is asking.
+        .layer(CorsLayer::permissive().max_age(Duration::from_secs(86_400)))
+        .with_state(Arc::new(App { store, queue: Queue::new() }))
+}
+
+async fn status(State(app): Shared) -> impl IntoResponse {
+    ([(CACHE_CONTROL, "no-store")], Json(app.store.status()))
+}
+
+async fn blocks(State(app): Shared, span: Parameters<Span>) -> Answer {
+    Ok(app.store.marks(&span?.0)?)
+}
+
+#[derive(Deserialize)]
+struct PageParameters {
+    unit: Unit,
+}
+
+async fn page(
+    State(app): Shared,
+    span: Parameters<Span>,
+    parameters: Parameters<PageParameters>,
+) -> Answer {
+    Ok(app.store.page(&span?.0, parameters?.unit)?)
+}
+
+async fn records(State(app): Shared, span: Parameters<Span>) -> Answer {
+    let (store, view) = (app.store.clone(), app.store.view(&span?.0, Unit::Records)?);
+    // A wallet that follows the tip should not wait behind digests.
+    Ok(tokio::task::spawn_blocking(move || store.download(&view))
+        .await
+        .map_err(Refusal::internal)??)
+}
+
+async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {
+    let key = app.queue.receive(body).await?;
+    let (store, view) = (app.store.clone(), app.store.view(&span?.0, Unit::Rows)?);
+    board::key_in(&key.bytes)?;
+    app.queue.run(key, move |key, cancelled| store.digest(&view, key, cancelled)).await
+}
+
+#[derive(Deserialize)]
+struct FetchParameters {
+    batch: usize,
+}
+
+async fn fetch(
+    State(app): Shared,
+    span: Parameters<Span>,
+    parameters: Parameters<FetchParameters>,
+    body: Body,
+) -> Answer {
+    let query = app.queue.receive(body).await?;
+    let (store, view, batch) =
+        (app.store.clone(), app.store.view(&span?.0, Unit::Rows)?, parameters?.batch);
+    store.check_query(&view, batch, &query.bytes)?;
+    app.queue.run(query, move |query, cancelled| store.fetch(&view, batch, query, cancelled)).await
+}

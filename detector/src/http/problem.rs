@@ -1,0 +1,55 @@
+//! Errors as HTTP responses.
+
+use axum::{
+    Json,
+    extract::rejection::QueryRejection,
+    http::{StatusCode, header::RETRY_AFTER},
+    response::{IntoResponse, Response},
+};
+use zcash_omr::internals::Problem;
+
+use crate::Error;
+
+pub(super) struct Refusal(StatusCode, Problem);
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
+        Self(status, Problem { code: code.into(), message: message.into() })
+    }
+
+    /// Logs the cause, which names the operator's files and so is not for clients.
+    pub(super) fn internal(error: impl std::fmt::Display) -> Self {
+        tracing::error!(%error, "cannot answer a request");
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "internal",
+            "the detector failed; its log has the cause",
+        )
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::BadRequest(cause) => Self::new(StatusCode::BAD_REQUEST, "bad_request", cause),
+            Error::ChainChanged => {
+                Self::new(StatusCode::CONFLICT, "chain_changed", error.to_string())
+            }
+            error => Self::internal(error),
+        }
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Error::BadRequest(rejection.body_text()).into()
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let retry =
+            matches!(self.0, StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS);
+        (self.0, retry.then_some([(RETRY_AFTER, "5")]), Json(self.1)).into_response()
+    }
+}

@@ -1,0 +1,147 @@
+//! A Zebra node's JSON-RPC interface.
+
+use std::{fs, ops::RangeInclusive, path::PathBuf, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use zcash_omr::{Network, internals::parse_hash};
+use zcash_protocol::consensus::{MAIN_NETWORK, NetworkUpgrade, Parameters, TEST_NETWORK};
+use zeroize::Zeroizing;
+
+use super::{Source, TreeState};
+use crate::error::{Error, Result};
+
+/// Regtest nodes call their chain "test", so networks are told apart by their first block.
+const MAIN_GENESIS: &str = "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08";
+const TEST_GENESIS: &str = "05a60a92d99d85997cce3b87616c089f6124d7342af37106edc76126334a2c38";
+/// Zebra's limit on a reply, which this many full blocks in hex stay under.
+const MAX_REPLY_BYTES: u64 = 50 << 20;
+const BLOCKS_PER_CALL: usize = 12;
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    id: usize,
+    result: Option<T>,
+    error: Option<Value>,
+}
+
+pub(super) struct Node {
+    agent: ureq::Agent,
+    url: String,
+    cookie_file: Option<PathBuf>,
+}
+
+impl Node {
+    pub(super) fn new(url: &str, cookie_file: Option<PathBuf>) -> Result<Self> {
+        if !url.starts_with("http://") && !url.starts_with("https://") {
+            return Err(Error::Config("the node's URL must start with http:// or https://".into()));
+        }
+        let agent = ureq::Agent::config_builder()
+            .timeout_global(Some(TIMEOUT))
+            .max_redirects(0)
+            .build()
+            .into();
+        Ok(Self { agent, url: url.to_owned(), cookie_file })
+    }
+
+    /// Calls `method` once for each list of parameters, in one batch.
+    fn call_each<T: DeserializeOwned>(&self, method: &str, parameters: &[Value]) -> Result<Vec<T>> {
+        let failed = |cause: String| Error::Source(format!("the node failed at {method}: {cause}"));
+        let mut request = self.agent.post(&self.url);
+        // A node writes a new cookie when it restarts, and drops connections with the old one.
+        if let Some(path) = &self.cookie_file {
+            let cookie = fs::read_to_string(path)
+                .map_err(|cause| failed(format!("{}: {cause}", path.display())))?;
+            request = request.header(
+                "Authorization",
+                format!("Basic {}", BASE64_STANDARD.encode(Zeroizing::new(cookie).trim())),
+            );
+        }
+        let call = |(id, params)| json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+        let calls: Vec<Value> = parameters.iter().enumerate().map(call).collect();
+        let mut response = request.send_json(calls).map_err(|cause| {
+            failed(format!("{cause} (is it running, and is the cookie file right?)"))
+        })?;
+        let body = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_REPLY_BYTES)
+            .read_to_vec()
+            .map_err(|cause| failed(cause.to_string()))?;
+        let mut replies: Vec<Reply<T>> = serde_json::from_slice(&body)
+            .map_err(|_| failed("its reply is not the JSON-RPC of Zebra".into()))?;
+        replies.sort_by_key(|reply| reply.id);
+        if !replies.iter().map(|reply| reply.id).eq(0..parameters.len()) {
+            return Err(failed("it did not answer every call".into()));
+        }
+        replies
+            .into_iter()
+            .map(|reply| {
+                reply.result.ok_or_else(|| failed(reply.error.unwrap_or_default().to_string()))
+            })
+            .collect()
+    }
+
+    fn call<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<T> {
+        Ok(self.call_each(method, &[parameters])?.remove(0))
+    }
+}
+
+impl Source for Node {
+    fn check_network(&mut self, network: Network) -> Result<()> {
+        let actual = match self.call::<String>("getblockhash", json!([0]))?.as_str() {
+            MAIN_GENESIS => Network::Main,
+            TEST_GENESIS => Network::Test,
+            _ => Network::Regtest,
+        };
+        if actual == network {
+            Ok(())
+        } else {
+            Err(Error::Config(format!("wrong network: the node is on {actual}, not {network}")))
+        }
+    }
+
+    fn base(&mut self, network: Network, start_height: Option<u32>) -> Result<TreeState> {
+        let ironwood = match network {
+            Network::Main => MAIN_NETWORK.activation_height(NetworkUpgrade::Nu6_3),
+            Network::Test => TEST_NETWORK.activation_height(NetworkUpgrade::Nu6_3),
+            Network::Regtest => None,
+        };
+        let base = start_height.or(ironwood.map(u32::from)).unwrap_or(1).saturating_sub(1);
+        let tip = self.tip_height()?;
+        if base > tip {
+            return Err(Error::Config(format!(
+                "the start height {} is past the node's tip, {tip}",
+                base + 1
+            )));
+        }
+        TreeState::from_rpc(&self.call("z_gettreestate", json!([base.to_string()]))?)
+            .map_err(Error::Source)
+    }
+
+    fn tip_height(&mut self) -> Result<u32> {
+        self.call("getblockcount", json!([]))
+    }
+
+    fn hash(&mut self, height: u32) -> Result<[u8; 32]> {
+        parse_hash(&self.call::<String>("getblockhash", json!([height]))?)
+            .ok_or_else(|| Error::Source("the node gave a malformed block hash".into()))
+    }
+
+    fn blocks(&mut self, heights: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
+        let parameters: Vec<Value> = heights.map(|height| json!([height.to_string(), 0])).collect();
+        let mut blocks = Vec::new();
+        for parameters in parameters.chunks(BLOCKS_PER_CALL) {
+            for block in self.call_each::<String>("getblock", parameters)? {
+                blocks.push(
+                    hex::decode(block).map_err(|_| {
+                        Error::Source("the node gave a block that is not hex".into())
+                    })?,
+                );
+            }
+        }
+        Ok(blocks)
+    }
+}

@@ -1,0 +1,212 @@
+//! The board: rows, and the two indexes that answer digests and fetches. It knows nothing of blocks.
+//!
+//! An index holds only whole packs and runs, which never change as rows are appended. The part-filled
+//! last one is encoded afresh for each request.
+
+use std::{
+    ops::Range,
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use omr::{
+    compact::Clue,
+    linear::{self, INDEX_WORDS, PACK_ROWS},
+};
+use omr_ring::{DecodeError, kernel::Isa};
+use pirana::{Layout, RUN_ENTRIES};
+use rayon::prelude::*;
+use zcash_omr::internals::{Detection, Kind};
+
+use super::item_file::ItemFile;
+use crate::error::{Error, Result};
+
+const _: () =
+    assert!(cfg!(target_endian = "little"), "the indexes are stored in native byte order");
+
+const PACK: u64 = PACK_ROWS as u64;
+const RUN: u64 = RUN_ENTRIES as u64;
+
+/// The rows that a request covers.
+pub(crate) struct Extent<'a> {
+    pub(crate) rows: Range<u64>,
+    /// How many rows the board holds for certain.
+    pub(crate) committed: u64,
+    /// Set when nobody waits for the answer any more.
+    pub(crate) cancelled: &'a AtomicBool,
+}
+
+impl Extent<'_> {
+    fn check_wanted(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+pub(crate) struct Board {
+    /// Each row's packed clue, then its entry.
+    rows: ItemFile,
+    digest_index: ItemFile,
+    fetch_index: ItemFile,
+    entry_bytes: usize,
+    layout: Layout,
+    detector: linear::Detector,
+    server: pirana::Server,
+}
+
+impl Board {
+    /// Opens the board whose rows each fetch `entry_bytes` bytes.
+    pub(crate) fn open(folder: &Path, entry_bytes: usize) -> Result<Self> {
+        let layout =
+            Layout::multi(entry_bytes, 1).map_err(|cause| Error::Config(cause.to_string()))?;
+        Ok(Self {
+            rows: ItemFile::open(folder, "rows", Clue::BYTES + entry_bytes)?,
+            digest_index: ItemFile::open(folder, "digest-index", 4 * INDEX_WORDS)?,
+            fetch_index: ItemFile::open(folder, "fetch-index", 4 * layout.block_words())?,
+            entry_bytes,
+            layout,
+            detector: linear::Detector::new(Isa::detect()),
+            server: pirana::Server::new(Isa::detect()),
+        })
+    }
+
+    /// The most rows that the files can back.
+    pub(crate) fn stored_rows(&self) -> Result<u64> {
+        let runs = self.fetch_index.len()? / self.layout.chunks() as u64;
+        Ok(self
+            .rows
+            .len()?
+            .min((self.digest_index.len()? + 1) * PACK - 1)
+            .min((runs + 1) * RUN - 1))
+    }
+
+    /// Writes rows from number `first`, and indexes each pack and run that they complete.
+    pub(crate) fn append(&self, first: u64, clues: &[Clue], entries: &[Vec<u8>]) -> Result<()> {
+        let rows: Vec<Vec<u8>> = clues
+            .iter()
+            .zip(entries)
+            .map(|(clue, entry)| [&clue.to_packed()[..], entry].concat())
+            .collect();
+        self.rows.write(first, &rows.concat())?;
+        let end = first + clues.len() as u64;
+        (first / PACK..end / PACK).into_par_iter().try_for_each(|pack| {
+            self.digest_index.write(pack, bytemuck::cast_slice(&self.encode_pack(pack, end)?))
+        })?;
+        (first / RUN..end / RUN).try_for_each(|run| {
+            self.fetch_index.write(
+                run * self.layout.chunks() as u64,
+                bytemuck::cast_slice(&self.encode_run(run, end)?),
+            )
+        })
+    }
+
+    /// Keeps the first `rows` rows.
+    pub(crate) fn truncate(&self, rows: u64) -> Result<()> {
+        self.rows.truncate(rows)?;
+        self.digest_index.truncate(rows / PACK)?;
+        self.fetch_index.truncate(rows / RUN * self.layout.chunks() as u64)
+    }
+
+    pub(crate) fn sync(&self) -> Result<()> {
+        [&self.rows, &self.digest_index, &self.fetch_index].into_iter().try_for_each(ItemFile::sync)
+    }
+
+    /// The digest message for a detection key message.
+    pub(crate) fn digest(&self, extent: &Extent, message: &[u8]) -> Result<Vec<u8>> {
+        let key = self.detector.detection_key(key_in(message)?).map_err(malformed_key)?;
+        let digest_pack = |index: &mut Vec<u32>, pack: u64| {
+            extent.check_wanted()?;
+            if pack < extent.committed / PACK {
+                self.digest_index.read_into(pack, bytemuck::cast_slice_mut(index))?;
+            } else {
+                *index = self.encode_pack(pack, extent.committed)?;
+            }
+            let mut digest = Vec::with_capacity(linear::PACK_DIGEST_BYTES);
+            self.detector.digest(&key, index, &mut digest);
+            Ok(digest)
+        };
+        let packs = Detection::packs_of(&extent.rows).into_par_iter();
+        let digests: Vec<Vec<u8>> =
+            packs.map_init(|| vec![0; INDEX_WORDS], digest_pack).collect::<Result<_>>()?;
+        Ok(Kind::Digest.seal(&digests.concat()))
+    }
+
+    /// The answer message for a query message.
+    pub(crate) fn fetch(&self, extent: &Extent, batch: usize, message: &[u8]) -> Result<Vec<u8>> {
+        let ((layout, query), runs) =
+            (self.query_in(&extent.rows, batch, message)?, Layout::runs_of(&extent.rows));
+        let sealed = extent.committed / RUN;
+        let tail =
+            if runs.end > sealed { self.encode_run(sealed, extent.committed)? } else { Vec::new() };
+        let answer =
+            self.server.answer(&layout, runs, query, &Runs { board: self, extent, tail })?;
+        Ok(Kind::Answer.seal(&answer))
+    }
+
+    /// The query in a message, if it has the size that its range and batch give.
+    pub(crate) fn query_in<'a>(
+        &self,
+        rows: &Range<u64>,
+        batch: usize,
+        message: &'a [u8],
+    ) -> Result<(Layout, &'a [u8])> {
+        let (layout, query) =
+            (Layout::multi(self.entry_bytes, batch)?, payload(Kind::Query, message)?);
+        DecodeError::check_length(query, layout.query_bytes(&Layout::runs_of(rows))?)
+            .map_err(pirana::Error::from)?;
+        Ok((layout, query))
+    }
+
+    fn encode_pack(&self, pack: u64, end: u64) -> Result<Vec<u32>> {
+        let rows = self.rows.read(pack * PACK..end.min((pack + 1) * PACK))?;
+        let clues = rows.chunks_exact(Clue::BYTES + self.entry_bytes).zip(pack * PACK..);
+        let clues = clues.map(|(row, number)| {
+            Clue::from_packed(&row[..Clue::BYTES]).map_err(|_| self.rows.corrupt(number))
+        });
+        Ok(self.detector.index(&clues.collect::<Result<Vec<_>>>()?))
+    }
+
+    fn encode_run(&self, run: u64, end: u64) -> Result<Vec<u32>> {
+        let rows = self.rows.read(run * RUN..end.min((run + 1) * RUN))?;
+        let entries: Vec<&[u8]> = rows
+            .chunks_exact(Clue::BYTES + self.entry_bytes)
+            .map(|row| &row[Clue::BYTES..])
+            .collect();
+        Ok(self.server.encode_run(&self.layout, run, &entries))
+    }
+}
+
+/// The detection key in a message, if it has the right size.
+pub(crate) fn key_in(message: &[u8]) -> Result<&[u8]> {
+    let key = payload(Kind::DetectionKey, message)?;
+    DecodeError::check_length(key, linear::DETECTION_KEY_BYTES).map_err(malformed_key)?;
+    Ok(key)
+}
+
+fn malformed_key(cause: DecodeError) -> Error {
+    Error::BadRequest(format!("the detection key is malformed: {cause}"))
+}
+
+fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
+    kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
+}
+
+/// The runs of one fetch: whole ones from disk, and the last from memory.
+struct Runs<'a> {
+    board: &'a Board,
+    extent: &'a Extent<'a>,
+    tail: Vec<u32>,
+}
+
+impl pirana::Database for Runs<'_> {
+    type Error = Error;
+
+    fn read(&self, run: u64, chunk: usize, block: &mut [u32]) -> Result<()> {
+        self.extent.check_wanted()?;
+        if run == self.extent.committed / RUN {
+            block.copy_from_slice(&self.tail[chunk * block.len()..][..block.len()]);
+            return Ok(());
+        }
+        let item = run * self.board.layout.chunks() as u64 + chunk as u64;
+        self.board.fetch_index.read_into(item, bytemuck::cast_slice_mut(block))
+    }
+}

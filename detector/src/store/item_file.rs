@@ -1,0 +1,111 @@
+use std::{
+    fs::File,
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+};
+
+use crate::error::{At, Error, Result};
+
+const CHECKSUM_BYTES: usize = 4;
+
+/// A flat file of equal-sized items, each followed by the CRC-32 of its number and its bytes.
+///
+/// Reads are positioned and not mapped, so a failing disk is an error and not a signal, and a
+/// query's memory does not grow with the bytes that it streams.
+pub(crate) struct ItemFile {
+    file: File,
+    path: PathBuf,
+    item_bytes: usize,
+}
+
+fn checksum(number: u64, item: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&number.to_le_bytes());
+    hasher.update(item);
+    hasher.finalize().to_le_bytes()
+}
+
+impl ItemFile {
+    pub(crate) fn open(folder: &Path, name: &str, item_bytes: usize) -> Result<Self> {
+        let path = folder.join(name);
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .at(&path)?;
+        Ok(Self { file, path, item_bytes })
+    }
+
+    fn stride(&self) -> usize {
+        self.item_bytes + CHECKSUM_BYTES
+    }
+
+    fn offset(&self, number: u64) -> u64 {
+        number * self.stride() as u64
+    }
+
+    /// The number of whole items.
+    pub(crate) fn len(&self) -> Result<u64> {
+        Ok(self.file.metadata().at(&self.path)?.len() / self.stride() as u64)
+    }
+
+    /// Writes consecutive items from number `first`.
+    pub(crate) fn write(&self, first: u64, items: &[u8]) -> Result<()> {
+        const BUFFER_BYTES: usize = 1 << 18;
+        let per_write = BUFFER_BYTES.div_ceil(self.item_bytes);
+        let mut buffer = Vec::with_capacity(per_write * self.stride());
+        for (items, first) in
+            items.chunks(per_write * self.item_bytes).zip((first..).step_by(per_write))
+        {
+            buffer.clear();
+            for (item, number) in items.chunks_exact(self.item_bytes).zip(first..) {
+                buffer.extend(item);
+                buffer.extend(checksum(number, item));
+            }
+            self.file.write_all_at(&buffer, self.offset(first)).at(&self.path)?;
+        }
+        Ok(())
+    }
+
+    /// Reads one large item straight into `item`.
+    pub(crate) fn read_into(&self, number: u64, item: &mut [u8]) -> Result<()> {
+        let mut stored = [0; CHECKSUM_BYTES];
+        self.file.read_exact_at(item, self.offset(number)).at(&self.path)?;
+        self.file
+            .read_exact_at(&mut stored, self.offset(number) + item.len() as u64)
+            .at(&self.path)?;
+        self.check(number, item, &stored)
+    }
+
+    /// Reads consecutive items, end to end.
+    pub(crate) fn read(&self, numbers: std::ops::Range<u64>) -> Result<Vec<u8>> {
+        let mut stored = vec![0; self.offset(numbers.end - numbers.start) as usize];
+        self.file.read_exact_at(&mut stored, self.offset(numbers.start)).at(&self.path)?;
+        let mut items = Vec::with_capacity(stored.len());
+        for (stored, number) in stored.chunks_exact(self.stride()).zip(numbers) {
+            let (item, stored) = stored.split_at(self.item_bytes);
+            self.check(number, item, stored)?;
+            items.extend(item);
+        }
+        Ok(items)
+    }
+
+    fn check(&self, number: u64, item: &[u8], stored: &[u8]) -> Result<()> {
+        if checksum(number, item) == stored { Ok(()) } else { Err(self.corrupt(number)) }
+    }
+
+    pub(crate) fn corrupt(&self, item: u64) -> Error {
+        Error::Corrupt { path: self.path.clone(), item }
+    }
+
+    /// Keeps the first `count` items.
+    pub(crate) fn truncate(&self, count: u64) -> Result<()> {
+        self.file.set_len(self.offset(count)).at(&self.path)
+    }
+
+    pub(crate) fn sync(&self) -> Result<()> {
+        self.file.sync_data().at(&self.path)
+    }
+}

@@ -1,0 +1,83 @@
+//! What a data folder is: `manifest.json`, written once.
+
+use std::{fs, io::Write, path::Path};
+
+use rand::Rng;
+use serde::{Deserialize, Serialize};
+use zcash_omr::Network;
+use zeroize::Zeroizing;
+
+use crate::{
+    error::{At, Error, Result},
+    source::TreeState,
+};
+
+const NAME: &str = "manifest.json";
+/// The version of the folder's layout.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: u32,
+    network: String,
+    /// The block before the first.
+    pub(crate) base: TreeState,
+    /// Private: see `omr::screen`.
+    #[serde(with = "hex")]
+    pub(crate) decoy_seed: [u8; 32],
+}
+
+impl Manifest {
+    /// The folder's manifest, or `None` if it is new.
+    pub(crate) fn read(folder: &Path, network: Network) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let path = folder.join(NAME);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let bytes = Zeroizing::new(fs::read(&path).at(&path)?);
+        let refuse = |cause: String| Error::Config(format!("{}: {cause}", path.display()));
+        // serde_json's own messages can quote the seed.
+        let damaged = |cause: serde_json::Error| {
+            refuse(format!("the manifest is damaged at line {}", cause.line()))
+        };
+        let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format != FORMAT {
+            return Err(refuse(format!(
+                "the data folder has format {format}, and this release reads format {FORMAT}"
+            )));
+        }
+        let manifest: Self = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if manifest.network != network.as_str() {
+            return Err(refuse(format!(
+                "wrong network: the data folder is for {:?}, not {network}",
+                manifest.network
+            )));
+        }
+        Ok(Some(manifest))
+    }
+
+    /// Writes a new manifest, atomically and readable only by its owner.
+    pub(crate) fn create(folder: &Path, network: Network, base: TreeState) -> Result<Self> {
+        let mut manifest =
+            Self { format: FORMAT, network: network.to_string(), base, decoy_seed: [0; 32] };
+        rand::rng().fill_bytes(&mut manifest.decoy_seed);
+        let path = folder.join(NAME);
+        let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+        file.write_all(&Zeroizing::new(serde_json::to_vec_pretty(&manifest).expect("plain data")))
+            .at(&path)?;
+        file.as_file().sync_all().at(&path)?;
+        file.persist(&path).map_err(|failure| failure.error).at(&path)?;
+        fs::File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
+        Ok(manifest)
+    }
+}
+
+impl Drop for Manifest {
+    fn drop(&mut self) {
+        zeroize::Zeroize::zeroize(&mut self.decoy_seed);
+    }
+}
