@@ -1,12 +1,17 @@
-//! `sync`: its state file, and detectors that fail.
+//! `sync`: what it reports from a real detector, its state file, and servers that fail.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::thread;
+use std::time::Duration;
 
+use demo_chain::{DemoChain, Server, unproved};
 use omr_wallet::state_file::StateFile;
+use serde_json::{Value, json};
+use zcash_omr::{AttachOptions, Carrier, Network, attach_clues};
+use zcash_omr_detector::{Config, Running, SourceConfig};
 
-use crate::support::{Folder, SEED, assert_refused};
+use crate::support::{Folder, SEED, address, assert_refused, json, printed};
 
 /// The files of one wallet.
 struct Files {
@@ -25,6 +30,88 @@ impl Files {
         let files = ["--seed-file", &self.seed, "--state-file", &self.state];
         [&["sync", "--network", "regtest", "--detector", url], &files[..], options].concat()
     }
+}
+
+/// A detector that has indexed a chain.
+struct Detector {
+    url: String,
+    _held: (Running, Server, Folder),
+}
+
+impl Detector {
+    fn new(chain: &DemoChain, start_height: u32) -> Self {
+        let (server, folder) = (chain.serve("127.0.0.1:0").unwrap(), Folder::new());
+        let source = SourceConfig::Node { url: server.url(), cookie_file: None };
+        let mut config = Config::new(Network::Regtest, folder.path("data").into(), source);
+        config.listen = "127.0.0.1:0".parse().unwrap();
+        config.start_height = Some(start_height);
+        let running = zcash_omr_detector::start(&config).unwrap();
+        let url = running.url();
+
+        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+        let caught_up = (0..6_000).any(|_| {
+            thread::sleep(Duration::from_millis(50));
+            let mut response = agent.get(format!("{url}/v1/status")).call().unwrap();
+            response.body_mut().read_json::<Value>().unwrap()["tip_height"] == chain.height()
+        });
+        assert!(caught_up);
+        Self { url, _held: (running, server, folder) }
+    }
+}
+
+/// Mines a block that pays the wallet, with a clue.
+fn pay(chain: &DemoChain, zatoshis: u64, memo: &str) {
+    let address = address(&[]);
+    let pczt = unproved::payment_pczt(&[(&address, zatoshis, memo)], 3, 15_000);
+    let options = AttachOptions::new(Carrier::Shielded);
+    let pczt = attach_clues(&pczt, &[address.parse().unwrap()], &options).unwrap();
+    chain.mine(vec![unproved::transaction(&pczt)]);
+}
+
+#[test]
+fn a_payment_is_new_once_and_its_memo_stays_text() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    chain.mine_synthetic(20);
+    pay(&chain, 150_000_000, "hi\n\u{1b}[2J\u{202e}");
+    let detector = Detector::new(&chain, 1);
+
+    let first =
+        printed(&files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]));
+    for part in
+        ["new     height 2  1.5 ZEC", r"memo: hi\n\u{1b}[2J\u{202e}", "detected through height 2"]
+    {
+        assert!(first.contains(part), "{first}");
+    }
+    let second = printed(&files.sync(&detector.url, &[]));
+    assert!(second.starts_with("        height 2  1.5 ZEC"), "{second}");
+    assert_refused(&files.sync(&detector.url, &["--birthday", "2"]), "birthday is 1");
+}
+
+#[test]
+fn rows_beyond_the_batch_wait_for_recover() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    (1..=3).for_each(|zatoshis| pay(&chain, zatoshis, ""));
+    let detector = Detector::new(&chain, 1);
+    let sync = files
+        .sync(&detector.url, &["--birthday", "1", "--download-threshold", "0", "--batch", "2"]);
+    let found = |report: &Value| report["payments"].as_array().unwrap().len();
+
+    let first = json(&sync);
+    assert_eq!((found(&first), &first["gaps"][0]["pending_rows"]), (2, &json!(1)));
+    assert!(printed(&sync).contains("--recover"));
+    let recovered = json(&[&sync[..], &["--recover"]].concat());
+    assert_eq!((found(&recovered), &recovered["gaps"]), (3, &json!([])));
+}
+
+#[test]
+fn a_birthday_before_the_detectors_start_can_be_put_right() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    chain.mine_empty(4);
+    pay(&chain, 7, "");
+    let detector = Detector::new(&chain, 3);
+    assert_refused(&files.sync(&detector.url, &["--birthday", "2"]), "starts at 3");
+    let report = json(&files.sync(&detector.url, &["--birthday", "3"]));
+    assert_eq!((&report["payments"][0]["amount"], &report["upload_bytes"]), (&json!(7), &json!(0)));
 }
 
 fn listen() -> (TcpListener, String) {
