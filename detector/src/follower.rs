@@ -34,7 +34,7 @@ pub(crate) fn follow(store: &Store, source: &mut dyn Source, poll: Duration, sto
     }
 }
 
-/// Rolls back or adds one batch. Returns whether there may be more to do.
+/// Rolls back, adds one batch, or with nothing new warms the cache. Returns whether there may be more to do.
 fn step(store: &Store, source: &mut dyn Source) -> Result<bool> {
     let (ours, theirs) = (store.tip(), source.tip_height()?);
     let common = ours.height.min(theirs);
@@ -47,7 +47,7 @@ fn step(store: &Store, source: &mut dyn Source) -> Result<bool> {
         return Ok(true);
     }
     if theirs <= ours.height {
-        return Ok(false);
+        return store.warm();
     }
     let first = ours.height + 1;
     let raw = source.blocks(first..=theirs.min(ours.height + BATCH_BLOCKS))?;

@@ -10,6 +10,7 @@ mod block;
 mod error;
 mod follower;
 mod http;
+mod memory;
 mod service;
 mod source;
 mod store;

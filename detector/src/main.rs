@@ -60,6 +60,9 @@ struct ServeArgs {
     /// Milliseconds between looks for new blocks [default: 1000].
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..=3_600_000))]
     poll_ms: Option<u64>,
+    /// Megabytes of the newest index to keep in memory [default: a third of what is free].
+    #[arg(long)]
+    cache_mb: Option<u32>,
 }
 
 fn serve(args: ServeArgs) -> Result<()> {
@@ -73,6 +76,7 @@ fn serve(args: ServeArgs) -> Result<()> {
     let mut config = Config::new(args.network, args.data_dir, source);
     config.start_height = args.start_height;
     config.listen = args.listen.unwrap_or(config.listen);
+    config.cache_bytes = args.cache_mb.map_or(config.cache_bytes, |mb| u64::from(mb) * 1_000_000);
     config.poll_interval = args.poll_ms.map_or(config.poll_interval, Duration::from_millis);
 
     let filter =

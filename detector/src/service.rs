@@ -14,7 +14,7 @@ use zcash_omr::Network;
 use crate::{
     SourceConfig,
     error::{Error, Result},
-    follower, http,
+    follower, http, memory,
     store::Store,
 };
 
@@ -37,6 +37,8 @@ pub struct Config {
     pub listen: SocketAddr,
     /// How often to ask the source for new blocks. The default is each second.
     pub poll_interval: Duration,
+    /// How much of the newest index to keep in memory. The default is a third of what is free.
+    pub cache_bytes: u64,
 }
 
 impl Config {
@@ -50,6 +52,7 @@ impl Config {
             start_height: None,
             listen,
             poll_interval: Duration::from_secs(1),
+            cache_bytes: memory::available() / 3,
         }
     }
 }
@@ -94,9 +97,10 @@ pub fn start(config: &Config) -> Result<Running> {
 
     let mut source = config.source.open()?;
     source.check_network(config.network)?;
-    let store = Arc::new(Store::open(&config.data_dir, config.network, || {
-        source.base(config.network, config.start_height)
-    })?);
+    let store =
+        Arc::new(Store::open(&config.data_dir, config.network, config.cache_bytes, || {
+            source.base(config.network, config.start_height)
+        })?);
     if config.start_height.is_some_and(|start| start.max(1) != store.start_height()) {
         let start = store.start_height();
         return Err(Error::Config(format!(

@@ -46,7 +46,7 @@ impl Trial {
     }
 }
 
-/// The decoy secrets, as indices into a [`Table`].
+/// The decoy secrets, as offsets into a [`Table`]'s values, which spares the inner loop a shift.
 pub struct Screen {
     decoys: Zeroizing<Vec<[u16; WEIGHT]>>,
     isa: Isa,
@@ -58,7 +58,8 @@ impl Screen {
     pub fn new(seed: &[u8; 32], isa: Isa) -> Self {
         let indices = |secret: ClueSecret| {
             let terms = secret.coefficients().iter().enumerate().filter(|(_, s)| **s != 0);
-            let mut terms = terms.map(|(i, &s)| (if s > 0 { i } else { DEGREE + i }) as u16);
+            let mut terms =
+                terms.map(|(i, &s)| (LANES * if s > 0 { i } else { DEGREE + i }) as u16);
             std::array::from_fn(|_| terms.next().expect("a secret has the exact weight"))
         };
         Self { decoys: Zeroizing::new(decoys(seed).map(indices).collect()), isa }
@@ -139,7 +140,11 @@ fn sum_entries(table: &Table, indices: &[u16; WEIGHT], start: Lanes) -> Lanes {
     fn add(x: Lanes, y: Lanes) -> Lanes {
         std::array::from_fn(|lane| x[lane] + y[lane])
     }
-    let entry = |index: u16| table.0[usize::from(index) % (2 * DEGREE)];
+    // The mask changes no offset. It lets the compiler drop the bounds check.
+    const MASK: usize = (2 * DEGREE - 1) * LANES;
+    let values = table.0.as_flattened();
+    let entry =
+        |offset: u16| *values[usize::from(offset) & MASK..].first_chunk().expect("within the mask");
     let mut sums = [start, [0; LANES]];
     for pair in indices.as_chunks::<2>().0 {
         sums = [add(sums[0], entry(pair[0])), add(sums[1], entry(pair[1]))];

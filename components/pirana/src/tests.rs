@@ -22,11 +22,10 @@ struct Memory {
 impl Database for Memory {
     type Error = Error;
 
-    fn read(&self, run: u64, chunk: usize, block: &mut [u32]) -> Result<(), Error> {
+    fn block(&self, run: u64, chunk: usize, buffer: &mut [u32]) -> Result<&[u32], Error> {
         self.reads.fetch_add(1, Ordering::Relaxed);
         let run = &self.runs[(run - self.first_run) as usize % self.runs.len()];
-        block.copy_from_slice(&run[chunk * block.len()..][..block.len()]);
-        Ok(())
+        Ok(&run[chunk * buffer.len()..][..buffer.len()])
     }
 }
 

@@ -25,10 +25,3 @@ impl Cost {
         result
     }
 }
-
-/// The process's peak resident set, where the system tells it. The page cache is not in it.
-fn peak_memory_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(1024 * line.trim().strip_suffix(" kB")?.parse::<u64>().ok()?)
-}

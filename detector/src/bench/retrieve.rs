@@ -19,7 +19,8 @@ use zcash_omr::{
     internals::{Detection, Fetch, PAGE_ROWS, Record},
 };
 
-use super::{Cost, peak_memory_bytes, trial};
+use super::{Cost, trial};
+use crate::memory;
 use crate::store::{
     blank_wildcards,
     board::{Board, Extent},
@@ -52,6 +53,9 @@ pub struct RetrieveArgs {
     /// The rows in each digest and fetch.
     #[arg(long, default_value_t = PAGE_ROWS, value_parser = clap::value_parser!(u64).range(1..=1 << 21))]
     page_rows: u64,
+    /// Megabytes of index to keep in memory; the rest streams from disk [default: 90 % of what is free].
+    #[arg(long)]
+    cache_mb: Option<u32>,
     /// Where to build the board, which takes about 13 kB a row [default: the temporary folder].
     #[arg(long)]
     scratch_dir: Option<PathBuf>,
@@ -100,8 +104,12 @@ pub fn retrieve(args: &RetrieveArgs) -> Result<Value> {
     }
     let per_page = (args.matches * args.page_rows.min(args.rows)).div_ceil(args.rows) as usize;
     let batch = (per_page + SPARE).clamp(SyncOptions::default().batch, MAX_BATCH);
-    let (board, secret) =
-        (Board::open(folder.path(), args.record_bytes)?, ClueSecret::generate(&mut random));
+    let cache_bytes =
+        args.cache_mb.map_or(memory::available() / 10 * 9, |mb| u64::from(mb) * 1_000_000);
+    let (board, secret) = (
+        Board::open(folder.path(), args.record_bytes, cache_bytes)?,
+        ClueSecret::generate(&mut random),
+    );
     let scene = Scene { args, board, secret, planted, seed, batch };
 
     let (screen, index) = pool.install(|| scene.fill(&mut random))?;
@@ -132,7 +140,7 @@ pub fn retrieve(args: &RetrieveArgs) -> Result<Value> {
         "upload_bytes": run.upload_bytes,
         "download_bytes": run.download_bytes,
         "disk_bytes_per_row": disk_bytes / args.rows,
-        "peak_memory_bytes": peak_memory_bytes(),
+        "peak_memory_bytes": memory::peak(),
         "index_cpu_s": index.cpu,
         "screen_cpu_s": screen.cpu,
         "digest_cpu_s": run.digest.cpu,

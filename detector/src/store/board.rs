@@ -18,11 +18,11 @@ use pirana::{Layout, RUN_ENTRIES};
 use rayon::prelude::*;
 use zcash_omr::internals::{Detection, Kind};
 
-use super::item_file::ItemFile;
+use super::{
+    index::{Index, Segment},
+    item_file::ItemFile,
+};
 use crate::error::{Error, Result};
-
-const _: () =
-    assert!(cfg!(target_endian = "little"), "the indexes are stored in native byte order");
 
 const PACK: u64 = PACK_ROWS as u64;
 const RUN: u64 = RUN_ENTRIES as u64;
@@ -45,8 +45,8 @@ impl Extent<'_> {
 pub(crate) struct Board {
     /// Each row's packed clue, then its entry.
     rows: ItemFile,
-    digest_index: ItemFile,
-    fetch_index: ItemFile,
+    digest_index: Index,
+    fetch_index: Index,
     entry_bytes: usize,
     layout: Layout,
     detector: linear::Detector,
@@ -54,14 +54,30 @@ pub(crate) struct Board {
 }
 
 impl Board {
-    /// Opens the board whose rows each fetch `entry_bytes` bytes.
-    pub(crate) fn open(folder: &Path, entry_bytes: usize) -> Result<Self> {
+    /// Opens the board whose rows each fetch `entry_bytes` bytes, to keep `cache_bytes` of the
+    /// newest index in memory.
+    pub(crate) fn open(folder: &Path, entry_bytes: usize, cache_bytes: u64) -> Result<Self> {
         let layout =
             Layout::multi(entry_bytes, 1).map_err(|cause| Error::Config(cause.to_string()))?;
+        let run_bytes =
+            4 * (INDEX_WORDS * RUN_ENTRIES / PACK_ROWS + layout.chunks() * layout.block_words());
+        let cached_runs = cache_bytes / run_bytes as u64;
         Ok(Self {
             rows: ItemFile::open(folder, "rows", Clue::BYTES + entry_bytes)?,
-            digest_index: ItemFile::open(folder, "digest-index", 4 * INDEX_WORDS)?,
-            fetch_index: ItemFile::open(folder, "fetch-index", 4 * layout.block_words())?,
+            digest_index: Index::open(
+                folder,
+                "digest-index",
+                1,
+                INDEX_WORDS,
+                cached_runs * (RUN / PACK),
+            )?,
+            fetch_index: Index::open(
+                folder,
+                "fetch-index",
+                layout.chunks(),
+                layout.block_words(),
+                cached_runs,
+            )?,
             entry_bytes,
             layout,
             detector: linear::Detector::new(Isa::detect()),
@@ -71,7 +87,7 @@ impl Board {
 
     /// The most rows that the files can back.
     pub(crate) fn stored_rows(&self) -> Result<u64> {
-        let runs = self.fetch_index.len()? / self.layout.chunks() as u64;
+        let runs = self.fetch_index.len()?;
         Ok(self
             .rows
             .len()?
@@ -88,40 +104,47 @@ impl Board {
             .collect();
         self.rows.write(first, &rows.concat())?;
         let end = first + clues.len() as u64;
-        (first / PACK..end / PACK).into_par_iter().try_for_each(|pack| {
-            self.digest_index.write(pack, bytemuck::cast_slice(&self.encode_pack(pack, end)?))
-        })?;
-        (first / RUN..end / RUN).try_for_each(|run| {
-            self.fetch_index.write(
-                run * self.layout.chunks() as u64,
-                bytemuck::cast_slice(&self.encode_run(run, end)?),
-            )
-        })
+        (first / PACK..end / PACK)
+            .into_par_iter()
+            .try_for_each(|pack| self.digest_index.write(pack, self.encode_pack(pack, end)?))?;
+        (first / RUN..end / RUN)
+            .try_for_each(|run| self.fetch_index.write(run, self.encode_run(run, end)?))
     }
 
     /// Keeps the first `rows` rows.
     pub(crate) fn truncate(&self, rows: u64) -> Result<()> {
         self.rows.truncate(rows)?;
         self.digest_index.truncate(rows / PACK)?;
-        self.fetch_index.truncate(rows / RUN * self.layout.chunks() as u64)
+        self.fetch_index.truncate(rows / RUN)
     }
 
     pub(crate) fn sync(&self) -> Result<()> {
-        [&self.rows, &self.digest_index, &self.fetch_index].into_iter().try_for_each(ItemFile::sync)
+        self.rows.sync()?;
+        self.digest_index.sync()?;
+        self.fetch_index.sync()
+    }
+
+    /// Brings about one more run of the newest index into memory. Returns whether there was any.
+    pub(crate) fn warm(&self) -> Result<bool> {
+        (0..RUN / PACK).try_fold(self.fetch_index.warm_one()?, |any, _| {
+            Ok(any | self.digest_index.warm_one()?)
+        })
     }
 
     /// The digest message for a detection key message.
     pub(crate) fn digest(&self, extent: &Extent, message: &[u8]) -> Result<Vec<u8>> {
         let key = self.detector.detection_key(key_in(message)?).map_err(malformed_key)?;
-        let digest_pack = |index: &mut Vec<u32>, pack: u64| {
+        let digest_pack = |buffer: &mut Vec<u32>, pack: u64| {
             extent.check_wanted()?;
-            if pack < extent.committed / PACK {
-                self.digest_index.read_into(pack, bytemuck::cast_slice_mut(index))?;
-            } else {
-                *index = self.encode_pack(pack, extent.committed)?;
+            let segment = match pack < extent.committed / PACK {
+                true => self.digest_index.in_memory(pack),
+                false => Some(self.encode_pack(pack, extent.committed)?.into()),
+            };
+            if segment.is_none() {
+                self.digest_index.read(pack, 0, buffer)?;
             }
             let mut digest = Vec::with_capacity(linear::PACK_DIGEST_BYTES);
-            self.detector.digest(&key, index, &mut digest);
+            self.detector.digest(&key, segment.as_deref().unwrap_or(buffer), &mut digest);
             Ok(digest)
         };
         let packs = Detection::packs_of(&extent.rows).into_par_iter();
@@ -134,11 +157,13 @@ impl Board {
     pub(crate) fn fetch(&self, extent: &Extent, batch: usize, message: &[u8]) -> Result<Vec<u8>> {
         let ((layout, query), runs) =
             (self.query_in(&extent.rows, batch, message)?, Layout::runs_of(&extent.rows));
-        let sealed = extent.committed / RUN;
-        let tail =
-            if runs.end > sealed { self.encode_run(sealed, extent.committed)? } else { Vec::new() };
-        let answer =
-            self.server.answer(&layout, runs, query, &Runs { board: self, extent, tail })?;
+        let segment = |run: u64| match run < extent.committed / RUN {
+            true => Ok(self.fetch_index.in_memory(run)),
+            false => Ok(Some(self.encode_run(run, extent.committed)?.into())),
+        };
+        let segments = runs.clone().map(segment).collect::<Result<_>>()?;
+        let database = Runs { index: &self.fetch_index, extent, first: runs.start, segments };
+        let answer = self.server.answer(&layout, runs, query, &database)?;
         Ok(Kind::Answer.seal(&answer))
     }
 
@@ -190,23 +215,23 @@ fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
     kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
 }
 
-/// The runs of one fetch: whole ones from disk, and the last from memory.
+/// The runs of one fetch.
 struct Runs<'a> {
-    board: &'a Board,
+    index: &'a Index,
     extent: &'a Extent<'a>,
-    tail: Vec<u32>,
+    first: u64,
+    /// Each run from the first, if it is in memory.
+    segments: Vec<Option<Segment>>,
 }
 
 impl pirana::Database for Runs<'_> {
     type Error = Error;
 
-    fn read(&self, run: u64, chunk: usize, block: &mut [u32]) -> Result<()> {
+    fn block<'a>(&'a self, run: u64, chunk: usize, buffer: &'a mut [u32]) -> Result<&'a [u32]> {
         self.extent.check_wanted()?;
-        if run == self.extent.committed / RUN {
-            block.copy_from_slice(&self.tail[chunk * block.len()..][..block.len()]);
-            return Ok(());
+        match &self.segments[(run - self.first) as usize] {
+            Some(segment) => Ok(&segment[chunk * buffer.len()..][..buffer.len()]),
+            None => self.index.read(run, chunk, buffer).map(|()| &*buffer),
         }
-        let item = run * self.board.layout.chunks() as u64 + chunk as u64;
-        self.board.fetch_index.read_into(item, bytemuck::cast_slice_mut(block))
     }
 }

@@ -4,6 +4,7 @@
 //! it, so after a crash whatever lies past its end is cut off and indexed again.
 
 pub(crate) mod board;
+mod index;
 mod item_file;
 mod manifest;
 mod view;
@@ -94,6 +95,7 @@ impl Store {
     pub(crate) fn open(
         folder: &Path,
         network: Network,
+        cache_bytes: u64,
         base: impl FnOnce() -> Result<TreeState>,
     ) -> Result<Self> {
         fs::create_dir_all(folder).at(folder)?;
@@ -124,7 +126,7 @@ impl Store {
             chain: RwLock::new(Chain { links: vec![base], generation: 0 }),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
             records: ItemFile::open(folder, "records", Record::BYTES)?,
-            board: Board::open(folder, Record::ENTRY_BYTES)?,
+            board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes)?,
             screen: Screen::new(&manifest.decoy_seed, Isa::detect()),
             _lock: lock,
         };
@@ -183,6 +185,11 @@ impl Store {
             rows,
             records,
         }
+    }
+
+    /// Loads a little more of the newest index into memory. Returns whether there was any.
+    pub(crate) fn warm(&self) -> Result<bool> {
+        self.board.warm()
     }
 
     /// Adds blocks that follow the tip. After an error the store is as it was.

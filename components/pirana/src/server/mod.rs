@@ -25,8 +25,14 @@ pub trait Database: Sync {
     /// Why a read or a query failed. Failing a read is also how to cancel an answer.
     type Error: From<Error> + Send;
 
-    /// Fills `block` with block number `chunk` of what [`Server::encode_run`] gave for `run`.
-    fn read(&self, run: u64, chunk: usize, block: &mut [u32]) -> Result<(), Self::Error>;
+    /// Block number `chunk` of what [`Server::encode_run`] gave for `run`. A database that is not
+    /// in memory reads it into `buffer`, which has the right size.
+    fn block<'a>(
+        &'a self,
+        run: u64,
+        chunk: usize,
+        buffer: &'a mut [u32],
+    ) -> Result<&'a [u32], Self::Error>;
 }
 
 /// Encodes runs and answers queries, on the current rayon pool.
@@ -159,12 +165,14 @@ impl Server {
         let buffer = || vec![0; selections.len() * DATA_LIMBS * N];
         sums.par_iter_mut().enumerate().try_for_each_init(buffer, |buffer, (number, sum)| {
             for chunk in number * layout.alpha..layout.chunks().min((number + 1) * layout.alpha) {
-                for (run, block) in group.clone().zip(buffer.chunks_exact_mut(layout.block_words()))
-                {
-                    database.read(run, chunk, block)?;
-                }
+                let blocks = group.clone().zip(buffer.chunks_exact_mut(layout.block_words()));
+                let blocks = blocks.map(|(run, buffer)| database.block(run, chunk, buffer));
+                let blocks: Vec<&[u32]> = blocks.collect::<Result<_, _>>()?;
                 for (i, modulus) in self.evaluator.limbs[..DATA_LIMBS].iter().enumerate() {
-                    let columns = buffer.chunks_exact(DATA_LIMBS * N).zip(selections);
+                    let columns = blocks
+                        .iter()
+                        .flat_map(|block| block.chunks_exact(DATA_LIMBS * N))
+                        .zip(selections);
                     let terms: Vec<Term> = columns
                         .map(|(plaintext, vectors)| {
                             term(limb(plaintext, i), &vectors[chunk % layout.alpha], i)

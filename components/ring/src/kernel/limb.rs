@@ -92,7 +92,7 @@ impl Limb {
         let [sum0, sum1] = sum;
         self.isa.run(
             #[inline(always)]
-            || {
+            move || {
                 for terms in terms.chunks(lazy) {
                     let tiles = sum0
                         .as_chunks_mut::<TILE>()
@@ -128,19 +128,19 @@ impl Limb {
     /// `sum` += `addend`.
     pub fn add(&self, sum: &mut [u32], addend: &[u32]) {
         let prime = self.prime;
-        self.zip(sum, addend, |x, y| reduce_once(x + y, prime));
+        self.zip(sum, addend, move |x, y| reduce_once(x + y, prime));
     }
 
     /// `target` = `factor` · `source`. The source need not be reduced.
     pub fn scale(&self, target: &mut [u32], source: &[u32], factor: u32) {
         let factor = Multiplier::new(factor % self.prime, self.prime);
-        self.zip(target, source, |_, y| factor.times(y));
+        self.zip(target, source, move |_, y| factor.times(y));
     }
 
     /// `target` = `factor` · (`target` − `subtrahend`).
     pub fn subtract_and_scale(&self, target: &mut [u32], subtrahend: &[u32], factor: u32) {
         let (prime, factor) = (self.prime, Multiplier::new(factor, self.prime));
-        self.zip(target, subtrahend, |x, y| factor.times(x + prime - y));
+        self.zip(target, subtrahend, move |x, y| factor.times(x + prime - y));
     }
 
     /// Sets `target` to the transform of the polynomial whose coefficients are the representatives
@@ -148,7 +148,7 @@ impl Limb {
     pub fn lift(&self, target: &mut [u32], source: &[u32], modulus: u32) {
         assert!(modulus / 2 < self.prime);
         let shift = self.prime.wrapping_sub(modulus);
-        self.zip(target, source, |_, y| if y > modulus / 2 { y.wrapping_add(shift) } else { y });
+        self.zip(target, source, move |_, y| y.wrapping_add(shift * u32::from(y > modulus / 2)));
         self.forward(target);
     }
 
@@ -157,7 +157,7 @@ impl Limb {
         assert_eq!(target.len(), source.len());
         self.isa.run(
             #[inline(always)]
-            || {
+            move || {
                 for (x, &y) in target.iter_mut().zip(source) {
                     *x = combine(*x, y);
                 }

@@ -30,7 +30,7 @@ impl Isa {
     }
 
     /// Runs `body` compiled for this instruction set. Only code that is inlined into it gains, so
-    /// mark the closure and what it calls `#[inline(always)]`.
+    /// mark the closure and what it calls `#[inline(always)]`, and capture constants by value.
     #[inline(always)]
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
