@@ -25,9 +25,11 @@ enum Kind {
 ///
 /// Parsing forgives surrounding spaces and all-upper-case Bech32. It displays in lower case,
 /// because other wallets refuse upper case.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Address {
     inner: ZcashAddress,
+    /// As it was written. Encoding again would turn a `tu` with no transparent receiver into a `zu`.
+    text: String,
     network: Network,
     /// Base58 does not tell regtest from testnet.
     also_regtest: bool,
@@ -75,7 +77,14 @@ impl Address {
             _ => None,
         });
         let inner = ZcashAddress::from_unified(network.upstream(), address.clone());
-        Self { inner, network, also_regtest: false, unified: Some(address), clue_key }
+        Self {
+            text: inner.encode(),
+            inner,
+            network,
+            also_regtest: false,
+            unified: Some(address),
+            clue_key,
+        }
     }
 
     /// The address with `key` added, and every other item kept.
@@ -172,9 +181,10 @@ impl FromStr for Address {
         let lower = text.to_ascii_lowercase();
         if kind == Kind::Unified {
             return match unified::Address::decode(&lower) {
-                Ok((network, _, address)) => {
-                    Ok(Self::from_unified(Network::from_upstream(network), address))
-                }
+                Ok((network, _, address)) => Ok(Self {
+                    text: lower,
+                    ..Self::from_unified(Network::from_upstream(network), address)
+                }),
                 Err(unified::ParseError::NotUnified) if text.len() < MIN_UNIFIED_CHARS => {
                     Err(error!(
                         InvalidAddress,
@@ -195,13 +205,28 @@ impl FromStr for Address {
             return Err(error!(InvalidAddress, "Sprout addresses can no longer be paid"));
         }
         let also_regtest = kind == Kind::Base58 && network == Network::Test;
-        Ok(Self { inner, network, also_regtest, unified: None, clue_key: None })
+        Ok(Self {
+            text: inner.encode(),
+            inner,
+            network,
+            also_regtest,
+            unified: None,
+            clue_key: None,
+        })
     }
 }
 
+impl PartialEq for Address {
+    fn eq(&self, other: &Self) -> bool {
+        self.inner == other.inner
+    }
+}
+
+impl Eq for Address {}
+
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.inner.encode())
+        f.write_str(&self.text)
     }
 }
 

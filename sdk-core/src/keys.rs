@@ -71,9 +71,7 @@ impl Keys {
                         &orchard::keys::FullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
                     ));
                 } else if let Uitem::Data(Fvk::Sapling(bytes)) = item {
-                    sapling = Some(sapling_incoming(
-                        &DiversifiableFullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
-                    ));
+                    sapling = Some(sapling_incoming(&sapling_full(bytes).ok_or_else(invalid)?));
                 }
             }
             network
@@ -213,6 +211,12 @@ impl Keys {
 
 fn orchard_incoming(key: &orchard::keys::FullViewingKey) -> IncomingKey {
     Zeroizing::new(key.to_ivk(Scope::External).to_bytes())
+}
+
+fn sapling_full(bytes: &[u8; 128]) -> Option<DiversifiableFullViewingKey> {
+    // sapling-crypto 0.9 panics if `ak` is no curve point.
+    jubjub::AffinePoint::from_bytes(*bytes.first_chunk()?).into_option()?;
+    DiversifiableFullViewingKey::from_bytes(bytes)
 }
 
 fn sapling_incoming(key: &DiversifiableFullViewingKey) -> IncomingKey {

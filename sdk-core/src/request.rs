@@ -51,15 +51,15 @@ impl RequestedPayment {
         .map_err(|cause| error!(InvalidArgument, "{cause}"))
     }
 
-    fn from_upstream(payment: &zip321::Payment) -> Result<Self> {
-        Ok(Self {
-            address: payment.recipient_address().encode().parse()?,
+    fn from_upstream(address: Address, payment: &zip321::Payment) -> Self {
+        Self {
+            address,
             amount: payment.amount().map(u64::from),
             memo: payment.memo().cloned().map(Memo),
             label: payment.label().cloned(),
             message: payment.message().cloned(),
             other_parameters: payment.other_params().to_vec(),
-        })
+        }
     }
 }
 
@@ -99,16 +99,18 @@ impl PaymentRequest {
                 "the text is empty: expected a Zcash address or a zcash: URI"
             ));
         }
+        let mut addresses = Addresses::new();
         let uri = match text.split_at_checked(SCHEME.len()) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case(SCHEME) => normalise(rest)?,
-            _ => format!("{SCHEME}{}", text.parse::<Address>()?),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case(SCHEME) => {
+                normalise(rest, &mut addresses)?
+            }
+            _ => format!("{SCHEME}{}", read_address(text, 0, &mut addresses)?),
         };
         let request = TransactionRequest::from_uri(&uri).map_err(uri_error)?;
-        let payments = request
-            .payments()
-            .values()
-            .map(RequestedPayment::from_upstream)
-            .collect::<Result<_>>()?;
+        let payments = addresses.into_values().zip(request.payments().values());
+        let payments = payments
+            .map(|(address, payment)| RequestedPayment::from_upstream(address, payment))
+            .collect();
         let request = Self { payments, uri: request.to_uri() };
         if request.payments.is_empty() {
             return Err(error!(InvalidUri, "the URI has no address"));
@@ -141,6 +143,14 @@ impl PaymentRequest {
     }
 }
 
+/// A URI's addresses, by payment index.
+type Addresses = std::collections::BTreeMap<u16, Address>;
+
+/// Notes a payment's address, and returns it in lower case.
+fn read_address(text: &str, index: u16, addresses: &mut Addresses) -> Result<String> {
+    Ok(addresses.entry(index).insert_entry(text.parse()?).get().to_string())
+}
+
 fn is_other_name(name: &str) -> bool {
     let lower = name.to_ascii_lowercase();
     name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -151,22 +161,22 @@ fn is_other_name(name: &str) -> bool {
 
 /// Rewrites what follows the scheme in the one spelling that the `zip321` crate accepts. Parameters
 /// are checked here because that crate's errors do not say which one is wrong.
-fn normalise(rest: &str) -> Result<String> {
+fn normalise(rest: &str, addresses: &mut Addresses) -> Result<String> {
     let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
     let mut uri = SCHEME.to_owned();
     if !address.is_empty() {
-        uri += &address.parse::<Address>()?.to_string();
+        uri += &read_address(address, 0, addresses)?;
     }
     for (position, parameter) in
         query.split('&').filter(|parameter| !parameter.is_empty()).enumerate()
     {
         uri.push(if position == 0 { '?' } else { '&' });
-        uri += &normalise_parameter(parameter)?;
+        uri += &normalise_parameter(parameter, addresses)?;
     }
     Ok(uri)
 }
 
-fn normalise_parameter(parameter: &str) -> Result<String> {
+fn normalise_parameter(parameter: &str, addresses: &mut Addresses) -> Result<String> {
     // ZIP 321 lets an unknown parameter go without a value.
     let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
     let (name, index) = key.split_at(key.find('.').unwrap_or(key.len()));
@@ -178,7 +188,10 @@ fn normalise_parameter(parameter: &str) -> Result<String> {
         return Err(error!(InvalidUri, "the index of the parameter \"{shown}\" must be 1 to 9999"));
     }
     match lower.as_str() {
-        "address" => return Ok(format!("address{index}={}", value.parse::<Address>()?)),
+        "address" => {
+            let number = index.trim_start_matches('.').parse().unwrap_or(0);
+            return Ok(format!("address{index}={}", read_address(value, number, addresses)?));
+        }
         "amount" => check_amount(value)?,
         "memo" if name != lower => {
             return Err(error!(

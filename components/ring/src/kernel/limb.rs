@@ -5,6 +5,8 @@ use crate::{bits, slots};
 
 /// Coefficients that [`Limb::accumulate`] sums at a time, so that its sums stay in the L1 cache.
 const TILE: usize = 1024;
+/// Terms that it reads side by side. One stream from memory stalls at every page boundary.
+const STREAMS: usize = 4;
 
 /// One summand of [`Limb::accumulate`]: a polynomial times both halves of a ciphertext.
 #[derive(Clone, Copy)]
@@ -43,6 +45,22 @@ impl Multiplier {
 #[inline(always)]
 fn reduce_once(x: u32, prime: u32) -> u32 {
     x.min(x.wrapping_sub(prime))
+}
+
+/// Adds one tile of each term to unreduced sums.
+#[inline(always)]
+fn add_products<const K: usize>(wide: &mut [[u64; TILE]; 2], terms: &[Term; K], tile: usize) {
+    let tiles = terms.map(|Term { factor, ciphertext: [c0, c1] }| {
+        [factor, c0, c1].map(|polynomial| &polynomial.as_chunks::<TILE>().0[tile])
+    });
+    for i in 0..TILE {
+        let (mut sum0, mut sum1) = (wide[0][i], wide[1][i]);
+        for [factor, c0, c1] in tiles {
+            sum0 += u64::from(factor[i]) * u64::from(c0[i]);
+            sum1 += u64::from(factor[i]) * u64::from(c1[i]);
+        }
+        (wide[0][i], wide[1][i]) = (sum0, sum1);
+    }
 }
 
 /// Polynomials modulo X^N + 1 and one prime below 2^30. All inputs and outputs are reduced.
@@ -101,14 +119,12 @@ impl Limb {
                         .zip(sum1.as_chunks_mut::<TILE>().0);
                     for (tile, (sum0, sum1)) in tiles.enumerate() {
                         let mut wide = [[0u64; TILE]; 2];
-                        for term in terms {
-                            let factor = &term.factor.as_chunks::<TILE>().0[tile];
-                            let c0 = &term.ciphertext[0].as_chunks::<TILE>().0[tile];
-                            let c1 = &term.ciphertext[1].as_chunks::<TILE>().0[tile];
-                            for i in 0..TILE {
-                                wide[0][i] += u64::from(factor[i]) * u64::from(c0[i]);
-                                wide[1][i] += u64::from(factor[i]) * u64::from(c1[i]);
-                            }
+                        let (groups, rest) = terms.as_chunks::<STREAMS>();
+                        for group in groups {
+                            add_products(&mut wide, group, tile);
+                        }
+                        for term in rest {
+                            add_products(&mut wide, &[*term], tile);
                         }
                         for (sum, wide) in [sum0, sum1].into_iter().zip(&wide) {
                             for (sum, &wide) in sum.iter_mut().zip(wide) {

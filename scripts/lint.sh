@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Formatters and linters on all code, and type checkers on source.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+ensure_rust
+cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
+have shellcheck || apt_install shellcheck
+
+cargo fmt --all --check
+cargo clippy --release --workspace --all-targets --locked -- -D warnings
+# As wallets build it: with no feature that the detector turns on.
+cargo clippy --release --package zcash-omr --locked -- -D warnings
+shellcheck --external-sources .ci/run scripts/*.sh

@@ -1,0 +1,124 @@
+use std::{fs, os::unix::fs::FileExt, path::Path};
+
+use zcash_omr::{Carrier, ErrorCode, Network, Wallet};
+use zcash_omr_detector::{Config, SourceConfig};
+use zcash_omr_tests::*;
+
+const FILES: [&str; 5] = ["blocks", "records", "rows", "digest-index", "fetch-index"];
+
+fn pay_account(world: &World, amount: u64) -> u32 {
+    world
+        .chain
+        .mine(vec![pay(Some(Carrier::Shielded), &[(&account(1).address(0).unwrap(), amount)])])
+}
+
+fn contents(folder: &Path) -> Vec<Vec<u8>> {
+    FILES.iter().map(|name| fs::read(folder.join(name)).unwrap()).collect()
+}
+
+fn open(config: &Config, name: &str) -> fs::File {
+    fs::File::options().write(true).open(config.data_dir.join(name)).unwrap()
+}
+
+#[test]
+fn files_only_grow_and_a_reorg_only_cuts_them() {
+    let mut world = World::default();
+    pay_account(&world, 1);
+    let fork = world.chain.mine_synthetic(4200);
+    let before = contents(&world.current().config.data_dir);
+    assert!(before.iter().all(|file| !file.is_empty()));
+    let keeps_its_start = |world: &World| {
+        contents(&world.current().config.data_dir)
+            .iter()
+            .zip(&before)
+            .all(|(now, before)| now.starts_with(before))
+    };
+
+    pay_account(&world, 2);
+    world.chain.mine_synthetic(4100);
+    assert!(keeps_its_start(&world));
+    world.chain.rewind(fork);
+    pay_account(&world, 3);
+    world.chain.mine_synthetic(4100);
+    pay_account(&world, 4);
+    assert!(keeps_its_start(&world));
+    assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
+
+    // The same from disk alone, and with one run in memory.
+    for cache_bytes in [0, 50_000_000] {
+        world.detector = world.detector.restart(|config| config.cache_bytes = cache_bytes);
+        assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
+    }
+}
+
+#[test]
+fn damaged_files_give_an_error_or_are_indexed_again() {
+    let mut world = World::default();
+    pay_account(&world, 1);
+    world.chain.mine_synthetic(4200);
+    let clean = contents(&world.current().config.data_dir);
+    for (name, length) in FILES.into_iter().zip(clean.iter().map(Vec::len)) {
+        world.detector =
+            world.detector.restart(|config| open(config, name).set_len(length as u64 - 7).unwrap());
+        assert!(contents(&world.current().config.data_dir) == clean, "{name}");
+    }
+
+    world.detector = world.detector.restart(|config| {
+        config.cache_bytes = 0;
+        open(config, "digest-index").write_all_at(b"rot", 1000).unwrap();
+    });
+    let error = world
+        .detector
+        .sync_with(&mut Wallet::new(account(1), 1), oblivious(), |_, _| ())
+        .unwrap_err();
+    assert_eq!(error.code(), ErrorCode::DetectorUnavailable);
+    world.detector = world
+        .detector
+        .restart(|config| fs::remove_file(config.data_dir.join("digest-index")).unwrap());
+    assert_eq!(amounts(&world.current().detect(account(1))), [1]);
+}
+
+#[test]
+fn settings_that_do_not_fit_are_refused_with_the_cause() {
+    let world = World::default();
+    let refusal = |config: &Config, change: &dyn Fn(&mut Config)| {
+        let mut config = config.clone();
+        change(&mut config);
+        zcash_omr_detector::start(&config).err().unwrap().to_string()
+    };
+    assert!(refusal(&world.detector.config, &|_| ()).contains("another detector"));
+    world.chain.mine_empty(3);
+    let blocks = tempfile::tempdir().unwrap();
+    let tree_state = blocks.path().join("state.json");
+    fs::write(
+        &tree_state,
+        format!(r#"{{"height":0,"hash":"{}","sapling":{{}}}}"#, "11".repeat(32)),
+    )
+    .unwrap();
+    let folder = SourceConfig::Folder { blocks: blocks.path().into(), tree_state };
+
+    world.detector.restart(|config| {
+        assert!(
+            refusal(config, &|config| config.network = Network::Main)
+                .contains("the node is on regtest")
+        );
+        assert!(
+            refusal(config, &|config| config.start_height = Some(2)).contains("starts at height 1")
+        );
+        assert!(
+            refusal(config, &|config| (config.network, config.source) =
+                (Network::Test, folder.clone()))
+            .contains("data folder is for")
+        );
+        fs::write(blocks.path().join("2"), world.chain.raw_block(2).unwrap()).unwrap();
+        assert!(
+            refusal(config, &|config| config.source = folder.clone())
+                .contains("block 1 is missing")
+        );
+        fs::write(blocks.path().join("2"), "not a block").unwrap();
+        assert!(
+            refusal(config, &|config| config.source = folder.clone())
+                .contains("not a block in hex")
+        );
+    });
+}
