@@ -4,9 +4,7 @@ use std::io;
 use std::net::ToSocketAddrs;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use omr_wallet::draft::{Output, Receiver};
 use zcash_primitives::transaction::Transaction;
-use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
 
 use crate::ledger::Ledger;
 use crate::verify::{self, MAX_BLOCK_ACTIONS, Refusal};
@@ -72,20 +70,15 @@ impl DemoChain {
     ///
     /// If `zatoshis` is more than all ZEC.
     pub fn fund(&self, address: orchard::Address, zatoshis: u64) -> u32 {
-        let output = Output {
-            receiver: Receiver::Ironwood(address),
-            amount: Zatoshis::from_u64(zatoshis).expect("at most all ZEC"),
-            memo: MemoBytes::empty(),
-        };
-        let pczt = unproved::pczt(&[output], 2, 0, 0);
-        self.mine(vec![unproved::transaction(&pczt)])
+        self.mine(vec![unproved::gift(address, zatoshis)])
     }
 
     /// Verifies a transaction, and puts it in the mempool.
     pub fn submit(&self, transaction: Transaction) -> Result<(), Refusal> {
         // Held throughout, so that two spends of one note cannot both pass.
         let mut ledger = self.ledger();
-        verify::in_context(&transaction, &mut ledger)?;
+        let limit = ledger.max_datacarrier_bytes;
+        verify::in_context(&transaction, &mut ledger, limit)?;
         verify::authorization(&transaction)?;
         ledger.mempool.push(transaction);
         Ok(())

@@ -6,6 +6,9 @@
 //! the *synthetic* rows have zeros for proofs and signatures. Headers carry no proof of work and
 //! no block commitments.
 //!
+//! Its server is also the *native helper* of the web wallet: it drafts, proves and signs payments
+//! from the faucet, for a caller that attaches the clues.
+//!
 //! ```
 //! let chain = demo_chain::DemoChain::new();
 //! assert_eq!(chain.mine_synthetic(400), 2); // At most 330 rows a block.
@@ -17,6 +20,7 @@
 pub mod baseline;
 mod block;
 mod chain;
+mod helper;
 mod ledger;
 mod rpc;
 mod server;

@@ -95,7 +95,7 @@ fn run(command: Command) -> Result<()> {
         Command::Mine { chain, synthetic } => {
             let node = chain.node()?;
             match synthetic {
-                Some(rows) => node.call::<Value>("demo_minesynthetic", json!([rows]))?,
+                Some(rows) => node.call::<Value>("demo_mineSynthetic", json!([rows]))?,
                 None => node.call("generate", json!([1]))?,
             };
             node.tip_height()?.into()

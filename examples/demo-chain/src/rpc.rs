@@ -1,16 +1,17 @@
-//! JSON-RPC methods, with Zebra 7's shapes and error codes, and two of the demo's own.
+//! JSON-RPC methods, with Zebra 7's shapes and error codes, and the demo's own.
 
 use incrementalmerkletree::Hashable;
 use incrementalmerkletree::frontier::{CommitmentTree, Frontier};
 use omr_wallet::{consensus::Consensus, draft::Receiver, node::RpcError};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use zcash_primitives::merkle_tree::{HashSer, write_commitment_tree};
 use zcash_primitives::transaction::Transaction;
 use zcash_protocol::value::MAX_MONEY;
 
-use crate::DemoChain;
 use crate::block::{BRANCH, IN_MEMORY};
 use crate::ledger::Ledger;
+use crate::{DemoChain, helper};
 
 const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
@@ -63,7 +64,7 @@ fn call(chain: &DemoChain, method: &str, params: &Value) -> Answer {
         "getblockhash" => block_hash(chain, number(&params[0], u32::MAX.into())? as u32),
         "getblock" => raw_block(&chain.ledger(), params),
         "z_gettreestate" => tree_state(&mut chain.ledger(), &params[0]),
-        "sendrawtransaction" => send(chain, text(&params[0])?),
+        "sendrawtransaction" => send(chain, &bytes(&params[0])?),
         "generate" => (0..number(&params[0], MAX_BLOCKS)?)
             .map(|_| block_hash(chain, chain.mine_mempool()))
             .collect(),
@@ -75,7 +76,15 @@ fn call(chain: &DemoChain, method: &str, params: &Value) -> Answer {
                 "the faucet pays only regtest addresses with an Orchard receiver",
             )),
         },
-        "demo_minesynthetic" => {
+        "demo_draft" => {
+            let request = helper::DraftRequest::deserialize(&params[0]).map_err(|cause| {
+                error(INVALID_PARAMS, format!("expected {{uri, carrier, decoys?}}: {cause}"))
+            })?;
+            helped(helper::draft(chain, &request), INVALID_PARAMETER)
+        }
+        "demo_send" => helped(helper::send(chain, &bytes(&params[0])?), VERIFY),
+        "demo_sendUnproved" => helped(helper::send_unproved(chain, &bytes(&params[0])?), VERIFY),
+        "demo_mineSynthetic" => {
             let rows = number(&params[0], MAX_SYNTHETIC_ROWS)?;
             Ok(chain.mine_synthetic(rows as usize).into())
         }
@@ -140,13 +149,17 @@ fn commitments<H: Hashable + HashSer + Clone>(tree: &Frontier<H, 32>, root: [u8;
     json!({"commitments": {"finalRoot": hex::encode(root), "finalState": hex::encode(bytes)}})
 }
 
-fn send(chain: &DemoChain, text: &str) -> Answer {
-    let bytes = hex::decode(text).map_err(|cause| error(DESERIALIZATION, cause))?;
+fn send(chain: &DemoChain, bytes: &[u8]) -> Answer {
     let transaction =
-        Transaction::read(&bytes[..], BRANCH).map_err(|cause| error(DESERIALIZATION, cause))?;
+        Transaction::read(bytes, BRANCH).map_err(|cause| error(DESERIALIZATION, cause))?;
     let txid = transaction.txid();
     (chain.submit(transaction)).map_err(|refusal| error(VERIFY, refusal))?;
     Ok(txid.to_string().into())
+}
+
+/// The helper's result, or its failure with every cause.
+fn helped(result: anyhow::Result<impl Serialize>, code: i64) -> Answer {
+    result.map(|value| json!(value)).map_err(|cause| error(code, format!("{cause:#}")))
 }
 
 fn invalidate(ledger: &mut Ledger, hash: &str) -> Answer {
@@ -169,6 +182,11 @@ fn locate(ledger: &Ledger, block: &Value) -> Answer<u32> {
 
 fn text(param: &Value) -> Answer<&str> {
     (param.as_str()).ok_or_else(|| error(INVALID_PARAMS, "expected a string"))
+}
+
+fn bytes(param: &Value) -> Answer<Vec<u8>> {
+    hex::decode(text(param)?)
+        .map_err(|cause| error(DESERIALIZATION, format!("expected hex: {cause}")))
 }
 
 fn number(param: &Value, max: u64) -> Answer<u64> {

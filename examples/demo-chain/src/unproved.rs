@@ -3,6 +3,7 @@
 //! [`DemoChain::mine`](crate::DemoChain::mine) takes them, and no node would. These functions are
 //! for tests, so they panic on bad arguments.
 
+use anyhow::{Context, Result, anyhow, ensure};
 use omr_wallet::consensus::Consensus;
 use omr_wallet::draft::{Draft, Output, Receiver};
 use omr_wallet::notes::SpendableNote;
@@ -37,7 +38,17 @@ pub fn payment_pczt(payments: &[(&str, u64, &str)], ironwood_actions: usize, fee
     pczt(&outputs, ironwood_actions, fee, CHANGE)
 }
 
-pub(crate) fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> Vec<u8> {
+/// A transaction that gives `address` an Ironwood note out of nothing, with no clue.
+pub(crate) fn gift(address: orchard::Address, zatoshis: u64) -> Transaction {
+    let output = Output {
+        receiver: Receiver::Ironwood(address),
+        amount: Zatoshis::from_u64(zatoshis).expect("at most all ZEC"),
+        memo: MemoBytes::empty(),
+    };
+    transaction(&pczt(&[output], 2, 0, 0))
+}
+
+fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> Vec<u8> {
     let key = sample(|bytes| SpendingKey::from_bytes(bytes).into_option());
     let fvk = FullViewingKey::from(&key);
     let paid: u64 = outputs.iter().map(|output| output.amount.into_u64()).sum();
@@ -65,16 +76,25 @@ pub(crate) fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change
 
 /// The transaction that a PCZT describes, with zeros for its proofs and signatures.
 pub fn transaction(pczt: &[u8]) -> Transaction {
-    let pczt = Pczt::parse(pczt).expect("a PCZT");
-    let effects = pczt.into_effects().expect("a PCZT with all its effects");
+    try_transaction(pczt).expect("a PCZT with all its effects and no transparent inputs")
+}
+
+/// [`transaction`], for bytes from a caller.
+pub(crate) fn try_transaction(pczt: &[u8]) -> Result<Transaction> {
+    let effects = Pczt::parse(pczt)
+        .map_err(|cause| anyhow!("the bytes are not a readable PCZT ({cause:?})"))?
+        .into_effects()
+        .map_err(|cause| anyhow!("the PCZT does not describe a whole transaction ({cause:?})"))?;
+    ensure!(
+        effects.transparent_bundle().is_none_or(|bundle| bundle.vin.is_empty()),
+        "the demo chain does not take transparent inputs"
+    );
     effects
         .map_bundles::<Authorized>(
             |bundle| {
-                let bundle = bundle?;
-                assert!(bundle.vin.is_empty(), "transparent inputs are unsupported");
                 Some(transparent::Bundle {
                     vin: Vec::new(),
-                    vout: bundle.vout,
+                    vout: bundle?.vout,
                     authorization: transparent::Authorized,
                 })
             },
@@ -98,7 +118,7 @@ pub fn transaction(pczt: &[u8]) -> Transaction {
             },
         )
         .freeze()
-        .expect("a well-formed transaction")
+        .context("the PCZT's transaction is malformed")
 }
 
 /// Draws random bytes until `parse` takes them.

@@ -55,12 +55,16 @@ pub enum Refusal {
 }
 
 /// The checks that need the chain, and the cheap ones that do not.
-pub(crate) fn in_context(tx: &Transaction, ledger: &mut Ledger) -> Result<(), Refusal> {
+pub(crate) fn in_context(
+    tx: &Transaction,
+    ledger: &mut Ledger,
+    max_datacarrier_bytes: usize,
+) -> Result<(), Refusal> {
     form(tx)?;
     let mut scripts = (outputs(tx).iter())
         .map(|output| &output.script_pubkey().0.0)
         .filter(|script| script.first() == Some(&OP_RETURN));
-    let too_long = (scripts.next()).is_some_and(|s| s.len() > ledger.max_datacarrier_bytes);
+    let too_long = (scripts.next()).is_some_and(|s| s.len() > max_datacarrier_bytes);
     if too_long || scripts.next().is_some() {
         return Err(Refusal::NonStandard);
     }
@@ -106,7 +110,8 @@ pub(crate) fn shielded_actions(tx: &Transaction) -> usize {
     sapling + tx.ironwood_bundle().map_or(0, |b| b.actions().len())
 }
 
-fn form(tx: &Transaction) -> Result<(), Refusal> {
+/// Whether this chain takes transactions of this kind.
+pub(crate) fn form(tx: &Transaction) -> Result<(), Refusal> {
     let unsupported = if tx.consensus_branch_id() != BRANCH || !tx.version().has_ironwood() {
         "anything but version 6 transactions for NU7"
     } else if tx.transparent_bundle().is_some_and(|b| !b.vin.is_empty()) {
