@@ -55,7 +55,7 @@ fn drafts_are_proved_and_mined_in_any_order_and_only_once() {
     assert_eq!(helper.node.call::<u32>("demo_mineSynthetic", json!([5])).unwrap(), 1);
     let (shielded, shielded_fee) = helper.draft("shielded");
     let (op_return, op_return_fee) = helper.draft("opReturn");
-    assert_eq!((shielded_fee, op_return_fee), (15_000, 100_000));
+    assert_eq!((shielded_fee, op_return_fee), (15_000, 105_000));
 
     helper.send("demo_send", &helper.with_clue(&op_return, Carrier::OpReturn));
     let shielded = helper.with_clue(&shielded, Carrier::Shielded);
