@@ -1,0 +1,92 @@
+import { expect } from "@playwright/test";
+import { paymentUri } from "zcash-omr";
+import { demoUrl, payUnproved, rpc, test, WalletPage } from "./demo";
+
+test("a hostile memo and label stay text, and do not widen the page", async ({ wallet, page }) => {
+  const hostile = `<img src=x onerror="document.title='owned'"><script>alert(1)</script>\u202e${"W".repeat(400)}`;
+  await page.setViewportSize({ width: 360, height: 740 });
+  const address = await wallet.address();
+  await payUnproved(address, 1n, hostile);
+  await wallet.recipient.fill(await paymentUri({ address, label: hostile }));
+
+  await expect(page.locator("bdi")).toHaveText([hostile, hostile]);
+  await expect(page.locator("bdi *")).toHaveCount(0);
+  await expect(page).toHaveTitle(/^Oblivious wallet/);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+});
+
+test("a reload keeps the wallet, which rides out a detector that is down", async ({
+  wallet,
+  page,
+  context,
+}) => {
+  const first = await wallet.address();
+  await payUnproved(first, 50_000_000n, "Before");
+  await wallet.press("New address");
+  await expect(page.locator("#address")).not.toHaveText(first);
+  const second = await wallet.address();
+  await wallet.caughtUp();
+
+  // With no detector, what shows after the reload can only have come from storage.
+  await context.route(`${demoUrl("DETECTOR")}/**`, (route) => route.abort("connectionrefused"));
+  await page.reload();
+  await expect(page.locator("#trouble")).toContainText("The detector is not answering");
+  await expect(wallet.payments).toHaveText([/Before/]);
+  await wallet.caughtUp();
+  expect(await wallet.address()).toBe(second);
+
+  await payUnproved(second, 25_000_000n, "After");
+  await context.unrouteAll();
+  await expect(wallet.payments).toHaveText([/After/, /Before/]);
+  await expect(page.locator("#total")).toHaveText("0.75");
+  await expect(page.locator("#trouble")).toBeHidden();
+});
+
+test("the switch takes the clue key out of the address, and is remembered", async ({
+  wallet,
+  page,
+}) => {
+  const withKey = await wallet.address();
+  expect(withKey.length).toBeGreaterThan(1000);
+  await page.getByRole("switch").uncheck();
+  await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
+  await page.reload();
+  await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
+  await page.getByRole("switch").check();
+  await expect(page.locator("#address")).toHaveText(withKey);
+});
+
+test("the requests listed are those that the browser made", async ({ wallet, page, context }) => {
+  await wallet.caughtUp();
+  const seen: string[] = [];
+  context.on("request", (request) => {
+    if (request.url().startsWith(demoUrl("DETECTOR"))) {
+      seen.push(`${request.method()} ${request.url().slice(demoUrl("DETECTOR").length)}`);
+    }
+  });
+  await rpc("demo_mineSynthetic", 10);
+  await wallet.caughtUp();
+
+  const search = page.locator("#rounds details").first();
+  const listed = await search.locator("code").allTextContents();
+  expect(listed.join("\n")).toMatch(/^POST \/v1\/digest[^]*^POST \/v1\/fetch/m);
+  expect(seen.join("\n")).toContain(listed.slice(1).join("\n"));
+  await expect(search.getByRole("row", { name: "digest" })).toContainText(/4\d\d\.\d kB/);
+});
+
+test("a reorg takes a payment off the list", async ({ wallet, page }) => {
+  const height = await payUnproved(await wallet.address(), 1n, "Fleeting");
+  await expect(wallet.payments).toHaveCount(1);
+  await rpc("invalidateblock", await rpc("getblockhash", height));
+  await rpc("generate", 2);
+  await expect(wallet.payments).toHaveCount(0);
+  await expect(page.locator("#chain-notice")).toContainText("reorganised");
+});
+
+test("a second tab waits for the first to close", async ({ wallet, page, context }) => {
+  await wallet.caughtUp();
+  const second = await new WalletPage(await context.newPage()).open();
+  await expect(second.status).toHaveText("Open in another tab");
+  await page.close();
+  await second.caughtUp();
+});
