@@ -51,3 +51,32 @@ ensure_rust() {
   fi
   rust_is_recent || die "Rust 1.$RUST_MINOR or later is needed: https://rustup.rs"
 }
+
+# Installs the locked npm packages, unless they are in place.
+ensure_node_modules() {
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
+}
+
+# Leaves a cargo on PATH that can build for the given targets: rustup's, or else conda-forge's.
+ensure_rust_targets() {
+  local toolchain=$CACHE/cross-toolchain
+  if [ ! -x "$toolchain/bin/cargo" ]; then
+    ensure_rust
+    have rustup && rustup target add "$@" >&2 && return 0
+    say "rustup cannot add $*; using conda-forge's toolchain"
+    ensure_micromamba
+    micromamba create -y -q -p "$toolchain" -c conda-forge rust=1.93.1 wasm-pack=0.14.0 binaryen=121 \
+      rust-std-{wasm32-unknown-unknown,aarch64-linux-android,aarch64-apple-ios,aarch64-unknown-linux-gnu}=1.93.1 >&2
+  fi
+  PATH="$toolchain/bin:$PATH"
+}
+
+build_wasm_package() {
+  bash scripts/build.sh
+}
+
+# Builds the named binaries into $BIN. Naming the whole workspace keeps one set of features.
+build_binaries() {
+  ensure_rust
+  cargo build --release --workspace --locked "${@/#/--bin=}"
+}

@@ -12,3 +12,9 @@ cargo clippy --release --workspace --all-targets --locked -- -D warnings
 # As wallets build it: with no feature that the detector turns on.
 cargo clippy --release --package zcash-omr --locked -- -D warnings
 shellcheck --external-sources .ci/run scripts/*.sh
+
+build_wasm_package
+npx prettier --check .
+npx eslint --max-warnings 0 .
+npx tsc -p sdk-wasm
+npx tsc -p examples/web-wallet

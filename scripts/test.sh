@@ -5,3 +5,7 @@ source "$(dirname "$0")/lib.sh"
 
 ensure_rust
 cargo test --release --workspace --locked
+
+build_binaries omr-detector demo-chain
+build_wasm_package
+NODE_OPTIONS="--experimental-vm-modules --no-warnings" npx jest

@@ -55,6 +55,7 @@ impl Record {
     pub const ENTRY_BYTES: usize = Self::BYTES + 32;
 
     /// Encodes the record.
+    #[cfg(feature = "internals")]
     pub fn to_bytes(&self) -> Vec<u8> {
         let place = [
             &[self.pool as u8][..],

@@ -99,6 +99,7 @@ impl Mark {
     pub const BYTES: usize = 4 + 32 + 8 + 8;
 
     /// Encodes the mark.
+    #[cfg(feature = "internals")]
     pub fn to_bytes(&self) -> Vec<u8> {
         [
             &self.height.to_le_bytes()[..],

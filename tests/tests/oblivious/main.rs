@@ -6,6 +6,7 @@ mod finding;
 mod reorgs;
 mod routes;
 mod shapes;
+mod vectors;
 
 use zcash_omr::{EventKind, Wallet};
 

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds the npm package zcash-omr into sdk-wasm/dist.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+ensure_node_modules
+
+sources=(Cargo.toml Cargo.lock components/*/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
+wasm=sdk-wasm/generated/core_bg.wasm
+if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ]; then
+  ensure_rust_targets wasm32-unknown-unknown
+  have wasm-pack || cargo install wasm-pack --version 0.14.0 --locked --root "$CACHE"
+  # The command must be of the same version as the library.
+  version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+  PATH="$CACHE/wasm-bindgen-$version/bin:$PATH"
+  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] ||
+    cargo install wasm-bindgen-cli --version "$version" --no-default-features --debug --bin wasm-bindgen \
+      --root "$CACHE/wasm-bindgen-$version"
+  # Panic messages hold source paths, which should not name the machine that built the package.
+  export RUSTFLAGS="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
+  wasm-pack build sdk-wasm --profile small --target web --mode no-install --no-pack \
+    --out-dir generated --out-name core -- --locked
+  touch $wasm
+fi
+
+cp LICENSE-APACHE LICENSE-MIT sdk-wasm/
+npm exec --workspace zcash-omr -- tsup --silent

@@ -1,0 +1,35 @@
+use zeroize::Zeroizing;
+
+use crate::{Failure, Result};
+
+/// See [`zcash_omr::Keys`].
+pub struct Keys(pub(crate) zcash_omr::Keys);
+
+impl Keys {
+    /// Takes the binding's copy of the seed, and wipes it.
+    pub fn from_seed(seed: Vec<u8>, network: &str, account: u32) -> Result<Self> {
+        let seed = Zeroizing::new(seed);
+        Ok(Self(zcash_omr::Keys::from_seed(&seed, network.parse()?, account)?))
+    }
+
+    /// Takes the binding's copy of the viewing key, and wipes it.
+    pub fn from_viewing_key(text: String) -> Result<Self> {
+        Ok(Self(zcash_omr::Keys::from_viewing_key(&Zeroizing::new(text))?))
+    }
+
+    /// The network's name.
+    pub fn network(&self) -> String {
+        self.0.network().to_string()
+    }
+
+    /// The address at a decimal diversifier index.
+    pub fn address(&self, index: &str) -> Result<String> {
+        let index = index.parse().map_err(|_| Failure::argument("the index must be below 2^88"))?;
+        Ok(self.0.address(index)?.to_string())
+    }
+
+    /// The address with its clue key.
+    pub fn add_clue_key(&self, address: &str) -> Result<String> {
+        Ok(self.0.add_clue_key(&address.parse()?)?.to_string())
+    }
+}

@@ -1,0 +1,127 @@
+use rand_core::UnwrapErr;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use zcash_omr::{Event, EventKind, Gap, Payment, SyncOptions};
+
+use crate::{Failure, Keys, Result, memo_json, read};
+
+/// See [`zcash_omr::Wallet`].
+pub struct Wallet(zcash_omr::Wallet);
+
+impl Wallet {
+    /// Restores `saved`, or with none starts at `birthday`.
+    pub fn open(keys: &Keys, birthday: u32, saved: Option<Vec<u8>>) -> Result<Self> {
+        let Some(saved) = saved else {
+            return Ok(Self(zcash_omr::Wallet::new(keys.0.clone(), birthday)));
+        };
+        let wallet = zcash_omr::Wallet::restore(keys.0.clone(), &saved)?;
+        let start = wallet.birthday();
+        if birthday.max(1) < start {
+            return Err(Failure::argument(format!(
+                "the saved wallet starts at height {start}: use empty storage to look from {birthday}"
+            )));
+        }
+        Ok(Self(wallet))
+    }
+
+    /// Starts a sync with JSON options, and randomness from the operating system.
+    pub fn start_sync(&mut self, options: &str) -> Result<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Fields {
+            download_threshold: Option<u64>,
+            batch: Option<usize>,
+            recover: bool,
+        }
+        let (fields, mut options) = (read::<Fields>(options)?, SyncOptions::default());
+        options.download_threshold =
+            fields.download_threshold.unwrap_or(options.download_threshold);
+        options.batch = fields.batch.unwrap_or(options.batch);
+        options.recover = fields.recover;
+        getrandom::u32().map_err(|cause| {
+            Failure::internal(format!("this platform gives no secure randomness: {cause}"))
+        })?;
+        Ok(self.0.start_sync(options, &mut UnwrapErr(getrandom::SysRng))?)
+    }
+
+    /// The next request, but for its body, and the progress so far, as JSON.
+    pub fn step(&self) -> Option<String> {
+        let (request, progress) = self.0.request().zip(self.0.progress())?;
+        let step = json!({
+            "method": request.method,
+            "path": request.path,
+            "maxResponseBytes": request.max_response_bytes,
+            "phase": progress.phase.as_str(),
+            "height": progress.height,
+            "tipHeight": progress.tip_height,
+        });
+        Some(step.to_string())
+    }
+
+    /// The body of the next request.
+    pub fn request_body(&self) -> Vec<u8> {
+        self.0.request().map(|request| request.body.clone()).unwrap_or_default()
+    }
+
+    /// Takes a response.
+    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
+        Ok(self.0.respond(status, body)?)
+    }
+
+    /// Ends any sync, and gives all that the app may see, as JSON.
+    pub fn settle(&mut self) -> String {
+        self.0.stop_sync();
+        let snapshot = json!({
+            "detectedThrough": self.0.detected_through(),
+            "payments": self.0.payments().iter().map(payment_json).collect::<Value>(),
+            "gaps": self.0.gaps().iter().map(gap_json).collect::<Value>(),
+            "events": self.0.events().iter().filter_map(event_json).collect::<Value>(),
+        });
+        snapshot.to_string()
+    }
+
+    /// Forgets the events up to this one.
+    pub fn acknowledge(&mut self, id: u32) {
+        self.0.acknowledge(id.into());
+    }
+
+    /// The encrypted state.
+    pub fn save(&self) -> Vec<u8> {
+        self.0.save()
+    }
+}
+
+fn payment_json(payment: &Payment) -> Value {
+    let memo = payment.memo();
+    let (memo, memo_bytes) = memo_json(&memo);
+    json!({
+        "pool": payment.pool().as_str(),
+        "height": payment.height(),
+        "txid": payment.txid(),
+        "index": payment.index(),
+        "position": payment.position(),
+        "amount": payment.amount().to_string(),
+        "memo": memo,
+        "memoBytes": memo_bytes,
+        "addressIndex": payment.address_index().to_string(),
+    })
+}
+
+fn gap_json(gap: &Gap) -> Value {
+    json!({ "fromHeight": gap.from_height, "toHeight": gap.to_height, "pendingRows": gap.pending_rows })
+}
+
+fn event_json(event: &Event) -> Option<Value> {
+    let id = event.id;
+    Some(match &event.kind {
+        EventKind::Payment(payment) => {
+            json!({ "id": id, "type": "payment", "payment": payment_json(payment) })
+        }
+        EventKind::Reorg { height, dropped } => {
+            json!({ "id": id, "type": "reorg", "height": height, "dropped": dropped.iter().map(payment_json).collect::<Value>() })
+        }
+        EventKind::Overflow(gap) => json!({ "id": id, "type": "overflow", "gap": gap_json(gap) }),
+        EventKind::Damage(gap) => json!({ "id": id, "type": "damage", "gap": gap_json(gap) }),
+        _ => return None,
+    })
+}

@@ -1,0 +1,98 @@
+/** The public API. Each package's build resolves `#core` to its own binding. */
+
+import { loadCore } from "#core";
+
+import * as carriers from "./carriers.js";
+import type {
+  AttachOptions,
+  Carrier,
+  PaidOutput,
+  Requirements,
+  RequirementsOptions,
+  TransactionShape,
+} from "./carriers.js";
+import { caller } from "./core.js";
+import * as keys from "./keys.js";
+import type { AccountOptions, Keys, NetworkOptions } from "./keys.js";
+import type { PaymentInput, PaymentRequest } from "./requests.js";
+import * as requests from "./requests.js";
+
+export type {
+  AttachOptions,
+  Carrier,
+  PaidOutput,
+  Requirements,
+  RequirementsOptions,
+  TransactionShape,
+} from "./carriers.js";
+export { OmrError, type ErrorCode } from "./errors.js";
+export type { Gap, Listener, Payment, WalletEvent } from "./events.js";
+export type { AccountOptions, Keys, Network, NetworkOptions } from "./keys.js";
+export { qrPng, qrSvg, type QrOptions } from "./qr.js";
+export type { PaymentInput, PaymentRequest, RequestedPayment } from "./requests.js";
+export { memoryStorage, type WalletStorage } from "./storage.js";
+export type { Fetch, FetchInit, FetchResponse } from "./transport.js";
+export {
+  openWallet,
+  type Progress,
+  type SyncOptions,
+  type SyncResult,
+  type Wallet,
+  type WalletOptions,
+} from "./wallet.js";
+
+const call = caller(loadCore);
+
+/** The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept. */
+export function deriveKeys(seed: Uint8Array, options: AccountOptions): Promise<Keys> {
+  return keys.deriveKeys(call, seed, options);
+}
+
+/** The same keys from a Unified Full or Incoming Viewing Key that has an Orchard part. */
+export function deriveKeysFromViewingKey(
+  viewingKey: string,
+  options?: NetworkOptions,
+): Promise<Keys> {
+  return keys.deriveKeysFromViewingKey(call, viewingKey, options);
+}
+
+/** The address with no clue key, for users who opt out of the experimental item. */
+export function removeClueKey(address: string): Promise<string> {
+  return requests.removeClueKey(call, address);
+}
+
+/** The ZIP 321 URI that asks for one or several payments. */
+export function paymentUri(payments: PaymentInput | readonly PaymentInput[]): Promise<string> {
+  return requests.paymentUri(call, payments);
+}
+
+/** Reads an address or a ZIP 321 URI of up to 64 kB, as pasted or scanned. */
+export function parsePayment(text: string, options?: NetworkOptions): Promise<PaymentRequest> {
+  return requests.parsePayment(call, text, options);
+}
+
+/** What a transaction of this shape needs in order to carry clues, and what that costs. */
+export function carrierRequirements(
+  carrier: Carrier,
+  shape: TransactionShape,
+  options?: RequirementsOptions,
+): Promise<Requirements> {
+  return carriers.carrierRequirements(call, carrier, shape, options);
+}
+
+/**
+ * Returns `pczt` with a clue for every output that pays one of the `recipients` that has a clue key.
+ * Build the PCZT to `carrierRequirements`, and call this before the IO Finalizer.
+ */
+export function attachClues(
+  pczt: Uint8Array,
+  recipients: readonly string[],
+  options: AttachOptions,
+): Promise<Uint8Array> {
+  return carriers.attachClues(call, pczt, recipients, options);
+}
+
+/** The script of a zero-value output with 1 to 16 clues, for wallets with their own builder. */
+export function opReturnScript(outputs: readonly PaidOutput[]): Promise<Uint8Array> {
+  return carriers.opReturnScript(call, outputs);
+}

@@ -1,0 +1,104 @@
+import * as check from "./check.js";
+import type { Awaitable, Call, Core, NativeKeys, NativeWallet } from "./core.js";
+import { OmrError } from "./errors.js";
+
+export type Network = "main" | "test" | "regtest";
+
+export interface AccountOptions {
+  network: Network;
+  /** The ZIP 32 account. The default is 0. */
+  account?: number;
+}
+
+export interface NetworkOptions {
+  /** Fail with `wrong_network` unless the input is for this network. */
+  network?: Network;
+}
+
+/** One account's keys for receiving. They cannot spend, and never leave the core's memory. */
+export interface Keys {
+  readonly network: Network;
+  /** The Unified Address at a diversifier index (0 by default), with its clue key. */
+  address(index?: number | bigint): Promise<string>;
+  /** One of the account's Unified Addresses, with its clue key added and all else kept. */
+  addClueKey(address: string): Promise<string>;
+  /** Wipes the keys. A wallet that was opened with them keeps its own copy until it is closed. */
+  dispose(): void;
+}
+
+/** A registered symbol, so that keys work with any copy of the package. */
+const OPEN_WALLET = Symbol.for("zcash-omr.openWallet.v1");
+
+type OpenWallet = (
+  birthday: number,
+  saved: Uint8Array | undefined,
+) => Promise<[NativeWallet, Call]>;
+
+export function walletOpener(keys: Keys): OpenWallet {
+  const open = (Object(keys) as { [OPEN_WALLET]?: OpenWallet })[OPEN_WALLET];
+  if (!open) throw check.invalid("keys", "the result of deriveKeys or deriveKeysFromViewingKey");
+  return open;
+}
+
+/** Only closures hold the handle, so nothing that prints or serialises the result can reach it. */
+function wrap(call: Call, handle: NativeKeys): Keys {
+  let native: NativeKeys | undefined = handle;
+  const live = (): NativeKeys => {
+    if (!native) throw new OmrError("disposed", "the keys have been disposed of");
+    return native;
+  };
+  const keys: Keys = {
+    network: handle.network() as Network,
+    address: (index = 0) =>
+      call(() => {
+        const whole =
+          typeof index === "bigint"
+            ? index
+            : check.integer("index", index, 0, Number.MAX_SAFE_INTEGER);
+        return live().address(whole.toString());
+      }),
+    addClueKey: (address) => call(() => live().addClueKey(check.text("address", address))),
+    dispose() {
+      native?.free();
+      native = undefined;
+    },
+  };
+  const open: OpenWallet = async (birthday, saved) => [
+    await call(() => live().openWallet(birthday, saved)),
+    call,
+  ];
+  return Object.freeze(Object.defineProperty(keys, OPEN_WALLET, { value: open }));
+}
+
+export async function deriveKeys(
+  call: Call,
+  seed: Uint8Array,
+  options: AccountOptions,
+): Promise<Keys> {
+  const { network, account = 0 } = check.object("options", options);
+  // Copied now, since a careful caller wipes the seed as soon as this call returns.
+  const copy = Uint8Array.from(check.bytes("seed", seed));
+  try {
+    const derive = (core: Core): Awaitable<NativeKeys> =>
+      core.keysFromSeed(copy, check.text("network", network), check.integer("account", account));
+    return wrap(call, await call(derive));
+  } finally {
+    copy.fill(0);
+  }
+}
+
+export function deriveKeysFromViewingKey(
+  call: Call,
+  viewingKey: string,
+  options: NetworkOptions = {},
+): Promise<Keys> {
+  return call(async (core) => {
+    const { network } = check.object("options", options);
+    const keys = wrap(call, await core.keysFromViewingKey(check.text("viewingKey", viewingKey)));
+    if (network !== undefined && network !== keys.network) {
+      keys.dispose();
+      throw new OmrError("wrong_network", `wrong network: the viewing key is for ${keys.network}`);
+    }
+    return keys;
+  });
+}

@@ -1,0 +1,233 @@
+import * as check from "./check.js";
+import { OmrError, reason } from "./errors.js";
+import { EventLog, type Gap, type Listener, type Payment, type WalletEvent } from "./events.js";
+import { revive } from "./json.js";
+import { walletOpener, type Keys } from "./keys.js";
+import { guarded, memoryStorage, type WalletStorage } from "./storage.js";
+import { aborted, Transport, type Outgoing, type TransportOptions } from "./transport.js";
+
+export interface WalletOptions extends TransportOptions {
+  keys: Keys;
+  /** The first block to look at. A saved wallet keeps the one that it started with. */
+  birthday: number;
+  /** The default is `memoryStorage()`. */
+  storage?: WalletStorage;
+  /**
+   * A range with at most this many records is downloaded whole and trial-decrypted, with no key
+   * sent. The default is 1,600; with 0 every range goes through digest and fetch.
+   */
+  downloadThreshold?: number;
+  /** The rows fetched from each page of 2^19, from 1 to 1,024. The default is 64. */
+  batch?: number;
+}
+
+export interface SyncOptions {
+  /** Aborting keeps what has been covered, and rejects with the code `aborted`. */
+  signal?: AbortSignal;
+  /** Called before each request. */
+  onProgress?: (progress: Progress) => void;
+  /**
+   * Go on to fill the wallet's gaps. **The detector sees this**, and can cause a gap on purpose to
+   * test a guess, so let the user decide.
+   */
+  recover?: boolean;
+}
+
+/** None of this depends on what was decrypted. */
+export interface Progress {
+  phase: "checking" | "downloading" | "detecting" | "fetching";
+  /** The last block covered. */
+  height: number;
+  /** The detector's tip, once that is known. */
+  tipHeight: number | null;
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+export interface SyncResult {
+  /** The payments that this sync found. */
+  payments: Payment[];
+  /** All that this sync reported, those payments included. */
+  events: WalletEvent[];
+  detectedThrough: number | null;
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+/** Finds an account's payments through a detector, which does not learn what they are. */
+export interface Wallet {
+  /** Every payment found so far, oldest first. Spent ones stay listed. */
+  readonly payments: readonly Payment[];
+  /**
+   * The height up to which every payment **with a clue** is found, but for any `gaps`. A payment
+   * without one is found only in a range that was downloaded whole.
+   */
+  readonly detectedThrough: number | null;
+  readonly gaps: readonly Gap[];
+  /** Catches up with the detector. Calls that overlap run one after another. */
+  sync(options?: SyncOptions): Promise<SyncResult>;
+  /**
+   * Calls `listener` with every event since the wallet was opened, and any that nobody handled
+   * before, and returns a function that unsubscribes. If the app dies just after handling an event,
+   * it gets that event again with the same `id`.
+   */
+  subscribe(listener: Listener): () => void;
+  /** Aborts any sync, saves, and wipes the wallet's keys. */
+  close(): Promise<void>;
+}
+
+interface Snapshot {
+  detectedThrough: number | null;
+  payments: Payment[];
+  gaps: Gap[];
+  events: WalletEvent[];
+}
+
+type Step = Omit<Outgoing, "body"> & Pick<Progress, "phase" | "height" | "tipHeight">;
+type Traffic = Pick<Progress, "bytesSent" | "bytesReceived">;
+
+/** Opens the wallet in `storage`, or starts a new one at `birthday`. It sends nothing until `sync`. */
+export async function openWallet(options: WalletOptions): Promise<Wallet> {
+  const open = walletOpener(check.object("options", options).keys);
+  const birthday = check.integer("birthday", options.birthday);
+  const settings = {
+    downloadThreshold: check.optional(
+      "downloadThreshold",
+      options.downloadThreshold,
+      (name, value) => check.integer(name, value, 0, Number.MAX_SAFE_INTEGER),
+    ),
+    batch: check.optional("batch", options.batch, check.integer),
+  };
+  const transport = new Transport(options);
+  const storage = guarded(options.storage ?? memoryStorage());
+  const [native, call] = await open(birthday, await storage.load());
+
+  const log = new EventLog();
+  const syncs = new Set<AbortController>();
+  let snapshot = revive(await call(() => native.settle())) as Snapshot;
+  let handled = 0;
+  let queue: Promise<unknown> = Promise.resolve();
+  let closing: Promise<void> | undefined;
+  log.extend(snapshot.events);
+
+  /** Only one task at a time touches the core and the storage. */
+  function inTurn<T>(task: () => Promise<T>): Promise<T> {
+    const result = queue.then(task);
+    queue = result.catch(() => undefined);
+    return result;
+  }
+
+  async function save(): Promise<void> {
+    await call(() => native.acknowledge(handled));
+    await storage.save(await call(() => native.save()));
+  }
+
+  function deliver(): Promise<void> {
+    return log.deliver((id) => {
+      handled = id;
+      // A failure shows at the next sync or at close, which both save again.
+      if (!closing) inTurn(save).catch(() => undefined);
+    });
+  }
+
+  async function exchangeAll(
+    signal: AbortSignal,
+    traffic: Traffic,
+    onProgress: SyncOptions["onProgress"],
+  ): Promise<void> {
+    for (let json; (json = await call(() => native.step())) !== undefined;) {
+      const { phase, height, tipHeight, ...head } = JSON.parse(json) as Step;
+      try {
+        onProgress?.({ phase, height, tipHeight, ...traffic });
+      } catch (cause) {
+        throw new OmrError("listener_failed", `onProgress failed: ${reason(cause)}`, cause);
+      }
+      const request = { ...head, body: await call(() => native.requestBody()) };
+      await transport.exchange(request, signal, (status, body) => {
+        traffic.bytesSent += request.body.length;
+        traffic.bytesReceived += body.length;
+        return call(() => native.respond(status, body));
+      });
+      await save();
+    }
+  }
+
+  async function sync(syncOptions: SyncOptions = {}): Promise<SyncResult> {
+    const { signal, onProgress, recover } = check.object("options", syncOptions);
+    const json = JSON.stringify({ ...settings, recover: check.flag("recover", recover) });
+    check.optional("onProgress", onProgress, check.callback);
+    check.optional("signal", signal, (name, value) =>
+      check.callback(
+        `${name}.addEventListener`,
+        (value as Record<keyof AbortSignal, unknown>).addEventListener,
+      ),
+    );
+    if (closing) throw new OmrError("disposed", "the wallet has been closed");
+    if (signal?.aborted) throw aborted(signal);
+
+    const controller = new AbortController();
+    const abort = (): void => {
+      controller.abort(signal?.reason);
+    };
+    signal?.addEventListener("abort", abort);
+    syncs.add(controller);
+    const traffic = { bytesSent: 0, bytesReceived: 0 };
+    let events: WalletEvent[] = [];
+    try {
+      await inTurn(async () => {
+        try {
+          await call(() => native.startSync(json));
+          await exchangeAll(controller.signal, traffic, onProgress);
+        } finally {
+          // Saved before anyone hears of it, so that an event's id survives a crash.
+          const settled = revive(await call(() => native.settle())) as Snapshot;
+          await save();
+          snapshot = settled;
+          events = log.extend(settled.events);
+        }
+      });
+    } catch (error) {
+      await deliver().catch(() => undefined);
+      throw error;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      syncs.delete(controller);
+    }
+    const { detectedThrough } = snapshot;
+    await deliver();
+    if (events.length > 0 && syncs.size === 0) await queue;
+    const payments = events.flatMap((event) => (event.type === "payment" ? [event.payment] : []));
+    return { payments, events, detectedThrough, ...traffic };
+  }
+
+  return {
+    get payments() {
+      return snapshot.payments;
+    },
+    get detectedThrough() {
+      return snapshot.detectedThrough;
+    },
+    get gaps() {
+      return snapshot.gaps;
+    },
+    sync,
+    subscribe(listener) {
+      if (closing) throw new OmrError("disposed", "the wallet has been closed");
+      const unsubscribe = log.subscribe(check.callback("listener", listener));
+      // A listener that fails now is called again by the next sync, which reports it.
+      Promise.resolve()
+        .then(deliver)
+        .catch(() => undefined);
+      return unsubscribe;
+    },
+    close() {
+      log.clear();
+      for (const controller of syncs) controller.abort();
+      return (closing ??= inTurn(() =>
+        save().finally(() => {
+          native.free();
+        }),
+      ));
+    },
+  };
+}

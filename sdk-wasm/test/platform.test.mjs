@@ -1,0 +1,73 @@
+import "fake-indexeddb/auto";
+
+import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { inspect } from "node:util";
+
+import { expect, test } from "@jest/globals";
+import jsQR from "jsqr";
+import { PNG } from "pngjs";
+
+import {
+  deriveKeys,
+  indexedDbStorage,
+  openWallet,
+  paymentUri,
+  qrPng,
+  qrSvg,
+} from "../dist/index.js";
+import { fileStorage } from "../dist/node.js";
+
+const account = (account) => deriveKeys(new Uint8Array(32).fill(7), { network: "test", account });
+const open = async (storage, number, birthday) =>
+  openWallet({ keys: await account(number), birthday, detector: "http://127.0.0.1", storage });
+
+async function keepsAWallet(storage) {
+  expect(await storage().load()).toBeUndefined();
+  await (await open(storage(), 0, 500)).close();
+  await (await open(storage(), 0, 500)).close();
+  await expect(open(storage(), 1, 500)).rejects.toMatchObject({ code: "invalid_state" });
+  await expect(open(storage(), 0, 499)).rejects.toThrow("starts at height 500");
+}
+
+test("a file keeps a wallet, privately and with nothing left beside it", async () => {
+  const folder = await mkdtemp(join(tmpdir(), "zcash-omr-"));
+  const path = join(folder, "new", "wallet");
+  await keepsAWallet(() => fileStorage(path));
+  expect([(await stat(path)).mode & 0o777, await readdir(join(folder, "new"))]).toEqual([
+    0o600,
+    ["wallet"],
+  ]);
+  await expect(open(fileStorage(folder), 0, 1)).rejects.toMatchObject({ code: "storage_failed" });
+  await rm(folder, { recursive: true });
+});
+
+test("IndexedDB keeps a wallet for each name", async () => {
+  await keepsAWallet(() => indexedDbStorage("first"));
+  await keepsAWallet(() => indexedDbStorage("second"));
+});
+
+test("the console shows no handle or bytes of keys and wallets", async () => {
+  const shown = inspect([await account(0), await open(undefined, 0, 1)], {
+    showHidden: true,
+    getters: true,
+    depth: 9,
+  });
+  expect(shown).not.toMatch(/wbg|Uint8Array|ArrayBuffer/);
+});
+
+test("another library scans the PNG, and the SVG draws the same modules", async () => {
+  const uri = await paymentUri({ address: await (await account(0)).address(), amount: 1n });
+  const { data, width, height } = PNG.sync.read(Buffer.from(await qrPng(uri)));
+  expect(jsQR(Uint8ClampedArray.from(data), width, height).data).toBe(uri);
+
+  const dark = new Set();
+  for (const [, from, y, to] of (await qrSvg(uri)).matchAll(/M(\d+) (\d+)H(\d+)/g)) {
+    for (let x = Number(from); x < Number(to); x++) dark.add(4 * Number(y) * width + 4 * x);
+  }
+  const corners = Array.from({ length: width * height }, (_, i) => i).filter(
+    (i) => i % 4 === 0 && Math.floor(i / width) % 4 === 0,
+  );
+  expect(corners.filter((i) => data[4 * i] === 0)).toEqual([...dark]);
+});

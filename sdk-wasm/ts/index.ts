@@ -1,0 +1,2 @@
+export * from "../../sdk-bridge/ts/api.js";
+export { indexedDbStorage } from "./indexed-db.js";

@@ -1,0 +1,143 @@
+import vectors from "../vectors/bindings.json" with { type: "json" };
+import { equal, hex, rejects, unhex } from "./expect.mjs";
+
+const seed = () => new Uint8Array(32).fill(7);
+const regtest = { network: "regtest" };
+
+export const offline = {
+  async "addresses match the native vectors"({ sdk }) {
+    for (const { seed, network, account, index, address } of vectors.addresses) {
+      const keys = await sdk.deriveKeys(unhex(seed), { network, account });
+      equal(await keys.address(BigInt(index)), address);
+      equal(await keys.addClueKey(await sdk.removeClueKey(address.toUpperCase())), address);
+    }
+    for (const { key, network, address } of vectors.viewingKeys) {
+      const keys = await sdk.deriveKeysFromViewingKey(key, { network });
+      equal([keys.network, await keys.address()], [network, address]);
+      await rejects(sdk.deriveKeysFromViewingKey(key, regtest), "wrong_network");
+    }
+  },
+
+  async "carriers match the native vectors"({ sdk }) {
+    for (const { outputs, script } of vectors.scripts) {
+      const paid = outputs.map(({ clueKey, rseed, index }) => ({
+        clueKey: clueKey && unhex(clueKey),
+        rseed: unhex(rseed),
+        index,
+      }));
+      equal(hex(await sdk.opReturnScript(paid)), script);
+    }
+    for (const { carrier, recipient, before, after } of vectors.pczts) {
+      equal(hex(await sdk.attachClues(unhex(before), [recipient], { carrier })), after);
+      await rejects(
+        sdk.attachClues(unhex(before), [recipient], { carrier, marginalFee: 5001n }),
+        "insufficient_fee",
+      );
+    }
+  },
+
+  async "a URI reads back with the stated types"({ sdk }) {
+    const address = await (await sdk.deriveKeys(seed(), regtest)).address(5);
+    const memo = "<b>é🦓</b>\n";
+    const uri = await sdk.paymentUri([
+      { address, amount: 2_100_000_000_000_000n, memo, otherParameters: [["x", "a b"]] },
+      { address, label: memo },
+    ]);
+    const { payments } = await sdk.parsePayment(`\ufeff${uri}\r\n`, regtest);
+    equal(
+      payments.map((p) => [p.address, p.clueKey.length, p.amount, p.memo, p.label]),
+      [
+        [address, 609, 2_100_000_000_000_000n, memo, null],
+        [address, 609, null, null, memo],
+      ],
+    );
+    equal(await sdk.paymentUri(payments), uri);
+    equal((await sdk.parsePayment(await sdk.removeClueKey(address))).payments[0].clueKey, null);
+    equal((await sdk.qrSvg(uri.split("&")[0])).startsWith("<svg "), true);
+    equal(hex((await sdk.qrPng(address)).subarray(0, 4)), "89504e47");
+  },
+
+  async "a carrier's cost is told"({ sdk }) {
+    const cost = async (carrier, options) => {
+      const needs = await sdk.carrierRequirements(
+        carrier,
+        { ironwoodSpends: 1, ironwoodOutputs: 2 },
+        options,
+      );
+      return [
+        needs.scriptBytes,
+        needs.ironwoodActions,
+        needs.fee,
+        needs.extraFee,
+        needs.relayedByDefault,
+      ];
+    };
+    equal(await cost("shielded"), [0, 3, 15_000n, 5_000n, true]);
+    equal(await cost("opReturn", { marginalFee: 1000n }), [609, 2, 21_000n, 19_000n, false]);
+  },
+
+  async "bad input rejects with a code, and the core lives on"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(), regtest);
+    const address = await keys.address();
+    const stranger = await (await sdk.deriveKeys(seed(), { ...regtest, account: 1 })).address();
+    const wallet = { keys, birthday: 1, detector: "http://127.0.0.1", fetch: () => undefined };
+    const failures = {
+      invalid_argument: [
+        () => sdk.deriveKeys("07".repeat(32), regtest),
+        () => sdk.deriveKeys(seed()),
+        () => sdk.deriveKeys(seed(), { network: "moon" }),
+        () => sdk.deriveKeys(seed(), { ...regtest, account: -1 }),
+        () => keys.address(1n << 88n),
+        () => keys.address(0.5),
+        () => sdk.parsePayment(null),
+        () => sdk.paymentUri({ address, amount: 1 }),
+        () => sdk.paymentUri({ address, amount: 1n << 70n }),
+        () => sdk.carrierRequirements("pigeon", {}),
+        () => sdk.carrierRequirements("shielded", { ironwoodOutput: 2 }),
+        () => sdk.opReturnScript([{ clueKey: seed(), rseed: seed(), index: 0 }]),
+        () => sdk.opReturnScript([{ clueKey: null, rseed: seed(), index: 65536 }]),
+        () => sdk.qrSvg(address, { scale: 1 }),
+        () => sdk.openWallet({ ...wallet, keys: {} }),
+        () => sdk.openWallet({ ...wallet, detector: "localhost" }),
+      ],
+      invalid_key: [
+        () => sdk.deriveKeys(new Uint8Array(31), regtest),
+        () => sdk.deriveKeysFromViewingKey(address),
+      ],
+      too_large: [() => sdk.parsePayment("z".repeat(65537)), () => sdk.qrPng("z".repeat(2954))],
+      not_zcash: [() => sdk.parsePayment("https://example.com/\ud800")],
+      invalid_address: [() => sdk.parsePayment(address.slice(0, -1))],
+      invalid_memo: [() => sdk.paymentUri({ address, memo: "é".repeat(257) })],
+      invalid_uri: [() => sdk.parsePayment(`zcash:${address}?req-x=1`)],
+      wrong_network: [() => sdk.parsePayment(address, { network: "main" })],
+      foreign_address: [() => keys.addClueKey(stranger)],
+      invalid_pczt: [() => sdk.attachClues(seed(), [address], { carrier: "shielded" })],
+      invalid_state: [
+        () => sdk.openWallet({ ...wallet, storage: { load: async () => seed(), save() {} } }),
+      ],
+      storage_failed: [
+        () =>
+          sdk.openWallet({
+            ...wallet,
+            storage: { load: () => Promise.reject(new Error("full")), save() {} },
+          }),
+      ],
+    };
+    for (const [code, calls] of Object.entries(failures)) {
+      for (const call of calls) equal((await rejects(call(), code)) instanceof sdk.OmrError, true);
+    }
+    equal(await keys.address(), address);
+  },
+
+  async "keys show nothing, and can be disposed of"({ sdk }) {
+    const wiped = seed();
+    const deriving = sdk.deriveKeys(wiped, regtest);
+    wiped.fill(0);
+    const keys = await deriving;
+    equal(await keys.address(), await (await sdk.deriveKeys(seed(), regtest)).address());
+    equal(JSON.stringify(keys), '{"network":"regtest"}');
+    keys.dispose();
+    keys.dispose();
+    await rejects(keys.address(), "disposed");
+  },
+};

@@ -1,0 +1,182 @@
+import { catchUp, pause, pay, rpc } from "./chain.mjs";
+import { equal, rejects } from "./expect.mjs";
+
+let accounts = 0;
+
+/** A new account, born at the next block, whose wallets always go through digest and fetch. */
+async function account(env) {
+  const keys = await env.sdk.deriveKeys(new Uint8Array(32).fill(9), {
+    network: "regtest",
+    account: accounts++,
+  });
+  const birthday = (await rpc(env, "getblockcount")) + 1;
+  const defaults = {
+    keys,
+    birthday,
+    detector: env.detectorUrl,
+    fetch: env.fetch,
+    downloadThreshold: 0,
+  };
+  return {
+    address: await keys.address(),
+    open: (options) => env.sdk.openWallet({ ...defaults, ...options }),
+  };
+}
+
+const amounts = (holder) => holder.payments.map((payment) => payment.amount);
+const label = (event) =>
+  `${event.id} ${event.type} ${event.payment?.amount ?? event.dropped?.length ?? event.gap.pendingRows}`;
+
+export const syncing = {
+  async "the main job: payments by both carriers are found obliviously"(env) {
+    const { address, open } = await account(env);
+    const first = await pay(env, address, 1n, { memo: "héllo 🦓", send: "demo_send" });
+    await rpc(env, "demo_mineSynthetic", 600);
+    await pay(env, address, 2n, { carrier: "opReturn" });
+    const { height } = await pay(env, address, 3n, { carrier: "none" });
+
+    const [wallet, phases] = [await open(), []];
+    const result = await wallet.sync({ onProgress: ({ phase }) => phases.push(phase) });
+    equal([...new Set(phases)], ["checking", "detecting", "fetching"]);
+    equal(
+      [amounts(result), result.detectedThrough, result.bytesSent > 475_000],
+      [[1n, 2n], height, true],
+    );
+    const { pool, txid, memo, addressIndex } = wallet.payments[0];
+    equal(
+      [pool, txid, memo, addressIndex, wallet.payments[1].memo],
+      ["ironwood", first.txid, "héllo 🦓", 0n, null],
+    );
+    equal(
+      [amounts(await wallet.sync()), amounts(wallet), wallet.detectedThrough],
+      [[], [1n, 2n], height],
+    );
+
+    const downloaded = await (await open({ downloadThreshold: undefined })).sync();
+    equal([amounts(downloaded), downloaded.bytesSent], [[1n, 2n, 3n], 0]);
+  },
+
+  async "a late listener hears of payments, overflow and reorgs, and a restart repeats none"(env) {
+    const [{ address, open }, storage] = [await account(env), env.sdk.memoryStorage()];
+    await pay(env, address, 1n);
+    const { height } = await pay(env, address, 2n);
+    let wallet = await open({ storage, batch: 1 });
+    await wallet.sync();
+    equal(
+      wallet.gaps.map((gap) => gap.pendingRows),
+      [1],
+    );
+    await wallet.close();
+    await rejects(wallet.sync(), "disposed");
+
+    wallet = await open({ storage });
+    const heard = [[], []];
+    wallet.subscribe((event) => heard[0].push(label(event)));
+    await wallet.sync({ recover: true });
+    await rpc(env, "invalidateblock", await rpc(env, "getblockhash", height));
+    await rpc(env, "generate", 2);
+    await catchUp(env);
+    wallet.subscribe((event) => heard[1].push(label(event)));
+    await wallet.sync();
+    const all = ["1 payment 1", "2 overflow 1", "3 payment 2", "4 reorg 1"];
+    equal([heard, amounts(wallet), wallet.gaps], [[all, all], [1n], []]);
+
+    wallet = await open({ storage });
+    wallet.subscribe((event) => heard[0].push(label(event)));
+    await wallet.sync();
+    equal([heard[0], amounts(wallet)], [all, [1n]]);
+  },
+
+  async "a wallet killed at any request or write loses nothing and counts nothing twice"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n);
+    await pay(env, address, 2n);
+    for (let fatal = 1, finished = false; !finished; fatal++) {
+      const [storage, heard] = [env.sdk.memoryStorage(), new Map()];
+      let steps = 0;
+      let die;
+      const death = new Promise((resolve) => (die = resolve));
+      const listener = (event) => void (steps < fatal && heard.set(event.id, event.payment.amount));
+      const mortal =
+        (work) =>
+        (...args) =>
+          ++steps < fatal ? work(...args) : new Promise(die.bind(null, false));
+      const doomed = await open({
+        fetch: mortal(env.fetch),
+        storage: { load: storage.load, save: mortal(storage.save) },
+      });
+      doomed.subscribe(listener);
+      finished = await Promise.race([
+        doomed.sync().then(
+          () => true,
+          () => false,
+        ),
+        death,
+      ]);
+      void doomed.close().catch(() => undefined);
+
+      const reborn = await open({ storage });
+      const again = [];
+      reborn.subscribe(
+        (event) => void (again.push(event.id), heard.set(event.id, event.payment.amount)),
+      );
+      await reborn.sync();
+      equal(
+        [[...heard], amounts(reborn), new Set(again).size],
+        [
+          [
+            [1, 1n],
+            [2, 2n],
+          ],
+          [1n, 2n],
+          again.length,
+        ],
+      );
+      if (finished) equal([again, fatal > 6], [[], true]);
+    }
+  },
+
+  async "a failing listener gets its event again, and one may call the wallet"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n);
+    const wallet = await open();
+    let calls = 0;
+    wallet.subscribe(async () => {
+      if (++calls === 1) throw new Error("the app's database is locked");
+      await wallet.sync();
+    });
+    await rejects(wallet.sync(), "listener_failed");
+    await Promise.all([wallet.sync(), wallet.sync()]);
+    while (calls < 2) await pause(5);
+    await wallet.close();
+    equal([calls, amounts(wallet)], [2, [1n]]);
+  },
+
+  async "aborts, time-outs and an unsteady detector"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n);
+    const hang = () => new Promise(() => undefined);
+    const controller = new AbortController();
+    const abortAtDigest = (url, init) =>
+      url.includes("digest") ? (controller.abort(), hang()) : env.fetch(url, init);
+    await rejects(
+      (await open({ fetch: abortAtDigest })).sync({ signal: controller.signal }),
+      "aborted",
+    );
+    const timedOut = await rejects(
+      (await open({ fetch: hang, timeoutMs: 10, retries: 0 })).sync(),
+      "detector_unavailable",
+    );
+    equal(timedOut.message.includes("timed out"), true);
+    await rejects(
+      (await open({ detector: `${env.detectorUrl}/elsewhere` })).sync(),
+      "detector_refused",
+    );
+
+    const busy = { status: 503, arrayBuffer: async () => new ArrayBuffer(0) };
+    const faults = [() => Promise.reject(new Error("connection reset")), async () => busy];
+    const unsteady = (url, init) =>
+      ((url.includes("digest") && faults.shift()) || env.fetch)(url, init);
+    equal([amounts(await (await open({ fetch: unsteady })).sync()), faults], [[1n], []]);
+  },
+};
