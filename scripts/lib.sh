@@ -80,3 +80,15 @@ build_binaries() {
   ensure_rust
   cargo build --release --workspace --locked "${@/#/--bin=}"
 }
+
+# Leaves Node 22 or later on PATH, as React Native needs: the machine's, or else conda-forge's.
+ensure_node_22() {
+  have node && [ "$(node -p 'parseInt(process.versions.node)')" -ge 22 ] && return 0
+  local prefix=$CACHE/node-24.16.0
+  if [ ! -x "$prefix/bin/node" ]; then
+    say "installing Node 24"
+    ensure_micromamba
+    micromamba create -y -q -p "$prefix" -c conda-forge nodejs=24.16.0 >&2
+  fi
+  PATH="$prefix/bin:$PATH"
+}
