@@ -1,0 +1,159 @@
+//! The bridge, exported through UniFFI. `sdk-bridge/ts/core.ts` describes the same items.
+
+#![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
+
+mod failure;
+mod worker;
+
+use std::alloc::System;
+use std::sync::{Arc, Mutex};
+
+pub use failure::Failure;
+use worker::off_thread;
+use zcash_omr_bridge as bridge;
+use zeroizing_alloc::ZeroAlloc;
+
+uniffi::setup_scaffolding!("zcash_omr");
+
+/// UniFFI copies each argument out of a buffer that it frees unwiped, and one argument is the seed.
+#[global_allocator]
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
+
+#[derive(uniffi::Object)]
+pub struct Keys(bridge::Keys);
+
+#[uniffi::export]
+pub async fn keys_from_seed(seed: Vec<u8>, network: String, account: u32) -> Result<Keys, Failure> {
+    off_thread(move || bridge::Keys::from_seed(seed, &network, account)).await.map(Keys)
+}
+
+#[uniffi::export]
+pub async fn keys_from_viewing_key(text: String) -> Result<Keys, Failure> {
+    off_thread(move || bridge::Keys::from_viewing_key(text)).await.map(Keys)
+}
+
+#[uniffi::export]
+impl Keys {
+    pub fn network(&self) -> String {
+        self.0.network()
+    }
+
+    pub async fn address(self: Arc<Self>, index: String) -> Result<String, Failure> {
+        off_thread(move || self.0.address(&index)).await
+    }
+
+    pub async fn add_clue_key(self: Arc<Self>, address: String) -> Result<String, Failure> {
+        off_thread(move || self.0.add_clue_key(&address)).await
+    }
+
+    pub async fn open_wallet(
+        self: Arc<Self>,
+        birthday: u32,
+        saved: Option<Vec<u8>>,
+    ) -> Result<Wallet, Failure> {
+        let wallet = off_thread(move || bridge::Wallet::open(&self.0, birthday, saved)).await?;
+        Ok(Wallet(Mutex::new(wallet)))
+    }
+}
+
+#[derive(uniffi::Object)]
+pub struct Wallet(Mutex<bridge::Wallet>);
+
+impl Wallet {
+    /// A panic may leave the state half changed, so after one nothing reads or saves it.
+    async fn with<T: Send + 'static>(
+        self: Arc<Self>,
+        work: impl FnOnce(&mut bridge::Wallet) -> bridge::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        off_thread(move || match self.0.lock() {
+            Ok(mut wallet) => work(&mut wallet),
+            Err(_) => Err(bridge::Failure::internal("the wallet failed earlier: open it again")),
+        })
+        .await
+    }
+}
+
+#[uniffi::export]
+impl Wallet {
+    pub async fn start_sync(self: Arc<Self>, options: String) -> Result<(), Failure> {
+        self.with(move |wallet| wallet.start_sync(&options)).await
+    }
+
+    pub async fn step(self: Arc<Self>) -> Result<Option<String>, Failure> {
+        self.with(|wallet| Ok(wallet.step())).await
+    }
+
+    pub async fn request_body(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
+        self.with(|wallet| Ok(wallet.request_body())).await
+    }
+
+    pub async fn respond(self: Arc<Self>, status: u16, body: Vec<u8>) -> Result<(), Failure> {
+        self.with(move |wallet| wallet.respond(status, &body)).await
+    }
+
+    pub async fn settle(self: Arc<Self>) -> Result<String, Failure> {
+        self.with(|wallet| Ok(wallet.settle())).await
+    }
+
+    pub async fn acknowledge(self: Arc<Self>, id: u32) -> Result<(), Failure> {
+        self.with(move |wallet| {
+            wallet.acknowledge(id);
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn save(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
+        self.with(|wallet| Ok(wallet.save())).await
+    }
+}
+
+#[uniffi::export]
+pub async fn remove_clue_key(address: String) -> Result<String, Failure> {
+    off_thread(move || bridge::remove_clue_key(&address)).await
+}
+
+#[uniffi::export]
+pub async fn parse_payment(text: String, network: Option<String>) -> Result<String, Failure> {
+    off_thread(move || bridge::parse_payment(&text, network.as_deref())).await
+}
+
+#[uniffi::export]
+pub async fn payment_uri(payments: String) -> Result<String, Failure> {
+    off_thread(move || bridge::payment_uri(&payments)).await
+}
+
+#[uniffi::export]
+pub async fn carrier_requirements(question: String) -> Result<String, Failure> {
+    off_thread(move || bridge::carrier_requirements(&question)).await
+}
+
+#[uniffi::export]
+pub async fn attach_clues(pczt: Vec<u8>, order: String) -> Result<Vec<u8>, Failure> {
+    off_thread(move || bridge::attach_clues(pczt, &order)).await
+}
+
+#[uniffi::export]
+pub async fn op_return_script(outputs: String, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    off_thread(move || bridge::op_return_script(&outputs, rseeds)).await
+}
+
+#[cfg(test)]
+mod tests {
+    use pollster::block_on;
+
+    use super::*;
+
+    #[test]
+    fn a_wallet_that_panicked_is_not_saved() {
+        let keys = Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0)).unwrap());
+        let open = || Arc::new(block_on(keys.clone().open_wallet(1, None)).unwrap());
+        let wallet = open();
+        let panicked = block_on(wallet.clone().with::<()>(|_| panic!("a secret"))).unwrap_err();
+        let Failure::Coded { code, message } = panicked;
+        assert_eq!(code, "internal");
+        assert!(!message.contains("secret"));
+        assert!(block_on(wallet.save()).unwrap_err().to_string().contains("open it again"));
+        assert!(block_on(open().save()).is_ok());
+    }
+}

@@ -1,0 +1,20 @@
+//! Keeps work off the JavaScript thread, which is the one that polls UniFFI's futures.
+
+use std::thread;
+
+use zcash_omr_bridge as bridge;
+
+use crate::Failure;
+
+/// Runs `work` on a thread of its own, so that no call waits behind another wallet's, and nothing
+/// lives on between calls. A panic ends that thread alone, and its text stays out of the error.
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> bridge::Result<T> + Send + 'static,
+) -> Result<T, Failure> {
+    let (sender, receiver) = oneshot::channel();
+    thread::Builder::new()
+        .name("zcash-omr".into())
+        .spawn(move || drop(sender.send(work())))
+        .map_err(|cause| bridge::Failure::internal(format!("cannot start a thread: {cause}")))?;
+    Ok(receiver.await.map_err(|_| bridge::Failure::internal("the zcash-omr core panicked"))??)
+}
