@@ -1,0 +1,48 @@
+// Serves a bundled page on loopback, and runs its job in headless Chromium.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+const OFFLINE = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+async function serve(folder) {
+  const server = createServer((request, response) => {
+    const { pathname } = new URL(request.url, "http://127.0.0.1");
+    const type = /\.m?js$/.test(pathname) ? "text/javascript" : "text/html";
+    readFile(join(folder, pathname)).then(
+      (body) => response.writeHead(200, { "content-type": type }).end(body),
+      () => response.writeHead(404).end(),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
+}
+
+export function inChromium(project, dist) {
+  return async (order) => {
+    const { chromium } = createRequire(join(project.parent, "package.json"))("playwright-core");
+    const server = await serve(join(project.folder, dist));
+    let browser;
+    try {
+      browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: OFFLINE });
+      const [page, errors] = [await browser.newPage(), []];
+      page.on("pageerror", (error) => errors.push(error));
+      await page.goto(`http://127.0.0.1:${server.address().port}/index.html`, { timeout: 0 });
+      assert.deepEqual(errors, []);
+      return await page.evaluate((order) => globalThis.runJob(order), order);
+    } finally {
+      await browser?.close();
+      server.close();
+    }
+  };
+}

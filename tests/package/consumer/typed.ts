@@ -1,0 +1,23 @@
+import { attachClues, deriveKeys, OmrError, openWallet, parsePayment, paymentUri } from "zcash-omr";
+import type { ErrorCode, Payment } from "zcash-omr";
+import { fileStorage } from "zcash-omr/node";
+
+export async function receive(seed: Uint8Array, detector: string): Promise<Payment[] | ErrorCode> {
+  try {
+    const keys = await deriveKeys(seed, { network: "test" });
+    const storage = fileStorage("wallet.state");
+    const wallet = await openWallet({ keys, birthday: 1, detector, fetch, storage });
+    return (await wallet.sync({ signal: AbortSignal.timeout(1000) })).payments;
+  } catch (error) {
+    if (error instanceof OmrError) return error.code;
+    throw error;
+  }
+}
+
+export async function send(text: string, pczt: Uint8Array): Promise<Uint8Array> {
+  const recipients = (await parsePayment(text)).payments.map(({ address }) => address);
+  return attachClues(pczt, recipients, { carrier: "shielded" });
+}
+
+// @ts-expect-error: an amount is a bigint, which shows that the types are not `any`.
+export const mistaken = paymentUri({ address: "", amount: 1 });

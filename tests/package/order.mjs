@@ -1,0 +1,27 @@
+// What consumer/job.mjs is asked to do, and the check of what it reports.
+
+import assert from "node:assert/strict";
+import { randomBytes, randomInt } from "node:crypto";
+
+import jsQR from "jsqr";
+import { PNG } from "pngjs";
+
+/** Calls `job` with a new order, and checks the report that it returns. */
+export async function checkJob({ rpcUrl, detectorUrl }, job) {
+  const seed = randomBytes(32).toString("hex");
+  const [amount, memo] = [String(randomInt(1, 1e9)), "Grüße, 100% 🦓"];
+  const report = await job({ rpcUrl, detectorUrl, seed, amount, memo });
+
+  assert.deepEqual(report.payments, [{ txid: report.txid, amount, memo }]);
+  assert.deepEqual(report.phases, ["checking", "detecting", "fetching"]);
+  assert.match(report.uri, /^zcash:uregtest1/);
+  assert.match(report.svg, /^<svg .*<path d="M.*<\/svg>$/);
+  const { data, width, height } = PNG.sync.read(Buffer.from(report.png, "hex"));
+  assert.equal(jsQR(new Uint8ClampedArray(data), width, height)?.data, report.uri);
+}
+
+/** A job that runs a Node script of the project's, which prints its report. */
+export function inNode(project, ...args) {
+  return async (order) =>
+    JSON.parse(await project.run(["node", ...args], { ORDER: JSON.stringify(order) }));
+}
