@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Measures the npm package in Node, against the real detector and demo chain, and prints JSON.
+# BENCH_ROWS sets the number of rows (2^19, which needs about 5 GB of memory for the servers).
+# Arguments go to the detector, such as --cache-mb 1500.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+build_binaries demo-chain omr-detector
+build_wasm_package >&2
+exec node scripts/bench-wasm.mjs "$@"
