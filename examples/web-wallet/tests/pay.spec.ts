@@ -5,8 +5,8 @@ import { test } from "./demo";
 const TRANSPARENT = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
 for (const { carrier, fee, relay } of [
-  { carrier: "Shielded", fee: "0.00015", relay: "Default nodes relay it" },
-  { carrier: "OP_RETURN", fee: "0.00105", relay: "Default nodes do not relay it" },
+  { carrier: "Shielded", fee: "0.00015", relay: "Relayed by default" },
+  { carrier: "OP_RETURN", fee: "0.00105", relay: "Not relayed by default" },
 ]) {
   test(`a proved payment arrives by the ${carrier} carrier, for the fee shown`, async ({
     wallet,

@@ -11,8 +11,8 @@ export function showQuotes(quotes: Quotes): void {
     byId(`quote-${carrier}`, HTMLElement).replaceChildren(
       create("strong", "", `Fee ${formatZec(fee)} ZEC`),
       relayedByDefault
-        ? create("span", "relayed small", "Default nodes relay it")
-        : create("span", "unrelayed small", "Default nodes do not relay it"),
+        ? create("span", "relayed small", "Relayed by default")
+        : create("span", "unrelayed small", "Not relayed by default"),
     );
   }
 }

@@ -15,7 +15,7 @@ export async function startPay(
 ): Promise<(payments: Received[]) => void> {
   const form = byId("pay-form", HTMLFormElement);
   const fields = byId("pay-fields", HTMLFieldSetElement);
-  const recipient = byId("recipient", HTMLTextAreaElement);
+  const recipient = byId("recipient", HTMLInputElement);
   const amount = byId("amount", HTMLInputElement);
   const memo = byId("memo", HTMLInputElement);
   const send = byId("send", HTMLButtonElement);

@@ -2,7 +2,7 @@
 
 import type { Exchange, Traffic } from "../model";
 
-const ROUNDS_KEPT = 5;
+const ROUNDS_KEPT = 3;
 
 export class Recorder {
   readonly traffic: Traffic = { requests: 0, sent: 0, received: 0, idleRequests: 0, rounds: [] };
