@@ -1,10 +1,11 @@
-// The benchmark that bench-wasm.sh runs. It forks itself, so that the wallet has a fresh process.
+// The benchmark that bench-wasm.sh runs. It forks itself, so that each sync has a fresh process.
 
 import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { Session } from "node:inspector/promises";
 import { cpus, loadavg } from "node:os";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -19,6 +20,12 @@ const AMOUNTS = [1000n, 2000n, 3000n, 4000n];
 const ROWS_PER_PAYMENT = 8;
 const ROWS_PER_CALL = 2 ** 14;
 const CLUES = 500;
+/** The functions in the WASM that make a first sync's keys. */
+const KEY_MAKERS = {
+  deriveKeysMs: "Keys::from_seed",
+  detectionKeyMs: "Detection::new",
+  fetchQueryMs: "::ask_fetch",
+};
 const TARGETS = {
   wasmGzipBytes: 700_000,
   clueMs: 2,
@@ -51,13 +58,11 @@ async function measureWallet(detector) {
   let mark = performance.now();
   const loadMs = mark - start;
 
-  const loadedCpuMs = cpuMs();
   const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
-  const deriveKeysMs = performance.now() - mark;
 
   // For each request, the wallet's time since the headers of the previous response.
   const requests = [];
-  let phase, queryCpuMs;
+  let phase;
   mark = performance.now();
   const wallet = await sdk.openWallet({
     keys,
@@ -67,10 +72,15 @@ async function measureWallet(detector) {
     timeoutMs: 1_800_000,
     async fetch(url, init) {
       const sent = performance.now();
-      if (phase === "fetching") queryCpuMs ??= cpuMs();
       const response = await fetch(url, init);
       const answered = performance.now();
-      requests.push({ phase, walletMs: round(sent - mark), waitMs: round(answered - sent) });
+      requests.push({
+        phase,
+        walletMs: round(sent - mark),
+        waitMs: round(answered - sent),
+        cpuSoFarMs: round(cpuMs() - startCpuMs),
+        peakSoFarMb: round(peakMemoryMb()),
+      });
       mark = answered;
       return response;
     },
@@ -83,12 +93,7 @@ async function measureWallet(detector) {
     AMOUNTS.map((amount) => [amount, `payment ${amount}`]),
   );
 
-  // An upper bound: all the wallet's work until the query leaves, reading the digest included.
-  const query = requests.findIndex((request) => request.phase === "fetching");
-  assert.ok(query > 0, "the sync made no private fetch");
-  const untilQueryMs = requests.slice(0, query + 1).reduce((sum, r) => sum + r.walletMs, 0);
   return {
-    firstSyncKeysMs: round(deriveKeysMs + untilQueryMs),
     syncCpuMs: round(syncCpuMs),
     peakMemoryMb: round(peakMemoryMb()),
     detail: {
@@ -97,13 +102,32 @@ async function measureWallet(detector) {
       bytesReceived: result.bytesReceived,
       idleMemoryMb: round(idleMemoryMb),
       loadMs: round(loadMs),
-      deriveKeysMs: round(deriveKeysMs),
-      // Unlike firstSyncKeysMs, this counts HTTP and the compiler's threads, and not other programs.
-      cpuUntilQueryMs: round(queryCpuMs - loadedCpuMs),
       requests,
       afterLastResponseMs: round(afterLastResponseMs),
     },
   };
+}
+
+/** A first sync under the profiler, since one call both decrypts the digest and makes the query. */
+async function measureKeys(detector) {
+  const session = new Session();
+  session.connect();
+  await session.post("Profiler.enable");
+  await session.post("Profiler.start");
+  await measureWallet(detector);
+  const { nodes, samples, timeDeltas } = (await session.post("Profiler.stop")).profile;
+  session.disconnect();
+
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const withCallees = (id) => [id, ...(byId.get(id).children ?? []).flatMap(withCallees)];
+  const times = Object.entries(KEY_MAKERS).map(([figure, name]) => {
+    const calls = nodes.filter((node) => node.callFrame.functionName.includes(name));
+    assert.ok(calls.length > 0, `the profile has no function named ${name}`);
+    const inside = new Set(calls.flatMap((node) => withCallees(node.id)));
+    const micros = samples.reduce((sum, id, i) => sum + (inside.has(id) ? timeDeltas[i] : 0), 0);
+    return [figure, round(micros / 1000)];
+  });
+  return Object.fromEntries(times);
 }
 
 /** The median time of a call that makes one clue. */
@@ -144,8 +168,8 @@ async function fillChain(env, address) {
   return indexedRows();
 }
 
-async function inOwnProcess(detectorUrl) {
-  const child = fork(fileURLToPath(import.meta.url), [detectorUrl]);
+async function inOwnProcess(measure, detectorUrl) {
+  const child = fork(fileURLToPath(import.meta.url), [measure.name, detectorUrl]);
   let figures;
   child.on("message", (message) => (figures = message));
   await once(child, "close");
@@ -164,20 +188,26 @@ async function main() {
   const services = await startServices({ detectorArgs: process.argv.slice(2) });
   try {
     const rows = await fillChain({ ...services, sdk, fetch }, address);
-    const { detail, ...wallet } = await inOwnProcess(services.detectorUrl);
-    const figures = { wasmGzipBytes: gzipSync(wasm).length, clueMs, ...wallet };
+    const { detail, ...wallet } = await inOwnProcess(measureWallet, services.detectorUrl);
+    const keys = await inOwnProcess(measureKeys, services.detectorUrl);
+    const firstSyncKeysMs = round(Object.values(keys).reduce((sum, ms) => sum + ms));
+    const figures = { wasmGzipBytes: gzipSync(wasm).length, clueMs, firstSyncKeysMs, ...wallet };
     const missed = Object.keys(TARGETS).filter((name) => figures[name] > TARGETS[name]);
     const machine = {
       node: process.version,
       cpu: cpus()[0]?.model,
       load: round(loadavg()[0]),
     };
-    const report = { rows, ...figures, targets: TARGETS, missed, detail, machine };
+    const report = { rows, ...figures, targets: TARGETS, missed, keys, detail, machine };
     console.log(JSON.stringify(report, null, 2));
   } finally {
     await services.stop();
   }
 }
 
-if (process.send) process.send(await measureWallet(process.argv[2]), () => process.disconnect());
-else await main();
+if (process.send) {
+  const measure = { measureWallet, measureKeys }[process.argv[2]];
+  process.send(await measure(process.argv[3]), () => process.disconnect());
+} else {
+  await main();
+}
