@@ -1,0 +1,67 @@
+import { createElement, useMemo, type ReactNode } from "react";
+import { useWindowDimensions, View } from "react-native";
+import { Path, Rect, Svg } from "react-native-svg";
+
+import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
+import { MIN_MODULE_PIXELS, qrMatrix, qrPath } from "../../../sdk-bridge/ts/qr.js";
+import { named } from "./named.js";
+
+export interface AddressQrProps {
+  /** An address or a ZIP 321 URI. */
+  value: string;
+  /**
+   * The room for the code and its quiet zone, in points; the default is the window's shorter side.
+   * The code takes more than this if it would otherwise have under 4 pixels a module.
+   */
+  size?: number;
+  /** What to show if no QR code can hold `value`. Without it, the error is thrown. */
+  fallback?: (error: OmrError) => ReactNode;
+  accessibilityLabel?: string;
+  testID?: string;
+}
+
+function draw(value: string): { modules: number; path: string } | { error: OmrError } {
+  try {
+    const matrix = qrMatrix(value);
+    return { modules: matrix.size, path: qrPath(matrix) };
+  } catch (thrown) {
+    return { error: named(thrown) };
+  }
+}
+
+/** A QR code with its quiet zone, black on white in any theme, each module on whole pixels. */
+export function AddressQr({
+  value,
+  size,
+  fallback,
+  accessibilityLabel = "QR code of a Zcash address",
+  testID,
+}: AddressQrProps): ReactNode {
+  const { width, height, scale } = useWindowDimensions();
+  const code = useMemo(() => draw(value), [value]);
+  if ("error" in code) {
+    if (!fallback) throw code.error;
+    return fallback(code.error);
+  }
+  const { modules, path } = code;
+  const room = Math.round((size ?? Math.min(width, height)) * scale);
+  const modulePixels = Math.max(Math.floor(room / modules) || 0, MIN_MODULE_PIXELS);
+  const side = (modules * modulePixels) / scale;
+  return createElement(
+    View,
+    {
+      accessible: true,
+      role: "img",
+      "aria-label": accessibilityLabel,
+      testID,
+      style: { width: side, height: side, flexShrink: 0 },
+    },
+    // Svg rounds a width in points down to a whole one, so it gets its size from the view.
+    createElement(
+      Svg,
+      { width: "100%", height: "100%", viewBox: `0 0 ${String(modules)} ${String(modules)}` },
+      createElement(Rect, { width: modules, height: modules, fill: "#fff" }),
+      createElement(Path, { d: path, fill: "#000" }),
+    ),
+  );
+}

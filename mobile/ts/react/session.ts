@@ -1,0 +1,171 @@
+/** One wallet from opening to closing, and when it syncs. */
+
+import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
+import type { Gap, Listener, Payment } from "../../../sdk-bridge/ts/events.js";
+import type { Progress, SyncResult, Wallet } from "../../../sdk-bridge/ts/wallet.js";
+import { named } from "./named.js";
+
+/** `waiting` is between syncs, and `suspended` is while the app is in the background. */
+export type WalletStatus = "closed" | "opening" | "syncing" | "waiting" | "suspended" | "failed";
+
+export interface WalletState {
+  status: WalletStatus;
+  /** Oldest first. */
+  payments: readonly Payment[];
+  /** Show it as "detected through height H": a payment without a clue may not be found. */
+  detectedThrough: number | null;
+  gaps: readonly Gap[];
+  /** Of the sync under way. */
+  progress: Progress | null;
+  /** Of the last sync that ran to its end. */
+  lastSync: SyncResult | null;
+  /** Why opening or the last sync failed. It stays until a sync succeeds. */
+  error: OmrError | null;
+}
+
+export const CLOSED: WalletState = {
+  status: "closed",
+  payments: [],
+  detectedThrough: null,
+  gaps: [],
+  progress: null,
+  lastSync: null,
+  error: null,
+};
+
+export const OPENING: WalletState = { ...CLOSED, status: "opening" };
+
+interface Run {
+  controller: AbortController;
+  /** The wallet's list as the run began. It is replaced after the run's last request. */
+  payments: readonly Payment[];
+}
+
+/** Settles once every closed session has saved. Two wallets must not share a storage. */
+let released: Promise<unknown> = Promise.resolve();
+
+export class Session {
+  private state = OPENING;
+  private wallet: Wallet | undefined;
+  private opening: Promise<void> | undefined;
+  private run: Run | undefined;
+  private timer: ReturnType<typeof setInterval> | undefined;
+  private intervalMs: number | null = null;
+  private awake = false;
+  private closed = false;
+  private recoveryAsked = false;
+
+  constructor(
+    private readonly open: () => Promise<Wallet>,
+    private readonly listener: Listener,
+    private readonly onState: (state: WalletState) => void,
+  ) {
+    onState(this.state);
+    this.opening = this.openWallet();
+  }
+
+  /** Syncs now, and then on the schedule. */
+  resume(): void {
+    if (this.awake) return;
+    this.awake = true;
+    this.restartTimer();
+    this.sync();
+  }
+
+  suspend(): void {
+    this.awake = false;
+    this.restartTimer();
+    this.run?.controller.abort();
+    this.run = undefined;
+    if (this.wallet) this.update({ status: "suspended", progress: null });
+  }
+
+  schedule(intervalMs: number | null): void {
+    if (intervalMs === this.intervalMs) return;
+    this.intervalMs = intervalMs;
+    this.restartTimer();
+  }
+
+  sync(): void {
+    if (!this.awake) return;
+    if (!this.wallet) this.opening ??= this.openWallet();
+    // A run that only waits for the listener holds up nothing: the detector would see the delay.
+    else if (this.run?.payments !== this.wallet.payments) void this.syncOnce(this.wallet);
+  }
+
+  recover(): void {
+    this.recoveryAsked = true;
+    this.sync();
+  }
+
+  close(): void {
+    this.closed = true;
+    this.suspend();
+    // Each step of a sync was saved, so a failure here costs at most a repeated event.
+    const saved = this.wallet?.close() ?? this.opening;
+    released = Promise.allSettled([released, saved]).then(() => undefined);
+  }
+
+  /** Ticks count from the start of the schedule, so what a sync found or took cannot move them. */
+  private restartTimer(): void {
+    clearInterval(this.timer);
+    if (!this.awake || this.intervalMs === null) return;
+    this.timer = setInterval(() => {
+      this.sync();
+    }, this.intervalMs);
+  }
+
+  private async openWallet(): Promise<void> {
+    try {
+      await released;
+      const wallet = this.closed ? undefined : await this.open();
+      if (!wallet || this.closed) return await wallet?.close();
+      this.wallet = wallet;
+      wallet.subscribe((event) => {
+        this.update({});
+        return this.listener(event);
+      });
+      this.update({ status: this.awake ? "syncing" : "suspended", error: null });
+      this.sync();
+    } catch (thrown) {
+      this.update({ status: "failed", error: named(thrown) });
+    } finally {
+      this.opening = undefined;
+    }
+  }
+
+  private async syncOnce(wallet: Wallet): Promise<void> {
+    const run = (this.run = { controller: new AbortController(), payments: wallet.payments });
+    const recover = this.recoveryAsked;
+    this.recoveryAsked = false;
+    this.update({ status: "syncing", progress: null });
+    let outcome: Partial<WalletState>;
+    try {
+      const lastSync = await wallet.sync({
+        signal: run.controller.signal,
+        recover,
+        onProgress: (progress) => {
+          if (this.run === run) this.update({ progress });
+        },
+      });
+      outcome = { status: "waiting", lastSync, error: null };
+    } catch (thrown) {
+      outcome = { status: "failed", error: named(thrown) };
+    }
+    if (this.run !== run) {
+      // Suspended or overtaken, but what it covered still counts.
+      this.update({});
+      return;
+    }
+    this.run = undefined;
+    this.update({ ...outcome, progress: null });
+    if (this.recoveryAsked as boolean) this.sync();
+  }
+
+  private update(change: Partial<WalletState>): void {
+    if (this.closed) return;
+    const { payments, detectedThrough, gaps } = this.wallet ?? CLOSED;
+    this.state = { ...this.state, ...change, payments, detectedThrough, gaps };
+    this.onState(this.state);
+  }
+}

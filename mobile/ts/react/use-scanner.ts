@@ -1,0 +1,128 @@
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+
+import { reason, type ErrorCode } from "../../../sdk-bridge/ts/errors.js";
+import type { PaymentRequest } from "../../../sdk-bridge/ts/requests.js";
+import { named } from "./named.js";
+import { useLatest } from "./use-latest.js";
+
+/** How many codes are remembered. A poster wall has fewer; an animated code has no end of them. */
+const REMEMBERED_CODES = 32;
+
+/** What camera libraries report for a frame. */
+export type ScanFrame =
+  | string
+  /** expo-camera's `onBarcodeScanned`. */
+  | { data: string }
+  /** react-native-vision-camera's `onCodeScanned`, which gives a list. */
+  | { value?: string }
+  /** The web's `BarcodeDetector`, which gives a list. */
+  | { rawValue?: string }
+  /** react-native-camera-kit's `onReadCode`. */
+  | { nativeEvent: { codeStringValue: string } }
+  | readonly ScanFrame[];
+
+export type ScanErrorCode = ErrorCode | "camera_denied" | "camera_unavailable";
+
+export interface ScanError {
+  code: ScanErrorCode;
+  message: string;
+}
+
+export interface ScannerOptions {
+  /** Usually `(text) => parsePayment(text, { network })`. */
+  parse: (text: string) => Promise<PaymentRequest>;
+  /** Called for the first code that parses, and not again until `reset`. */
+  onRequest: (request: PaymentRequest, text: string) => void;
+  /** The camera permission's status. `denied`, `blocked` and `restricted` are `camera_denied`. */
+  permission?: string | null;
+}
+
+export interface Scanner {
+  /** Give this to the camera. It may be called for every frame. */
+  onFrame: (frame: ScanFrame) => void;
+  /** Give this to the camera, for when it cannot start. */
+  onCameraError: (error: unknown) => void;
+  /** What is wrong with the camera, or with the last code. Scanning goes on after a bad code. */
+  error: ScanError | null;
+  /** Forgets all that was seen, to scan again. */
+  reset: () => void;
+}
+
+const DENIED: ScanError = { code: "camera_denied", message: "the app may not use the camera" };
+const REFUSALS = ["denied", "blocked", "restricted"];
+
+function textsOf(frame: unknown): string[] {
+  if (Array.isArray(frame)) return frame.flatMap(textsOf);
+  if (typeof frame === "string") return frame ? [frame] : [];
+  if (typeof frame !== "object" || frame === null) return [];
+  const { data, value, rawValue, codeStringValue, nativeEvent } = frame as Record<string, unknown>;
+  return textsOf(data ?? value ?? rawValue ?? codeStringValue ?? nativeEvent);
+}
+
+function cameraError(thrown: unknown): ScanError {
+  const { nativeEvent } = Object(thrown) as { nativeEvent?: unknown };
+  const error = nativeEvent ?? thrown;
+  const { name, code } = Object(error) as { name?: unknown; code?: unknown };
+  if (name === "NotAllowedError" || code === "permission/camera-permission-denied") return DENIED;
+  return { code: "camera_unavailable", message: `the camera did not start: ${reason(error)}` };
+}
+
+/** The time from mounting or a reset until a code is accepted. */
+const newRound = () => ({ seen: new Set<string>(), over: false });
+
+/** Turns a camera's stream of frames into one payment request, or a named error. */
+export function useScanner(options: ScannerOptions): Scanner {
+  const latest = useLatest(options);
+  const round = useRef(newRound());
+  const [failure, setFailure] = useState<ScanError | null>(null);
+
+  useEffect(() => {
+    round.current = newRound();
+    return () => {
+      round.current.over = true;
+    };
+  }, []);
+
+  const onFrame = useCallback(
+    (frame: ScanFrame) => {
+      const current = round.current;
+      if (current.over) return;
+      const read = async (text: string): Promise<void> => {
+        let request: PaymentRequest;
+        try {
+          request = await latest.current.parse(text);
+        } catch (thrown) {
+          if (!current.over) setFailure(named(thrown));
+          return;
+        }
+        if (current.over) return;
+        current.over = true;
+        setFailure(null);
+        latest.current.onRequest(request, text);
+      };
+      for (const text of textsOf(frame)) {
+        if (current.seen.has(text)) continue;
+        if (current.seen.size === REMEMBERED_CODES) current.seen.clear();
+        current.seen.add(text);
+        void read(text);
+      }
+    },
+    [latest],
+  );
+
+  const onCameraError = useCallback((thrown: unknown) => {
+    setFailure(cameraError(thrown));
+  }, []);
+
+  const reset = useCallback(() => {
+    round.current.over = true;
+    round.current = newRound();
+    setFailure(null);
+  }, []);
+
+  const error = REFUSALS.includes(options.permission ?? "") ? DENIED : failure;
+  return useMemo(
+    () => ({ onFrame, onCameraError, error, reset }),
+    [onFrame, onCameraError, error, reset],
+  );
+}

@@ -1,0 +1,75 @@
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+import { AppState, type AppStateStatus } from "react-native";
+
+import * as check from "../../../sdk-bridge/ts/check.js";
+import type { Listener } from "../../../sdk-bridge/ts/events.js";
+import type { Wallet } from "../../../sdk-bridge/ts/wallet.js";
+import { CLOSED, OPENING, Session, type WalletState } from "./session.js";
+import { useLatest } from "./use-latest.js";
+
+/** The time between blocks since NU7. */
+const BLOCK_MS = 25_000;
+/** Timers take anything longer as no delay at all. */
+const LONGEST_INTERVAL_MS = 2 ** 31 - 1;
+
+export interface UseWalletOptions {
+  /**
+   * From the start of one sync to the start of the next; the default is 25 s. With `null` the wallet
+   * syncs only when it opens, when the app returns, and when asked.
+   */
+  intervalMs?: number | null;
+  /** Gets every event, as with `Wallet.subscribe`. Without it, events count as handled. */
+  onEvent?: Listener;
+}
+
+export interface WalletHandle extends WalletState {
+  /** Syncs now, unless a sync is under way. The detector sees when: never call it for an event. */
+  sync: () => void;
+  /** Fills the gaps. **The detector sees this**, so let the user decide. */
+  recover: () => void;
+}
+
+/**
+ * Opens a wallet with `open`, and keeps it up with the detector while the app is in the foreground.
+ * The wallet is closed on unmounting and whenever `open` changes, so memoise that function.
+ */
+export function useWallet(
+  open: (() => Promise<Wallet>) | null,
+  { intervalMs = BLOCK_MS, onEvent }: UseWalletOptions = {},
+): WalletHandle {
+  if (intervalMs !== null) check.integer("intervalMs", intervalMs, 1, LONGEST_INTERVAL_MS);
+  const [report, setReport] = useState({ open, state: open ? OPENING : CLOSED });
+  const session = useRef<Session>(undefined);
+  const listener = useLatest(onEvent);
+
+  useEffect(() => {
+    if (!open) return;
+    const opened = new Session(
+      open,
+      (event) => listener.current?.(event),
+      (state) => {
+        setReport({ open, state });
+      },
+    );
+    // "inactive" is only an overlay, such as a permission prompt, and the app runs on under it.
+    const follow = (appState: AppStateStatus): void => {
+      if (appState === "background") opened.suspend();
+      else opened.resume();
+    };
+    const subscription = AppState.addEventListener("change", follow);
+    follow(AppState.currentState);
+    session.current = opened;
+    return () => {
+      subscription.remove();
+      opened.close();
+    };
+  }, [open, listener]);
+
+  useEffect(() => session.current?.schedule(intervalMs), [open, intervalMs]);
+
+  const sync = useCallback(() => session.current?.sync(), []);
+  const recover = useCallback(() => session.current?.recover(), []);
+  // One account's payments are never rendered under another's `open`.
+  const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
+  return useMemo(() => ({ ...state, sync, recover }), [state, sync, recover]);
+}
