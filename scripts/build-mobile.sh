@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Builds the npm package react-native-zcash-omr in mobile/.
+#   build-mobile.sh                   all of the below, but iOS only on macOS
+#   build-mobile.sh js                the bindings, and dist/
+#   build-mobile.sh android [ABI...]  libs/android/, which needs no NDK
+#   build-mobile.sh ios               libs/ZcashOmrCore.xcframework, which needs Xcode
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+UBRN=mobile/node_modules/uniffi-bindgen-react-native
+ARCHIVE=libzcash_omr_mobile.a
+TARGETS=$(dirname "$BIN")
+
+# The generator comes as source in its npm package.
+generator() {
+  local prefix
+  prefix=$CACHE/ubrn-$(node -p "require('./$UBRN/package.json').version")
+  [ -x "$prefix/bin/uniffi-bindgen-react-native" ] ||
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo install --path $UBRN/crates/ubrn_cli \
+      --debug --no-default-features --root "$prefix" --target-dir "$TARGETS/ubrn"
+  "$prefix/bin/uniffi-bindgen-react-native" "$@"
+}
+
+generate_bindings() {
+  local stamp=mobile/generated/cpp/LICENSE library=$BIN/libzcash_omr_mobile.so
+  if [ -f $stamp ] && [ -z "$(find mobile/{src,Cargo.toml,uniffi.toml,package-lock.json} -newer $stamp)" ]; then
+    return 0
+  fi
+  [ "$(uname)" != Darwin ] || library=${library%.so}.dylib
+  ensure_rust
+  # Naming the whole workspace keeps one set of features.
+  cargo build --release --workspace --lib --locked
+  rm -rf mobile/generated
+  generator generate jsi bindings --library --no-format \
+    --ts-dir mobile/generated/ts --cpp-dir mobile/generated/cpp "$library"
+  # With its headers in the package, apps need not install the generator.
+  cp $UBRN/cpp/includes/*.h $UBRN/LICENSE mobile/generated/cpp/
+}
+
+build_js() {
+  ensure_node_modules
+  ensure_node_22
+  (cd mobile && ensure_node_modules)
+  generate_bindings
+  cp LICENSE-APACHE LICENSE-MIT mobile/
+  (cd mobile && ../node_modules/.bin/tsup --silent)
+}
+
+build_archive() {
+  ensure_rust_targets "$1"
+  # Panic messages hold source paths, which should not name the machine that built the package.
+  RUSTFLAGS="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
+    cargo rustc --package zcash-omr-mobile --lib --crate-type staticlib --profile small --target "$1" --locked
+}
+
+build_android() {
+  local abi target
+  [ $# -gt 0 ] || set -- arm64-v8a armeabi-v7a x86 x86_64
+  for abi in "$@"; do
+    case $abi in
+      arm64-v8a) target=aarch64-linux-android ;;
+      armeabi-v7a) target=armv7-linux-androideabi ;;
+      x86) target=i686-linux-android ;;
+      x86_64) target=x86_64-linux-android ;;
+      *) die "$abi is not one of arm64-v8a, armeabi-v7a, x86 and x86_64" ;;
+    esac
+    build_archive $target
+    mkdir -p "mobile/libs/android/$abi"
+    cp "$TARGETS/$target/small/$ARCHIVE" "mobile/libs/android/$abi/"
+  done
+}
+
+build_ios() {
+  have xcodebuild || die "the iOS framework needs Xcode"
+  local target framework=mobile/libs/ZcashOmrCore.xcframework simulator=$TARGETS/ios-simulator
+  for target in aarch64-apple-ios aarch64-apple-ios-sim x86_64-apple-ios; do
+    IPHONEOS_DEPLOYMENT_TARGET=15.1 build_archive $target
+  done
+  mkdir -p "$simulator"
+  lipo -create "$TARGETS"/{aarch64-apple-ios-sim,x86_64-apple-ios}/small/$ARCHIVE -output "$simulator/$ARCHIVE"
+  rm -rf $framework
+  xcodebuild -create-xcframework -output $framework \
+    -library "$TARGETS/aarch64-apple-ios/small/$ARCHIVE" -library "$simulator/$ARCHIVE"
+}
+
+case ${1:-all} in
+  js) build_js ;;
+  android) build_android "${@:2}" ;;
+  ios) build_ios ;;
+  all)
+    build_js
+    build_android
+    if have xcodebuild; then build_ios; else say "no Xcode here, so the package will not link on iOS"; fi
+    ;;
+  *) die "usage: build-mobile.sh [js | android [ABI...] | ios]" ;;
+esac
