@@ -1,0 +1,4 @@
+declare module "*.wasm" {
+  const asset: number | string;
+  export default asset;
+}

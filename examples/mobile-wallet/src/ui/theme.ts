@@ -1,0 +1,45 @@
+import { Platform, useColorScheme } from "react-native";
+
+const LIGHT = {
+  page: "#f6f4ef",
+  card: "#ffffff",
+  line: "#e4e0d6",
+  edge: "#918a7a",
+  text: "#201c14",
+  muted: "#665f50",
+  gold: "#f4b728",
+  onGold: "#231a04",
+  warn: "#7d5400",
+  warnWash: "#fff3d1",
+  good: "#17653a",
+  goodWash: "#e5f5eb",
+  bad: "#a32318",
+  badWash: "#fdecea",
+};
+
+const DARK: typeof LIGHT = {
+  ...LIGHT,
+  page: "#131210",
+  card: "#1e1c19",
+  line: "#38342d",
+  edge: "#7a7365",
+  text: "#f2eee5",
+  muted: "#b0a898",
+  warn: "#f7ca5e",
+  warnWash: "#352b13",
+  good: "#7fdba3",
+  goodWash: "#172e20",
+  bad: "#ffa79d",
+  badWash: "#3a1c18",
+};
+
+export type Colour = keyof typeof LIGHT;
+
+export const MONO = Platform.select({ ios: "Menlo", default: "monospace" });
+/** Wide enough for a code with a clue key at 4 pixels a module on a desktop's screen. */
+export const MAX_WIDTH = 600;
+export const GUTTER = 16;
+
+export function useColours(): typeof LIGHT {
+  return useColorScheme() === "dark" ? DARK : LIGHT;
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Tests the React hooks and components, and the Expo app in examples/mobile-wallet.
+#   test-mobile-app.sh [lint] [jest] [bundles] [browser]    all four by default
+# CHROMIUM names the browser, if it is not on PATH.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+APP=$ROOT/examples/mobile-wallet
+export EXPO_OFFLINE=1 EXPO_NO_TELEMETRY=1
+
+# npm copies this repository's two packages into the app, and does not notice when they change.
+install_app() {
+  if [ node_modules/.package-lock.json -nt package-lock.json ]; then
+    rm -rf node_modules/{zcash-omr,react-native-zcash-omr}
+    npm install --no-save --prefer-offline --no-audit --no-fund >&2
+  else
+    npm ci --no-audit --no-fund >&2
+  fi
+}
+
+step_lint() {
+  npx tsc -p .
+  (cd "$ROOT" && npx eslint --max-warnings 0 --config "$APP/eslint.react.js" \
+    "$APP" mobile/ts/react mobile/test/react)
+}
+
+step_jest() {
+  npm test --silent -- --runInBand
+}
+
+step_bundles() {
+  npx expo export --platform android --platform ios --source-maps --output-dir dist/native
+  node tests/check-bundles.js dist/native
+}
+
+find_chromium() { command -v chromium || command -v chromium-browser; }
+
+step_browser() {
+  if [ -z "${CHROMIUM:-}" ]; then
+    find_chromium >/dev/null || apt_install chromium
+    CHROMIUM=$(find_chromium) || die "the tests need Chromium: put it on PATH, or set CHROMIUM"
+  fi
+  npx expo export --platform web --output-dir dist/web
+  CHROMIUM=$CHROMIUM WEB_BUILD=$APP/dist/web npx playwright test
+}
+
+[ $# -gt 0 ] || set -- lint jest bundles browser
+for step in "$@"; do
+  declare -F "step_$step" >/dev/null || die "$step is not one of lint, jest, bundles and browser"
+done
+
+build_binaries omr-detector demo-chain
+build_wasm_package
+bash scripts/build-mobile.sh js
+ensure_node_22
+cd "$APP"
+install_app
+
+for step in "$@"; do
+  say "mobile app: $step"
+  "step_$step"
+done
