@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
-import { AppState, type AppStateStatus } from "react-native";
+import { AppState } from "react-native";
 
 import * as check from "../../../sdk-bridge/ts/check.js";
 import type { Listener } from "../../../sdk-bridge/ts/events.js";
@@ -52,7 +52,7 @@ export function useWallet(
       },
     );
     // "inactive" is only an overlay, such as a permission prompt, and the app runs on under it.
-    const follow = (appState: AppStateStatus): void => {
+    const follow = (appState: string | null | undefined): void => {
       if (appState === "background") opened.suspend();
       else opened.resume();
     };
