@@ -119,6 +119,24 @@ test.each([1, 2])("suspending at POST %i aborts, and returning loses nothing", a
   expect(onEvent).toHaveBeenCalledTimes(1);
 });
 
+test("a sync that follows an aborted one at once is the only one, and can be aborted", async () => {
+  const wire = line();
+  wire.before = () => deferred().promise;
+  const { reach } = await mount({ open: wire.open });
+  await until(() => wire.requests.length === 1);
+  await act(() => {
+    for (const state of ["background", "active"] as const)
+      for (const listener of app.listeners) listener(state);
+  });
+  await until(() => wire.requests.length === 2);
+  const sync = jest.spyOn(wire.wallets[0] as Wallet, "sync");
+  await advance(INTERVAL_MS);
+  expect(sync).not.toHaveBeenCalled();
+  await app.become("background");
+  await reach("suspended");
+  await until(() => wire.requests[1]?.signal.aborted);
+});
+
 test("sends nothing while it was started in the background", async () => {
   app = controlAppState("background");
   const wire = line();

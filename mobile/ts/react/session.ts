@@ -37,8 +37,8 @@ export const OPENING: WalletState = { ...CLOSED, status: "opening" };
 
 interface Run {
   controller: AbortController;
-  /** The wallet's list as the run began. It is replaced after the run's last request. */
-  payments: readonly Payment[];
+  /** The wallet's list during the run's requests. The wallet replaces it after the last of them. */
+  payments?: readonly Payment[];
 }
 
 /** Settles once every closed session has saved. Two wallets must not share a storage. */
@@ -89,8 +89,7 @@ export class Session {
   sync(): void {
     if (!this.awake) return;
     if (!this.wallet) this.opening ??= this.openWallet();
-    // A run that only waits for the listener holds up nothing: the detector would see the delay.
-    else if (this.run?.payments !== this.wallet.payments) void this.syncOnce(this.wallet);
+    else if (!this.exchanging(this.wallet)) void this.syncOnce(this.wallet);
   }
 
   recover(): void {
@@ -104,6 +103,11 @@ export class Session {
     // Each step of a sync was saved, so a failure here costs at most a repeated event.
     const saved = this.wallet?.close() ?? this.opening;
     released = Promise.allSettled([released, saved]).then(() => undefined);
+  }
+
+  /** A run that only waits for the listener must hold up nothing: the detector would see it. */
+  private exchanging({ payments }: Wallet): boolean {
+    return this.run !== undefined && (this.run.payments ?? payments) === payments;
   }
 
   /** Ticks count from the start of the schedule, so what a sync found or took cannot move them. */
@@ -135,7 +139,7 @@ export class Session {
   }
 
   private async syncOnce(wallet: Wallet): Promise<void> {
-    const run = (this.run = { controller: new AbortController(), payments: wallet.payments });
+    const run: Run = (this.run = { controller: new AbortController() });
     const recover = this.recoveryAsked;
     this.recoveryAsked = false;
     this.update({ status: "syncing", progress: null });
@@ -145,6 +149,7 @@ export class Session {
         signal: run.controller.signal,
         recover,
         onProgress: (progress) => {
+          run.payments = wallet.payments;
           if (this.run === run) this.update({ progress });
         },
       });
