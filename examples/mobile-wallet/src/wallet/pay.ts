@@ -84,7 +84,7 @@ export async function pay(
 
   onStep("draft");
   const draft = await chain.draft(chainUrl, uri, clues > 0 ? carrier : "none");
-  let { pczt } = draft;
+  let pczt: Uint8Array = draft.pczt;
   if (clues > 0) {
     onStep("clue");
     const recipients = payments.map((payment) => payment.address);
