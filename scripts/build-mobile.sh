@@ -23,7 +23,7 @@ generator() {
 
 generate_bindings() {
   local stamp=mobile/generated/cpp/LICENSE library=$BIN/libzcash_omr_mobile.so
-  if [ -f $stamp ] && [ -z "$(find mobile/{src,Cargo.toml,uniffi.toml,package-lock.json} -newer $stamp)" ]; then
+  if [ -f $stamp ] && [ -z "$(find mobile/{src,Cargo.toml,uniffi.toml,*.patch,package-lock.json} -newer $stamp)" ]; then
     return 0
   fi
   [ "$(uname)" != Darwin ] || library=${library%.so}.dylib
@@ -34,7 +34,10 @@ generate_bindings() {
   generator generate jsi bindings --library --no-format \
     --ts-dir mobile/generated/ts --cpp-dir mobile/generated/cpp "$library"
   # With its headers in the package, apps need not install the generator.
-  cp $UBRN/cpp/includes/*.h $UBRN/LICENSE mobile/generated/cpp/
+  cp $UBRN/cpp/includes/*.h mobile/generated/cpp/
+  have patch || apt_install patch
+  patch --quiet mobile/generated/cpp/UniffiString.h mobile/UniffiString.patch
+  cp $UBRN/LICENSE $stamp
 }
 
 build_js() {

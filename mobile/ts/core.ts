@@ -14,8 +14,7 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
     network: () => keys.network(),
     address: (index) => keys.address(index),
     addClueKey: (address) => keys.addClueKey(address),
-    openWallet: async (birthday, saved) =>
-      nativeWallet((await keys.openWallet(birthday, saved)) as rust.Wallet),
+    openWallet: async (birthday, saved) => nativeWallet(await keys.openWallet(birthday, saved)),
     free: keys.uniffiDestroy.bind(keys),
   };
 }
@@ -32,9 +31,8 @@ export function loadCore(): Core {
   return {
     ...rust,
     keysFromSeed: async (seed, network, account) =>
-      nativeKeys((await rust.keysFromSeed(seed, network, account)) as rust.Keys),
-    keysFromViewingKey: async (text) =>
-      nativeKeys((await rust.keysFromViewingKey(text)) as rust.Keys),
+      nativeKeys(await rust.keysFromSeed(seed, network, account)),
+    keysFromViewingKey: async (text) => nativeKeys(await rust.keysFromViewingKey(text)),
     failure: (thrown) =>
       thrown instanceof Error && rust.Failure.Coded.instanceOf(thrown) ? thrown.inner : undefined,
   };

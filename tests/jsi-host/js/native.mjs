@@ -1,0 +1,153 @@
+// What the React Native binding must do beyond the conformance suite.
+
+import { pause, pay, rpc } from "../../conformance/chain.mjs";
+import { equal, hex, rejects } from "../../conformance/expect.mjs";
+
+const { host } = globalThis;
+const regtest = { network: "regtest" };
+const seed = (byte) => new Uint8Array(32).fill(byte);
+
+/** Pays a new account 1 zatoshi, and returns the options of a wallet that finds it obliviously. */
+async function paidAccount(env, byte) {
+  const keys = await env.sdk.deriveKeys(seed(byte), regtest);
+  const birthday = (await rpc(env, "getblockcount")) + 1;
+  await pay(env, await keys.address(), 1n);
+  return { keys, birthday, detector: env.detectorUrl, downloadThreshold: 0 };
+}
+
+/**
+ * Runs `job`, which makes one call at a time, while every Rust thread is held at its start. Returns
+ * the calls that were still unfinished after JavaScript had gone on to run its timers.
+ */
+async function callsThatWaitForAThread(job) {
+  const real = globalThis.NativeZcashOmr;
+  const waited = new Set();
+  let unfinished;
+  globalThis.NativeZcashOmr = new Proxy(real, {
+    get(_, name) {
+      return (...args) => {
+        if (name.includes("rust_future_complete")) unfinished = undefined;
+        else unfinished = /_mobile_fn_(?:func|method)_(.+)/.exec(name)?.[1] ?? unfinished;
+        return real[name](...args);
+      };
+    },
+  });
+  host.holdThreads();
+  let running = true;
+  const result = job().finally(() => (running = false));
+  while (running) {
+    await pause(1);
+    if (host.heldThreads() === 0) continue;
+    waited.add(unfinished);
+    host.releaseThreads();
+  }
+  host.allowThreads();
+  globalThis.NativeZcashOmr = real;
+  await result;
+  return waited;
+}
+
+export const firstUse = {
+  async "the engine has no polyfills, and importing the package loads nothing"({ sdk }) {
+    const absent = ["Buffer", "TextDecoder", "crypto", "WebAssembly", "atob", "NativeZcashOmr"];
+    equal(
+      absent.filter((name) => name in globalThis),
+      [],
+    );
+    equal((await sdk.deriveKeys(seed(1), regtest)).network, "regtest");
+  },
+};
+
+export const native = {
+  async "keys, clues and decoding leave the JavaScript thread free"(env) {
+    const waited = await callsThatWaitForAThread(async () => {
+      const wallet = await env.sdk.openWallet(await paidAccount(env, 2));
+      equal((await wallet.sync()).payments.length, 1);
+    });
+    const heavy = ["keys_from_seed", "keys_address", "attach_clues", "keys_open_wallet"].concat(
+      ["start_sync", "respond", "settle", "save"].map((name) => `wallet_${name}`),
+    );
+    equal(
+      heavy.filter((name) => !waited.has(name)),
+      [],
+    );
+  },
+
+  async "keys may be disposed of while a thread uses them"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(3), regtest);
+    const expected = await keys.address();
+    host.holdThreads();
+    const address = keys.address();
+    await pause(0);
+    host.allowThreads();
+    const held = host.heldThreads();
+    keys.dispose();
+    host.releaseThreads();
+    equal([held, await address], [1, expected]);
+  },
+
+  async "a system that is out of threads gives an error, and the core lives on"({ sdk }) {
+    host.refuseThreads();
+    const error = await rejects(sdk.deriveKeys(seed(4), regtest), "internal").finally(() =>
+      host.allowThreads(),
+    );
+    equal(error.message.startsWith("cannot start a thread"), true);
+    equal((await sdk.deriveKeys(seed(4), regtest)).network, "regtest");
+  },
+
+  async "calls that overlap each get their own answer"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(5), regtest);
+    const indices = Array.from({ length: 50 }, (_, index) => index);
+    const together = await Promise.all(indices.map((index) => keys.address(index)));
+    for (const index of indices) equal(together[index], await keys.address(index));
+    equal(new Set(together).size, indices.length);
+  },
+
+  async "a view into a larger buffer crosses as its own bytes"({ sdk }) {
+    const output = (rseed) => [{ clueKey: null, rseed, index: 0 }];
+    const padded = Uint8Array.of(1, ...seed(6), 2);
+    equal(
+      await sdk.opReturnScript(output(padded.subarray(1, 33))),
+      await sdk.opReturnScript(output(seed(6))),
+    );
+    const keys = await sdk.deriveKeys(seed(6), regtest);
+    const [options, storage] = [
+      { keys, birthday: 1, detector: "http://127.0.0.1" },
+      sdk.memoryStorage(),
+    ];
+    await (await sdk.openWallet({ ...options, storage })).close();
+    await storage.save(Uint8Array.of(1, ...(await storage.load()), 2).subarray(1, -1));
+    equal((await sdk.openWallet({ ...options, storage })).payments, []);
+  },
+
+  async "two syncs of the same range share no upload, with no source of randomness in JavaScript"(
+    env,
+  ) {
+    const [options, uploads] = [await paidAccount(env, 8), []];
+    const recording = (url, init) => {
+      if (init.body) uploads.push(hex(init.body.subarray(-32)));
+      return fetch(url, init);
+    };
+    for (let run = 0; run < 2; run++) {
+      await (await env.sdk.openWallet({ ...options, fetch: recording })).sync();
+    }
+    equal([uploads.length >= 4, new Set(uploads).size], [true, uploads.length]);
+  },
+
+  async "a wallet resumes from a key-value store"(env) {
+    const items = new Map([["other", "not ours"]]);
+    const store = {
+      getItem: async (key) => items.get(key) ?? null,
+      setItem: (key, value) => void items.set(key, value),
+    };
+    const options = await paidAccount(env, 10);
+    const open = (key) =>
+      env.sdk.openWallet({ ...options, storage: env.sdk.keyValueStorage(store, key) });
+    await (await open("wallet")).sync();
+    const again = await open("wallet");
+    equal([again.payments.map(({ amount }) => amount), (await again.sync()).payments], [[1n], []]);
+    await rejects(open("other"), "storage_failed");
+    equal(items.get("other"), "not ours");
+    await rejects((async () => env.sdk.keyValueStorage({}, "wallet"))(), "invalid_argument");
+  },
+};

@@ -1,0 +1,31 @@
+// Runs js/suite.mjs in the JSI host at the given path, against the demo chain and a detector.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+
+import { build } from "esbuild";
+
+import { startServices } from "../support/services.mjs";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const host = process.argv[2];
+const outfile = `${host}-suite.js`;
+
+const { stop, ...urls } = await startServices();
+try {
+  await build({
+    entryPoints: [here("js/suite.mjs")],
+    outfile,
+    bundle: true,
+    // As Metro does, this follows a package's `browser` field, and offers none of Node's modules.
+    platform: "browser",
+    alias: { "react-native": here("js/react-native.mjs") },
+    define: { SERVICES: JSON.stringify(urls) },
+  });
+  const [code, signal] = await once(spawn(host, [outfile], { stdio: "inherit" }), "exit");
+  if (signal) console.error(`the host died of ${signal}`);
+  process.exitCode = code ?? 1;
+} finally {
+  await stop();
+}
