@@ -37,6 +37,20 @@ pub enum Error {
     /// The chain that a request names is no longer the detector's.
     #[error("the request's tip is not on this detector's chain: read the status again")]
     ChainChanged,
+    /// No subscription has the request's handle.
+    #[error("no such subscription: it may have expired, and the next sync will make it again")]
+    UnknownSubscription,
+    /// The detector has as many subscriptions as its operator allows.
+    #[error("this detector takes no more subscriptions: use the linear digest")]
+    SubscriptionsFull,
+    /// Phase 1 of a constant digest is not done yet.
+    #[error(
+        "the detector has {waiting} more batches to work through for this digest: sync again later"
+    )]
+    NotReady {
+        /// The batches that are left.
+        waiting: usize,
+    },
     /// The client went away.
     #[error("the request was cancelled")]
     Cancelled,
@@ -45,6 +59,12 @@ pub enum Error {
 impl From<pirana::Error> for Error {
     fn from(cause: pirana::Error) -> Self {
         Self::BadRequest(format!("the query does not fit its range and batch: {cause}"))
+    }
+}
+
+impl From<omr::constant::Error> for Error {
+    fn from(cause: omr::constant::Error) -> Self {
+        Self::BadRequest(cause.to_string())
     }
 }
 

@@ -14,6 +14,7 @@ mod memory;
 mod service;
 mod source;
 mod store;
+mod subscriptions;
 
 pub use error::Error;
 pub use service::{Config, Running, start};

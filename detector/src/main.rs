@@ -63,6 +63,9 @@ struct ServeArgs {
     /// Megabytes of the newest index to keep in memory [default: a third of what is free].
     #[arg(long)]
     cache_mb: Option<u32>,
+    /// How many wallets may subscribe to the constant digest [default: 8].
+    #[arg(long)]
+    max_subscriptions: Option<usize>,
 }
 
 fn serve(args: ServeArgs) -> Result<()> {
@@ -77,6 +80,7 @@ fn serve(args: ServeArgs) -> Result<()> {
     config.start_height = args.start_height;
     config.listen = args.listen.unwrap_or(config.listen);
     config.cache_bytes = args.cache_mb.map_or(config.cache_bytes, |mb| u64::from(mb) * 1_000_000);
+    config.max_subscriptions = args.max_subscriptions.unwrap_or(config.max_subscriptions);
     config.poll_interval = args.poll_ms.map_or(config.poll_interval, Duration::from_millis);
 
     let filter =

@@ -16,6 +16,7 @@ use crate::{
     error::{Error, Result},
     follower, http, memory,
     store::Store,
+    subscriptions::{Subscriptions, worker},
 };
 
 /// How long requests under way get to finish when the detector stops.
@@ -39,6 +40,8 @@ pub struct Config {
     pub poll_interval: Duration,
     /// How much of the newest index to keep in memory. The default is a third of what is free.
     pub cache_bytes: u64,
+    /// How many wallets may subscribe to the constant digest. The default is 8.
+    pub max_subscriptions: usize,
 }
 
 impl Config {
@@ -53,6 +56,7 @@ impl Config {
             listen,
             poll_interval: Duration::from_secs(1),
             cache_bytes: memory::available() / 3,
+            max_subscriptions: 8,
         }
     }
 }
@@ -60,7 +64,7 @@ impl Config {
 /// A detector at work. Dropping it stops it gracefully.
 pub struct Running {
     address: SocketAddr,
-    stop: Option<(mpsc::Sender<()>, oneshot::Sender<()>)>,
+    stop: Option<([mpsc::Sender<()>; 2], oneshot::Sender<()>)>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -110,12 +114,20 @@ pub fn start(config: &Config) -> Result<Running> {
 
     let ((stop_following, following), (stop_serving, serving)) =
         (mpsc::channel(), oneshot::channel());
-    let (router, poll) = (http::router(store.clone()), config.poll_interval);
+    let (stop_working, working) = mpsc::channel();
+    let subscriptions =
+        Arc::new(Subscriptions::open(&config.data_dir, config.max_subscriptions, store.clone())?);
+    // A pool of its own, so that a request never queues behind a minute of phase 1.
+    let pool = rayon::ThreadPoolBuilder::new()
+        .build()
+        .map_err(|cause| Error::Config(format!("cannot start threads: {cause}")))?;
+    let (router, poll) = (http::router(store.clone(), subscriptions.clone()), config.poll_interval);
     let threads = vec![
+        thread::spawn(move || worker::work(&subscriptions, &pool, poll, working)),
         thread::spawn(move || follower::follow(&store, &mut *source, poll, &following)),
         thread::spawn(move || runtime.block_on(serve(listener, router, serving))),
     ];
-    Ok(Running { address, stop: Some((stop_following, stop_serving)), threads })
+    Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
 }
 
 async fn serve(

@@ -1,7 +1,7 @@
 use rand_core::UnwrapErr;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use zcash_omr::{Event, EventKind, Gap, Payment, SyncOptions};
+use zcash_omr::{Digest, Event, EventKind, Gap, Payment, SyncOptions};
 
 use crate::{Failure, Keys, Result, memo_json, read};
 
@@ -32,12 +32,16 @@ impl Wallet {
             download_threshold: Option<u64>,
             batch: Option<usize>,
             recover: bool,
+            /// The constant digest's, or none for the linear digest.
+            capacity: Option<usize>,
         }
         let (fields, mut options) = (read::<Fields>(options)?, SyncOptions::default());
         options.download_threshold =
             fields.download_threshold.unwrap_or(options.download_threshold);
         options.batch = fields.batch.unwrap_or(options.batch);
         options.recover = fields.recover;
+        options.digest =
+            fields.capacity.map_or(Digest::Linear, |capacity| Digest::Constant { capacity });
         getrandom::u32().map_err(|cause| {
             Failure::internal(format!("this platform gives no secure randomness: {cause}"))
         })?;
@@ -54,6 +58,7 @@ impl Wallet {
             "phase": progress.phase.as_str(),
             "height": progress.height,
             "tipHeight": progress.tip_height,
+            "keyBytesLeft": progress.key_bytes_left,
         });
         Some(step.to_string())
     }

@@ -34,6 +34,7 @@ export { memoryStorage, type WalletStorage } from "./storage.js";
 export type { Fetch, FetchInit, FetchResponse } from "./transport.js";
 export {
   openWallet,
+  type Digest,
   type Progress,
   type SyncOptions,
   type SyncResult,

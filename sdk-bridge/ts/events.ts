@@ -35,7 +35,7 @@ export type WalletEvent =
   | { id: number; type: "payment"; payment: Payment }
   /** Blocks above `height` left the chain. A payment that is mined again is reported again. */
   | { id: number; type: "reorg"; height: number; dropped: Payment[] }
-  /** More rows matched than one batch could fetch. */
+  /** More rows matched than one batch could fetch, or than a constant digest's capacity. */
   | { id: number; type: "overflow"; gap: Gap }
   /** A response decrypted to garbage, and no payment was taken from it. */
   | { id: number; type: "damage"; gap: Gap };

@@ -6,6 +6,26 @@ import { walletOpener, type Keys } from "./keys.js";
 import { guarded, memoryStorage, type WalletStorage } from "./storage.js";
 import { aborted, Transport, type Outgoing, type TransportOptions } from "./transport.js";
 
+/**
+ * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
+ *
+ * `"constant"` costs about 0.4 MB for each 2^19 rows, in one round. The wallet uploads a 46 MB key
+ * once, and **the detector can link all of its syncs** by it. Until the detector has worked through
+ * the range, a sync fails with `detector_unavailable`. `{ capacity }` is the same with room for that
+ * many matches in those rows, from 1 to 256, in place of 50.
+ */
+export type Digest = "linear" | "constant" | { capacity: number };
+
+const DEFAULT_CAPACITY = 50;
+
+function capacityOf(digest: unknown): number | undefined {
+  if (digest === "linear") return undefined;
+  if (digest === "constant") return DEFAULT_CAPACITY;
+  if (Object(digest) !== digest)
+    throw check.invalid("digest", '"linear", "constant" or { capacity }');
+  return check.integer("capacity", (digest as { capacity?: unknown }).capacity);
+}
+
 export interface WalletOptions extends TransportOptions {
   keys: Keys;
   /** The first block to look at. A saved wallet keeps the one that it started with. */
@@ -19,6 +39,8 @@ export interface WalletOptions extends TransportOptions {
   downloadThreshold?: number;
   /** The rows fetched from each page of 2^19, from 1 to 1,024. The default is 64. */
   batch?: number;
+  /** The default is `"linear"`. */
+  digest?: Digest;
 }
 
 export interface SyncOptions {
@@ -31,15 +53,19 @@ export interface SyncOptions {
    * test a guess, so let the user decide.
    */
   recover?: boolean;
+  /** Overrides the wallet's, as when recovering from a constant digest's overflow. */
+  digest?: Digest;
 }
 
 /** None of this depends on what was decrypted. */
 export interface Progress {
-  phase: "checking" | "downloading" | "detecting" | "fetching";
+  phase: "checking" | "downloading" | "detecting" | "fetching" | "uploading";
   /** The last block covered. */
   height: number;
   /** The detector's tip, once that is known. */
   tipHeight: number | null;
+  /** The bytes of the constant digest's key that are still to upload. */
+  keyBytesLeft: number;
   bytesSent: number;
   bytesReceived: number;
 }
@@ -83,7 +109,8 @@ interface Snapshot {
   events: WalletEvent[];
 }
 
-type Step = Omit<Outgoing, "body"> & Pick<Progress, "phase" | "height" | "tipHeight">;
+type Step = Omit<Outgoing, "body"> &
+  Pick<Progress, "phase" | "height" | "tipHeight" | "keyBytesLeft">;
 type Traffic = Pick<Progress, "bytesSent" | "bytesReceived">;
 
 /** Opens the wallet in `storage`, or starts a new one at `birthday`. It sends nothing until `sync`. */
@@ -97,6 +124,7 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
       (name, value) => check.integer(name, value, 0, Number.MAX_SAFE_INTEGER),
     ),
     batch: check.optional("batch", options.batch, check.integer),
+    capacity: capacityOf(options.digest ?? "linear"),
   };
   const transport = new Transport(options);
   const storage = guarded(options.storage ?? memoryStorage());
@@ -136,9 +164,9 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
     onProgress: SyncOptions["onProgress"],
   ): Promise<void> {
     for (let json; (json = await call(() => native.step())) !== undefined;) {
-      const { phase, height, tipHeight, ...head } = JSON.parse(json) as Step;
+      const { phase, height, tipHeight, keyBytesLeft, ...head } = JSON.parse(json) as Step;
       try {
-        onProgress?.({ phase, height, tipHeight, ...traffic });
+        onProgress?.({ phase, height, tipHeight, keyBytesLeft, ...traffic });
       } catch (cause) {
         throw new OmrError("listener_failed", `onProgress failed: ${reason(cause)}`, cause);
       }
@@ -153,8 +181,9 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
   }
 
   async function sync(syncOptions: SyncOptions = {}): Promise<SyncResult> {
-    const { signal, onProgress, recover } = check.object("options", syncOptions);
-    const json = JSON.stringify({ ...settings, recover: check.flag("recover", recover) });
+    const { signal, onProgress, recover, digest } = check.object("options", syncOptions);
+    const capacity = digest === undefined ? settings.capacity : capacityOf(digest);
+    const json = JSON.stringify({ ...settings, capacity, recover: check.flag("recover", recover) });
     check.optional("onProgress", onProgress, check.callback);
     check.optional("signal", signal, (name, value) =>
       check.callback(

@@ -51,7 +51,7 @@ pub use payment::Payment;
 pub use protocol::Request;
 pub use record::Pool;
 pub use request::{PaymentRequest, RequestedPayment};
-pub use wallet::{Event, EventKind, Gap, Phase, Progress, SyncOptions, Wallet};
+pub use wallet::{Digest, Event, EventKind, Gap, Phase, Progress, SyncOptions, Wallet};
 
 /// What the detector and the tests share with wallets. It may change in any release.
 #[cfg(feature = "internals")]
@@ -59,7 +59,11 @@ pub use wallet::{Event, EventKind, Gap, Phase, Progress, SyncOptions, Wallet};
 pub mod internals {
     pub use crate::{
         carrier::rows::{Row, transaction_rows},
-        protocol::{messages::*, *},
+        protocol::{
+            messages::*,
+            wire::{checked, with_checksum},
+            *,
+        },
         record::Record,
         retrieval::{Detection, Fetch},
     };

@@ -6,6 +6,9 @@
 //! are theirs.
 
 pub mod compact;
+pub mod constant;
 pub mod linear;
+mod sample;
 #[cfg(feature = "server")]
 pub mod screen;
+pub mod wide;

@@ -7,7 +7,9 @@ use omr_ring::{Xof, kernel::Isa};
 use zeroize::Zeroizing;
 
 use crate::{
-    compact::{Clue, ClueSecret, DEGREE, MODULUS, STRIDE, WEIGHT, centre},
+    compact::{
+        Clue, ClueSecret, DEGREE, MODULUS, RANGE, RANGE_CHECKED, REACH, STRIDE, WEIGHT, centre,
+    },
     linear,
 };
 
@@ -18,10 +20,6 @@ const WILDCARD_MATCHES: u16 = 5;
 /// The linear digest's bound, widened for its rounding: a = 0 with b = 23 everywhere passes the
 /// exact test, yet matches over a third of the time.
 const SQUARED_NORM: i32 = 85 * 85;
-/// The bound of a digest that range-checks each coefficient under encryption.
-const RANGE: i16 = 53;
-/// Indices into b: first those that the linear digest reads, then the range check's other two.
-const COEFFICIENTS: [usize; 10] = [0, 2, 4, 6, 8, 10, 12, 14, 1, 3];
 
 /// Clues are screened this many at a time, one in each lane of a vector.
 pub const LANES: usize = 16;
@@ -36,6 +34,7 @@ struct Table([Lanes; 2 * DEGREE]);
 struct Trial {
     decoy: usize,
     squared_norm: [i32; LANES],
+    /// The largest distance from a multiple of q, among the values within the range check's reach.
     largest: Lanes,
 }
 
@@ -90,7 +89,7 @@ impl Screen {
         let fresh = |decoy| Trial { decoy, squared_norm: [0; LANES], largest: [0; LANES] };
         let mut trials: Vec<Trial> = (0..DECOYS).map(fresh).collect();
         let mut table = Box::new(Table([[0; LANES]; 2 * DEGREE]));
-        for (step, index) in COEFFICIENTS.into_iter().enumerate() {
+        for (step, index) in RANGE_CHECKED.into_iter().enumerate() {
             let power = index * STRIDE;
             for i in 0..DEGREE {
                 // The term of b − as in s[i] is −a[power − i], negated again where that wraps.
@@ -120,7 +119,8 @@ impl Screen {
                         let distance = residue.min(MODULUS - residue);
                         trial.squared_norm[lane] +=
                             i32::from(distance * distance) * i32::from(in_norm);
-                        trial.largest[lane] = trial.largest[lane].max(distance as i16);
+                        trial.largest[lane] = trial.largest[lane]
+                            .max(distance as i16 * i16::from(sum.abs() <= REACH));
                         alive |= trial.matches(lane);
                     }
                     trials[kept] = trial;
@@ -202,10 +202,14 @@ mod tests {
         let mut expected = [0; LANES];
         for decoy in decoys(&SEED) {
             for (count, clue) in expected.iter_mut().zip(&clues) {
-                let values = COEFFICIENTS.map(|j| decoy.decrypt(clue)[j]);
+                let values = RANGE_CHECKED.map(|j| decoy.decrypt(clue)[j]);
                 let norm: i32 = values[..8].iter().map(|&x| i32::from(x).pow(2)).sum();
-                *count +=
-                    u16::from(norm <= SQUARED_NORM || values.iter().all(|x| x.abs() <= RANGE));
+                *count += u16::from(
+                    norm <= SQUARED_NORM
+                        || RANGE_CHECKED.iter().zip(values).all(|(&j, x)| {
+                            x.abs() <= RANGE || decoy.unreduced(clue)[j].abs() > REACH.into()
+                        }),
+                );
             }
         }
         assert_eq!((expected[0], expected[7]), (4096, 1));

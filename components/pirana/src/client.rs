@@ -3,7 +3,7 @@ use std::ops::Range;
 use omr_ring::{
     DecodeError, Xof,
     bfv::{Encryptor, SecretKey},
-    slots::{self, SlotCodec},
+    slots::SlotCodec,
 };
 use zeroize::{Zeroize, Zeroizing};
 
@@ -53,7 +53,8 @@ impl Query {
         let indices = Zeroizing::new((0..layout.batch).map(&mut draw).collect::<Vec<_>>());
         let reads = schedule_reads(&layout, runs.start, &indices);
 
-        let (secret, codec) = (SecretKey::generate(PARAMETERS, random), SlotCodec::new(N));
+        let (secret, codec) =
+            (SecretKey::generate(PARAMETERS, random), SlotCodec::new(N, PARAMETERS.plaintext));
         let mut encryptor = secret.encryptor(random);
         encrypt_codewords(&mut encryptor, &codec, &reads, code_length);
         push_switching_key(&mut encryptor, &secret.squared(), QUERY_LIMBS, 1);
@@ -95,7 +96,7 @@ fn encrypt_codewords(
     code_length: usize,
 ) {
     // The server's multiplication scales a product by −Q, so one of the two ones undoes that.
-    let t = u64::from(slots::MODULUS);
+    let t = u64::from(PARAMETERS.plaintext);
     let scale = t - u64::from(PARAMETERS.modulus_remainder());
     let ones = [1, (1..t).find(|x| x * scale % t == 1).expect("t is prime")];
     let codewords: Vec<[usize; code::WEIGHT]> =

@@ -7,7 +7,7 @@ use crate::{Error, batch_code, code};
 /// Ring 4096 allows a 106-bit modulus at 128 bits of security; this one has 90.
 pub const PARAMETERS: Parameters = Parameters {
     degree: 4096,
-    plaintext: slots::MODULUS,
+    plaintext: 65537,
     primes: &[0x3fff_4001, 0x3ffe_e001, 0x3ffe_a001],
     error_variance: 10,
     reply_bits: [20, 26],

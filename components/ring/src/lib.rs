@@ -4,13 +4,15 @@
 //! its own samplers and encodings because fhe.rs expands seeds in the transform domain, whose
 //! order differs between its builds: here everything that is sent is in coefficient form.
 //!
-//! The server half (`kernel`) replaces the loops that dominate a detector's profile with ones on
+//! The server half (`kernel`, `levelled`) replaces the loops that dominate a detector's profile with ones on
 //! 32-bit limbs. It is variable-time, and only ever sees ciphertexts.
 
 pub mod bfv;
 pub mod bits;
 #[cfg(feature = "server")]
 pub mod kernel;
+#[cfg(feature = "server")]
+pub mod levelled;
 #[cfg(feature = "oracle")]
 pub mod oracle;
 pub mod slots;

@@ -28,8 +28,12 @@ impl Oracle {
             .build_arc()
             .expect("fhe.rs accepts our parameters");
         // fhe.rs imports a key only as protobuf: field 1, length-delimited, of zigzag varints.
-        let length = parameters.degree();
-        let mut message = vec![0x0a, length as u8 | 0x80, (length >> 7) as u8];
+        let (mut message, mut length) = (vec![0x0a], parameters.degree());
+        while length >= 0x80 {
+            message.push(length as u8 | 0x80);
+            length >>= 7;
+        }
+        message.push(length as u8);
         message.extend(secret.coefficients().iter().map(|&x| ((x << 1) ^ (x >> 63)) as u8));
         let secret =
             fhe::bfv::SecretKey::from_bytes(&message, &parameters).expect("a well-formed key");
@@ -57,6 +61,16 @@ impl Oracle {
     pub fn plaintext(&self, coefficients: &[i64]) -> Plaintext {
         Plaintext::try_encode(coefficients, Encoding::poly(), &self.parameters)
             .expect("at most N coefficients")
+    }
+
+    /// How many bits the noise of `ciphertext` could grow by before decryption fails.
+    pub fn noise_margin(&self, ciphertext: &Ciphertext) -> f64 {
+        // SAFETY: fhe.rs marks this unsafe only because it is not constant-time.
+        #[expect(unsafe_code)]
+        let noise = unsafe { self.secret.measure_noise(ciphertext) }.expect("the same parameters");
+        let modulus: f64 =
+            ciphertext[0].ctx().moduli().iter().map(|&prime| (prime as f64).log2()).sum();
+        modulus - (2.0 * self.parameters.plaintext() as f64).log2() - noise as f64
     }
 
     /// The coefficients that `ciphertext` decrypts to.

@@ -92,7 +92,7 @@ fn both_builds_of_the_sum_match_fhe_at_the_edge_of_overflow() {
 
 #[test]
 fn substitution_rotates_both_halves_of_the_slots() {
-    let codec = SlotCodec::new(N);
+    let codec = SlotCodec::new(N, 65537);
     let slots: Vec<u64> = (0..N as u64).collect();
     let coefficients: Vec<u32> = codec.encode(&slots).iter().map(|&x| x as u32).collect();
 

@@ -1,5 +1,7 @@
 //! `omr-detector bench`. Not part of the library's API.
 
+mod constant;
+mod linear;
 mod retrieve;
 mod trial;
 

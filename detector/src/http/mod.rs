@@ -1,5 +1,6 @@
 //! The detector's routes.
 
+mod constant;
 mod problem;
 mod work;
 
@@ -16,13 +17,17 @@ use axum::{
 use problem::Refusal;
 use serde::Deserialize;
 use tower_http::cors::CorsLayer;
-use work::Queue;
+use work::{Queue, briefly};
 use zcash_omr::internals::Span;
 
-use crate::store::{Store, Unit, board};
+use crate::{
+    store::{Store, Unit, board},
+    subscriptions::Subscriptions,
+};
 
 struct App {
     store: Arc<Store>,
+    subscriptions: Arc<Subscriptions>,
     queue: Queue,
 }
 
@@ -30,7 +35,7 @@ type Shared = State<Arc<App>>;
 type Parameters<T> = Result<Query<T>, QueryRejection>;
 type Answer = Result<Vec<u8>, Refusal>;
 
-pub(crate) fn router(store: Arc<Store>) -> Router {
+pub(crate) fn router(store: Arc<Store>, subscriptions: Arc<Subscriptions>) -> Router {
     Router::new()
         .route("/v1/status", get(status))
         .route("/v1/blocks", get(blocks))
@@ -38,6 +43,9 @@ pub(crate) fn router(store: Arc<Store>) -> Router {
         .route("/v1/records", get(records))
         .route("/v1/digest", post(digest))
         .route("/v1/fetch", post(fetch))
+        .route("/v1/subscribe", post(constant::subscribe))
+        .route("/v1/key-chunk", post(constant::key_chunk))
+        .route("/v1/constant-digest", post(constant::digest))
         .fallback(async || {
             Refusal::new(
                 StatusCode::NOT_FOUND,
@@ -54,7 +62,7 @@ pub(crate) fn router(store: Arc<Store>) -> Router {
         })
         // Any page may ask: nothing here depends on cookies or on who is asking.
         .layer(CorsLayer::permissive().max_age(Duration::from_secs(86_400)))
-        .with_state(Arc::new(App { store, queue: Queue::new() }))
+        .with_state(Arc::new(App { store, subscriptions, queue: Queue::new() }))
 }
 
 async fn status(State(app): Shared) -> impl IntoResponse {
@@ -80,10 +88,7 @@ async fn page(
 
 async fn records(State(app): Shared, span: Parameters<Span>) -> Answer {
     let (store, view) = (app.store.clone(), app.store.view(&span?.0, Unit::Records)?);
-    // A wallet that follows the tip should not wait behind digests.
-    Ok(tokio::task::spawn_blocking(move || store.download(&view))
-        .await
-        .map_err(Refusal::internal)??)
+    briefly(move || store.download(&view)).await
 }
 
 async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {

@@ -35,6 +35,18 @@ impl From<Error> for Refusal {
             Error::ChainChanged => {
                 Self::new(StatusCode::CONFLICT, "chain_changed", error.to_string())
             }
+            Error::UnknownSubscription => {
+                Self::new(StatusCode::NOT_FOUND, "unknown_subscription", error.to_string())
+            }
+            Error::SubscriptionsFull => {
+                Self::new(StatusCode::FORBIDDEN, "subscriptions_full", error.to_string())
+            }
+            Error::NotReady { .. } => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", error.to_string())
+            }
+            Error::Cancelled => {
+                Self::new(StatusCode::REQUEST_TIMEOUT, "cancelled", error.to_string())
+            }
             error => Self::internal(error),
         }
     }

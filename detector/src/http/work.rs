@@ -21,8 +21,8 @@ use crate::error::Result;
 const RUNNING: usize = 2;
 /// Requests that upload, wait or compute at once.
 const ADMITTED: usize = 64;
-/// Over the largest query, of 1.6 MB.
-const MAX_BODY_BYTES: usize = 2 << 20;
+/// Over the largest key chunk, of 3.4 MB.
+const MAX_BODY_BYTES: usize = 4 << 20;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) struct Queue {
@@ -76,6 +76,13 @@ impl Queue {
         });
         Ok(answer.await.map_err(Refusal::internal)??)
     }
+}
+
+/// Runs brief file work off the async threads, without waiting behind digests.
+pub(super) async fn briefly<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> std::result::Result<T, Refusal> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(Refusal::internal)??)
 }
 
 async fn read(body: Body) -> std::result::Result<Bytes, Refusal> {

@@ -181,6 +181,11 @@ impl Board {
         Ok((layout, query))
     }
 
+    /// Each row's packed clue and entry, end to end.
+    pub(crate) fn read_rows(&self, rows: Range<u64>) -> Result<Vec<u8>> {
+        self.rows.read(rows)
+    }
+
     fn encode_pack(&self, pack: u64, end: u64) -> Result<Vec<u32>> {
         let rows = self.rows.read(pack * PACK..end.min((pack + 1) * PACK))?;
         let clues = rows.chunks_exact(Clue::BYTES + self.entry_bytes).zip(pack * PACK..);
@@ -211,7 +216,8 @@ fn malformed_key(cause: DecodeError) -> Error {
     Error::BadRequest(format!("the detection key is malformed: {cause}"))
 }
 
-fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
+/// The payload of a request's message.
+pub(crate) fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
     kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
 }
 

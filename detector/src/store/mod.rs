@@ -3,6 +3,7 @@
 //! `blocks` is the commit log. Rows, records and indexes are synced before their block is added to
 //! it, so after a crash whatever lies past its end is cut off and indexed again.
 
+mod batches;
 pub(crate) mod board;
 mod index;
 mod item_file;
@@ -24,7 +25,7 @@ use omr::{
 };
 use omr_ring::kernel::Isa;
 use rayon::prelude::*;
-pub(crate) use view::Unit;
+pub(crate) use view::{Unit, View};
 use zcash_omr::{
     Network, Pool,
     internals::{Mark, Record, Status, VERSION, display_hash},

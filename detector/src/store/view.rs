@@ -121,7 +121,7 @@ impl Store {
 
     /// Refuses a query of the wrong shape, without waiting for a turn to compute.
     pub(crate) fn check_query(&self, view: &View, batch: usize, query: &[u8]) -> Result<()> {
-        self.board.query_in(&(view.base.rows..view.end.rows), batch, query).map(drop)
+        self.board.query_in(&view.rows(), batch, query).map(drop)
     }
 
     pub(crate) fn fetch(
@@ -135,13 +135,17 @@ impl Store {
     }
 
     /// Reads take no lock, so what they gave is void if a rollback ran meanwhile.
-    fn unless_rolled_back(&self, view: &View, answer: Result<Vec<u8>>) -> Result<Vec<u8>> {
+    pub(crate) fn unless_rolled_back<T>(&self, view: &View, answer: Result<T>) -> Result<T> {
         if self.chain().generation == view.generation { answer } else { Err(Error::ChainChanged) }
     }
 }
 
 impl View {
+    pub(crate) fn rows(&self) -> std::ops::Range<u64> {
+        self.base.rows..self.end.rows
+    }
+
     fn extent<'a>(&self, cancelled: &'a AtomicBool) -> Extent<'a> {
-        Extent { rows: self.base.rows..self.end.rows, committed: self.committed_rows, cancelled }
+        Extent { rows: self.rows(), committed: self.committed_rows, cancelled }
     }
 }

@@ -20,6 +20,12 @@ pub enum Kind {
     Query = 5,
     /// A PIRANA answer.
     Answer = 6,
+    /// A subscription's handle.
+    Handle = 7,
+    /// A handle, then one chunk of its detection key.
+    KeyChunk = 8,
+    /// A constant digest.
+    ConstantDigest = 9,
 }
 
 impl Kind {
@@ -70,6 +76,15 @@ pub struct Status {
     pub rows: u64,
     /// The records up to the tip.
     pub records: u64,
+}
+
+/// The answer to `POST /v1/subscribe`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subscribed {
+    /// The chunks of the detection key that the detector lacks.
+    pub missing_chunks: Vec<usize>,
+    /// The last block that a constant digest can cover.
+    pub through_height: u32,
 }
 
 /// The body of every error response.

@@ -18,6 +18,16 @@ pub const MAX_MARKS: u32 = REORG_DEPTH + 1;
 /// The HTTP status which says that a request's tip is no longer on the detector's chain.
 pub const CHAIN_CHANGED: u16 = 409;
 
+/// The constant digest's parameter set with this name. Only a build for tests knows the toy one.
+pub fn constant_parameters(name: &str) -> Option<omr::constant::Parameters> {
+    match name {
+        "compact" => Some(omr::constant::COMPACT),
+        #[cfg(feature = "insecure")]
+        "insecure" => Some(omr::constant::INSECURE_COMPACT),
+        _ => None,
+    }
+}
+
 /// An HTTP request for the app to send to the detector.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]

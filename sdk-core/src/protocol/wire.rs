@@ -28,13 +28,13 @@ impl<'a> Reader<'a> {
 
 /// Appends the CRC-32 of `bytes`. It catches accidents, and needs no secret, so a wallet may act on
 /// it without showing anything.
-pub(crate) fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes
 }
 
 /// Undoes [`with_checksum`].
-pub(crate) fn checked(bytes: &[u8]) -> Option<&[u8]> {
+pub fn checked(bytes: &[u8]) -> Option<&[u8]> {
     let (content, checksum) = bytes.split_last_chunk()?;
     (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some(content)
 }

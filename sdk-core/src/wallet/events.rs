@@ -23,7 +23,8 @@ pub enum EventKind {
         /// The payments that went with them. One that is mined again is reported again.
         dropped: Vec<Payment>,
     },
-    /// More rows matched than one batch could fetch. The rest are pending.
+    /// More rows matched than one batch could fetch, and the rest are pending; or more than a
+    /// constant digest's capacity, and the whole range is.
     Overflow(Gap),
     /// A response for this range decrypted to garbage. No payment was taken from it.
     Damage(Gap),

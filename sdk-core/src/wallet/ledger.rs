@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use omr_ring::Xof;
 use serde::{Deserialize, Serialize};
+use zeroize::ZeroizeOnDrop;
 
 use super::{Event, EventKind, Gap};
 use crate::{
@@ -18,8 +20,14 @@ pub(super) struct Pending {
     pub(super) from: u32,
     pub(super) to: u32,
     /// Counted from the first row of block `from`, which every detector agrees on. `None` if the
-    /// digest was not credible.
+    /// digest was not credible, or overflowed.
     pub(super) rows: Option<Vec<u32>>,
+}
+
+impl Pending {
+    pub(super) fn remains(&self) -> bool {
+        self.rows.as_ref().is_none_or(|rows| !rows.is_empty())
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,7 +63,11 @@ pub(super) struct Ledger {
     held: Vec<Held>,
     events: Vec<Happening>,
     acknowledged: u64,
+    subscription_seed: Option<Seed>,
 }
+
+#[derive(Serialize, Deserialize, ZeroizeOnDrop)]
+struct Seed([u8; 32]);
 
 impl Ledger {
     pub(super) fn new(birthday: u32) -> Self {
@@ -71,7 +83,13 @@ impl Ledger {
             held: Vec::new(),
             events: Vec::new(),
             acknowledged: 0,
+            subscription_seed: None,
         }
+    }
+
+    /// The seed of the constant digest's key and handle, drawn on first use.
+    pub(super) fn subscription_seed(&mut self, random: &mut Xof) -> &[u8; 32] {
+        &self.subscription_seed.get_or_insert_with(|| Seed(random.array())).0
     }
 
     pub(super) fn birthday(&self) -> u32 {
@@ -187,7 +205,7 @@ impl Ledger {
     ) {
         let (from, to, pending_rows) =
             (page.from, page.to, page.rows.as_ref().map(|rows| rows.len() as u32));
-        let remains = pending_rows != Some(0);
+        let remains = page.remains();
         if damage || (remains && report) {
             self.held.push(Held::Happening(Happening::Gap { damage, from, to, pending_rows }));
         }

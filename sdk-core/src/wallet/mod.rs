@@ -10,7 +10,7 @@ use ledger::Ledger;
 use omr_ring::Xof;
 use rand_core::CryptoRng;
 use sync::Session;
-pub use sync::{Phase, Progress, SyncOptions};
+pub use sync::{Digest, Phase, Progress, SyncOptions};
 use zeroize::Zeroizing;
 
 use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
@@ -58,7 +58,7 @@ impl Wallet {
         Ok(Self { keys, ledger, session: None })
     }
 
-    /// The wallet's state, encrypted under a key from the viewing key. It holds no key itself.
+    /// The wallet's state, encrypted under a key from the viewing key.
     pub fn save(&self) -> Vec<u8> {
         saved::seal(&self.keys, &self.ledger)
     }
@@ -103,7 +103,8 @@ impl Wallet {
     pub fn start_sync(&mut self, options: SyncOptions, rng: &mut impl CryptoRng) -> Result<()> {
         let mut entropy = Zeroizing::new([0; 32]);
         rng.fill_bytes(&mut entropy[..]);
-        let session = Session::new(options, Xof::new("zcash-omr/sync", &[&entropy[..]]))?;
+        let session =
+            Session::new(options, &mut self.ledger, Xof::new("zcash-omr/sync", &[&entropy[..]]))?;
         self.stop_sync();
         self.session = Some(session);
         Ok(())

@@ -1,6 +1,7 @@
 //! Senders, the detector and wallets together, over HTTP on the demo chain.
 
 mod attaching;
+mod constant;
 mod data_folder;
 mod finding;
 mod reorgs;

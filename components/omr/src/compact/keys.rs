@@ -2,10 +2,11 @@ use omr_ring::{DecodeError, Xof, bits};
 use zeroize::Zeroizing;
 
 use super::{
-    COEFFICIENT_BITS, Clue, DEGREE, KEPT, KEY_ERROR_BOUND, MODULUS, STRIDE,
+    COEFFICIENT_BITS, Clue, DEGREE, KEPT, MODULUS, STRIDE, WEIGHT,
     clue::unpack_residues,
     poly::{self, Multiplicand, Small},
 };
+use crate::sample;
 
 const SEED_BYTES: usize = 32;
 
@@ -16,7 +17,7 @@ pub struct ClueSecret(Small);
 impl ClueSecret {
     /// Draws a secret.
     pub fn generate(random: &mut Xof) -> Self {
-        Self(poly::fixed_weight(random))
+        Self(sample::fixed_weight(WEIGHT, random))
     }
 
     /// Draws one of this secret's clue keys: first α's seed, then e. Keys from independent streams
@@ -25,24 +26,25 @@ impl ClueSecret {
     /// `random` must be secret, and a stream that gave one key must never give another.
     pub fn clue_key(&self, random: &mut Xof) -> ClueKey {
         let seed = random.array();
-        // How often this repeats says nothing of the error that is kept.
-        let error = loop {
-            let error = poly::errors::<DEGREE>(random);
-            if error.iter().map(|&e| i32::from(e * e)).sum::<i32>() <= KEY_ERROR_BOUND {
-                break error;
-            }
-        };
+        let error = sample::key_error(random);
         ClueKey { seed, beta: expand_alpha(&seed).sample(&self.0, &error) }
     }
 
     /// b − as at the kept coefficients, centred: small exactly when the clue is for this secret.
     pub fn decrypt(&self, clue: &Clue) -> Zeroizing<[i16; KEPT]> {
-        let a = Multiplicand::new(clue.a());
-        let phase = |j: usize| i32::from(clue.b()[j]) - a.product_at(&self.0, j * STRIDE);
-        Zeroizing::new(std::array::from_fn(|j| poly::centre(poly::reduce(phase(j)))))
+        Zeroizing::new(self.unreduced(clue).map(|x| poly::centre(poly::reduce(x))))
     }
 
-    pub(crate) fn coefficients(&self) -> &[i16; DEGREE] {
+    /// The same over the integers, from the centred coefficients of the clue.
+    pub(crate) fn unreduced(&self, clue: &Clue) -> Zeroizing<[i32; KEPT]> {
+        let a = Multiplicand::new(clue.a());
+        let phase =
+            |j: usize| i32::from(poly::centre(clue.b()[j])) - a.product_at(&self.0, j * STRIDE);
+        Zeroizing::new(std::array::from_fn(phase))
+    }
+
+    /// The coefficients of s, which a detection key encrypts.
+    pub fn coefficients(&self) -> &[i16; DEGREE] {
         &self.0
     }
 }
@@ -65,9 +67,9 @@ impl ClueKey {
 
     /// Draws a clue: u, then e′, then e″. `random` must be secret and used for no other clue.
     pub fn clue(&self, random: &mut Xof) -> Clue {
-        let u = poly::fixed_weight(random);
-        let a = expand_alpha(&self.seed).sample(&u, &poly::errors(random));
-        let (beta, errors) = (Multiplicand::new(&self.beta), poly::errors::<KEPT>(random));
+        let u = sample::fixed_weight(WEIGHT, random);
+        let a = expand_alpha(&self.seed).sample(&u, &sample::errors(random));
+        let (beta, errors) = (Multiplicand::new(&self.beta), sample::errors::<KEPT>(random));
         let b = std::array::from_fn(|j| {
             poly::reduce(beta.product_at(&u, j * STRIDE) + i32::from(errors[j]))
         });

@@ -25,9 +25,13 @@ pub const WEIGHT: usize = 128;
 pub const KEPT: usize = 16;
 /// The distance between kept coefficients.
 pub const STRIDE: usize = DEGREE / KEPT;
-/// A key's error is drawn again while its squared norm exceeds this, so that no key is unluckily
-/// noisy. The norm is bounded but never fixed: a fixed norm is an equation in s for each address.
-const KEY_ERROR_BOUND: i32 = 128;
+/// The indices into b that the constant digest reads: the linear digest's eight, and two more.
+pub const RANGE_CHECKED: [usize; 10] = [0, 2, 4, 6, 8, 10, 12, 14, 1, 3];
+/// The constant digest accepts a value within this of a multiple of q.
+pub const RANGE: i16 = 53;
+/// It computes b − as over the integers, and also accepts any value beyond this, which is 2.5
+/// standard deviations. Rejecting those too would take 8,400 roots in place of 3,300.
+pub const REACH: i16 = 4157;
 /// The bits of a packed coefficient.
 const COEFFICIENT_BITS: u32 = 9;
 

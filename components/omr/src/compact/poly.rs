@@ -1,37 +1,11 @@
-//! Sampling and arithmetic in the clue ring: constant-time, with no division.
+//! Arithmetic in the clue ring: constant-time, with no division.
 
-use omr_ring::Xof;
 use zeroize::Zeroizing;
 
-use super::{DEGREE, MODULUS, WEIGHT};
+use super::{DEGREE, MODULUS};
 
 /// A polynomial with small signed coefficients.
 pub(super) type Small = Zeroizing<[i16; DEGREE]>;
-
-/// Exactly [`WEIGHT`] coefficients of ±1, at uniform places (selection sampling). Each coefficient
-/// takes a 64-bit word: its top 54 bits decide whether it is non-zero, and its lowest bit the sign.
-pub(super) fn fixed_weight(random: &mut Xof) -> Small {
-    let bytes = random.bytes(8 * DEGREE);
-    let mut polynomial = Zeroizing::new([0; DEGREE]);
-    let mut wanted = WEIGHT as u64;
-    for (index, (coefficient, word)) in polynomial.iter_mut().zip(bytes.as_chunks().0).enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let draw = ((word >> 10) * (DEGREE - index) as u64) >> 54;
-        let taken = draw.wrapping_sub(wanted) >> 63;
-        wanted -= taken;
-        *coefficient = taken as i16 * (1 - 2 * (word & 1) as i16);
-    }
-    polynomial
-}
-
-/// Errors of variance 1/4, one byte each: the sum over both nibbles of +1 for 0 and −1 for 1.
-/// Two draws are summed because three-valued errors fall to Arora–Ge after enough addresses.
-pub(super) fn errors<const N: usize>(random: &mut Xof) -> Zeroizing<[i16; N]> {
-    let is_zero = |nibble: u8| (u16::from(nibble).wrapping_sub(1) >> 15) as i16;
-    let draw = |nibble: u8| is_zero(nibble) - is_zero(nibble ^ 1);
-    let bytes = random.bytes(N);
-    Zeroizing::new(std::array::from_fn(|i| draw(bytes[i] & 15) + draw(bytes[i] >> 4)))
-}
 
 /// The representative of a residue that is nearest zero.
 pub(crate) fn centre(residue: u16) -> i16 {
@@ -59,7 +33,7 @@ impl Multiplicand {
         }))
     }
 
-    /// Coefficient `index` of the product with a [`fixed_weight`] polynomial, unreduced. It is at
+    /// Coefficient `index` of the product with a fixed-weight polynomial, unreduced. It is at
     /// most 128 · 254, so it fits 16 bits.
     pub(super) fn product_at(&self, sparse: &[i16; DEGREE], index: usize) -> i32 {
         let window = &self.0[DEGREE - 1 - index..][..DEGREE];

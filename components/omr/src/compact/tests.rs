@@ -3,7 +3,7 @@ use std::f64::consts::PI;
 use omr_ring::Xof;
 
 use super::{keys::expand_alpha, *};
-use crate::linear;
+use crate::{linear, sample};
 
 fn stream(label: &str) -> Xof {
     Xof::new("test", &[label.as_bytes()])
@@ -41,7 +41,8 @@ fn reduction_is_right_on_its_whole_domain() {
 #[test]
 fn products_are_negacyclic() {
     let mut random = stream("product");
-    let (a, s) = (*Clue::decoy(&mut random).a(), poly::fixed_weight(&mut random));
+    let (a, s) =
+        (*Clue::decoy(&mut random).a(), sample::fixed_weight::<DEGREE>(WEIGHT, &mut random));
     let mut expected = [0i32; DEGREE];
     for (i, j) in (0..DEGREE).flat_map(|i| (0..DEGREE).map(move |j| (i, j))) {
         let term = i32::from(a[i]) * i32::from(s[j]);
@@ -58,7 +59,7 @@ fn secrets_have_the_exact_weight_at_uniform_places() {
     let mut random = stream("weight");
     let (mut uses, mut balance) = ([0i32; DEGREE], 0i32);
     for _ in 0..4000 {
-        let secret = poly::fixed_weight(&mut random);
+        let secret = sample::fixed_weight::<DEGREE>(WEIGHT, &mut random);
         assert_eq!(secret.iter().filter(|&&x| x != 0).count(), WEIGHT);
         uses.iter_mut().zip(secret.iter()).for_each(|(uses, &x)| *uses += i32::from(x * x));
         balance += secret.iter().map(|&x| i32::from(x)).sum::<i32>();
@@ -73,7 +74,7 @@ fn errors_are_the_sum_of_two_draws() {
     let mut random = stream("errors");
     let mut counts = [0f64; 5];
     for _ in 0..2048 {
-        poly::errors::<DEGREE>(&mut random).iter().for_each(|&e| counts[(e + 2) as usize] += 1.0);
+        sample::errors::<DEGREE>(&mut random).iter().for_each(|&e| counts[(e + 2) as usize] += 1.0);
     }
     for (count, in_256) in counts.into_iter().zip([1.0, 28.0, 198.0, 28.0, 1.0]) {
         let expected: f64 = in_256 * 4096.0;
@@ -87,7 +88,7 @@ fn key_errors_are_bounded_but_not_fixed() {
     let secret = ClueSecret::generate(&mut random);
     let norm = |_| autocorrelation(&key_error(&secret, &secret.clue_key(&mut random)), 0) as i32;
     let norms: std::collections::BTreeSet<i32> = (0..200).map(norm).collect();
-    assert!(norms.len() > 15 && norms.last() <= Some(&KEY_ERROR_BOUND), "{norms:?}");
+    assert!(norms.len() > 15 && norms.last() <= Some(&128), "{norms:?}");
 }
 
 #[test]

@@ -3,10 +3,7 @@ mod evaluator;
 use std::ops::Range;
 
 use evaluator::{Ciphertext, Evaluator, Rotation, limb, limb_mut, term, zero};
-use omr_ring::{
-    kernel::{Isa, Limb, Term},
-    slots,
-};
+use omr_ring::kernel::{Isa, Limb, Term};
 use rayon::prelude::*;
 
 use crate::{
@@ -45,7 +42,7 @@ pub struct Server {
 impl Server {
     /// A server that runs on `isa`. Every instruction set gives the same bytes.
     pub fn new(isa: Isa) -> Self {
-        let plaintext = Limb::new(slots::MODULUS, N, isa);
+        let plaintext = Limb::new(PARAMETERS.plaintext, N, isa);
         Self { evaluator: Evaluator::new(isa), slot_order: plaintext.slot_order(), plaintext }
     }
 
@@ -87,7 +84,7 @@ impl Server {
                 for (modulus, part) in
                     self.evaluator.limbs.iter().zip(plaintext.chunks_exact_mut(N))
                 {
-                    modulus.lift(part, &values, slots::MODULUS);
+                    modulus.lift(part, &values, PARAMETERS.plaintext);
                 }
             }
         });

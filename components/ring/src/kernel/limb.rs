@@ -47,6 +47,49 @@ fn reduce_once(x: u32, prime: u32) -> u32 {
     x.min(x.wrapping_sub(prime))
 }
 
+/// Reduces sums of products.
+#[derive(Clone, Copy)]
+struct WideReducer {
+    high: Multiplier,
+    low: Multiplier,
+    /// How many products of two residues, and one residue more, fit 64 bits.
+    lazy_terms: usize,
+}
+
+impl WideReducer {
+    fn new(prime: u32) -> Self {
+        let largest = u64::from(prime - 1);
+        Self {
+            high: Multiplier::new(((1u64 << 32) % u64::from(prime)) as u32, prime),
+            low: Multiplier::new(1, prime),
+            lazy_terms: ((u64::MAX - largest) / (largest * largest)) as usize,
+        }
+    }
+
+    #[inline(always)]
+    fn add_into(self, sum: &mut [u32; TILE], wide: &[u64; TILE]) {
+        for (sum, &wide) in sum.iter_mut().zip(wide) {
+            let wide = wide + u64::from(*sum);
+            *sum = reduce_once(
+                self.high.times((wide >> 32) as u32) + self.low.times(wide as u32),
+                self.low.prime,
+            );
+        }
+    }
+}
+
+/// Adds one tile of each polynomial, times its scalar, to unreduced sums.
+#[inline(always)]
+fn add_multiples<const K: usize>(wide: &mut [u64; TILE], terms: &[(u32, &[u32]); K], tile: usize) {
+    let tiles = terms
+        .map(|(scalar, polynomial)| (u64::from(scalar), &polynomial.as_chunks::<TILE>().0[tile]));
+    for (i, wide) in wide.iter_mut().enumerate() {
+        for (scalar, polynomial) in tiles {
+            *wide += scalar * u64::from(polynomial[i]);
+        }
+    }
+}
+
 /// Adds one tile of each term to unreduced sums.
 #[inline(always)]
 fn add_products<const K: usize>(wide: &mut [[u64; TILE]; 2], terms: &[Term; K], tile: usize) {
@@ -85,8 +128,7 @@ impl Limb {
 
     /// The inverse of `value`, by Fermat's little theorem.
     pub fn invert(&self, value: u32) -> u32 {
-        let modulus = fhe_math::zq::Modulus::new(self.prime.into()).expect("a valid prime");
-        modulus.inv((value % self.prime).into()).expect("a unit") as u32
+        slots::power(value, self.prime - 2, self.prime)
     }
 
     /// Coefficients to transform.
@@ -102,16 +144,12 @@ impl Limb {
 
     /// Adds every term to the ciphertext `sum`, reducing only when 64 bits could overflow.
     pub fn accumulate(&self, sum: [&mut [u32]; 2], terms: &[Term]) {
-        let prime = self.prime;
-        let largest = u64::from(prime - 1);
-        let lazy = ((u64::MAX - largest) / (largest * largest)) as usize;
-        let high = Multiplier::new(((1u64 << 32) % u64::from(prime)) as u32, prime);
-        let low = Multiplier::new(1, prime);
+        let wide_reducer = WideReducer::new(self.prime);
         let [sum0, sum1] = sum;
         self.isa.run(
             #[inline(always)]
             move || {
-                for terms in terms.chunks(lazy) {
+                for terms in terms.chunks(wide_reducer.lazy_terms) {
                     let tiles = sum0
                         .as_chunks_mut::<TILE>()
                         .0
@@ -127,18 +165,38 @@ impl Limb {
                             add_products(&mut wide, &[*term], tile);
                         }
                         for (sum, wide) in [sum0, sum1].into_iter().zip(&wide) {
-                            for (sum, &wide) in sum.iter_mut().zip(wide) {
-                                let wide = wide + u64::from(*sum);
-                                *sum = reduce_once(
-                                    high.times((wide >> 32) as u32) + low.times(wide as u32),
-                                    prime,
-                                );
-                            }
+                            wide_reducer.add_into(sum, wide);
                         }
                     }
                 }
             },
         );
+    }
+
+    /// The sum of each scalar times its polynomial. Both need only be below 2^30.
+    pub fn combine(&self, terms: &[(u32, &[u32])]) -> Vec<u32> {
+        const LAZY_TERMS: usize = 16;
+        let (mut sum, wide_reducer) = (vec![0; self.plan.ntt_size()], WideReducer::new(self.prime));
+        let tiles = sum.as_chunks_mut::<TILE>().0;
+        self.isa.run(
+            #[inline(always)]
+            move || {
+                for (tile, sum) in tiles.iter_mut().enumerate() {
+                    for terms in terms.chunks(LAZY_TERMS) {
+                        let mut wide = [0; TILE];
+                        let (groups, rest) = terms.as_chunks::<STREAMS>();
+                        for group in groups {
+                            add_multiples(&mut wide, group, tile);
+                        }
+                        for term in rest {
+                            add_multiples(&mut wide, &[*term], tile);
+                        }
+                        wide_reducer.add_into(sum, &wide);
+                    }
+                }
+            },
+        );
+        sum
     }
 
     /// `sum` += `addend`.
@@ -210,9 +268,8 @@ impl Limb {
         sources
     }
 
-    /// For each slot, its index in a transform. The prime must be [`slots::MODULUS`].
+    /// For each slot, its index in a transform. The prime is then the plaintext modulus.
     pub fn slot_order(&self) -> Vec<u32> {
-        assert_eq!(self.prime, slots::MODULUS);
-        slots::slot_order(&self.points())
+        slots::slot_order(&self.points(), self.prime)
     }
 }

@@ -7,9 +7,15 @@ use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
 use omr_wallet::{detector::Detector, state_file::StateFile};
 use serde::Serialize;
-use zcash_omr::{EventKind, Gap, Network, Payment, SyncOptions, Wallet};
+use zcash_omr::{Digest, EventKind, Gap, Network, Payment, SyncOptions, Wallet};
 
 use super::{input::KeySource, terminal};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DigestName {
+    Linear,
+    Constant,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,6 +39,12 @@ pub struct Args {
     /// The rows to fetch from each page. The detector can tell this setting
     #[arg(long, value_name = "ROWS", default_value_t = SyncOptions::default().batch)]
     batch: usize,
+    /// The constant digest uploads a 46 MB key once, by which the detector can link your syncs
+    #[arg(long, value_enum, default_value_t = DigestName::Linear)]
+    digest: DigestName,
+    /// The most matches that a constant digest holds
+    #[arg(long, value_name = "ROWS", default_value_t = 50)]
+    capacity: usize,
     /// Also fetch pending rows and redo damaged ranges. The detector sees which ranges those are
     #[arg(long)]
     recover: bool,
@@ -114,10 +126,17 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     options.download_threshold = args.download_threshold;
     options.batch = args.batch;
     options.recover = args.recover;
+    options.digest = match args.digest {
+        DigestName::Linear => Digest::Linear,
+        DigestName::Constant => Digest::Constant { capacity: args.capacity },
+    };
     let first = wallet.detected_through().unwrap_or(wallet.birthday().saturating_sub(1));
     let bar = terminal::progress_bar("checking");
     let traffic = detector.sync(&mut wallet, options, &state, |progress| {
-        bar.set_message(progress.phase.as_str());
+        bar.set_message(match progress.key_bytes_left {
+            0 => progress.phase.as_str().to_owned(),
+            left => format!("uploading the key, {} MB left", left.div_ceil(1_000_000)),
+        });
         bar.set_length(progress.tip_height.unwrap_or(first).saturating_sub(first).into());
         bar.set_position(progress.height.saturating_sub(first).into());
     })?;
@@ -171,7 +190,7 @@ impl Report {
         for gap in &self.gaps {
             let cause = match gap.pending_rows {
                 Some(rows) => format!("matching rows did not fit the batch ({rows} pending)"),
-                None => "the detector's answer was damaged".into(),
+                None => "the digest overflowed its capacity, or was damaged".into(),
             };
             lines.push(format!(
                 "Heights {} to {} may hold more payments: {cause}. --recover gets them, which the \

@@ -2,17 +2,20 @@
 //!
 //! A sync reads the detector's status, and pins every later request to that tip. It checks the
 //! wallet's last block against the chain, and then covers the rest in pages: each is downloaded
-//! whole, or gets one digest and one fetch. Only checks on public bytes can stop or repeat a step.
+//! whole, or gets a linear digest and a fetch, or a constant digest. Only checks on public bytes
+//! can stop or repeat a step.
 
 mod options;
 mod pages;
 mod replies;
+mod subscription;
 
 use omr_ring::Xof;
-pub use options::{Phase, Progress, SyncOptions};
+pub use options::{Digest, Phase, Progress, SyncOptions};
 use pages::{Page, Purpose, Retrieval};
 use pirana::Layout;
 use replies::Chain;
+use subscription::Subscription;
 
 use super::ledger::Ledger;
 use crate::{
@@ -39,6 +42,8 @@ const SMALL_RESPONSE: usize = 4096;
 /// The response that a session waits for.
 enum Step {
     Status,
+    Subscribe,
+    KeyChunk,
     /// Marks around the wallet's last block.
     Head {
         from: u32,
@@ -63,6 +68,7 @@ enum Step {
     Records(Page),
     Digest(Retrieval, Box<Detection>),
     Fetch(Retrieval, Box<Fetch>),
+    ConstantDigest(Page, Purpose),
 }
 
 /// A step and the request that starts it, or `None` at the end of the sync.
@@ -71,6 +77,7 @@ type Next = Option<(Step, Request)>;
 pub(super) struct Session {
     options: SyncOptions,
     layout: Layout,
+    subscription: Option<Subscription>,
     random: Xof,
     step: Step,
     request: Request,
@@ -116,13 +123,14 @@ impl Chain {
 }
 
 impl Session {
-    pub(super) fn new(options: SyncOptions, random: Xof) -> Result<Self> {
+    pub(super) fn new(options: SyncOptions, ledger: &mut Ledger, mut random: Xof) -> Result<Self> {
         let layout = Layout::multi(Record::ENTRY_BYTES, options.batch)
             .map_err(|cause| error!(InvalidArgument, "{cause}"))?;
         let (step, request) = ask_status();
         Ok(Self {
             options,
             layout,
+            subscription: Subscription::new(options.digest, ledger, &mut random)?,
             random,
             step,
             request,
@@ -141,7 +149,8 @@ impl Session {
     pub(super) fn progress(&self, ledger: &Ledger) -> Progress {
         let phase = match self.step {
             Step::Records(_) => Phase::Downloading,
-            Step::Digest(..) => Phase::Detecting,
+            Step::Digest(..) | Step::ConstantDigest(..) => Phase::Detecting,
+            Step::KeyChunk => Phase::Uploading,
             Step::Fetch(..) => Phase::Fetching,
             _ => Phase::Checking,
         };
@@ -152,6 +161,7 @@ impl Session {
             tip_height,
             bytes_sent: self.bytes_sent,
             bytes_received: self.bytes_received,
+            key_bytes_left: self.subscription.as_ref().map_or(0, Subscription::key_bytes_left),
         }
     }
 
@@ -200,6 +210,17 @@ impl Session {
         let chain = &self.chain.expect("the status comes first");
         match step {
             Step::Status => self.on_status(chain, ledger),
+            Step::Subscribe | Step::KeyChunk => {
+                let subscription = self.subscription.as_mut().expect("it made the request");
+                match step {
+                    Step::Subscribe => subscription.on_subscribed(chain, body)?,
+                    _ => subscription.on_chunk_stored(),
+                }
+                Ok(subscription.ask_chunk(keys).or_else(|| self.check_cursor(chain, ledger)))
+            }
+            Step::ConstantDigest(page, purpose) => {
+                self.on_constant_digest(chain, ledger, page, purpose, body)
+            }
             Step::Head { from, to } => {
                 self.on_head(chain, ledger, replies::consecutive_marks(body, chain, from, to)?)
             }
@@ -226,7 +247,7 @@ impl Session {
     }
 
     fn on_status(&mut self, chain: &Chain, ledger: &Ledger) -> Result<Next> {
-        let (cursor, tip) = (ledger.cursor(), chain.tip.height);
+        let cursor = ledger.cursor();
         if cursor + 1 < chain.start {
             let (needed, start) = (cursor + 1, chain.start);
             return Err(error!(
@@ -234,17 +255,26 @@ impl Session {
                 "the wallet needs blocks from height {needed}, but this detector starts at {start}: use one that starts at or before the wallet's birthday"
             ));
         }
+        Ok(match &self.subscription {
+            Some(subscription) => subscription.ask_subscribe(chain.round(cursor + 1)),
+            None => self.check_cursor(chain, ledger),
+        })
+    }
+
+    /// Starts to check the wallet's last block against the chain.
+    fn check_cursor(&self, chain: &Chain, ledger: &Ledger) -> Next {
+        let (cursor, tip) = (ledger.cursor(), chain.tip.height);
         if tip <= cursor {
-            return Ok(match ledger.agrees_with(&chain.tip) {
+            return match ledger.agrees_with(&chain.tip) {
                 Some(false) => ask_fork(chain, ledger),
                 Some(true) if tip == cursor => self.recover_from(chain, ledger, 0),
                 // The detector is behind the wallet, which is no reason to forget anything.
                 _ => None,
-            });
+            };
         }
         let from = if tip - cursor <= NEAR_TIP { cursor } else { chain.round(cursor + 1) - 1 };
         let to = tip.min(from + ROUNDING);
-        Ok(Some((Step::Head { from, to }, chain.ask_marks(from, to))))
+        Some((Step::Head { from, to }, chain.ask_marks(from, to)))
     }
 
     fn on_head(&mut self, chain: &Chain, ledger: &mut Ledger, marks: Vec<Mark>) -> Result<Next> {
@@ -271,10 +301,10 @@ impl Session {
         if chain.tip.records - cursor.records <= self.options.download_threshold {
             self.download_after(chain, ledger, cursor)
         } else {
-            pages::ask_page(
+            self.detect_from(
                 chain,
                 chain.round(cursor.height + 1),
-                chain.tip.height,
+                cursor.height,
                 Purpose::Detect { first_row: cursor.rows },
             )
         }

@@ -1,3 +1,28 @@
+/// How the detector finds a wallet's rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Digest {
+    /// 18 bytes a row and then a private fetch, under fresh keys. The default.
+    Linear,
+    /// One round whose size does not depend on the number of rows, with the linear digest for the
+    /// rows after the last full batch of 32,768.
+    ///
+    /// The wallet uploads a 46 MB key once, and **the detector can link all of its syncs** by it.
+    /// Until the detector has worked through the range, a sync gets
+    /// [`DetectorUnavailable`](crate::ErrorCode::DetectorUnavailable).
+    Constant {
+        /// The most matches in a page of 2^19 rows, from 1 to 256. More leave the page as a gap, to
+        /// be recovered with a larger capacity or the linear digest.
+        capacity: usize,
+    },
+    /// The same on a toy ring, from which anyone can read the clue secret.
+    #[cfg(feature = "insecure")]
+    InsecureConstant {
+        /// As for [`Self::Constant`].
+        capacity: usize,
+    },
+}
+
 /// How to sync. The detector can tell settings apart, so the defaults are the most private choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -14,11 +39,13 @@ pub struct SyncOptions {
     /// **The detector sees this**: it learns which pages overflowed, and by how many batches. A
     /// detector can cause a gap on purpose to test a guess, so let the user decide.
     pub recover: bool,
+    /// The digest for ranges that are not downloaded.
+    pub digest: Digest,
 }
 
 impl Default for SyncOptions {
     fn default() -> Self {
-        Self { download_threshold: 1600, batch: 64, recover: false }
+        Self { download_threshold: 1600, batch: 64, recover: false, digest: Digest::Linear }
     }
 }
 
@@ -34,6 +61,8 @@ pub enum Phase {
     Detecting,
     /// A private fetch.
     Fetching,
+    /// The detector to store a chunk of the constant digest's key.
+    Uploading,
 }
 
 impl Phase {
@@ -44,6 +73,7 @@ impl Phase {
             Self::Downloading => "downloading",
             Self::Detecting => "detecting",
             Self::Fetching => "fetching",
+            Self::Uploading => "uploading",
         }
     }
 }
@@ -62,4 +92,6 @@ pub struct Progress {
     pub bytes_sent: u64,
     /// The bytes of the responses.
     pub bytes_received: u64,
+    /// The bytes of the constant digest's key that are still to upload.
+    pub key_bytes_left: u64,
 }

@@ -37,15 +37,20 @@ impl Page {
         }
     }
 
-    fn rows(&self) -> Range<u64> {
+    pub(super) fn rows(&self) -> Range<u64> {
         self.base.rows..self.end.rows
+    }
+
+    /// The first and the last block.
+    pub(super) fn heights(&self) -> (u32, u32) {
+        (self.base.height + 1, self.end.height)
     }
 
     fn records(&self) -> u64 {
         self.end.records - self.base.records
     }
 
-    fn path(&self, chain: &Chain, route: &str) -> String {
+    pub(super) fn path(&self, chain: &Chain, route: &str) -> String {
         chain.path(route, self.base.height + 1, self.end.height)
     }
 }
@@ -64,6 +69,13 @@ pub(super) enum Purpose {
     },
 }
 
+impl Purpose {
+    /// Matches before this row are not wanted.
+    pub(super) fn first_row(self) -> u64 {
+        if let Self::Detect { first_row } = self { first_row } else { 0 }
+    }
+}
+
 /// A page between its digest and its fetch.
 pub(super) struct Retrieval {
     page: Page,
@@ -72,7 +84,7 @@ pub(super) struct Retrieval {
     matches: Option<Vec<u64>>,
 }
 
-pub(super) fn ask_page(chain: &Chain, from: u32, to: u32, purpose: Purpose) -> Next {
+fn ask_page(chain: &Chain, from: u32, to: u32, purpose: Purpose) -> Next {
     let unit = if matches!(purpose, Purpose::Download) { "records" } else { "rows" };
     Some((
         Step::Page { from, to, purpose },
@@ -85,7 +97,7 @@ fn ask_records(chain: &Chain, page: Page) -> Next {
     Some((Step::Records(page), get(page.path(chain, "records"), response_bytes)))
 }
 
-fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Request {
+pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Request {
     Request { method: "POST", body, ..get(path, response_bytes) }
 }
 
@@ -101,6 +113,24 @@ impl Session {
             1..=PAGE_RECORDS => ask_records(chain, rest),
             _ => ask_page(chain, base.height + 1, chain.tip.height, Purpose::Download),
         }
+    }
+
+    /// Asks for the page that starts at `from`, with `cursor` covered. It ends where the constant
+    /// digest does, if that reaches past the cursor.
+    pub(super) fn detect_from(
+        &self,
+        chain: &Chain,
+        from: u32,
+        cursor: u32,
+        purpose: Purpose,
+    ) -> Next {
+        let through = self.subscription.as_ref().map(|subscription| subscription.through);
+        ask_page(
+            chain,
+            from,
+            through.filter(|&through| through > cursor).unwrap_or(chain.tip.height),
+            purpose,
+        )
     }
 
     /// If the app asked for it, turns to the first pending page from `index` that this detector has.
@@ -143,6 +173,13 @@ impl Session {
             }
             Purpose::Detect { .. } => {}
         }
+        if let Some(subscription) = self
+            .subscription
+            .as_ref()
+            .filter(|subscription| page.end.height <= subscription.through)
+        {
+            return subscription.ask_digest(chain, page, purpose);
+        }
         let (detection, key) = Detection::new(keys.clue_secret(), rows, &mut self.random);
         let request = post(page.path(chain, "digest"), key, detection.response_bytes());
         Ok(Some((Step::Digest(retrieval, Box::new(detection)), request)))
@@ -169,9 +206,7 @@ impl Session {
         mut retrieval: Retrieval,
         mut matches: Vec<u64>,
     ) -> Result<Next> {
-        if let Purpose::Detect { first_row } = retrieval.purpose {
-            matches.retain(|&row| row >= first_row);
-        }
+        matches.retain(|&row| row >= retrieval.purpose.first_row());
         retrieval.matches = (matches.len() <= MAX_MATCHES).then_some(matches);
         self.ask_fetch(chain, retrieval)
     }
@@ -195,7 +230,7 @@ impl Session {
         entries: Option<Vec<Option<Vec<u8>>>>,
     ) -> Result<Next> {
         let Retrieval { page, purpose, .. } = retrieval;
-        let (from, to) = (page.base.height + 1, page.end.height);
+        let (from, to) = page.heights();
         let damage = entries.is_none() || retrieval.matches.is_none();
         let mut entries = entries.unwrap_or_default().into_iter();
         let mut fetched = false;
@@ -210,26 +245,41 @@ impl Session {
         let offsets =
             |matches: &Vec<u64>| matches.iter().map(|row| (row - page.base.rows) as u32).collect();
         let left = Pending { from, to, rows: retrieval.matches.as_ref().map(offsets) };
-        let remains = left.rows.as_ref().is_none_or(|rows| !rows.is_empty());
-
-        if let Purpose::Recover { index } = purpose {
-            let again = remains && fetched;
-            ledger.leave(left, Some(index), damage, !again);
-            return if again {
+        match purpose {
+            // A recovery goes on with a page for as long as it gets anywhere.
+            Purpose::Recover { index } if fetched && left.remains() => {
+                ledger.leave(left, Some(index), damage, false);
                 self.ask_fetch(chain, retrieval)
-            } else {
-                Ok(self.recover_from(chain, ledger, index + usize::from(remains)))
-            };
+            }
+            _ => Ok(self.finish_page(chain, ledger, page, purpose, left, damage)),
         }
+    }
+
+    /// Records what is `left` of a page, and turns to the next.
+    pub(super) fn finish_page(
+        &mut self,
+        chain: &Chain,
+        ledger: &mut Ledger,
+        page: Page,
+        purpose: Purpose,
+        left: Pending,
+        damage: bool,
+    ) -> Next {
+        if let Purpose::Recover { index } = purpose {
+            let next = index + usize::from(left.remains());
+            ledger.leave(left, Some(index), damage, true);
+            return self.recover_from(chain, ledger, next);
+        }
+        let to = page.end.height;
         ledger.leave(left, None, damage, true);
         if to > ledger.cursor() {
             self.restarts = 0;
         }
         ledger.advance(&page.end, &self.recent);
-        Ok(if to == chain.tip.height {
+        if to == chain.tip.height {
             self.recover_from(chain, ledger, 0)
         } else {
-            ask_page(chain, to + 1, chain.tip.height, purpose)
-        })
+            self.detect_from(chain, to + 1, ledger.cursor(), purpose)
+        }
     }
 }

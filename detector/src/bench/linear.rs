@@ -1,0 +1,200 @@
+//! `bench retrieve` with the linear digest and a private fetch: the code that makes and serves
+//! requests, with only HTTP left out.
+
+use std::{
+    collections::BTreeSet, num::NonZero, ops::Range, path::PathBuf, sync::atomic::AtomicBool,
+};
+
+use anyhow::{Context, Result};
+use omr::{
+    compact::{Clue, ClueKey, ClueSecret},
+    screen::Screen,
+};
+use omr_ring::{Xof, kernel::Isa};
+use pirana::{Layout, MAX_BATCH};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use zcash_omr::{
+    Keys, Network, SyncOptions,
+    internals::{Detection, Fetch, PAGE_ROWS},
+};
+
+use super::{Cost, retrieve::Workload};
+use crate::memory;
+use crate::store::{
+    blank_wildcards,
+    board::{Board, Extent},
+};
+
+/// Rows are appended this many at a time.
+const STEP: u64 = 1 << 14;
+const STRANGERS: usize = 64;
+/// Room in a batch for false matches, of which a page has a quarter on average.
+const SPARE: usize = 8;
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// Retrieve this many times from the same board, and report the quickest.
+    #[arg(long, default_value = "1")]
+    repeat: NonZero<usize>,
+    /// The rows in each digest and fetch.
+    #[arg(long, default_value_t = PAGE_ROWS, value_parser = clap::value_parser!(u64).range(1..=1 << 21))]
+    page_rows: u64,
+    /// Megabytes of index to keep in memory; the rest streams from disk [default: 90 % of what is free].
+    #[arg(long)]
+    cache_mb: Option<u32>,
+    /// Where to build the board, which takes about 13 kB a row [default: the temporary folder].
+    #[arg(long)]
+    scratch_dir: Option<PathBuf>,
+}
+
+struct Scene<'a> {
+    workload: &'a Workload,
+    page_rows: u64,
+    board: Board,
+    secret: ClueSecret,
+    batch: usize,
+}
+
+#[derive(Default)]
+struct Retrieval {
+    matched: BTreeSet<u64>,
+    right: BTreeSet<u64>,
+    wrong: usize,
+    key_bytes: usize,
+    digest_bytes: usize,
+    upload_bytes: usize,
+    download_bytes: usize,
+    digest: Cost,
+    fetch: Cost,
+    decode: Cost,
+    /// The wallet's work besides decoding: keys, queries and extraction.
+    wallet: Cost,
+}
+
+pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> {
+    let scratch = options.scratch_dir.clone().unwrap_or_else(std::env::temp_dir);
+    let folder = tempfile::tempdir_in(&scratch)
+        .with_context(|| format!("cannot use {}", scratch.display()))?;
+    let (mut random, page_rows) = (workload.stream("bench/keys", 0), options.page_rows);
+    let per_page = (workload.planted.len() as u64 * page_rows.min(workload.rows))
+        .div_ceil(workload.rows) as usize;
+    let batch = (per_page + SPARE).clamp(SyncOptions::default().batch, MAX_BATCH);
+    let cache_bytes =
+        options.cache_mb.map_or(memory::available() / 10 * 9, |mb| u64::from(mb) * 1_000_000);
+    let board = Board::open(folder.path(), workload.record_bytes, cache_bytes)?;
+    let scene =
+        Scene { workload, page_rows, board, secret: ClueSecret::generate(&mut random), batch };
+
+    let (screen, index) = scene.fill(&mut random)?;
+    let runs = (0..options.repeat.get())
+        .map(|_| scene.retrieve(&mut random))
+        .collect::<Result<Vec<_>>>()?;
+    let missed = runs.iter().map(|run| workload.planted.difference(&run.right).count()).max();
+    let wrong = runs.iter().map(|run| run.wrong).max();
+    let wall = |run: &Retrieval| run.digest.wall + run.fetch.wall;
+    let run = runs.iter().min_by(|a, b| wall(a).total_cmp(&wall(b))).expect("at least one run");
+    let disk_bytes = std::fs::read_dir(folder.path())?
+        .map(|file| Ok(file?.metadata()?.len()))
+        .sum::<Result<u64>>()?;
+    let address = Keys::from_seed(&random.array::<32>(), Network::Regtest, 0)?.address(0)?;
+    Ok(json!({
+        "batch": batch,
+        "missed": missed,
+        "wrong": wrong,
+        "false_matches": run.matched.difference(&workload.planted).count(),
+        "clue_bytes": scene.secret.clue_key(&mut random).clue(&mut random).to_bytes().len(),
+        "clue_key_bytes": address.clue_key().map(|key| key.to_bytes().len()),
+        "detection_key_bytes": run.key_bytes,
+        "digest_bytes": run.digest_bytes,
+        "upload_bytes": run.upload_bytes,
+        "download_bytes": run.download_bytes,
+        "disk_bytes_per_row": disk_bytes / workload.rows,
+        "index_cpu_s": index.cpu,
+        "screen_cpu_s": screen.cpu,
+        "digest_cpu_s": run.digest.cpu,
+        "fetch_cpu_s": run.fetch.cpu,
+        "detector_wall_s": wall(run),
+        "decode_cpu_s": run.decode.cpu,
+        "wallet_cpu_s": run.decode.cpu + run.wallet.cpu,
+    }))
+}
+
+impl Scene<'_> {
+    /// Builds the board, and returns what screening and indexing cost.
+    fn fill(&self, random: &mut Xof) -> Result<(Cost, Cost)> {
+        let strangers: Vec<ClueKey> =
+            (0..STRANGERS).map(|_| ClueSecret::generate(random).clue_key(random)).collect();
+        let row = |row: u64| {
+            let random = &mut self.workload.stream("bench/clue", row);
+            let ours = self.workload.planted.contains(&row).then(|| self.secret.clue_key(random));
+            (
+                ours.as_ref().unwrap_or(&strangers[row as usize % STRANGERS]).clue(random),
+                self.workload.record(row),
+            )
+        };
+        let screen = Screen::new(&random.array(), Isa::detect());
+        let (mut screening, mut indexing) = (Cost::default(), Cost::default());
+        for first in (0..self.workload.rows).step_by(STEP as usize) {
+            let rows = first..self.workload.rows.min(first + STEP);
+            let (mut clues, records): (Vec<Clue>, Vec<Vec<u8>>) =
+                rows.into_par_iter().map(row).unzip();
+            screening.measure(|| blank_wildcards(&screen, &mut clues));
+            indexing.measure(|| self.board.append(first, &clues, &records))?;
+        }
+        indexing.measure(|| self.board.sync())?;
+        Ok((screening, indexing))
+    }
+
+    fn retrieve(&self, random: &mut Xof) -> Result<Retrieval> {
+        let mut run = Retrieval::default();
+        for first in (0..self.workload.rows).step_by(self.page_rows as usize) {
+            self.retrieve_page(
+                first..self.workload.rows.min(first + self.page_rows),
+                &mut run,
+                random,
+            )?;
+        }
+        Ok(run)
+    }
+
+    fn retrieve_page(&self, rows: Range<u64>, run: &mut Retrieval, random: &mut Xof) -> Result<()> {
+        let extent = Extent {
+            rows: rows.clone(),
+            committed: self.workload.rows,
+            cancelled: &AtomicBool::new(false),
+        };
+        let (detection, key) =
+            run.wallet.measure(|| Detection::new(&self.secret, rows.clone(), random));
+        let digest = run.digest.measure(|| self.board.digest(&extent, &key))?;
+        let mut pending = run.decode.measure(|| detection.matches(&digest))?;
+        run.matched.extend(&pending);
+        run.key_bytes = key.len();
+        run.digest_bytes += digest.len();
+        run.upload_bytes += key.len();
+        run.download_bytes += digest.len();
+
+        // One batch even after no match, and more while rows are pending, as in a recovery.
+        let layout = Layout::multi(self.workload.record_bytes, self.batch)?;
+        loop {
+            let wanted: Vec<u64> = pending.drain(..pending.len().min(self.batch)).collect();
+            let (fetch, query) =
+                run.wallet.measure(|| Fetch::new(layout, &rows, &wanted, random))?;
+            let answer = run.fetch.measure(|| self.board.fetch(&extent, self.batch, &query))?;
+            run.upload_bytes += query.len();
+            run.download_bytes += answer.len();
+            for (row, entry) in
+                wanted.into_iter().zip(run.wallet.measure(|| fetch.entries(&answer))??)
+            {
+                match entry {
+                    None => pending.push(row),
+                    Some(entry) if entry == self.workload.record(row) => run.right.extend([row]),
+                    Some(_) => run.wrong += 1,
+                }
+            }
+            if pending.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}

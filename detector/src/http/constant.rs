@@ -1,0 +1,59 @@
+//! The constant digest's routes. A subscription's handle travels in bodies, which proxies do not log.
+
+use axum::{Json, body::Body, extract::State};
+use serde::Deserialize;
+use zcash_omr::internals::{Span, Subscribed};
+
+use super::{Answer, Parameters, Shared, problem::Refusal, work::briefly};
+use crate::store::Unit;
+
+#[derive(Deserialize)]
+pub(super) struct Subscribe {
+    parameters: String,
+    from: u32,
+}
+
+pub(super) async fn subscribe(
+    State(app): Shared,
+    query: Parameters<Subscribe>,
+    body: Body,
+) -> Result<Json<Subscribed>, Refusal> {
+    let upload = app.queue.receive(body).await?;
+    let (subscriptions, query, handle) = (app.subscriptions.clone(), query?, upload.bytes.clone());
+    briefly(move || subscriptions.subscribe(&query.parameters, query.from, &handle)).await.map(Json)
+}
+
+#[derive(Deserialize)]
+pub(super) struct KeyChunk {
+    chunk: usize,
+}
+
+pub(super) async fn key_chunk(
+    State(app): Shared,
+    query: Parameters<KeyChunk>,
+    body: Body,
+) -> Result<(), Refusal> {
+    let upload = app.queue.receive(body).await?;
+    let (subscriptions, chunk, message) =
+        (app.subscriptions.clone(), query?.chunk, upload.bytes.clone());
+    briefly(move || subscriptions.store_chunk(chunk, &message)).await
+}
+
+#[derive(Deserialize)]
+pub(super) struct Digest {
+    capacity: usize,
+}
+
+pub(super) async fn digest(
+    State(app): Shared,
+    span: Parameters<Span>,
+    query: Parameters<Digest>,
+    body: Body,
+) -> Answer {
+    let upload = app.queue.receive(body).await?;
+    let (view, capacity) = (app.store.view(&span?.0, Unit::Rows)?, query?.capacity);
+    let (subscriptions, handle) = (app.subscriptions.clone(), upload.bytes.clone());
+    let order = briefly(move || subscriptions.order(view, capacity, &handle)).await?;
+    let subscriptions = app.subscriptions.clone();
+    app.queue.run(upload, move |_, cancelled| subscriptions.digest(&order, cancelled)).await
+}

@@ -1,0 +1,119 @@
+//! One subscription on disk: `terms`, `chunk-N` and `batch-N-SEAL`, each with a CRC-32.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::PathBuf,
+    time::Duration,
+};
+
+use omr::constant::Parameters;
+use serde::{Deserialize, Serialize};
+use zcash_omr::internals::{checked, constant_parameters, with_checksum};
+
+use crate::error::{At, Error, Result};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Terms {
+    pub(super) parameters: String,
+    /// Batches before this one are not worked on.
+    pub(super) first_batch: u64,
+}
+
+pub(super) struct Folder(pub(super) PathBuf);
+
+impl Folder {
+    /// A file's content. One that is corrupt is deleted, so that it is uploaded or computed again.
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.0.join(name);
+        let bytes = match fs::read(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.at(&path)?,
+        };
+        let content = checked(&bytes).map(<[u8]>::to_vec);
+        if content.is_none() {
+            tracing::warn!(file = name, "deleting a subscription's corrupt file");
+            fs::remove_file(&path).at(&path)?;
+        }
+        Ok(content)
+    }
+
+    fn write(&self, name: &str, content: Vec<u8>) -> Result<()> {
+        let path = self.0.join(name);
+        let mut file = tempfile::NamedTempFile::new_in(&self.0).at(&self.0)?;
+        file.write_all(&with_checksum(content))
+            .and_then(|()| file.as_file().sync_all())
+            .at(&path)?;
+        file.persist(&path).map(drop).map_err(|failure| failure.error).at(&path)
+    }
+
+    pub(super) fn terms(&self) -> Result<(Terms, Parameters)> {
+        let terms =
+            self.read("terms")?.and_then(|bytes| serde_json::from_slice::<Terms>(&bytes).ok());
+        terms
+            .and_then(|terms| {
+                constant_parameters(&terms.parameters).map(|parameters| (terms, parameters))
+            })
+            .ok_or(Error::UnknownSubscription)
+    }
+
+    /// Also marks the subscription as used.
+    pub(super) fn set_terms(&self, terms: &Terms) -> Result<()> {
+        fs::create_dir_all(&self.0).at(&self.0)?;
+        self.write("terms", serde_json::to_vec(terms).expect("plain data"))
+    }
+
+    pub(super) fn idle_for(&self) -> Duration {
+        fs::metadata(self.0.join("terms"))
+            .and_then(|file| file.modified())
+            .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+    }
+
+    pub(super) fn missing_chunks(&self, parameters: &Parameters) -> Vec<usize> {
+        (0..parameters.chunks())
+            .filter(|chunk| !self.0.join(format!("chunk-{chunk}")).exists())
+            .collect()
+    }
+
+    pub(super) fn chunk(&self, chunk: usize) -> Result<Vec<u8>> {
+        self.read(&format!("chunk-{chunk}"))?.ok_or_else(|| {
+            Error::BadRequest(
+                "the subscription's key is incomplete: sync again to finish it".into(),
+            )
+        })
+    }
+
+    pub(super) fn set_chunk(&self, chunk: usize, bytes: &[u8]) -> Result<()> {
+        self.write(&format!("chunk-{chunk}"), bytes.to_vec())
+    }
+
+    pub(super) fn has_match_vector(&self, batch: u64, seal: &[u8; 32]) -> bool {
+        self.0.join(batch_name(batch, seal)).exists()
+    }
+
+    pub(super) fn match_vector(&self, batch: u64, seal: &[u8; 32]) -> Result<Option<Vec<u8>>> {
+        self.read(&batch_name(batch, seal))
+    }
+
+    /// Replaces the batch's match vector from any earlier chain.
+    pub(super) fn set_match_vector(
+        &self,
+        batch: u64,
+        seal: &[u8; 32],
+        vector: Vec<u8>,
+    ) -> Result<()> {
+        for entry in fs::read_dir(&self.0).at(&self.0)? {
+            let entry = entry.at(&self.0)?;
+            if entry.file_name().to_string_lossy().starts_with(&format!("batch-{batch}-")) {
+                fs::remove_file(entry.path()).at(&entry.path())?;
+            }
+        }
+        self.write(&batch_name(batch, seal), vector)
+    }
+}
+
+/// A match vector is named after the block that completed its batch, so a reorg voids exactly the
+/// batches that it touches.
+fn batch_name(batch: u64, seal: &[u8; 32]) -> String {
+    format!("batch-{batch}-{}", hex::encode(seal))
+}

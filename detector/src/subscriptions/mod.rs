@@ -1,0 +1,189 @@
+//! Subscriptions to the constant digest: stored keys, and phase 2 on request.
+
+mod folder;
+pub(crate) mod worker;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use folder::{Folder, Terms};
+use omr::constant::{Detector, Parameters, Request};
+use omr_ring::{Xof, kernel::Isa};
+use zcash_omr::internals::{Kind, Record, Subscribed, constant_parameters};
+
+use crate::{
+    error::{At, Error, Result},
+    store::{Store, View, board::payload},
+};
+
+/// After this long unused a subscription is deleted: an unfinished upload much sooner.
+const EXPIRY: Duration = Duration::from_secs(90 * 24 * 3600);
+const UPLOAD_EXPIRY: Duration = Duration::from_secs(24 * 3600);
+
+pub(crate) struct Subscriptions {
+    root: PathBuf,
+    limit: usize,
+    store: Arc<Store>,
+    /// Built on first use, since their tables take tens of megabytes.
+    detectors: Mutex<Vec<Arc<Detector>>>,
+    /// Held while a subscription is created, changed or deleted.
+    changing: Mutex<()>,
+}
+
+impl Subscriptions {
+    pub(crate) fn open(data_dir: &Path, limit: usize, store: Arc<Store>) -> Result<Self> {
+        let root = data_dir.join("subscriptions");
+        fs::create_dir_all(&root).at(&root)?;
+        Ok(Self { root, limit, store, detectors: Mutex::default(), changing: Mutex::default() })
+    }
+
+    /// The folder for the handle that starts a message, and the rest of the message. The name is a
+    /// hash, so that logs and listings give no handle away.
+    fn folder_of<'a>(&self, kind: Kind, message: &'a [u8]) -> Result<(Folder, &'a [u8])> {
+        let (handle, rest) = payload(kind, message)?
+            .split_first_chunk::<32>()
+            .ok_or_else(|| Error::BadRequest("a handle has 32 bytes".into()))?;
+        let name: [u8; 16] = Xof::new("zcash-omr/subscription-folder", &[handle]).array();
+        Ok((Folder(self.root.join(hex::encode(name))), rest))
+    }
+
+    /// Deletes the subscriptions that have expired, and lists the rest.
+    fn live(&self) -> Result<Vec<Folder>> {
+        let _changing = self.changing.lock().expect("nothing panics under this lock");
+        let mut live = Vec::new();
+        for entry in fs::read_dir(&self.root).at(&self.root)? {
+            let folder = Folder(entry.at(&self.root)?.path());
+            let complete = folder
+                .terms()
+                .is_ok_and(|(_, parameters)| folder.missing_chunks(&parameters).is_empty());
+            if folder.idle_for() < if complete { EXPIRY } else { UPLOAD_EXPIRY } {
+                live.push(folder);
+            } else if folder.0.is_dir() {
+                fs::remove_dir_all(&folder.0).at(&folder.0)?;
+            }
+        }
+        Ok(live)
+    }
+
+    fn detector(&self, parameters: Parameters) -> Arc<Detector> {
+        let find = || self.detectors.lock().expect("nothing panics under this lock");
+        if let Some(detector) = find().iter().find(|detector| detector.parameters() == parameters) {
+            return detector.clone();
+        }
+        // Built outside the lock, because building runs on a pool whose other work may want it.
+        let detector = Arc::new(Detector::new(parameters, Isa::detect()));
+        find().push(detector.clone());
+        detector
+    }
+
+    /// Creates or renews a subscription, to be worked on from `first_batch` at the latest.
+    fn renew(&self, folder: &Folder, name: &str, first_batch: u64) -> Result<()> {
+        let _changing = self.changing.lock().expect("nothing panics under this lock");
+        let first_batch = match folder.terms() {
+            Ok((terms, _)) if terms.parameters == name => terms.first_batch.min(first_batch),
+            Ok(_) => return Err(Error::BadRequest("the subscription has other parameters".into())),
+            Err(Error::UnknownSubscription)
+                if fs::read_dir(&self.root).at(&self.root)?.count() < self.limit =>
+            {
+                first_batch
+            }
+            Err(Error::UnknownSubscription) => return Err(Error::SubscriptionsFull),
+            Err(error) => return Err(error),
+        };
+        folder.set_terms(&Terms { parameters: name.into(), first_batch })
+    }
+
+    /// Subscribes from the block at `from`, and says what is still to upload.
+    pub(crate) fn subscribe(&self, name: &str, from: u32, message: &[u8]) -> Result<Subscribed> {
+        let parameters = constant_parameters(name)
+            .ok_or_else(|| Error::BadRequest("unknown parameters: use compact".into()))?;
+        let (folder, _) = self.folder_of(Kind::Handle, message)?;
+        let batch_rows = parameters.batch_rows() as u64;
+        self.renew(&folder, name, self.store.rows_before(from) / batch_rows)?;
+        Ok(Subscribed {
+            missing_chunks: folder.missing_chunks(&parameters),
+            through_height: self.store.last_height_in_batches(batch_rows),
+        })
+    }
+
+    /// Stores one chunk of a key. A chunk never changes, so sending it again does nothing.
+    pub(crate) fn store_chunk(&self, chunk: usize, message: &[u8]) -> Result<()> {
+        let (folder, bytes) = self.folder_of(Kind::KeyChunk, message)?;
+        let (_, parameters) = folder.terms()?;
+        parameters.check_chunk(chunk, bytes).map_err(|cause| {
+            Error::BadRequest(format!("key chunk {chunk} is malformed: {cause}"))
+        })?;
+        if folder.missing_chunks(&parameters).contains(&chunk) {
+            folder.set_chunk(chunk, bytes)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Checks a request for a digest, and that phase 1 is done for its batches.
+    pub(crate) fn order(&self, view: View, capacity: usize, message: &[u8]) -> Result<Order> {
+        let (folder, _) = self.folder_of(Kind::Handle, message)?;
+        let (terms, parameters) = folder.terms()?;
+        let request = Request::new(parameters, view.rows(), capacity, Record::ENTRY_BYTES)?;
+        let seals = request
+            .batches()
+            .map(|batch| Some((batch, self.store.seal(&parameters, batch)?)))
+            .collect::<Option<Vec<_>>>();
+        let seals = self.store.unless_rolled_back(
+            &view,
+            seals.ok_or_else(|| {
+                Error::BadRequest(
+                    "the range ends in a batch that is not full: use the linear digest there"
+                        .into(),
+                )
+            }),
+        )?;
+        if !folder.missing_chunks(&parameters).is_empty() {
+            return Err(Error::BadRequest("the subscription's key is incomplete".into()));
+        }
+        let waiting =
+            seals.iter().filter(|(batch, seal)| !folder.has_match_vector(*batch, seal)).count();
+        if waiting > 0 {
+            self.renew(&folder, &terms.parameters, request.batches().start)?;
+            return Err(Error::NotReady { waiting });
+        }
+        Ok(Order { folder, parameters, request, seals, view })
+    }
+
+    /// Phase 2.
+    pub(crate) fn digest(&self, order: &Order, cancelled: &AtomicBool) -> Result<Vec<u8>> {
+        let Order { folder, parameters, request, seals, view } = order;
+        let compress = || {
+            let detector = self.detector(*parameters);
+            let mut compressor =
+                detector.compressor(request.clone(), |chunk| folder.chunk(chunk))?;
+            for (batch, seal) in seals {
+                if cancelled.load(Ordering::Relaxed) {
+                    return Err(Error::Cancelled);
+                }
+                let vector =
+                    folder.match_vector(*batch, seal)?.ok_or(Error::NotReady { waiting: 1 })?;
+                let rows = self.store.batch(parameters, *batch)?;
+                compressor.add_batch(*batch, &vector, &rows.entries())?;
+            }
+            Ok(Kind::ConstantDigest.seal(&compressor.finish()))
+        };
+        self.store.unless_rolled_back(view, compress())
+    }
+}
+
+/// A request for a digest that is ready to be computed.
+pub(crate) struct Order {
+    folder: Folder,
+    parameters: Parameters,
+    request: Request,
+    seals: Vec<(u64, [u8; 32])>,
+    view: View,
+}
