@@ -11,6 +11,7 @@ import { GUTTER, useColours } from "../ui/theme";
 
 const PHASES: Record<Exclude<Progress["phase"], "checking">, string> = {
   downloading: "Downloading records",
+  uploading: "Sending a key",
   detecting: "Asking for a digest",
   fetching: "Fetching privately",
 };
