@@ -33,7 +33,7 @@ step_aarch64() (
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
   local package fast=() log=$HOST/aarch64.log
   local tests=(addresses carriers
-    tests::single_queries_fetch_small_and_large_payloads
+    tests::an_entry_that_cannot_be_placed_is_reported_and_the_rest_arrive
     linear::tests::the_digest_finds_exactly_the_recipients_rows)
   # Emulated and unoptimised, the lattice arithmetic would take many minutes.
   for package in fhe-math omr omr-ring pirana tfhe-ntt; do

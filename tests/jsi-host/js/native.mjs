@@ -2,6 +2,7 @@
 
 import { pause, pay, rpc } from "../../conformance/chain.mjs";
 import { equal, hex, rejects } from "../../conformance/expect.mjs";
+import { linked } from "./react-native.mjs";
 
 const { host } = globalThis;
 const regtest = { network: "regtest" };
@@ -48,13 +49,20 @@ async function callsThatWaitForAThread(job) {
 }
 
 export const firstUse = {
-  async "the engine has no polyfills, and importing the package loads nothing"({ sdk }) {
+  async "the engine has no polyfills, and importing the package loads nothing"() {
     const absent = ["Buffer", "TextDecoder", "crypto", "WebAssembly", "atob", "NativeZcashOmr"];
     equal(
       absent.filter((name) => name in globalThis),
       [],
     );
-    equal((await sdk.deriveKeys(seed(1), regtest)).network, "regtest");
+  },
+
+  async "an app built without the native module is told so"({ sdk }) {
+    linked.delete("ZcashOmr");
+    const error = await rejects(sdk.deriveKeys(seed(1), regtest), "internal").finally(() =>
+      linked.add("ZcashOmr"),
+    );
+    equal(error.message.includes("not linked"), true);
   },
 };
 
