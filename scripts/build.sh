@@ -9,7 +9,7 @@ sources=(Cargo.toml Cargo.lock components/*/src sdk-core/src sdk-bridge/src sdk-
 wasm=sdk-wasm/generated/core_bg.wasm
 if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ]; then
   ensure_rust_targets wasm32-unknown-unknown
-  have wasm-pack || cargo install wasm-pack --version 0.14.0 --locked --root "$CACHE"
+  have wasm-pack || cargo install wasm-pack --version 0.14.0 --locked --debug --root "$CACHE"
   # The command must be of the same version as the library.
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   PATH="$CACHE/wasm-bindgen-$version/bin:$PATH"

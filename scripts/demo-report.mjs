@@ -35,7 +35,9 @@ const commands = {
   /** Prints what a sync cost, beside trial decryption. */
   costs(syncFile, trialFile, syntheticRows) {
     const [sync, trial] = [read(syncFile), read(trialFile)];
-    console.log(`${count(trial.actions)} actions, of which ${count(syntheticRows)} are synthetic.\n`);
+    console.log(
+      `${count(trial.actions)} actions, of which ${count(syntheticRows)} are synthetic.\n`,
+    );
     const table = [
       ["", "Oblivious sync", "Trial decryption"],
       ["Payments found", sync.payments.length, trial.notes],

@@ -6,51 +6,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 ROWS=${DEMO_ROWS:-65536}
 [[ $ROWS =~ ^[1-9][0-9]{0,5}$ ]] || die "DEMO_ROWS must be a number from 1 to 999999"
-# Only ends a hang.
-PATIENCE_SECONDS=1800
 
-ensure_rust
 have node || die "the demo needs Node.js: https://nodejs.org"
 say "building; the first time takes some minutes"
-cargo build --release --locked --workspace --bin demo-chain --bin omr-detector --bin omr-wallet
-
-WORK=$(mktemp -d)
-servers=()
-clean_up() {
-  local pid
-  for pid in ${servers[@]+"${servers[@]}"}; do
-    kill "$pid" 2>/dev/null || true
-    wait "$pid" 2>/dev/null || true
-  done
-  rm -rf "$WORK"
-}
-trap clean_up EXIT
-trap 'exit 130' INT
-trap 'exit 143' TERM
+build_binaries demo-chain omr-detector omr-wallet
+# shellcheck source=scripts/servers.sh
+source scripts/servers.sh
 
 step() { printf '\n== %s\n' "$*"; }
-
-# Retries a command until it succeeds, for as long as every server is running.
-wait_until() {
-  local pid deadline=$((SECONDS + PATIENCE_SECONDS))
-  until "$@"; do
-    for pid in "${servers[@]}"; do
-      kill -0 "$pid" 2>/dev/null || { tail -n 20 "$WORK"/*.log >&2; die "a server stopped"; }
-    done
-    [ $SECONDS -lt $deadline ] || die "gave up waiting for: $*"
-    sleep 0.3
-  done
-}
-
-# Starts one of our servers on a free loopback port, and sets URL.
-serve() {
-  local log=$WORK/$1.log
-  "$BIN/$1" serve --listen 127.0.0.1:0 "${@:2}" >"$log" 2>&1 &
-  servers+=($!)
-  wait_until grep -qs '^listening on ' "$log"
-  URL=$(sed -n 's/^listening on //p' "$log")
-}
-
 chain() { "$BIN/demo-chain" "$1" --rpc-url "$CHAIN" "${@:2}"; }
 wallet() { "$BIN/omr-wallet" "$@"; }
 

@@ -92,3 +92,13 @@ ensure_node_22() {
   fi
   PATH="$prefix/bin:$PATH"
 }
+
+# Exports CHROMIUM, the path of a browser for tests.
+ensure_chromium() {
+  find_chromium() { command -v chromium || command -v chromium-browser; }
+  if [ -z "${CHROMIUM:-}" ]; then
+    find_chromium >/dev/null || apt_install chromium
+    CHROMIUM=$(find_chromium) || die "the tests need Chromium: put it on PATH, or set CHROMIUM"
+  fi
+  export CHROMIUM
+}

@@ -33,15 +33,10 @@ step_bundles() {
   node tests/check-bundles.js dist/native
 }
 
-find_chromium() { command -v chromium || command -v chromium-browser; }
-
 step_browser() {
-  if [ -z "${CHROMIUM:-}" ]; then
-    find_chromium >/dev/null || apt_install chromium
-    CHROMIUM=$(find_chromium) || die "the tests need Chromium: put it on PATH, or set CHROMIUM"
-  fi
+  ensure_chromium
   npx expo export --platform web --output-dir dist/web
-  CHROMIUM=$CHROMIUM WEB_BUILD=$APP/dist/web npx playwright test
+  WEB_BUILD=$APP/dist/web npx playwright test
 }
 
 [ $# -gt 0 ] || set -- lint jest bundles browser

@@ -5,13 +5,7 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-find_chromium() { command -v chromium || command -v chromium-browser; }
-
-if [ -z "${CHROMIUM:-}" ]; then
-  find_chromium >/dev/null || apt_install chromium
-  CHROMIUM=$(find_chromium) || die "the tests need Chromium: put it on PATH, or set CHROMIUM"
-fi
-export CHROMIUM
+ensure_chromium
 
 ensure_rust
 build_binaries demo-chain omr-detector

@@ -9,7 +9,7 @@ import { aborted, Transport, type Outgoing, type TransportOptions } from "./tran
 /**
  * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
  *
- * `"constant"` costs about 0.4 MB for each 2^19 rows, in one round. The wallet uploads a 46 MB key
+ * `"constant"` costs about 0.4 MB for each 2^19 rows, in one round. The wallet uploads a 35 MB key
  * once, and **the detector can link all of its syncs** by it. Until the detector has worked through
  * the range, a sync fails with `detector_unavailable`. `{ capacity }` is the same with room for that
  * many matches in those rows, from 1 to 256, in place of 50.

@@ -152,6 +152,29 @@ export const syncing = {
     equal([calls, amounts(wallet)], [2, [1n]]);
   },
 
+  async "the constant digest's key goes up in chunks, and resumes"(env) {
+    const [{ open }, storage, chunks, left] = [await account(env), env.sdk.memoryStorage(), [], []];
+    const onProgress = ({ phase, keyBytesLeft }) =>
+      phase === "uploading" && left.push(keyBytesLeft);
+    for (let attempt = 0; attempt < 2; attempt++) {
+      // The connection breaks at every second chunk.
+      const fetch = (url, init) => {
+        const chunk = /chunk=(\d+)/.exec(url);
+        return chunk && chunks.push(Number(chunk[1])) % 2 === 0
+          ? Promise.reject(new Error("offline"))
+          : env.fetch(url, init);
+      };
+      const wallet = await open({ storage, fetch, digest: "constant", retries: 0 });
+      await rejects(wallet.sync({ onProgress }), "detector_unavailable");
+      await rejects(wallet.sync({ digest: { capacity: 257 } }), "invalid_argument");
+      await wallet.close();
+    }
+    equal(
+      [chunks, left[0] > 35e6, left[1] === left[2], left[3] < left[2]],
+      [[0, 1, 1, 2], true, true, true],
+    );
+  },
+
   async "aborts, time-outs and an unsteady detector"(env) {
     const { address, open } = await account(env);
     await pay(env, address, 1n);

@@ -12,8 +12,9 @@ pub const SECRET_VARIANCE: u32 = 1;
 /// The size of the seed that stands for every c₁ of a list of ciphertexts.
 pub const SEED_BYTES: usize = 32;
 
-/// A prime so large that a small polynomial times the secret never wraps around it.
-const WIDE_PRIME: u64 = 0x3fff_ffff_ffff_0001;
+/// A prime so large that a small polynomial times the secret never wraps around it. It is 1
+/// modulo 2^17, for rings up to 65536.
+const WIDE_PRIME: u64 = 0x3fff_ffff_ffe8_0001;
 /// More than any such product, and a multiple of every power of two that replies are rounded to.
 const WIDE_OFFSET: u64 = 1 << 60;
 

@@ -148,6 +148,8 @@ export class Session {
       const lastSync = await wallet.sync({
         signal: run.controller.signal,
         recover,
+        // The same constant digest would overflow again.
+        ...(recover && { digest: "linear" }),
         onProgress: (progress) => {
           run.payments = wallet.payments;
           if (this.run === run) this.update({ progress });

@@ -69,7 +69,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
         chunks.extend(request.path.strip_prefix("/v1/key-chunk?chunk=").map(str::to_owned))
     };
     let early = world.current().sync_with(&mut reopen(), constant(3), note_chunks);
-    assert_eq!(chunks, (4..15).map(|chunk| chunk.to_string()).collect::<Vec<_>>());
+    assert_eq!(chunks, (4..12).map(|chunk| chunk.to_string()).collect::<Vec<_>>());
     assert!(early.err().is_none_or(|error| error.code() == ErrorCode::DetectorUnavailable));
 
     let mut wallet = reopen();

@@ -50,7 +50,7 @@ pub struct Parameters {
 /// PerfOMR2 on `compact` clues: depth 17. The keys' modulus has 839 bits, of the 868 that ring 32768
 /// allows at 128 bits of security.
 pub const COMPACT: Parameters =
-    Parameters { suite: Suite::Compact, degree: 32768, limbs: 22, special: 6 };
+    Parameters { suite: Suite::Compact, degree: 32768, limbs: 21, special: 7 };
 /// PerfOMR1 on `wide` clues: depth 28. The keys' modulus has 1,707 bits, of the 1,747 that ring
 /// 65536 allows at 128 bits of security.
 pub const WIDE: Parameters =

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// Bits of modulus kept below a ciphertext's noise, so that rounding and key switching add little.
-const GUARD_BITS: f64 = 12.0;
+const GUARD_BITS: f64 = 10.0;
 /// Every prime has at least this many bits.
 const PRIME_BITS: f64 = 29.75;
 
@@ -219,7 +219,7 @@ impl Evaluator {
             self.limbs[..2 * count + 2].par_iter().enumerate().map(tensor).unzip();
 
         let headroom =
-            x.headroom.min(y.headroom) - (f64::from(t) * self.degree as f64).log2() + 0.5;
+            x.headroom.min(y.headroom) - (f64::from(t) * self.degree as f64).log2();
         let [c0, c1, c2] = [d0, d1, d2].map(|parts| {
             let scaled = divide((borrowed, &parts[count..]), (own, &parts[..count]), t, self.isa);
             let scaled = Centred::new(borrowed, &scaled, 1, self.isa);

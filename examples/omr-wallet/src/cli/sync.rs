@@ -39,7 +39,7 @@ pub struct Args {
     /// The rows to fetch from each page. The detector can tell this setting
     #[arg(long, value_name = "ROWS", default_value_t = SyncOptions::default().batch)]
     batch: usize,
-    /// The constant digest uploads a 46 MB key once, by which the detector can link your syncs
+    /// The constant digest uploads a 35 MB key once, by which the detector can link your syncs
     #[arg(long, value_enum, default_value_t = DigestName::Linear)]
     digest: DigestName,
     /// The most matches that a constant digest holds

@@ -7,7 +7,7 @@ pub enum Digest {
     /// One round whose size does not depend on the number of rows, with the linear digest for the
     /// rows after the last full batch of 32,768.
     ///
-    /// The wallet uploads a 46 MB key once, and **the detector can link all of its syncs** by it.
+    /// The wallet uploads a 35 MB key once, and **the detector can link all of its syncs** by it.
     /// Until the detector has worked through the range, a sync gets
     /// [`DetectorUnavailable`](crate::ErrorCode::DetectorUnavailable).
     Constant {
