@@ -49,8 +49,9 @@ export interface SyncOptions {
   /** Called before each request. */
   onProgress?: (progress: Progress) => void;
   /**
-   * Go on to fill the wallet's gaps. **The detector sees this**, and can cause a gap on purpose to
-   * test a guess, so let the user decide.
+   * Go on to fill the first of the wallet's gaps. **The detector sees which page that is, and how
+   * many batches it takes**, and a dishonest one can learn a few bits of the clue secret each time.
+   * Never set it by default or in a loop: let the user decide.
    */
   recover?: boolean;
   /** Overrides the wallet's, as when recovering from a constant digest's overflow. */

@@ -91,6 +91,23 @@ fn both_builds_of_the_sum_match_fhe_at_the_edge_of_overflow() {
 }
 
 #[test]
+fn both_builds_of_the_linear_combination_match_fhe_at_the_edge_of_overflow() {
+    let (modulus, largest) = (Modulus::new(PRIME.into()).unwrap(), (1 << 30) - 1);
+    let mut random = Xof::new("test", &[]);
+    let polynomials: Vec<Vec<u32>> =
+        (0..40).map(|_| [vec![largest; 8], random.uniform(largest, N - 8)].concat()).collect();
+    for scalar in [largest, 12_345] {
+        let terms: Vec<(u32, &[u32])> = polynomials.iter().map(|p| (scalar, &p[..])).collect();
+        let sum =
+            |i: usize| polynomials.iter().map(|p| u128::from(p[i]) * u128::from(scalar)).sum();
+        let expected: Vec<u32> = (0..N).map(|i| modulus.reduce_u128(sum(i)) as u32).collect();
+        for isa in [Isa::PORTABLE, Isa::detect()] {
+            assert_eq!(Limb::new(PRIME, N, isa).combine(&terms), expected);
+        }
+    }
+}
+
+#[test]
 fn substitution_rotates_both_halves_of_the_slots() {
     let codec = SlotCodec::new(N, 65537);
     let slots: Vec<u64> = (0..N as u64).collect();
@@ -128,5 +145,8 @@ fn the_transforms_order_is_the_one_that_is_stored() {
             .collect();
         u32::from_le_bytes(Xof::new("test", &[&points]).array())
     };
-    assert_eq!([(0x1fff_2001, 2048), (PRIME, N), (0x3ffe_e001, N)].map(fingerprint), [0, 0, 0]);
+    assert_eq!(
+        [(0x1fff_2001, 2048), (PRIME, N), (0x3ffe_e001, N)].map(fingerprint),
+        [4_183_906_054, 2_179_898_577, 187_189_805]
+    );
 }

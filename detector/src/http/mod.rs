@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
-    body::Body,
+    body::{Body, Bytes},
     extract::{Query, State, rejection::QueryRejection},
     http::{StatusCode, header::CACHE_CONTROL},
     response::IntoResponse,
@@ -17,7 +17,7 @@ use axum::{
 use problem::Refusal;
 use serde::Deserialize;
 use tower_http::cors::CorsLayer;
-use work::{Queue, briefly};
+use work::Queue;
 use zcash_omr::internals::Span;
 
 use crate::{
@@ -86,9 +86,9 @@ async fn page(
     Ok(app.store.page(&span?.0, parameters?.unit)?)
 }
 
-async fn records(State(app): Shared, span: Parameters<Span>) -> Answer {
+async fn records(State(app): Shared, span: Parameters<Span>) -> Result<Bytes, Refusal> {
     let (store, view) = (app.store.clone(), app.store.view(&span?.0, Unit::Records)?);
-    briefly(move || store.download(&view)).await
+    app.queue.download(view.records(), move || store.download(&view)).await
 }
 
 async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {

@@ -12,7 +12,7 @@ use axum::{
     body::{Body, Bytes, HttpBody},
     http::StatusCode,
 };
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit, TryAcquireError};
 
 use super::problem::Refusal;
 use crate::error::Result;
@@ -23,17 +23,36 @@ const RUNNING: usize = 2;
 const ADMITTED: usize = 64;
 /// Over the largest key chunk, of 3.4 MB.
 const MAX_BODY_BYTES: usize = 4 << 20;
+/// Records that are being read or sent at once: 190 MB.
+const DOWNLOAD_RECORDS: usize = 1 << 18;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) struct Queue {
     admitted: Semaphore,
     running: Arc<Semaphore>,
+    downloads: Arc<Semaphore>,
 }
 
 /// An admitted request's body.
 pub(super) struct Upload<'a> {
     pub(super) bytes: Bytes,
     _admitted: SemaphorePermit<'a>,
+}
+
+/// A response that keeps its share of memory until the client has read it.
+struct Download {
+    bytes: Vec<u8>,
+    _share: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Download {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+fn busy(_: TryAcquireError) -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the detector's queue is full")
 }
 
 /// axum drops a handler when its client disconnects, and this passes that on to the computation.
@@ -47,17 +66,28 @@ impl Drop for CancelOnDrop {
 
 impl Queue {
     pub(super) fn new() -> Self {
-        Self { admitted: Semaphore::new(ADMITTED), running: Arc::new(Semaphore::new(RUNNING)) }
+        Self {
+            admitted: Semaphore::new(ADMITTED),
+            running: Arc::new(Semaphore::new(RUNNING)),
+            downloads: Arc::new(Semaphore::new(DOWNLOAD_RECORDS)),
+        }
     }
 
     /// Admits a request and reads its body. Handlers do this before any other check, because a
     /// client that is refused in mid-upload sees a broken connection and not the cause.
     pub(super) async fn receive(&self, body: Body) -> std::result::Result<Upload<'_>, Refusal> {
-        let busy = |_| {
-            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the detector's queue is full")
-        };
         let _admitted = self.admitted.try_acquire().map_err(busy)?;
         Ok(Upload { bytes: read(body).await?, _admitted })
+    }
+
+    /// Reads a download of this many records, if there is memory for it.
+    pub(super) async fn download(
+        &self,
+        records: u32,
+        read: impl FnOnce() -> Result<Vec<u8>> + Send + 'static,
+    ) -> std::result::Result<Bytes, Refusal> {
+        let _share = self.downloads.clone().try_acquire_many_owned(records).map_err(busy)?;
+        briefly(move || Ok(Bytes::from_owner(Download { bytes: read()?, _share }))).await
     }
 
     /// Runs `work` on the upload, off the async threads, when its turn comes.

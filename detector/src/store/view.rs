@@ -141,6 +141,10 @@ impl Store {
 }
 
 impl View {
+    pub(crate) fn records(&self) -> u32 {
+        (self.end.records - self.base.records) as u32
+    }
+
     pub(crate) fn rows(&self) -> std::ops::Range<u64> {
         self.base.rows..self.end.rows
     }

@@ -38,6 +38,7 @@ pub struct Gap {
     pub from_height: u32,
     /// The last block.
     pub to_height: u32,
-    /// The matching rows that wait to be fetched, or `None` if the range must be detected again.
+    /// The matching rows that wait to be fetched, or `None` if the range must be detected again. After
+    /// a reorg some of them may be gone.
     pub pending_rows: Option<usize>,
 }

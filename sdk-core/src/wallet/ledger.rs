@@ -108,8 +108,16 @@ impl Ledger {
         self.notes.iter().cloned().map(Payment).collect()
     }
 
-    pub(super) fn pending(&self) -> &[Pending] {
-        &self.pending
+    pub(super) fn first_pending(&mut self) -> Option<&mut Pending> {
+        self.pending.first_mut()
+    }
+
+    /// The most that one page adds to the saved state.
+    pub(super) fn page_bytes(entries: usize, pending_rows: usize) -> usize {
+        entries * (Record::ENTRY_BYTES + 16)
+            + 3 * pending_rows
+            + 37 * (REORG_DEPTH as usize + 1)
+            + 128
     }
 
     pub(super) fn gaps(&self) -> Vec<Gap> {
@@ -164,10 +172,14 @@ impl Ledger {
         }
     }
 
-    /// Forgets all above the highest of `marks` that the wallet agrees with: with none, everything.
-    pub(super) fn roll_back(&mut self, marks: &[Mark]) {
+    /// The highest of `marks` that the wallet agrees with, or else the block before its birthday.
+    pub(super) fn fork_among(&self, marks: &[Mark]) -> u32 {
         let fork = marks.iter().rev().find(|mark| self.agrees_with(mark) == Some(true));
-        let height = fork.map_or(self.birthday - 1, |mark| mark.height);
+        fork.map_or(self.birthday - 1, |mark| mark.height)
+    }
+
+    /// Forgets all above `height`.
+    pub(super) fn roll_back(&mut self, height: u32) {
         (self.cursor, self.settled) = (height, self.settled.min(height));
         self.hashes.retain(|&at, _| at <= height);
         self.pending.retain_mut(|page| {
@@ -194,24 +206,16 @@ impl Ledger {
         self.held.push(Held::Entry { bytes, from: from.max(self.birthday), to });
     }
 
-    /// Records what is left of a page, and tells the app if anything is, or if it was damaged.
-    /// `replaces` is the page's place in [`Self::pending`] if it was there.
-    pub(super) fn leave(
-        &mut self,
-        page: Pending,
-        replaces: Option<usize>,
-        damage: bool,
-        report: bool,
-    ) {
+    /// Records what is left of a page, and tells the app if anything is, or if it was damaged. A
+    /// page that was `recovered` and still remains goes last, so that it holds up no other.
+    pub(super) fn leave(&mut self, page: Pending, recovered: bool, damage: bool) {
         let (from, to, pending_rows) =
             (page.from, page.to, page.rows.as_ref().map(|rows| rows.len() as u32));
-        let remains = page.remains();
-        if damage || (remains && report) {
+        if damage || page.remains() {
             self.held.push(Held::Happening(Happening::Gap { damage, from, to, pending_rows }));
         }
-        let place =
-            replaces.map_or(self.pending.len()..self.pending.len(), |index| index..index + 1);
-        self.pending.splice(place, remains.then_some(page));
+        self.pending.drain(..usize::from(recovered));
+        self.pending.extend(Some(page).filter(Pending::remains));
     }
 
     /// Opens and reports what is held.

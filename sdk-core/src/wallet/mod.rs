@@ -60,7 +60,11 @@ impl Wallet {
 
     /// The wallet's state, encrypted under a key from the viewing key.
     pub fn save(&self) -> Vec<u8> {
-        saved::seal(&self.keys, &self.ledger)
+        saved::seal(
+            &self.keys,
+            &self.ledger,
+            self.session.as_ref().map_or(0, |session| session.save_bytes),
+        )
     }
 
     /// The wallet's keys.

@@ -20,10 +20,16 @@ fn cipher(keys: &Keys) -> XChaCha20Poly1305 {
         .expect("32 bytes")
 }
 
-pub(super) fn seal(keys: &Keys, ledger: &Ledger) -> Vec<u8> {
+/// The size of the ledger before it is sealed.
+pub(super) fn size(ledger: &Ledger) -> usize {
+    postcard::serialize_with_flavor(ledger, postcard::ser_flavors::Size::default())
+        .expect("the ledger is plain data")
+}
+
+/// Seals the ledger, with zeros after it up to `padded` bytes.
+pub(super) fn seal(keys: &Keys, ledger: &Ledger, padded: usize) -> Vec<u8> {
     // Sized first, since a growing buffer would leave copies behind.
-    let size = postcard::serialize_with_flavor(ledger, postcard::ser_flavors::Size::default());
-    let mut plaintext = Zeroizing::new(vec![0; size.expect("the ledger is plain data")]);
+    let mut plaintext = Zeroizing::new(vec![0; size(ledger).max(padded)]);
     postcard::to_slice(ledger, &mut plaintext).expect("the size was measured");
     // A nonce from the content needs no randomness, and repeats only with the same state.
     let nonce: [u8; 24] = keys.derive("zcash-omr/state-nonce", &plaintext).array();

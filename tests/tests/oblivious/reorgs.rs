@@ -93,3 +93,19 @@ fn a_detector_that_is_only_behind_makes_the_wallet_forget_nothing() {
         (vec!["paid 1".into()], Some(1))
     );
 }
+
+#[test]
+fn a_detector_that_starts_after_the_fork_makes_the_wallet_forget_nothing() {
+    let world = World::default();
+    let fork = world.chain.mine(vec![payment(1)]);
+    world.chain.mine_empty(1);
+    let mut wallet = world.current().detect(account(1));
+    world.chain.rewind(fork);
+    world.chain.mine_empty(3);
+    let late = Detector::start(world.detector.config.source.clone(), |config| {
+        config.start_height = Some(fork + 2)
+    });
+    late.catch_up(&world.chain);
+    let error = late.sync_with(&mut wallet, oblivious(), |_, _| ()).unwrap_err();
+    assert_eq!((error.code(), amounts(&wallet)), (zcash_omr::ErrorCode::BirthdayTooEarly, vec![1]));
+}

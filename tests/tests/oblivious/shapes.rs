@@ -61,8 +61,7 @@ fn the_detector_sees_the_same_for_any_number_of_payments_and_for_corrupt_answers
     let mut all_match = corrupt("digest", Kind::Digest, |payload| payload.fill(0));
     let mut none_match = corrupt("digest", Kind::Digest, |payload| rand::fill(payload));
     let mut garbage = corrupt("fetch", Kind::Answer, |payload| payload[2] ^= 0xff);
-    let tampers: [&mut dyn FnMut(&Request, &mut Vec<u8>); 3] =
-        [&mut all_match, &mut none_match, &mut garbage];
+    let tampers = [&mut all_match, &mut none_match, &mut garbage];
     for tamper in tampers {
         for number in [0, 1] {
             let mut wallet = Wallet::new(account(number), 1);
@@ -144,4 +143,58 @@ fn the_range_alone_chooses_the_way_and_a_fetch_hides_the_birthday() {
     let (downloaded, events) = seen_for(1, 1050, 3);
     assert_eq!((downloaded.last().unwrap().route(), events), ("records", vec!["paid 1".into()]));
     assert_eq!(downloaded, seen_for(2, 1050, 3).0);
+}
+
+#[test]
+fn saves_in_mid_sync_have_the_same_size_whatever_a_page_held() {
+    let world = World::default();
+    pay_many(&world, 1, 3);
+    pay_many(&world, 2, 16);
+    let mut options = recovering();
+    options.batch = 1;
+    // Both overflow, so both go on to a recovery, with the first page saved.
+    let sizes = [1, 2].map(|number| {
+        let mut wallet = Wallet::new(account(number), 1);
+        wallet.start_sync(options, &mut rand::rng()).unwrap();
+        [(); 5].map(|()| {
+            let (status, body) = world
+                .current()
+                .send(&wallet.request().unwrap().path, &wallet.request().unwrap().body);
+            wallet.respond(status, &body).unwrap();
+            wallet.save().len()
+        })
+    });
+    assert_eq!(sizes[0], sizes[1]);
+}
+
+#[test]
+fn a_page_that_is_cut_short_is_refused() {
+    let world = World::default();
+    (0..2).for_each(|_| pay_many(&world, 1, 1));
+    let shorten = |request: &Request, body: &mut Vec<u8>| {
+        if request.path.contains("page") {
+            *body = world.detector.send(&request.path.replace("&to=2&", "&to=1&"), &[]).1;
+        }
+    };
+    let error = world
+        .current()
+        .sync_with(&mut Wallet::new(account(1), 1), oblivious(), shorten)
+        .unwrap_err();
+    assert_eq!(error.code(), ErrorCode::BadResponse);
+}
+
+#[test]
+fn a_gap_is_recovered_from_a_detector_that_starts_at_the_birthday() {
+    let world = World::default();
+    let birthday = 1 + world.chain.mine_synthetic(10);
+    pay_many(&world, 1, 3);
+    let (mut wallet, mut options) = (Wallet::new(account(1), birthday), oblivious());
+    options.batch = 1;
+    world.current().sync(&mut wallet, options);
+    let late = Detector::start(world.detector.config.source.clone(), |config| {
+        config.start_height = Some(birthday)
+    });
+    late.catch_up(&world.chain);
+    late.sync(&mut wallet, recovering());
+    assert_eq!((amounts(&wallet), wallet.gaps()), (vec![1, 2, 3], vec![]));
 }

@@ -218,8 +218,7 @@ impl Evaluator {
         let (d0, (d1, d2)): (Limbs, (Limbs, Limbs)) =
             self.limbs[..2 * count + 2].par_iter().enumerate().map(tensor).unzip();
 
-        let headroom =
-            x.headroom.min(y.headroom) - (f64::from(t) * self.degree as f64).log2();
+        let headroom = x.headroom.min(y.headroom) - (f64::from(t) * self.degree as f64).log2();
         let [c0, c1, c2] = [d0, d1, d2].map(|parts| {
             let scaled = divide((borrowed, &parts[count..]), (own, &parts[..count]), t, self.isa);
             let scaled = Centred::new(borrowed, &scaled, 1, self.isa);

@@ -45,7 +45,7 @@ pub struct Args {
     /// The most matches that a constant digest holds
     #[arg(long, value_name = "ROWS", default_value_t = 50)]
     capacity: usize,
-    /// Also fetch pending rows and redo damaged ranges. The detector sees which ranges those are
+    /// Also fill the first gap. The detector sees this, so use it only with one that you trust
     #[arg(long)]
     recover: bool,
     /// How long to wait for each response

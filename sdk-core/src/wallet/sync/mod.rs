@@ -84,6 +84,8 @@ pub(super) struct Session {
     chain: Option<Chain>,
     /// The marks that lead up to the tip.
     recent: Vec<Mark>,
+    /// What saves are padded to, so that the time they take does not show what pages held.
+    pub(super) save_bytes: usize,
     restarts: u32,
     bytes_sent: u64,
     bytes_received: u64,
@@ -111,6 +113,18 @@ impl Chain {
         get(self.path("blocks", from, to), MAX_MARKS as usize * Mark::BYTES + Kind::OVERHEAD)
     }
 
+    /// Fails unless the detector has the block at `needed`.
+    fn require_start(&self, needed: u32) -> Result<()> {
+        let start = self.start;
+        if start <= needed {
+            return Ok(());
+        }
+        Err(error!(
+            BirthdayTooEarly,
+            "the wallet needs blocks from height {needed}, but this detector starts at {start}: use one that starts at or before the wallet's birthday"
+        ))
+    }
+
     /// The round boundary at or below `height`.
     fn round(&self, height: u32) -> u32 {
         (height - height % ROUNDING).max(self.start)
@@ -136,6 +150,7 @@ impl Session {
             request,
             chain: None,
             recent: Vec::new(),
+            save_bytes: super::saved::size(ledger),
             restarts: 0,
             bytes_sent: 0,
             bytes_received: 0,
@@ -216,7 +231,9 @@ impl Session {
                     Step::Subscribe => subscription.on_subscribed(chain, body)?,
                     _ => subscription.on_chunk_stored(),
                 }
-                Ok(subscription.ask_chunk(keys).or_else(|| self.check_cursor(chain, ledger)))
+                subscription
+                    .ask_chunk(keys)
+                    .map_or_else(|| self.check_cursor(chain, ledger), |next| Ok(Some(next)))
             }
             Step::ConstantDigest(page, purpose) => {
                 self.on_constant_digest(chain, ledger, page, purpose, body)
@@ -225,15 +242,18 @@ impl Session {
                 self.on_head(chain, ledger, replies::consecutive_marks(body, chain, from, to)?)
             }
             Step::Fork { from, to } => {
-                ledger.roll_back(&replies::consecutive_marks(body, chain, from, to)?);
+                let fork = ledger.fork_among(&replies::consecutive_marks(body, chain, from, to)?);
+                // Nothing is forgotten that this detector could not give back.
+                chain.require_start(fork + 1)?;
+                ledger.roll_back(fork);
                 self.restart()
             }
             Step::Tail { from, cursor } => {
                 self.recent = replies::consecutive_marks(body, chain, from, chain.tip.height)?;
-                Ok(self.plan(chain, ledger, cursor))
+                self.plan(chain, ledger, cursor)
             }
             Step::Page { from, to, purpose } => {
-                let page = Page::new(&replies::marks(body, chain)?, from, to)?;
+                let page = Page::new(&replies::marks(body, chain)?, from, to, purpose)?;
                 self.on_page(chain, keys, ledger, page, purpose)
             }
             Step::Records(page) => self.on_records(chain, keys, ledger, page, body),
@@ -246,35 +266,29 @@ impl Session {
         }
     }
 
-    fn on_status(&mut self, chain: &Chain, ledger: &Ledger) -> Result<Next> {
+    fn on_status(&mut self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
         let cursor = ledger.cursor();
-        if cursor + 1 < chain.start {
-            let (needed, start) = (cursor + 1, chain.start);
-            return Err(error!(
-                BirthdayTooEarly,
-                "the wallet needs blocks from height {needed}, but this detector starts at {start}: use one that starts at or before the wallet's birthday"
-            ));
-        }
-        Ok(match &self.subscription {
-            Some(subscription) => subscription.ask_subscribe(chain.round(cursor + 1)),
+        chain.require_start(cursor + 1)?;
+        match &self.subscription {
+            Some(subscription) => Ok(subscription.ask_subscribe(chain.round(cursor + 1))),
             None => self.check_cursor(chain, ledger),
-        })
+        }
     }
 
     /// Starts to check the wallet's last block against the chain.
-    fn check_cursor(&self, chain: &Chain, ledger: &Ledger) -> Next {
+    fn check_cursor(&self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
         let (cursor, tip) = (ledger.cursor(), chain.tip.height);
         if tip <= cursor {
             return match ledger.agrees_with(&chain.tip) {
-                Some(false) => ask_fork(chain, ledger),
-                Some(true) if tip == cursor => self.recover_from(chain, ledger, 0),
+                Some(false) => Ok(ask_fork(chain, ledger)),
+                Some(true) if tip == cursor => self.recover(chain, ledger),
                 // The detector is behind the wallet, which is no reason to forget anything.
-                _ => None,
+                _ => Ok(None),
             };
         }
         let from = if tip - cursor <= NEAR_TIP { cursor } else { chain.round(cursor + 1) - 1 };
         let to = tip.min(from + ROUNDING);
-        Some((Step::Head { from, to }, chain.ask_marks(from, to)))
+        Ok(Some((Step::Head { from, to }, chain.ask_marks(from, to))))
     }
 
     fn on_head(&mut self, chain: &Chain, ledger: &mut Ledger, marks: Vec<Mark>) -> Result<Next> {
@@ -293,20 +307,20 @@ impl Session {
             )));
         }
         self.recent = marks;
-        Ok(self.plan(chain, ledger, cursor))
+        self.plan(chain, ledger, cursor)
     }
 
     /// Chooses between a download and a digest, from the range alone.
-    fn plan(&self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Next {
+    fn plan(&self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Result<Next> {
         if chain.tip.records - cursor.records <= self.options.download_threshold {
             self.download_after(chain, ledger, cursor)
         } else {
-            self.detect_from(
+            Ok(self.detect_from(
                 chain,
                 chain.round(cursor.height + 1),
                 cursor.height,
                 Purpose::Detect { first_row: cursor.rows },
-            )
+            ))
         }
     }
 }

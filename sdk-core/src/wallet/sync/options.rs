@@ -29,15 +29,17 @@ pub enum Digest {
 pub struct SyncOptions {
     /// A range with at most this many records is downloaded whole and trial-decrypted, with no key
     /// sent. That also finds payments without clues. The default of 1,600 is about where the
-    /// records outweigh a detection key and a fetch; 0 always uses the digest.
+    /// records outweigh a detection key and a fetch; 0 always uses the digest. Over 8,192 there can be
+    /// several downloads, and the pauses between them hint at whether one held payments.
     pub download_threshold: u64,
     /// The rows fetched from each page of 2^19, from 1 to 1,024. The default of 64 is the most
     /// that the same answer size allows, and leaves 50 payments room for false matches.
     pub batch: usize,
-    /// Whether to go on, after reaching the tip, to fetch pending rows and redo damaged ranges.
+    /// Whether to go on, after reaching the tip, to fill the first of the wallet's gaps.
     ///
-    /// **The detector sees this**: it learns which pages overflowed, and by how many batches. A
-    /// detector can cause a gap on purpose to test a guess, so let the user decide.
+    /// **The detector sees which page that is, and how many batches it takes.** A dishonest one can
+    /// craft digests so that this tells it a few bits of the clue secret each time. So never set it
+    /// by default or in a loop: let the user decide.
     pub recover: bool,
     /// The digest for ranges that are not downloaded.
     pub digest: Digest,

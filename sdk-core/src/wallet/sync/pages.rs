@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Next, Session, Step, get,
+    Next, Session, Step, Subscription, get,
     replies::{self, Chain},
 };
 use crate::{
@@ -18,8 +18,13 @@ use crate::{
     wallet::ledger::{Ledger, Pending},
 };
 
-/// More matches than this in one page mean a damaged digest. It also bounds the saved state.
+/// More matches than this in one page mean a damaged digest.
 const MAX_MATCHES: usize = 1 << 16;
+/// The most rows that a page leaves pending. With more it is detected again, which keeps the saved
+/// state's size from saying much about a digest.
+const MAX_PENDING: usize = 1 << 10;
+/// No block has more rows or records.
+const BLOCK_LIMIT: u64 = 1 << 12;
 
 /// The blocks after `base`, up to `end`.
 #[derive(Clone, Copy)]
@@ -30,11 +35,18 @@ pub(super) struct Page {
 
 impl Page {
     /// The page that a detector gave for the start of `from` to `to`.
-    pub(super) fn new(marks: &[Mark], from: u32, to: u32) -> Result<Self> {
-        match *marks {
-            [base, end] if base.height + 1 == from && end.height <= to => Ok(Self { base, end }),
-            _ => Err(replies::inconsistent()),
-        }
+    /// Only the last page may be short: a detector that could cut many small pages could ask that
+    /// many questions about the clue secret, by which of them overflow.
+    pub(super) fn new(marks: &[Mark], from: u32, to: u32, purpose: Purpose) -> Result<Self> {
+        let [base, end] = *marks else { return Err(replies::inconsistent()) };
+        let (size, limit) = match purpose {
+            Purpose::Download => (end.records - base.records, PAGE_RECORDS),
+            _ => (end.rows - base.rows, PAGE_ROWS),
+        };
+        let is_full =
+            end.height < to && size + BLOCK_LIMIT > limit && !matches!(purpose, Purpose::Recover);
+        let fits = base.height + 1 == from && size <= limit && (end.height == to || is_full);
+        if fits { Ok(Self { base, end }) } else { Err(replies::inconsistent()) }
     }
 
     pub(super) fn rows(&self) -> Range<u64> {
@@ -63,10 +75,8 @@ pub(super) enum Purpose {
     Detect {
         first_row: u64,
     },
-    /// For this place in the ledger's pending pages.
-    Recover {
-        index: usize,
-    },
+    /// For the ledger's first pending page.
+    Recover,
 }
 
 impl Purpose {
@@ -103,15 +113,20 @@ pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Reques
 
 impl Session {
     /// Downloads the blocks after `base`.
-    pub(super) fn download_after(&self, chain: &Chain, ledger: &mut Ledger, base: Mark) -> Next {
+    pub(super) fn download_after(
+        &self,
+        chain: &Chain,
+        ledger: &mut Ledger,
+        base: Mark,
+    ) -> Result<Next> {
         let rest = Page { base, end: chain.tip };
         match rest.records() {
             0 => {
                 ledger.advance(&chain.tip, &self.recent);
-                self.recover_from(chain, ledger, 0)
+                self.recover(chain, ledger)
             }
-            1..=PAGE_RECORDS => ask_records(chain, rest),
-            _ => ask_page(chain, base.height + 1, chain.tip.height, Purpose::Download),
+            1..=PAGE_RECORDS => Ok(ask_records(chain, rest)),
+            _ => Ok(ask_page(chain, base.height + 1, chain.tip.height, Purpose::Download)),
         }
     }
 
@@ -133,12 +148,19 @@ impl Session {
         )
     }
 
-    /// If the app asked for it, turns to the first pending page from `index` that this detector has.
-    pub(super) fn recover_from(&self, chain: &Chain, ledger: &Ledger, index: usize) -> Next {
-        let mut pages = ledger.pending().iter().enumerate().skip(index);
-        let (index, page) =
-            pages.find(|(_, page)| self.options.recover && page.from >= chain.start)?;
-        ask_page(chain, page.from, page.to, Purpose::Recover { index })
+    /// If the app asked for it, turns to the first gap. One is all that a sync takes, since which
+    /// pages have gaps is something that the wallet decrypted.
+    pub(super) fn recover(&self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
+        let birthday = ledger.birthday();
+        let Some(page) = ledger.first_pending().filter(|_| self.options.recover) else {
+            return Ok(None);
+        };
+        if page.from < chain.start {
+            // Only rounding put the page's start before this detector's, so it can be redone.
+            chain.require_start(birthday.max(page.from))?;
+            (page.from, page.rows) = (chain.start, None);
+        }
+        Ok(ask_page(chain, page.from, page.to, Purpose::Recover))
     }
 
     pub(super) fn on_page(
@@ -152,19 +174,12 @@ impl Session {
         let rows = page.rows();
         let mut retrieval = Retrieval { page, purpose, matches: Some(Vec::new()) };
         match purpose {
-            Purpose::Download if page.records() <= PAGE_RECORDS => {
-                return Ok(ask_records(chain, page));
-            }
-            Purpose::Download => return Err(replies::inconsistent()),
-            _ if rows.end - rows.start > PAGE_ROWS => return Err(replies::inconsistent()),
-            Purpose::Recover { index } if ledger.pending()[index].to != page.end.height => {
-                return Err(replies::inconsistent());
-            }
+            Purpose::Download => return Ok(ask_records(chain, page)),
             _ if rows.is_empty() => {
                 return self.on_fetch(chain, ledger, retrieval, Some(Vec::new()));
             }
-            Purpose::Recover { index } => {
-                if let Some(offsets) = &ledger.pending()[index].rows {
+            Purpose::Recover => {
+                if let Some(Pending { rows: Some(offsets), .. }) = ledger.first_pending() {
                     // A reorg may have shortened the page.
                     let matches = offsets.iter().map(|&offset| rows.start + u64::from(offset));
                     retrieval.matches = Some(matches.filter(|row| rows.contains(row)).collect());
@@ -197,7 +212,7 @@ impl Session {
         ledger.hold_notes(Decryptor::new(keys).decrypt_all(&records));
         ledger.advance(&page.end, &self.recent);
         self.restarts = 0;
-        Ok(self.download_after(chain, ledger, page.end))
+        self.download_after(chain, ledger, page.end)
     }
 
     pub(super) fn on_digest(
@@ -244,14 +259,15 @@ impl Session {
         }
         let offsets =
             |matches: &Vec<u64>| matches.iter().map(|row| (row - page.base.rows) as u32).collect();
-        let left = Pending { from, to, rows: retrieval.matches.as_ref().map(offsets) };
+        let rows = retrieval.matches.as_ref().filter(|matches| matches.len() <= MAX_PENDING);
+        let left = Pending { from, to, rows: rows.map(offsets) };
         match purpose {
             // A recovery goes on with a page for as long as it gets anywhere.
-            Purpose::Recover { index } if fetched && left.remains() => {
-                ledger.leave(left, Some(index), damage, false);
+            Purpose::Recover if fetched && left.remains() => {
+                *ledger.first_pending().expect("it is being recovered") = left;
                 self.ask_fetch(chain, retrieval)
             }
-            _ => Ok(self.finish_page(chain, ledger, page, purpose, left, damage)),
+            _ => self.finish_page(chain, ledger, page, purpose, left, damage),
         }
     }
 
@@ -264,22 +280,24 @@ impl Session {
         purpose: Purpose,
         left: Pending,
         damage: bool,
-    ) -> Next {
-        if let Purpose::Recover { index } = purpose {
-            let next = index + usize::from(left.remains());
-            ledger.leave(left, Some(index), damage, true);
-            return self.recover_from(chain, ledger, next);
+    ) -> Result<Next> {
+        let recovered = matches!(purpose, Purpose::Recover);
+        ledger.leave(left, recovered, damage);
+        if recovered {
+            return Ok(None);
         }
+        let entries =
+            self.options.batch.max(self.subscription.as_ref().map_or(0, Subscription::capacity));
+        self.save_bytes += Ledger::page_bytes(entries, MAX_PENDING);
         let to = page.end.height;
-        ledger.leave(left, None, damage, true);
         if to > ledger.cursor() {
             self.restarts = 0;
         }
         ledger.advance(&page.end, &self.recent);
         if to == chain.tip.height {
-            self.recover_from(chain, ledger, 0)
+            self.recover(chain, ledger)
         } else {
-            self.detect_from(chain, to + 1, ledger.cursor(), purpose)
+            Ok(self.detect_from(chain, to + 1, ledger.cursor(), purpose))
         }
     }
 }

@@ -66,6 +66,10 @@ impl Subscription {
         }))
     }
 
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub(super) fn key_bytes_left(&self) -> u64 {
         self.missing.iter().filter_map(|&chunk| self.parameters.chunk_bytes(chunk)).sum::<usize>()
             as u64
@@ -151,6 +155,6 @@ impl Session {
                 Some(Vec::new())
             }
         };
-        Ok(self.finish_page(chain, ledger, page, purpose, Pending { from, to, rows }, false))
+        self.finish_page(chain, ledger, page, purpose, Pending { from, to, rows }, false)
     }
 }
