@@ -4,7 +4,9 @@
 source "$(dirname "$0")/lib.sh"
 
 ensure_rust
-cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
+if ! { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1; then
+  rustup component add clippy rustfmt
+fi
 have shellcheck || apt_install shellcheck
 
 cargo fmt --all --check

@@ -119,7 +119,12 @@ mod tests {
         let Ok(files) = fs::read_dir(
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/vectors/zebra-blocks"),
         ) else {
-            return eprintln!("skipped: the public block vectors are absent");
+            // Unlike `eprintln!`, this gets past the test harness.
+            return io::Write::write_all(
+                &mut io::stderr(),
+                b"skipped: the public block vectors are absent\n",
+            )
+            .unwrap();
         };
         let (mut blocks, mut records) = (0, 0);
         for path in files

@@ -91,7 +91,7 @@ impl Folder {
             let key = (path.clone(), metadata.modified().at(&path)?, metadata.len());
             if !self.seen.contains_key(&key) {
                 let header = BlockHeader::read(&read_block(&path)?[..])
-                    .map_err(|cause| refuse(&path, format_args!("not a block: {cause}")))?;
+                    .map_err(|_| refuse(&path, "not a block: the file is empty or cut off"))?;
                 self.seen.insert(
                     key.clone(),
                     BlockFile { path, hash: header.hash().0, parent: header.prev_block.0 },

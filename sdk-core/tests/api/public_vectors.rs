@@ -1,6 +1,6 @@
 //! The vectors of zcash/zcash-test-vectors, where a copy lies beside the checkout.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, io::Write, path::Path};
 
 use serde_json::Value;
 use zcash_address::unified::{Encoding, Ivk, Revision, Uitem, Uivk};
@@ -39,7 +39,8 @@ fn vectors(name: &str) -> Vec<Vector> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join(format!("../../shared/vectors/zcash-test-vectors/{name}.json"));
     let Ok(text) = std::fs::read_to_string(path) else {
-        eprintln!("skipped: the public vectors {name} are absent");
+        // Unlike `eprintln!`, this gets past the test harness.
+        writeln!(std::io::stderr(), "skipped: the public vectors {name} are absent").unwrap();
         return Vec::new();
     };
     let rows: Vec<Vec<Value>> = serde_json::from_str(&text).unwrap();
