@@ -40,7 +40,8 @@ fn vectors(name: &str) -> Vec<Vector> {
         .join(format!("../../shared/vectors/zcash-test-vectors/{name}.json"));
     let Ok(text) = std::fs::read_to_string(path) else {
         // Unlike `eprintln!`, this gets past the test harness.
-        writeln!(std::io::stderr(), "skipped: the public vectors {name} are absent").unwrap();
+        let notice = format!("skipped: the public vectors {name} are absent\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return Vec::new();
     };
     let rows: Vec<Vec<Value>> = serde_json::from_str(&text).unwrap();
