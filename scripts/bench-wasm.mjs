@@ -5,7 +5,6 @@ import { fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { Session } from "node:inspector/promises";
 import { cpus, loadavg } from "node:os";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -20,12 +19,6 @@ const AMOUNTS = [1000n, 2000n, 3000n, 4000n];
 const ROWS_PER_PAYMENT = 8;
 const ROWS_PER_CALL = 2 ** 14;
 const CLUES = 500;
-/** The functions in the WASM that make a first sync's keys. */
-const KEY_MAKERS = {
-  deriveKeysMs: "Keys::from_seed",
-  detectionKeyMs: "Detection::new",
-  fetchQueryMs: "::ask_fetch",
-};
 const TARGETS = {
   wasmGzipBytes: 700_000,
   clueMs: 2,
@@ -108,26 +101,29 @@ async function measureWallet(detector) {
   };
 }
 
-/** A first sync under the profiler, since one call both decrypts the digest and makes the query. */
+/**
+ * The time to make each key. One call both decrypts a digest and makes the fetch's query, so the
+ * query is timed in a recovery, which makes one for the same range with no digest before it.
+ */
 async function measureKeys(detector) {
-  const session = new Session();
-  session.connect();
-  await session.post("Profiler.enable");
-  await session.post("Profiler.start");
-  await measureWallet(detector);
-  const { nodes, samples, timeDeltas } = (await session.post("Profiler.stop")).profile;
-  session.disconnect();
+  const sdk = await import("zcash-omr");
+  await sdk.carrierRequirements("shielded", {});
+  let mark = performance.now();
+  const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
+  const deriveKeysMs = round(performance.now() - mark);
 
-  const byId = new Map(nodes.map((node) => [node.id, node]));
-  const withCallees = (id) => [id, ...(byId.get(id).children ?? []).flatMap(withCallees)];
-  const times = Object.entries(KEY_MAKERS).map(([figure, name]) => {
-    const calls = nodes.filter((node) => node.callFrame.functionName.includes(name));
-    assert.ok(calls.length > 0, `the profile has no function named ${name}`);
-    const inside = new Set(calls.flatMap((node) => withCallees(node.id)));
-    const micros = samples.reduce((sum, id, i) => sum + (inside.has(id) ? timeDeltas[i] : 0), 0);
-    return [figure, round(micros / 1000)];
-  });
-  return Object.fromEntries(times);
+  const before = { digest: [], fetch: [] };
+  async function timed(url, init) {
+    before[/v1\/(\w+)/.exec(url)[1]]?.push(round(performance.now() - mark));
+    const response = await fetch(url, init);
+    mark = performance.now();
+    return response;
+  }
+  const options = { downloadThreshold: 0, timeoutMs: 1_800_000, batch: AMOUNTS.length - 1 };
+  const wallet = await sdk.openWallet({ keys, birthday: 1, detector, fetch: timed, ...options });
+  await wallet.sync({ recover: true });
+  assert.ok(before.fetch.length >= 2, "the sync made no recovery");
+  return { deriveKeysMs, detectionKeyMs: before.digest[0], fetchQueryMs: before.fetch[1] };
 }
 
 /** The median time of a call that makes one clue. */
