@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -26,6 +26,18 @@ async function wasmTarget() {
   for (const name of ["small", "wasm32-unknown-unknown"]) {
     // Cargo goes by modification times, which this keeps exactly.
     if (existsSync(join(TARGET, name))) await run(["cp", "-pR", name, target], TARGET);
+  }
+  return target;
+}
+
+/** Keeps only the dependencies' builds: cargo would take those of an earlier commit as current. */
+async function nativeTarget() {
+  const target = join(BUILDS, "native");
+  const fingerprints = join(target, "release", ".fingerprint");
+  for (const name of existsSync(fingerprints) ? await readdir(fingerprints) : []) {
+    if (/^(zcash-omr|omr|pirana|demo-chain)-/.test(name)) {
+      await rm(join(fingerprints, name), { recursive: true });
+    }
   }
   return target;
 }
@@ -60,7 +72,7 @@ test("the binaries install with cargo, and find a payment together", async (t) =
   const packages = ["zcash-omr-detector", "omr-wallet", "demo-chain"];
   await run(["cargo", "install", "--locked", "--git", REPOSITORY, ...packages], project.folder, {
     CARGO_INSTALL_ROOT: project.folder,
-    CARGO_TARGET_DIR: join(BUILDS, "native"),
+    CARGO_TARGET_DIR: await nativeTarget(),
     // Optimising would take several times as long, and the other suites run optimised builds.
     CARGO_PROFILE_RELEASE_OPT_LEVEL: "0",
   });
