@@ -10,6 +10,9 @@ mod block;
 mod error;
 mod follower;
 mod http;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod memory;
 mod service;
 mod source;

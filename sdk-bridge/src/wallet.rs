@@ -59,6 +59,7 @@ impl Wallet {
             "height": progress.height,
             "tipHeight": progress.tip_height,
             "keyBytesLeft": progress.key_bytes_left,
+            "pauseMs": self.0.pause().as_millis() as u64,
         });
         Some(step.to_string())
     }
@@ -77,6 +78,7 @@ impl Wallet {
     pub fn settle(&mut self) -> String {
         self.0.stop_sync();
         let snapshot = json!({
+            "pauseMs": self.0.pause().as_millis() as u64,
             "detectedThrough": self.0.detected_through(),
             "payments": self.0.payments().iter().map(payment_json).collect::<Value>(),
             "gaps": self.0.gaps().iter().map(gap_json).collect::<Value>(),

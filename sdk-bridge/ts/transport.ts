@@ -74,6 +74,16 @@ function within<T>(
   });
 }
 
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  if (ms <= 0) return Promise.resolve();
+  return within(
+    signal,
+    ms,
+    () => new Promise<void>(() => undefined),
+    () => Promise.resolve(),
+  );
+}
+
 /** Reads one byte past `limit` at most, which is enough for the core to refuse the response. */
 async function readBody(response: FetchResponse, limit: number): Promise<Uint8Array> {
   const reader = (
@@ -136,12 +146,7 @@ export class Transport {
       const pauseMs =
         Math.min(Math.max(askedMs, FIRST_PAUSE_MS * 2 ** attempt), LONGEST_PAUSE_MS) *
         (1 + Math.random() / 2);
-      await within(
-        signal,
-        pauseMs,
-        () => new Promise<void>(() => undefined),
-        () => Promise.resolve(),
-      );
+      await sleep(pauseMs, signal);
     }
   }
 

@@ -4,7 +4,7 @@ import { EventLog, type Gap, type Listener, type Payment, type WalletEvent } fro
 import { revive } from "./json.js";
 import { walletOpener, type Keys } from "./keys.js";
 import { guarded, memoryStorage, type WalletStorage } from "./storage.js";
-import { aborted, Transport, type Outgoing, type TransportOptions } from "./transport.js";
+import { aborted, sleep, Transport, type Outgoing, type TransportOptions } from "./transport.js";
 
 /**
  * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
@@ -50,7 +50,7 @@ export interface SyncOptions {
   onProgress?: (progress: Progress) => void;
   /**
    * Go on to fill the first of the wallet's gaps. **The detector sees which page that is, and how
-   * many batches it takes**, and a dishonest one can learn a few bits of the clue secret each time.
+   * many batches it takes**, and a dishonest one can learn about ten bits of the clue secret each time.
    * Never set it by default or in a loop: let the user decide.
    */
   recover?: boolean;
@@ -103,7 +103,12 @@ export interface Wallet {
   close(): Promise<void>;
 }
 
-interface Snapshot {
+/** How long the detector should hear nothing, so that it cannot time the opening of notes. */
+interface Pause {
+  pauseMs: number;
+}
+
+interface Snapshot extends Pause {
   detectedThrough: number | null;
   payments: Payment[];
   gaps: Gap[];
@@ -111,6 +116,7 @@ interface Snapshot {
 }
 
 type Step = Omit<Outgoing, "body"> &
+  Pause &
   Pick<Progress, "phase" | "height" | "tipHeight" | "keyBytesLeft">;
 type Traffic = Pick<Progress, "bytesSent" | "bytesReceived">;
 
@@ -135,6 +141,11 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
   const syncs = new Set<AbortController>();
   let snapshot = revive(await call(() => native.settle())) as Snapshot;
   let handled = 0;
+  /** When the core was last given a response, or told to stop. Its pause counts from then. */
+  let workedAt = 0;
+  // A clock that is set back must not lengthen the pause.
+  const pauseLeft = ({ pauseMs }: Pause): number =>
+    Math.min(pauseMs, workedAt + pauseMs - Date.now());
   let queue: Promise<unknown> = Promise.resolve();
   let closing: Promise<void> | undefined;
   log.extend(snapshot.events);
@@ -166,6 +177,7 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
   ): Promise<void> {
     for (let json; (json = await call(() => native.step())) !== undefined;) {
       const { phase, height, tipHeight, keyBytesLeft, ...head } = JSON.parse(json) as Step;
+      await sleep(pauseLeft(head), signal);
       try {
         onProgress?.({ phase, height, tipHeight, keyBytesLeft, ...traffic });
       } catch (cause) {
@@ -173,6 +185,7 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
       }
       const request = { ...head, body: await call(() => native.requestBody()) };
       await transport.exchange(request, signal, (status, body) => {
+        workedAt = Date.now();
         traffic.bytesSent += request.body.length;
         traffic.bytesReceived += body.length;
         return call(() => native.respond(status, body));
@@ -208,10 +221,15 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
         try {
           await call(() => native.startSync(json));
           await exchangeAll(controller.signal, traffic, onProgress);
+        } catch (error) {
+          if ((await call(() => native.step())) !== undefined) workedAt = Date.now();
+          throw error;
         } finally {
           // Saved before anyone hears of it, so that an event's id survives a crash.
           const settled = revive(await call(() => native.settle())) as Snapshot;
           await save();
+          // If this is cut short, the next sync waits out the rest before its first request.
+          await sleep(pauseLeft(settled), controller.signal).catch(() => undefined);
           snapshot = settled;
           events = log.extend(settled.events);
         }

@@ -58,7 +58,10 @@ pub use wallet::{Digest, Event, EventKind, Gap, Phase, Progress, SyncOptions, Wa
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
-        carrier::rows::{Row, transaction_rows},
+        carrier::{
+            rows::{Row, transaction_rows},
+            shielded::encode as shielded_carrier,
+        },
         protocol::{
             messages::*,
             wire::{checked, with_checksum},
@@ -66,7 +69,13 @@ pub mod internals {
         },
         record::Record,
         retrieval::{Detection, Fetch},
+        wallet::saved::{decrypt as decrypt_state, encrypt as encrypt_state},
     };
+
+    /// The account's clue secret.
+    pub fn clue_secret(keys: &crate::Keys) -> &omr::compact::ClueSecret {
+        keys.clue_secret()
+    }
 
     /// Trial-decrypts one record.
     pub fn decrypt(keys: &crate::Keys, record: &Record) -> Option<crate::Payment> {

@@ -40,6 +40,11 @@ pub(crate) struct Note {
 }
 
 impl Note {
+    /// Whether a stored note could have been decrypted.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.memo.len() <= 512
+    }
+
     /// What identifies a payment, wherever it is mined.
     pub(crate) fn id(&self) -> ([u8; 32], bool, u32) {
         (self.txid, self.ironwood, self.index)

@@ -34,18 +34,20 @@ impl Detection {
         Self::packs_of(&self.rows).count() * PACK_DIGEST_BYTES + Kind::OVERHEAD
     }
 
-    /// The matching rows, ascending. Whether it fails depends on public bytes alone.
-    pub fn matches(&self, response: &[u8]) -> Result<Vec<u64>> {
-        let packs = Self::packs_of(&self.rows);
-        let first = packs.start * PACK_ROWS as u64;
-        let offsets = self.decoder.matches(Kind::Digest.open(response)?, packs.count());
-        let offsets = offsets
+    /// The first `limit` matching rows from `first_row` on, and the number of all of them. Whether it
+    /// fails depends on public bytes alone.
+    pub fn matches(
+        &self,
+        response: &[u8],
+        first_row: u64,
+        limit: usize,
+    ) -> Result<(Vec<u64>, usize)> {
+        let origin = Self::packs_of(&self.rows).start * PACK_ROWS as u64;
+        let offset = |row: u64| (row.clamp(self.rows.start, self.rows.end) - origin) as usize;
+        let (offsets, count) = (self.decoder)
+            .matches(Kind::Digest.open(response)?, offset(first_row)..offset(u64::MAX), limit)
             .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?;
-        Ok(offsets
-            .into_iter()
-            .map(|offset| first + offset as u64)
-            .filter(|row| self.rows.contains(row))
-            .collect())
+        Ok((offsets.into_iter().map(|offset| origin + offset as u64).collect(), count))
     }
 }
 

@@ -167,7 +167,8 @@ impl Scene<'_> {
         let (detection, key) =
             run.wallet.measure(|| Detection::new(&self.secret, rows.clone(), random));
         let digest = run.digest.measure(|| self.board.digest(&extent, &key))?;
-        let mut pending = run.decode.measure(|| detection.matches(&digest))?;
+        let limit = self.workload.planted.len() + MAX_BATCH;
+        let (mut pending, _) = run.decode.measure(|| detection.matches(&digest, 0, limit))?;
         run.matched.extend(&pending);
         run.key_bytes = key.len();
         run.digest_bytes += digest.len();

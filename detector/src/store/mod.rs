@@ -18,7 +18,7 @@ use std::{
 
 use board::Board;
 use item_file::ItemFile;
-use manifest::Manifest;
+pub(crate) use manifest::Manifest;
 use omr::{
     compact::Clue,
     screen::{LANES, Screen},

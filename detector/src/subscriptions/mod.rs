@@ -49,6 +49,7 @@ impl Subscriptions {
     fn folder_of<'a>(&self, kind: Kind, message: &'a [u8]) -> Result<(Folder, &'a [u8])> {
         let (handle, rest) = payload(kind, message)?
             .split_first_chunk::<32>()
+            .filter(|(_, rest)| rest.is_empty() || kind == Kind::KeyChunk)
             .ok_or_else(|| Error::BadRequest("a handle has 32 bytes".into()))?;
         let name: [u8; 16] = Xof::new("zcash-omr/subscription-folder", &[handle]).array();
         Ok((Folder(self.root.join(hex::encode(name))), rest))
@@ -117,6 +118,9 @@ impl Subscriptions {
     pub(crate) fn store_chunk(&self, chunk: usize, message: &[u8]) -> Result<()> {
         let (folder, bytes) = self.folder_of(Kind::KeyChunk, message)?;
         let (_, parameters) = folder.terms()?;
+        if chunk >= parameters.chunks() {
+            return Err(Error::BadRequest(format!("a key has no chunk {chunk}")));
+        }
         parameters.check_chunk(chunk, bytes).map_err(|cause| {
             Error::BadRequest(format!("key chunk {chunk} is malformed: {cause}"))
         })?;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use zcash_omr::{ErrorCode, Progress, Request, SyncOptions, Wallet};
@@ -52,23 +52,32 @@ impl Detector {
         let mut traffic = Traffic::default();
         while let Some(progress) = wallet.progress() {
             on_progress(progress);
-            let outcome = self.step(wallet, &mut traffic);
-            if outcome.is_err() {
+            let mut arrived = Instant::now();
+            let outcome = self.step(wallet, &mut traffic, &mut arrived);
+            if outcome.is_err() && wallet.request().is_some() {
+                arrived = Instant::now();
                 wallet.stop_sync();
             }
             state.save(&wallet.save())?;
+            thread::sleep(wallet.pause().saturating_sub(arrived.elapsed()));
             outcome?;
         }
         Ok(traffic)
     }
 
     /// Gets the wallet's request answered. Whether it is repeated depends only on public bytes.
-    fn step(&self, wallet: &mut Wallet, traffic: &mut Traffic) -> Result<()> {
+    fn step(
+        &self,
+        wallet: &mut Wallet,
+        traffic: &mut Traffic,
+        arrived: &mut Instant,
+    ) -> Result<()> {
         let (mut retries, mut pause) = (self.retries, FIRST_PAUSE);
         while let Some(request) = wallet.request() {
             let failure = match self.exchange(request) {
                 Err(failure) => failure,
                 Ok((status, body)) => {
+                    *arrived = Instant::now();
                     traffic.requests += 1;
                     traffic.upload_bytes += request.body.len() as u64;
                     traffic.download_bytes += body.len() as u64;

@@ -1,5 +1,6 @@
 //! Attaching clues to a PCZT.
 
+use omr_ring::Xof;
 use orchard::{
     Note,
     note::{NoteVersion, RandomSeed, Rho},
@@ -145,7 +146,7 @@ fn attach_shielded(mut pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
     let (first, actions) = (pczt.sapling().outputs().len(), pczt.ironwood().actions());
     let is_paid =
         |action: usize| outputs.iter().any(|output| usize::from(output.index) == first + action);
-    let dummies: Vec<usize> = (0..actions.len())
+    let mut dummies: Vec<usize> = (0..actions.len())
         .filter(|&i| !is_paid(i) && is_dummy(&actions[i]) == Some(true))
         .collect();
     if dummies.len() < outputs.len() {
@@ -157,7 +158,10 @@ fn attach_shielded(mut pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
         ));
     }
     let count = first + actions.len();
-    for (output, dummy) in outputs.iter().zip(dummies) {
+    for output in outputs {
+        // At random, since taking them in order would skew where the pointers lead.
+        let mut random = Xof::new("zcash-omr/carrier-action", &[&output.rseed[..]]);
+        let dummy = dummies.remove(random.below(dummies.len() as u64) as usize);
         pczt = pczt_edit::replace_ciphertexts(
             pczt,
             dummy,

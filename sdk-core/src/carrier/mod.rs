@@ -9,7 +9,7 @@ mod op_return;
 mod pczt_edit;
 #[cfg(feature = "internals")]
 pub(crate) mod rows;
-mod shielded;
+pub(crate) mod shielded;
 
 pub use attach::{AttachOptions, attach_clues};
 pub use cost::{Requirements, TransactionShape};

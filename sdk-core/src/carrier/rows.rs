@@ -29,8 +29,8 @@ pub fn transaction_rows<'a>(
         .zip(sapling_outputs..)
         .map(|(bytes, carrier)| shielded::decode(bytes, carrier, outputs));
     let row = |decoded: Option<(usize, Clue)>| match decoded {
-        Some((target, clue)) => Row { clue, target: Some(target) },
-        None => Row { clue: Clue::blank(), target: None },
+        Some((target, clue)) if clue != Clue::blank() => Row { clue, target: Some(target) },
+        _ => Row { clue: Clue::blank(), target: None },
     };
     tagged.chain(hidden).map(row).collect()
 }

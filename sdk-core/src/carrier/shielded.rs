@@ -11,7 +11,7 @@ const CLUE_BYTES: usize = BYTES - 2;
 
 /// The ciphertexts for the candidate at `carrier`, among `outputs` Sapling outputs and Ironwood
 /// actions. The carrier is no candidate for its own pointer.
-pub(super) fn encode(output: &PaidOutput, carrier: usize, outputs: usize) -> Vec<u8> {
+pub fn encode(output: &PaidOutput, carrier: usize, outputs: usize) -> Vec<u8> {
     let target = u64::from(output.index) - u64::from(usize::from(output.index) > carrier);
     let candidates = outputs as u64 - 1;
     let mut random = Xof::new("zcash-omr/shielded-carrier", &[&output.rseed[..]]);

@@ -83,7 +83,7 @@ pub struct Status {
 pub struct Subscribed {
     /// The chunks of the detection key that the detector lacks.
     pub missing_chunks: Vec<usize>,
-    /// The last block that a constant digest can cover.
+    /// The last block whose rows all lie in full batches.
     pub through_height: u32,
 }
 
@@ -137,7 +137,7 @@ impl Mark {
     }
 }
 
-/// The blocks that a request is about: the query string of every route but `status`.
+/// The blocks that a request is about: the query string of the routes that read the chain.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Span {
     /// The first block.

@@ -11,6 +11,8 @@ pub const VERSION: u8 = 1;
 pub const PAGE_ROWS: u64 = 1 << 19;
 /// The most records in one download.
 pub const PAGE_RECORDS: u64 = 1 << 13;
+/// Every height is below this, which keeps arithmetic on them in range.
+pub const MAX_HEIGHT: u32 = 1 << 31;
 /// The deepest reorg that nodes follow.
 pub const REORG_DEPTH: u32 = 1000;
 /// The most marks in one answer.

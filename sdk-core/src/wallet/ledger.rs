@@ -10,7 +10,7 @@ use super::{Event, EventKind, Gap};
 use crate::{
     Keys, Payment,
     payment::{Decryptor, Note},
-    protocol::{REORG_DEPTH, messages::Mark},
+    protocol::{MAX_HEIGHT, REORG_DEPTH, messages::Mark},
     record::Record,
 };
 
@@ -72,7 +72,7 @@ struct Seed([u8; 32]);
 impl Ledger {
     pub(super) fn new(birthday: u32) -> Self {
         // The genesis block pays nobody.
-        let birthday = birthday.max(1);
+        let birthday = birthday.clamp(1, MAX_HEIGHT);
         Self {
             birthday,
             cursor: birthday - 1,
@@ -85,6 +85,25 @@ impl Ledger {
             acknowledged: 0,
             subscription_seed: None,
         }
+    }
+
+    /// Whether the ledger keeps the rules that the code relies on.
+    pub(super) fn is_sound(&self) -> bool {
+        let happening = |happening: &Happening| match happening {
+            Happening::Payment(note) => note.is_sound(),
+            Happening::Reorg { dropped, .. } => dropped.iter().all(Note::is_sound),
+            Happening::Gap { .. } => true,
+        };
+        let held = |held: &Held| match held {
+            Held::Entry { bytes, .. } => bytes.len() == Record::ENTRY_BYTES,
+            Held::Happening(inner) => happening(inner),
+        };
+        (1..=MAX_HEIGHT).contains(&self.birthday)
+            && (self.birthday - 1..MAX_HEIGHT).contains(&self.cursor)
+            && self.acknowledged < 1 << 63
+            && self.notes.iter().all(Note::is_sound)
+            && self.events.iter().all(happening)
+            && self.held.iter().all(held)
     }
 
     /// The seed of the constant digest's key and handle, drawn on first use.

@@ -2,18 +2,22 @@
 
 mod events;
 mod ledger;
-mod saved;
+pub(crate) mod saved;
 mod sync;
+
+use std::time::Duration;
 
 pub use events::{Event, EventKind, Gap};
 use ledger::Ledger;
-use omr_ring::Xof;
 use rand_core::CryptoRng;
 use sync::Session;
 pub use sync::{Digest, Phase, Progress, SyncOptions};
 use zeroize::Zeroizing;
 
 use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
+
+/// Over the time that opening one note takes, also in WebAssembly.
+const PAUSE_PER_NOTE: Duration = Duration::from_millis(10);
 
 /// Finds an account's payments through a detector. The app supplies transport and storage:
 ///
@@ -26,8 +30,11 @@ use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
 /// wallet.start_sync(SyncOptions::default(), &mut rand::rng())?;
 /// while let Some(request) = wallet.request() {
 ///     let (status, body) = send(request);
-///     wallet.respond(status, &body)?;
+///     let arrived = std::time::Instant::now();
+///     let outcome = wallet.respond(status, &body);
 ///     store(&wallet.save());
+///     std::thread::sleep(wallet.pause().saturating_sub(arrived.elapsed()));
+///     outcome?;
 /// }
 /// for event in wallet.events() {
 ///     println!("{:?}", event.kind);
@@ -38,24 +45,26 @@ use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
 ///
 /// The number, order and sizes of the requests depend on the range and the options, never on
 /// anything decrypted. So that neither the wallet's timing nor the app's reactions do either, what
-/// a sync finds is opened and reported only when it ends or is stopped.
+/// a sync finds is reported only when it ends or is stopped, and [`Self::pause`] covers the time that
+/// opening it takes.
 pub struct Wallet {
     keys: Keys,
     ledger: Ledger,
     session: Option<Session>,
+    pause: Duration,
 }
 
 impl Wallet {
     /// A wallet that looks for payments from the block at `birthday` on.
     pub fn new(keys: Keys, birthday: u32) -> Self {
-        Self { keys, ledger: Ledger::new(birthday), session: None }
+        Self { keys, ledger: Ledger::new(birthday), session: None, pause: Duration::ZERO }
     }
 
     /// Opens what [`Self::save`] gave, at any step of any earlier sync.
     pub fn restore(keys: Keys, saved: &[u8]) -> Result<Self> {
         let mut ledger = saved::open(&keys, saved)?;
         ledger.settle(&keys);
-        Ok(Self { keys, ledger, session: None })
+        Ok(Self { keys, ledger, session: None, pause: Duration::ZERO })
     }
 
     /// The wallet's state, encrypted under a key from the viewing key.
@@ -107,8 +116,9 @@ impl Wallet {
     pub fn start_sync(&mut self, options: SyncOptions, rng: &mut impl CryptoRng) -> Result<()> {
         let mut entropy = Zeroizing::new([0; 32]);
         rng.fill_bytes(&mut entropy[..]);
-        let session =
-            Session::new(options, &mut self.ledger, Xof::new("zcash-omr/sync", &[&entropy[..]]))?;
+        // Mixed with a secret, so that a weak generator does not give the clue secret away.
+        let random = self.keys.derive("zcash-omr/sync", &entropy[..]);
+        let session = Session::new(options, &mut self.ledger, random)?;
         self.stop_sync();
         self.session = Some(session);
         Ok(())
@@ -126,6 +136,7 @@ impl Wallet {
     pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
         let session =
             self.session.as_mut().ok_or_else(|| error!(InvalidArgument, "no sync is under way"))?;
+        self.pause = Duration::ZERO;
         let running = session.respond(&self.keys, &mut self.ledger, status, body);
         if !running
             .as_ref()
@@ -136,6 +147,15 @@ impl Wallet {
         running.map(drop)
     }
 
+    /// How long the detector should hear nothing, from this sync or the next, counted from the start
+    /// of the last call to [`Self::respond`] or [`Self::stop_sync`].
+    ///
+    /// Opening a note takes longer than discarding a stranger's row. This is the time that the most
+    /// notes could have taken, so that the next request does not show how many there were.
+    pub fn pause(&self) -> Duration {
+        self.pause
+    }
+
     /// How far the sync under way has come.
     pub fn progress(&self) -> Option<Progress> {
         self.session.as_ref().map(|session| session.progress(&self.ledger))
@@ -143,7 +163,9 @@ impl Wallet {
 
     /// Ends the sync under way, if any, and reports what it has found.
     pub fn stop_sync(&mut self) {
-        self.session = None;
+        if let Some(session) = self.session.take() {
+            self.pause = PAUSE_PER_NOTE * session.unopened as u32;
+        }
         self.ledger.settle(&self.keys);
     }
 }

@@ -8,7 +8,7 @@ use chacha20poly1305::{
 use zeroize::Zeroizing;
 
 use super::ledger::Ledger;
-use crate::{Keys, Result, error::error, protocol::wire};
+use crate::{Error, Keys, Result, error::error, protocol::wire};
 
 const MAGIC: &[u8] = b"ZOMRW";
 const VERSION: u8 = 1;
@@ -31,25 +31,37 @@ pub(super) fn seal(keys: &Keys, ledger: &Ledger, padded: usize) -> Vec<u8> {
     // Sized first, since a growing buffer would leave copies behind.
     let mut plaintext = Zeroizing::new(vec![0; size(ledger).max(padded)]);
     postcard::to_slice(ledger, &mut plaintext).expect("the size was measured");
+    encrypt(keys, &plaintext)
+}
+
+/// The saved state with this content.
+pub fn encrypt(keys: &Keys, plaintext: &[u8]) -> Vec<u8> {
     // A nonce from the content needs no randomness, and repeats only with the same state.
-    let nonce: [u8; 24] = keys.derive("zcash-omr/state-nonce", &plaintext).array();
+    let nonce: [u8; 24] = keys.derive("zcash-omr/state-nonce", plaintext).array();
     let ciphertext =
-        cipher(keys).encrypt(&nonce.into(), Payload { msg: &plaintext, aad: &[VERSION] });
+        cipher(keys).encrypt(&nonce.into(), Payload { msg: plaintext, aad: &[VERSION] });
     wire::with_checksum(
         [MAGIC, &[VERSION], &nonce, &ciphertext.expect("the ledger is under 256 GB")].concat(),
     )
 }
 
+fn damaged() -> Error {
+    error!(
+        InvalidState,
+        "the saved state is damaged or cut off: sync a new wallet from its birthday"
+    )
+}
+
 pub(super) fn open(keys: &Keys, saved: &[u8]) -> Result<Ledger> {
+    // Anyone with the incoming viewing key can seal a state, so its content is checked too.
+    postcard::from_bytes(&decrypt(keys, saved)?).ok().filter(Ledger::is_sound).ok_or_else(damaged)
+}
+
+/// The content of a saved state.
+pub fn decrypt(keys: &Keys, saved: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
     if saved.len() > MAX_BYTES {
         return Err(error!(TooLarge, "the saved state is over the limit of 1 GiB"));
     }
-    let damaged = || {
-        error!(
-            InvalidState,
-            "the saved state is damaged or cut off: sync a new wallet from its birthday"
-        )
-    };
     match saved.strip_prefix(MAGIC) {
         None => return Err(error!(InvalidState, "this is not a saved zcash-omr wallet")),
         Some([version, ..]) if *version > VERSION => {
@@ -65,8 +77,7 @@ pub(super) fn open(keys: &Keys, saved: &[u8]) -> Result<Ledger> {
         content.and_then(<[u8]>::split_first_chunk::<24>).ok_or_else(damaged)?;
     let plaintext =
         cipher(keys).decrypt(nonce.into(), Payload { msg: ciphertext, aad: &[VERSION] });
-    let plaintext = plaintext.map_err(|_| {
-        error!(InvalidState, "the saved state belongs to another account or network")
-    })?;
-    postcard::from_bytes(&Zeroizing::new(plaintext)).map_err(|_| damaged())
+    plaintext
+        .map(Zeroizing::new)
+        .map_err(|_| error!(InvalidState, "the saved state belongs to another account or network"))
 }

@@ -148,20 +148,22 @@ fn the_range_alone_chooses_the_way_and_a_fetch_hides_the_birthday() {
 #[test]
 fn saves_in_mid_sync_have_the_same_size_whatever_a_page_held() {
     let world = World::default();
-    pay_many(&world, 1, 3);
-    pay_many(&world, 2, 16);
-    let mut options = recovering();
+    let mut options = oblivious();
     options.batch = 1;
-    // Both overflow, so both go on to a recovery, with the first page saved.
-    let sizes = [1, 2].map(|number| {
-        let mut wallet = Wallet::new(account(number), 1);
+    // Both have a gap, so both go on to a recovery, with the next page saved.
+    let mut wallets = [1, 2].map(|number| Wallet::new(account(number), 1));
+    (1..=2).for_each(|number| pay_many(&world, number, 2));
+    wallets.iter_mut().for_each(|wallet| drop(world.current().sync(wallet, options)));
+    pay_many(&world, 2, 16);
+    options.recover = true;
+    let sizes = wallets.map(|mut wallet| {
+        let before = wallet.save().len();
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         [(); 5].map(|()| {
-            let (status, body) = world
-                .current()
-                .send(&wallet.request().unwrap().path, &wallet.request().unwrap().body);
+            let request = wallet.request().unwrap();
+            let (status, body) = world.current().send(&request.path, &request.body);
             wallet.respond(status, &body).unwrap();
-            wallet.save().len()
+            wallet.save().len() - before
         })
     });
     assert_eq!(sizes[0], sizes[1]);
@@ -197,4 +199,33 @@ fn a_gap_is_recovered_from_a_detector_that_starts_at_the_birthday() {
     late.catch_up(&world.chain);
     late.sync(&mut wallet, recovering());
     assert_eq!((amounts(&wallet), wallet.gaps()), (vec![1, 2, 3], vec![]));
+}
+
+#[test]
+fn the_pause_after_a_sync_depends_on_the_range_alone() {
+    let world = World::default();
+    pay_many(&world, 1, 3);
+    let pauses = [1, 2].map(|number| world.current().detect(account(number)).pause());
+    assert!(pauses[0] == pauses[1] && !pauses[0].is_zero());
+}
+
+#[test]
+fn one_recovery_answers_for_one_gap_that_the_user_has_seen() {
+    let world = World::default();
+    pay_many(&world, 1, 3);
+    let (mut wallet, mut options) = (Wallet::new(account(1), 1), recovering());
+    options.batch = 1;
+    world.current().sync(&mut wallet, options);
+    assert_eq!((wallet.payments().len(), wallet.gaps().len()), (1, 1));
+
+    // A detector that says that its chain has changed gets no second look at the gap.
+    wallet.start_sync(options, &mut rand::rng()).unwrap();
+    let mut fetches = 0;
+    while let Some(request) = wallet.request() {
+        let is_fetch = request.path.contains("fetch");
+        fetches += usize::from(is_fetch);
+        let (status, body) = world.detector.send(&request.path, &request.body);
+        wallet.respond(if is_fetch { 409 } else { status }, &body).unwrap();
+    }
+    assert_eq!((fetches, wallet.gaps().len()), (1, 1));
 }

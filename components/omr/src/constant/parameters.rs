@@ -157,7 +157,8 @@ impl Parameters {
         Some((self.keys()[key], chunk - self.chunks_of(key).start))
     }
 
-    pub(super) fn chunk_bfv(&self, chunk: usize) -> Option<bfv::Parameters> {
+    /// The parameters that a chunk is encrypted under, if there is one with this number.
+    pub fn chunk_bfv(&self, chunk: usize) -> Option<bfv::Parameters> {
         let limbs = if chunk == 0 {
             self.limbs
         } else {

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use omr_ring::{DecodeError, Xof, bfv::SecretKey};
 use zeroize::Zeroizing;
 
@@ -26,11 +28,20 @@ impl Decoder {
         (Self(key), detection_key)
     }
 
-    /// The matching rows of a digest of `packs` packs, ascending, counted from the first pack's
-    /// first row. Only the length can be wrong: damaged content gives wrong matches.
-    pub fn matches(&self, digest: &[u8], packs: usize) -> Result<Vec<usize>, DecodeError> {
-        DecodeError::check_length(digest, packs.saturating_mul(PACK_DIGEST_BYTES))?;
-        let mut matches = Vec::new();
+    /// The first `limit` matches among `rows`, and the number of all of them. Rows count from the
+    /// start of the digest, which ends with the pack of the last.
+    ///
+    /// The time taken does not depend on how many match. Only the digest's length can be wrong:
+    /// damaged content gives wrong matches.
+    pub fn matches(
+        &self,
+        digest: &[u8],
+        rows: Range<usize>,
+        limit: usize,
+    ) -> Result<(Vec<usize>, usize), DecodeError> {
+        DecodeError::check_length(digest, rows.end.div_ceil(PACK_ROWS) * PACK_DIGEST_BYTES)?;
+        // Every row is written, and only a match moves on to the next place.
+        let (mut matches, mut count) = (vec![usize::MAX; limit + 1], 0);
         for (pack, reply) in digest.chunks_exact(PACK_DIGEST_BYTES).enumerate() {
             let mut norms = Zeroizing::new([0; PACK_ROWS]);
             for values in self.0.decrypt(reply).chunks_exact(PACK_ROWS) {
@@ -38,9 +49,12 @@ impl Decoder {
                     *norm += i32::from(compact::centre(value as u16)).pow(2);
                 }
             }
-            let rows = (0..PACK_ROWS).filter(|&row| norms[row] <= MAX_SQUARED_NORM);
-            matches.extend(rows.map(|row| pack * PACK_ROWS + row));
+            for (row, &norm) in (pack * PACK_ROWS..).zip(norms.iter()) {
+                matches[count.min(limit)] = row;
+                count += usize::from((norm <= MAX_SQUARED_NORM) & rows.contains(&row));
+            }
         }
-        Ok(matches)
+        matches.truncate(count.min(limit));
+        Ok((matches, count))
     }
 }

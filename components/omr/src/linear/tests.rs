@@ -42,8 +42,10 @@ fn the_digest_finds_exactly_the_recipients_rows() {
     assert_eq!(bytes, digest(&scene, Isa::PORTABLE));
     assert_eq!((bytes.len(), scene.key.len()), (4 * 18 * PACK_ROWS, 475_168));
     let expected: Vec<usize> = (0..scene.clues.len()).step_by(7).collect();
-    assert_eq!(scene.decoder.matches(&bytes, 4), Ok(expected));
-    assert!(scene.decoder.matches(&bytes[1..], 4).is_err());
+    let (rows, count) = (scene.clues.len(), expected.len());
+    assert_eq!(scene.decoder.matches(&bytes, 0..rows, rows), Ok((expected, count)));
+    assert_eq!(scene.decoder.matches(&bytes, 1..rows, 2), Ok((vec![7, 14], count - 1)));
+    assert!(scene.decoder.matches(&bytes[1..], 0..rows, rows).is_err());
 }
 
 #[test]

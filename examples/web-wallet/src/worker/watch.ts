@@ -7,7 +7,7 @@ import { DETECTOR_URL } from "./config";
 import { storageName } from "./profile";
 import { Recorder } from "./recorder";
 
-/** Fixed, so that the timing of requests does not follow what the wallet pays or finds. */
+/** Syncs start on a fixed clock, so that the timing of requests does not follow what the wallet pays or finds. */
 const POLL_MS = 2000;
 const TIMEOUT_MS = 60_000;
 
@@ -63,7 +63,7 @@ export async function watch(keys: Keys, report: (view: WalletView) => void): Pro
       const activity = await wallet.sync().then((): Activity => ({ kind: "watching" }), failure);
       recorder.endSync();
       publish(activity);
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS - (Date.now() % POLL_MS)));
     }
   });
 }

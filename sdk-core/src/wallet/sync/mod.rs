@@ -34,7 +34,8 @@ use crate::{
 const ROUNDING: u32 = 1000;
 /// A wallet this close to the tip nearly always downloads, which shows its height anyway.
 const NEAR_TIP: u32 = 100;
-/// How often in a row the chain may change under a sync before it gives up.
+/// How often the chain may change under a sync before it gives up. Each time, a detector could put
+/// another crafted page to the wallet.
 const MAX_RESTARTS: u32 = 8;
 /// Room for a status or an error message.
 const SMALL_RESPONSE: usize = 4096;
@@ -86,6 +87,8 @@ pub(super) struct Session {
     recent: Vec<Mark>,
     /// What saves are padded to, so that the time they take does not show what pages held.
     pub(super) save_bytes: usize,
+    /// The most fetched rows that may be waiting to be opened.
+    pub(super) unopened: usize,
     restarts: u32,
     bytes_sent: u64,
     bytes_received: u64,
@@ -137,7 +140,13 @@ impl Chain {
 }
 
 impl Session {
-    pub(super) fn new(options: SyncOptions, ledger: &mut Ledger, mut random: Xof) -> Result<Self> {
+    pub(super) fn new(
+        mut options: SyncOptions,
+        ledger: &mut Ledger,
+        mut random: Xof,
+    ) -> Result<Self> {
+        // Only a gap that the user has seen: a new one could be a question about the clue secret.
+        options.recover &= ledger.first_pending().is_some();
         let layout = Layout::multi(Record::ENTRY_BYTES, options.batch)
             .map_err(|cause| error!(InvalidArgument, "{cause}"))?;
         let (step, request) = ask_status();
@@ -151,6 +160,7 @@ impl Session {
             chain: None,
             recent: Vec::new(),
             save_bytes: super::saved::size(ledger),
+            unopened: 0,
             restarts: 0,
             bytes_sent: 0,
             bytes_received: 0,
@@ -246,6 +256,7 @@ impl Session {
                 // Nothing is forgotten that this detector could not give back.
                 chain.require_start(fork + 1)?;
                 ledger.roll_back(fork);
+                self.options.recover &= ledger.first_pending().is_some();
                 self.restart()
             }
             Step::Tail { from, cursor } => {
@@ -258,7 +269,7 @@ impl Session {
             }
             Step::Records(page) => self.on_records(chain, keys, ledger, page, body),
             Step::Digest(retrieval, detection) => {
-                self.on_digest(chain, retrieval, detection.matches(body)?)
+                self.on_digest(chain, retrieval, &detection, body)
             }
             Step::Fetch(retrieval, fetch) => {
                 self.on_fetch(chain, ledger, retrieval, fetch.entries(body)?.ok())
@@ -276,7 +287,7 @@ impl Session {
     }
 
     /// Starts to check the wallet's last block against the chain.
-    fn check_cursor(&self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
+    fn check_cursor(&mut self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
         let (cursor, tip) = (ledger.cursor(), chain.tip.height);
         if tip <= cursor {
             return match ledger.agrees_with(&chain.tip) {
@@ -311,7 +322,7 @@ impl Session {
     }
 
     /// Chooses between a download and a digest, from the range alone.
-    fn plan(&self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Result<Next> {
+    fn plan(&mut self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Result<Next> {
         if chain.tip.records - cursor.records <= self.options.download_threshold {
             self.download_after(chain, ledger, cursor)
         } else {

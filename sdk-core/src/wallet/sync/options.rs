@@ -35,10 +35,11 @@ pub struct SyncOptions {
     /// The rows fetched from each page of 2^19, from 1 to 1,024. The default of 64 is the most
     /// that the same answer size allows, and leaves 50 payments room for false matches.
     pub batch: usize,
-    /// Whether to go on, after reaching the tip, to fill the first of the wallet's gaps.
+    /// Whether to go on, after reaching the tip, to fill the first of the gaps that the wallet has
+    /// when the sync starts.
     ///
     /// **The detector sees which page that is, and how many batches it takes.** A dishonest one can
-    /// craft digests so that this tells it a few bits of the clue secret each time. So never set it
+    /// craft digests so that this tells it about ten bits of the clue secret each time. So never set it
     /// by default or in a loop: let the user decide.
     pub recover: bool,
     /// The digest for ranges that are not downloaded.

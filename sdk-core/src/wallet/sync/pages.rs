@@ -114,7 +114,7 @@ pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Reques
 impl Session {
     /// Downloads the blocks after `base`.
     pub(super) fn download_after(
-        &self,
+        &mut self,
         chain: &Chain,
         ledger: &mut Ledger,
         base: Mark,
@@ -150,11 +150,9 @@ impl Session {
 
     /// If the app asked for it, turns to the first gap. One is all that a sync takes, since which
     /// pages have gaps is something that the wallet decrypted.
-    pub(super) fn recover(&self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
-        let birthday = ledger.birthday();
-        let Some(page) = ledger.first_pending().filter(|_| self.options.recover) else {
-            return Ok(None);
-        };
+    pub(super) fn recover(&mut self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
+        let (birthday, asked) = (ledger.birthday(), std::mem::take(&mut self.options.recover));
+        let Some(page) = ledger.first_pending().filter(|_| asked) else { return Ok(None) };
         if page.from < chain.start {
             // Only rounding put the page's start before this detector's, so it can be redone.
             chain.require_start(birthday.max(page.from))?;
@@ -211,7 +209,6 @@ impl Session {
         let records = replies::records(body, &page.base, &page.end)?;
         ledger.hold_notes(Decryptor::new(keys).decrypt_all(&records));
         ledger.advance(&page.end, &self.recent);
-        self.restarts = 0;
         self.download_after(chain, ledger, page.end)
     }
 
@@ -219,10 +216,16 @@ impl Session {
         &mut self,
         chain: &Chain,
         mut retrieval: Retrieval,
-        mut matches: Vec<u64>,
+        detection: &Detection,
+        body: &[u8],
     ) -> Result<Next> {
-        matches.retain(|&row| row >= retrieval.purpose.first_row());
-        retrieval.matches = (matches.len() <= MAX_MATCHES).then_some(matches);
+        // The list is kept short, since the time spent on it shows in when the fetch is sent.
+        let limit = match retrieval.purpose {
+            Purpose::Recover => MAX_MATCHES,
+            _ => self.options.batch + MAX_PENDING + 1,
+        };
+        let (matches, count) = detection.matches(body, retrieval.purpose.first_row(), limit)?;
+        retrieval.matches = (count <= MAX_MATCHES).then_some(matches);
         self.ask_fetch(chain, retrieval)
     }
 
@@ -233,6 +236,7 @@ impl Session {
             Fetch::new(self.layout, &retrieval.page.rows(), wanted, &mut self.random)?;
         let path = format!("{}&batch={}", retrieval.page.path(chain, "fetch"), self.options.batch);
         let request = post(path, query, fetch.response_bytes());
+        self.unopened += self.options.batch.min(retrieval.page.rows().count());
         Ok(Some((Step::Fetch(retrieval, Box::new(fetch)), request)))
     }
 
@@ -290,9 +294,6 @@ impl Session {
             self.options.batch.max(self.subscription.as_ref().map_or(0, Subscription::capacity));
         self.save_bytes += Ledger::page_bytes(entries, MAX_PENDING);
         let to = page.end.height;
-        if to > ledger.cursor() {
-            self.restarts = 0;
-        }
         ledger.advance(&page.end, &self.recent);
         if to == chain.tip.height {
             self.recover(chain, ledger)

@@ -4,7 +4,7 @@ use crate::{
     Error, Network, Result,
     error::error,
     protocol::{
-        VERSION,
+        MAX_HEIGHT, VERSION,
         messages::{Kind, Mark, Problem, Status},
         parse_hash,
     },
@@ -12,8 +12,7 @@ use crate::{
     text,
 };
 
-/// Heights and counts beyond these are not credible, and refusing them keeps arithmetic in range.
-const MAX_HEIGHT: u32 = 1 << 31;
+/// Counts beyond this are not credible, and refusing them keeps arithmetic in range.
 const MAX_COUNT: u64 = 1 << 48;
 
 /// The detector's chain, as its status gave it.

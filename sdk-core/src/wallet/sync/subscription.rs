@@ -143,6 +143,7 @@ impl Session {
             &request(*parameters, page.rows(), *capacity)?,
             Kind::ConstantDigest.open(body)?,
         );
+        self.unopened += page.rows().count().min(*capacity);
         let (from, to) = page.heights();
         let rows = match decoded
             .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?
