@@ -102,3 +102,18 @@ ensure_chromium() {
   fi
   export CHROMIUM
 }
+
+ensure_python() {
+  have python3 || apt_install python3
+}
+
+# Leaves ruff and mypy on PATH.
+ensure_python_linters() {
+  local venv=$CACHE/python-linters-1
+  if [ ! -x "$venv/bin/mypy" ]; then
+    ensure_python
+    python3 -m venv "$venv" 2>/dev/null || { apt_install python3-venv && python3 -m venv "$venv"; }
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 >&2
+  fi
+  PATH="$venv/bin:$PATH"
+}

@@ -15,6 +15,12 @@ cargo clippy --release --workspace --all-targets --locked -- -D warnings
 cargo clippy --release --package zcash-omr --locked -- -D warnings
 shellcheck --external-sources .ci/run scripts/*.sh
 
+ensure_python_linters
+ruff check .
+ruff format --check .
+mypy --strict tests/reference
+mypy --strict --ignore-missing-imports scripts/estimate
+
 build_wasm_package
 npx prettier --check .
 npx eslint --max-warnings 0 .

@@ -3,6 +3,10 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+ensure_python
+python3 -B tests/reference/generate.py | cmp - tests/vectors/reference.json ||
+  die "tests/vectors/reference.json is not what the reference gives"
+
 ensure_rust
 cargo test --release --workspace --locked
 

@@ -1,11 +1,17 @@
 import vectors from "../vectors/bindings.json" with { type: "json" };
+import reference from "../vectors/reference.json" with { type: "json" };
 import { equal, hex, rejects, unhex } from "./expect.mjs";
 
 const seed = () => new Uint8Array(32).fill(7);
 const regtest = { network: "regtest" };
 
 export const offline = {
-  async "addresses match the native vectors"({ sdk }) {
+  async "addresses match the vectors"({ sdk }) {
+    for (const { viewingKey, plain, address, clueKey } of reference.addresses) {
+      const keys = await sdk.deriveKeysFromViewingKey(viewingKey);
+      equal(await keys.addClueKey(plain), address);
+      equal(hex((await sdk.parsePayment(address)).payments[0].clueKey), clueKey);
+    }
     for (const { seed, network, account, index, address } of vectors.addresses) {
       const keys = await sdk.deriveKeys(unhex(seed), { network, account });
       equal(await keys.address(BigInt(index)), address);
@@ -18,8 +24,13 @@ export const offline = {
     }
   },
 
-  async "carriers match the native vectors"({ sdk }) {
-    for (const { outputs, script } of vectors.scripts) {
+  async "clues and carriers match the vectors"({ sdk }) {
+    for (const { clueKey, rseed, clue } of reference.clues) {
+      const paid = { clueKey: clueKey && unhex(clueKey), rseed: unhex(rseed), index: 0 };
+      const script = await sdk.opReturnScript([paid]);
+      equal(hex(script.subarray(12, 308)) + hex(script.subarray(311)), clue);
+    }
+    for (const { outputs, script } of reference.scripts) {
       const paid = outputs.map(({ clueKey, rseed, index }) => ({
         clueKey: clueKey && unhex(clueKey),
         rseed: unhex(rseed),
@@ -27,10 +38,16 @@ export const offline = {
       }));
       equal(hex(await sdk.opReturnScript(paid)), script);
     }
-    for (const { carrier, recipient, before, after } of vectors.pczts) {
-      equal(hex(await sdk.attachClues(unhex(before), [recipient], { carrier })), after);
+    for (const [i, { carrier, recipient, pczt, bytes }] of reference.pczts.entries()) {
+      const attached = hex(await sdk.attachClues(unhex(pczt), [recipient], { carrier }));
+      // A PCZT puts a length between an action's two ciphertexts.
+      const parts = [bytes.slice(0, 2 * 580), bytes.slice(2 * 580)];
+      equal(
+        [attached, parts.every((part) => attached.includes(part))],
+        [vectors.attached[i].pczt, true],
+      );
       await rejects(
-        sdk.attachClues(unhex(before), [recipient], { carrier, marginalFee: 5001n }),
+        sdk.attachClues(unhex(pczt), [recipient], { carrier, marginalFee: 5001n }),
         "insufficient_fee",
       );
     }

@@ -1,3 +1,5 @@
+import vectors from "../vectors/bindings.json" with { type: "json" };
+import reference from "../vectors/reference.json" with { type: "json" };
 import { catchUp, pause, pay, rpc } from "./chain.mjs";
 import { equal, rejects } from "./expect.mjs";
 
@@ -54,6 +56,26 @@ export const syncing = {
 
     const downloaded = await (await open({ downloadThreshold: undefined })).sync();
     equal([amounts(downloaded), downloaded.bytesSent], [[1n, 2n, 3n], 0]);
+  },
+
+  async "the reference's clues match their own account, and no other"(env) {
+    const { open } = await account(env);
+    for (const { pczt } of vectors.attached) await rpc(env, "demo_sendUnproved", pczt);
+    await catchUp(env);
+    const keys = await env.sdk.deriveKeysFromViewingKey(reference.pczts[0].viewingKey);
+    // With room for one row, a second match shows as a gap.
+    const found = async (options) => {
+      const wallet = await open({ batch: 1, ...options });
+      await wallet.sync();
+      return [wallet.payments.length, wallet.gaps.map((gap) => gap.pendingRows)];
+    };
+    equal(
+      [await found({ keys }), await found()],
+      [
+        [1, [1]],
+        [0, []],
+      ],
+    );
   },
 
   async "a late listener hears of payments, overflow and reorgs, and a restart repeats none"(env) {

@@ -7,6 +7,7 @@ use std::{
 
 use demo_chain::{DemoChain, Server, unproved};
 use tempfile::TempDir;
+use ureq::http::Response;
 use zcash_omr::{
     Address, AttachOptions, Carrier, Keys, Network, Request, Result, SyncOptions, Wallet,
     attach_clues,
@@ -111,17 +112,19 @@ impl Detector {
     }
 
     /// Sends a `POST` if there is a body, and a `GET` if not.
-    pub fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
+    pub fn exchange(&self, path: &str, body: &[u8]) -> Response<Vec<u8>> {
         let agent: ureq::Agent =
             ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         let url = self.url() + path;
-        let mut response =
-            if body.is_empty() { agent.get(url).call() } else { agent.post(url).send(body) }
-                .unwrap();
-        (
-            response.status().as_u16(),
-            response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap(),
-        )
+        let response =
+            if body.is_empty() { agent.get(url).call() } else { agent.post(url).send(body) };
+        response.unwrap().map(|body| body.into_with_config().limit(u64::MAX).read_to_vec().unwrap())
+    }
+
+    /// The status and body of [`Self::exchange`].
+    pub fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let response = self.exchange(path, body);
+        (response.status().as_u16(), response.into_body())
     }
 
     /// Its status.
@@ -131,9 +134,12 @@ impl Detector {
 
     /// Waits until it has the chain's tip.
     pub fn catch_up(&self, chain: &DemoChain) {
-        let tip = display_hash(
-            &BlockHeader::read(&chain.raw_block(chain.height()).unwrap()[..]).unwrap().hash().0,
-        );
+        self.wait_for(&chain.raw_block(chain.height()).unwrap());
+    }
+
+    /// Waits until this block is its tip.
+    pub fn wait_for(&self, block: &[u8]) {
+        let tip = display_hash(&BlockHeader::read(block).unwrap().hash().0);
         let deadline = Instant::now() + Duration::from_secs(600);
         while self.status().tip_hash != tip {
             assert!(Instant::now() < deadline, "the detector is stuck at {:?}", self.status());

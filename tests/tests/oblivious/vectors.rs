@@ -1,27 +1,51 @@
-//! The vectors that every binding reproduces byte for byte.
+//! The vectors that every binding reproduces byte for byte. `reference.json` is the Python
+//! reference's. `bindings.json` adds what librustzcash decides: keys from seeds, and whole PCZTs.
 
 use serde_json::Value;
 use zcash_omr::{
     AttachOptions, Carrier, ClueKey, Keys, PaidOutput, attach_clues, op_return_script,
 };
 
-fn vectors(group: &str) -> Vec<Value> {
-    let all: Value = serde_json::from_str(include_str!("../../vectors/bindings.json")).unwrap();
-    let vectors = all[group].as_array().unwrap().clone();
+fn group(file: &str, name: &str) -> Vec<Value> {
+    let vectors = serde_json::from_str::<Value>(file).unwrap()[name].as_array().unwrap().clone();
     assert!(!vectors.is_empty());
     vectors
 }
 
-fn text(value: &Value) -> &str {
+fn vectors(name: &str) -> Vec<Value> {
+    group(include_str!("../../vectors/bindings.json"), name)
+}
+
+pub(crate) fn reference(name: &str) -> Vec<Value> {
+    group(include_str!("../../vectors/reference.json"), name)
+}
+
+pub(crate) fn paid_output(vector: &Value) -> PaidOutput {
+    let key = &vector["clueKey"];
+    PaidOutput::new(
+        key.is_string().then(|| ClueKey::from_bytes(&bytes(key)).unwrap()),
+        bytes(&vector["rseed"]).try_into().unwrap(),
+        vector["index"].as_u64().unwrap_or(0) as u16,
+    )
+}
+
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-fn bytes(value: &Value) -> Vec<u8> {
+pub(crate) fn bytes(value: &Value) -> Vec<u8> {
     hex::decode(text(value)).unwrap()
 }
 
 #[test]
 fn addresses() {
+    for vector in reference("addresses") {
+        let keys = Keys::from_viewing_key(text(&vector["viewingKey"])).unwrap();
+        let address = keys.add_clue_key(&text(&vector["plain"]).parse().unwrap()).unwrap();
+        assert_eq!(address.to_string(), vector["address"]);
+        let at_index = keys.address(text(&vector["index"]).parse().unwrap()).unwrap();
+        assert_eq!(at_index.clue_key().unwrap().to_bytes(), bytes(&vector["clueKey"]));
+    }
     for vector in vectors("addresses") {
         let keys = Keys::from_seed(
             &bytes(&vector["seed"]),
@@ -43,31 +67,21 @@ fn addresses() {
 
 #[test]
 fn carriers() {
-    for vector in vectors("scripts") {
-        let output = |output: &Value| {
-            let key = output["clueKey"]
-                .is_string()
-                .then(|| ClueKey::from_bytes(&bytes(&output["clueKey"])).unwrap());
-            PaidOutput::new(
-                key,
-                bytes(&output["rseed"]).try_into().unwrap(),
-                output["index"].as_u64().unwrap() as u16,
-            )
-        };
-        let outputs: Vec<PaidOutput> =
-            vector["outputs"].as_array().unwrap().iter().map(output).collect();
+    for vector in reference("scripts") {
+        let outputs: Vec<_> =
+            vector["outputs"].as_array().unwrap().iter().map(paid_output).collect();
         assert_eq!(op_return_script(&outputs), Ok(bytes(&vector["script"])));
     }
-    for vector in vectors("pczts") {
-        let options = AttachOptions::new(if vector["carrier"] == "shielded" {
-            Carrier::Shielded
-        } else {
-            Carrier::OpReturn
-        });
+    for (vector, whole) in reference("pczts").iter().zip(vectors("attached")) {
+        let carrier =
+            if vector["carrier"] == "shielded" { Carrier::Shielded } else { Carrier::OpReturn };
         let recipient = text(&vector["recipient"]).parse().unwrap();
-        assert_eq!(
-            attach_clues(&bytes(&vector["before"]), &[recipient], &options),
-            Ok(bytes(&vector["after"]))
-        );
+        let attached =
+            attach_clues(&bytes(&vector["pczt"]), &[recipient], &AttachOptions::new(carrier));
+        let attached = hex::encode(attached.unwrap());
+        // A PCZT puts a length between an action's two ciphertexts.
+        let (first, second) = text(&vector["bytes"]).split_at(2 * 580);
+        assert!(attached.contains(first) && attached.contains(second));
+        assert_eq!(attached, whole["pczt"]);
     }
 }
