@@ -1,0 +1,5 @@
+//! See [`zcash_omr_fuzz::state`].
+
+#![no_main]
+
+zcash_omr_fuzz::target!(state);

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs fuzz targets, each for FUZZ_SECONDS (600 by default).
+#   fuzz.sh [TARGET...]   runs only these
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+ensure_rust
+have cargo-fuzz || cargo install cargo-fuzz --version 0.13.2 --locked --debug --root "$CACHE"
+# Stable Rust has no sanitizers. Overflow checks and debug assertions are on.
+flags=(--sanitizer none --codegen-units 16 --target-dir "$(dirname "$BIN")/fuzz")
+cargo fuzz build "${flags[@]}"
+# shellcheck disable=SC2046
+[ $# -gt 0 ] || set -- $(cargo fuzz list)
+for target in "$@"; do
+  cargo fuzz run "${flags[@]}" "$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -timeout=60
+done
