@@ -7,6 +7,8 @@ use omr_ring::Xof;
 
 /// The keywords in a bin. With two choices of four places, tables fill to over 95 %.
 const WAYS: usize = 4;
+/// The places that an insertion looks at. Keywords that were chosen to collide could make it all.
+const MAX_SEARCH: usize = 1024;
 const FINGERPRINT_BYTES: usize = 16;
 const EMPTY: Fingerprint = [0; FINGERPRINT_BYTES];
 
@@ -135,7 +137,7 @@ impl Table {
         let mut came_from = std::collections::HashMap::new();
         let mut queue: std::collections::VecDeque<_> =
             self.places(fingerprint).map(|place| (place, None)).collect();
-        while let Some((place, from)) = queue.pop_front() {
+        while let Some((place, from)) = queue.pop_front().filter(|_| came_from.len() < MAX_SEARCH) {
             if came_from.contains_key(&place) {
                 continue;
             }
