@@ -1,4 +1,4 @@
-//! From a raw block to its records and rows.
+//! From a raw block to its records, rows and spends.
 
 use std::io;
 
@@ -6,7 +6,7 @@ use omr::compact::Clue;
 use zcash_encoding::CompactSize;
 use zcash_omr::{
     Pool,
-    internals::{Record, transaction_rows},
+    internals::{Record, Site, Spend, transaction_rows},
 };
 use zcash_primitives::{block::BlockHeader, transaction::Transaction};
 use zcash_protocol::consensus::BranchId;
@@ -22,17 +22,23 @@ pub(crate) struct Block {
     pub(crate) records: Vec<Record>,
     /// Each row's clue, and the index of the record that it points to.
     pub(crate) rows: Vec<(Clue, Option<usize>)>,
+    /// By transaction: Sapling spends, then Ironwood actions. Their records count from the block's first.
+    pub(crate) spends: Vec<Spend>,
 }
 
 impl Block {
     /// Parses the block at `height`. The source is trusted to have validated it.
     pub(crate) fn parse(mut bytes: &[u8], height: u32) -> io::Result<Self> {
+        if bytes.len() > MAX_BLOCK_BYTES {
+            return Err(io::Error::other("it is larger than a block can be"));
+        }
         let header = BlockHeader::read(&mut bytes)?;
         let mut block = Self {
             hash: header.hash().0,
             parent: header.prev_block.0,
             records: Vec::new(),
             rows: Vec::new(),
+            spends: Vec::new(),
         };
         for _ in 0..CompactSize::read(&mut bytes)? {
             // From v5 on a transaction names its branch, and before that its id does not depend on
@@ -93,6 +99,19 @@ impl Block {
                     .expect("580 + 80 bytes"),
             );
         }
+        let records = &self.records[first..];
+        let site = Site { height, first_record: first as u64, records: records.len() as u16 };
+        let sapling =
+            transaction.sapling_bundle().into_iter().flat_map(|bundle| bundle.shielded_spends());
+        let sapling = sapling.map(|spend| (Pool::Sapling, spend.nullifier().0));
+        let ironwood =
+            records[outputs.len()..].iter().map(|record| (record.pool, record.nullifier));
+        self.spends.extend(sapling.chain(ironwood).map(|(pool, nullifier)| Spend {
+            pool,
+            nullifier,
+            site,
+        }));
+
         let transparent =
             transaction.transparent_bundle().into_iter().flat_map(|bundle| &bundle.vout);
         let rows = transaction_rows(
@@ -164,6 +183,11 @@ mod tests {
                         && raw.windows(output.len()).any(|bytes| bytes == output)
                 );
             }
+            let spends =
+                upstream.vtx().iter().filter_map(|transaction| transaction.sapling_bundle());
+            let nullifiers =
+                spends.flat_map(|bundle| bundle.shielded_spends()).map(|spend| spend.nullifier().0);
+            assert!(block.spends.iter().map(|spend| spend.nullifier).eq(nullifiers), "{name}");
             assert!(block.rows.is_empty());
             assert!(Block::parse(&raw[..raw.len() - 1], height).is_err());
             (blocks, records) = (blocks + 1, records + block.records.len());

@@ -29,6 +29,8 @@ enum Command {
 enum Benchmark {
     /// One wallet's digest and private fetch, beside trial decryption.
     Retrieve(bench::RetrieveArgs),
+    /// One wallet's look-ups of spends, change and witnesses, beside trial decryption.
+    Spend(bench::SpendArgs),
 }
 
 #[derive(Args)]
@@ -104,6 +106,7 @@ fn serve(args: ServeArgs) -> Result<()> {
 fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
     let report = match benchmark {
         Benchmark::Retrieve(args) => bench::retrieve(args)?,
+        Benchmark::Spend(args) => bench::spend(args)?,
     };
     if json {
         println!("{report}");
@@ -115,7 +118,7 @@ fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
             .for_each(|(name, value)| println!("{name:<22}{value}"));
     }
     ensure!(
-        report["missed"] == 0 && report["wrong"] == 0,
+        report.get("missed").is_none_or(|missed| missed == 0) && report["wrong"] == 0,
         "the benchmark missed records or got wrong ones"
     );
     Ok(())

@@ -2,6 +2,7 @@ use std::fmt;
 
 use omr::compact::ClueSecret;
 use omr_ring::Xof;
+use orchard::keys::FullViewingKey;
 use sapling::zip32::{DiversifiableFullViewingKey, ExtendedSpendingKey};
 use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Receiver, Revision, Uitem};
 use zcash_protocol::consensus::NetworkConstants;
@@ -13,9 +14,17 @@ use crate::{Address, ClueKey, Error, Network, Result, clue::SUITE, error::error,
 /// An external incoming viewing key, `dk` first, as ZIP 316 encodes it. It is known to be valid.
 type IncomingKey = Zeroizing<[u8; 64]>;
 
-/// One account's keys for receiving. They cannot spend, and are zeroized on drop.
+/// The full viewing keys, which give change and nullifiers. They are known to be valid.
+#[derive(Clone, Default)]
+struct FullKeys {
+    orchard: Option<Zeroizing<[u8; 96]>>,
+    sapling: Option<Zeroizing<[u8; 128]>>,
+}
+
+/// One account's viewing keys. They cannot spend, and are zeroized on drop. Those from an incoming
+/// viewing key find payments, but cannot tell a balance.
 ///
-/// Everything derives from the external incoming viewing key: Orchard's, or else Sapling's. So a
+/// Clue keys derive from the external incoming viewing key: Orchard's, or else Sapling's. So a
 /// seed, its UFVK and its UIVK give the same clue keys, but a Sapling-only viewing key gives
 /// others. An Orchard-only one can detect the account's Sapling payments, though not read them.
 #[derive(Clone)]
@@ -23,6 +32,7 @@ pub struct Keys {
     network: Network,
     orchard: Option<IncomingKey>,
     sapling: Option<IncomingKey>,
+    full: FullKeys,
     root: Zeroizing<[u8; 32]>,
     clue_secret: Box<ClueSecret>,
 }
@@ -43,11 +53,13 @@ impl Keys {
         let (orchard, sapling) = orchard
             .zip(sapling)
             .ok_or_else(|| error!(InvalidKey, "the seed has no such account"))?;
-        let (orchard, sapling) = (
-            orchard_incoming(&(&orchard).into()),
-            sapling_incoming(&sapling.to_diversifiable_full_viewing_key()),
-        );
-        Self::new(network, Some(orchard), Some(sapling))
+        let (orchard, sapling) =
+            (FullViewingKey::from(&orchard), sapling.to_diversifiable_full_viewing_key());
+        let full = FullKeys {
+            orchard: Some(orchard.to_bytes().into()),
+            sapling: Some(sapling.to_bytes().into()),
+        };
+        Self::new(network, Some(orchard_incoming(&orchard)), Some(sapling_incoming(&sapling)), full)
     }
 
     /// The keys of a Unified Full or Incoming Viewing Key, which also names the network.
@@ -62,15 +74,17 @@ impl Keys {
         let text = Zeroizing::new(text.to_ascii_lowercase());
         let invalid =
             || error!(InvalidKey, "the viewing key holds an invalid Orchard or Sapling key");
-        let (mut orchard, mut sapling) = (None, None);
+        let (mut orchard, mut sapling, mut full) = (None, None, FullKeys::default());
         let network = if text.starts_with("uview") || text.starts_with("uvf") {
             let (network, _, key) = unified::Ufvk::decode(&text).map_err(unreadable)?;
             for item in key.items_as_parsed() {
                 if let Uitem::Data(Fvk::Orchard(bytes)) = item {
                     orchard = Some(orchard_incoming(
-                        &orchard::keys::FullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
+                        &FullViewingKey::from_bytes(bytes).ok_or_else(invalid)?,
                     ));
+                    full.orchard = Some((*bytes).into());
                 } else if let Uitem::Data(Fvk::Sapling(bytes)) = item {
+                    full.sapling = Some((*bytes).into());
                     sapling = Some(sapling_incoming(&sapling_full(bytes).ok_or_else(invalid)?));
                 }
             }
@@ -91,7 +105,7 @@ impl Keys {
                 "this is not a unified viewing key: one starts with uview or uivk"
             ));
         };
-        let keys = Self::new(Network::from_upstream(network), orchard, sapling)?;
+        let keys = Self::new(Network::from_upstream(network), orchard, sapling, full)?;
         let valid = keys.orchard().is_some() == keys.orchard.is_some()
             && keys.sapling().is_some() == keys.sapling.is_some();
         if valid { Ok(keys) } else { Err(invalid()) }
@@ -101,6 +115,7 @@ impl Keys {
         network: Network,
         orchard: Option<IncomingKey>,
         sapling: Option<IncomingKey>,
+        full: FullKeys,
     ) -> Result<Self> {
         // The bytes 3 and 2 are the pools' ZIP 316 typecodes.
         let (typecode, key) = match (&orchard, &sapling) {
@@ -113,7 +128,7 @@ impl Keys {
         let root = Zeroizing::new(Xof::new("zcash-omr/root", &[&[typecode], &key[..]]).array());
         let clue_secret =
             ClueSecret::generate(&mut Xof::new("zcash-omr/clue-secret", &[&root[..], &[SUITE]]));
-        Ok(Self { network, orchard, sapling, root, clue_secret: Box::new(clue_secret) })
+        Ok(Self { network, orchard, sapling, full, root, clue_secret: Box::new(clue_secret) })
     }
 
     /// The account's network.
@@ -200,6 +215,19 @@ impl Keys {
         Xof::new(domain, &[&self.root[..], self.network.as_str().as_bytes(), input])
     }
 
+    /// Whether the keys can tell that a note is spent.
+    pub(crate) fn are_full(&self) -> bool {
+        self.full.orchard.is_some() || self.full.sapling.is_some()
+    }
+
+    pub(crate) fn orchard_full(&self) -> Option<FullViewingKey> {
+        FullViewingKey::from_bytes(self.full.orchard.as_ref()?)
+    }
+
+    pub(crate) fn sapling_full(&self) -> Option<DiversifiableFullViewingKey> {
+        sapling_full(self.full.sapling.as_ref()?)
+    }
+
     pub(crate) fn orchard(&self) -> Option<orchard::keys::IncomingViewingKey> {
         orchard::keys::IncomingViewingKey::from_bytes(self.orchard.as_ref()?).into()
     }
@@ -209,7 +237,7 @@ impl Keys {
     }
 }
 
-fn orchard_incoming(key: &orchard::keys::FullViewingKey) -> IncomingKey {
+fn orchard_incoming(key: &FullViewingKey) -> IncomingKey {
     Zeroizing::new(key.to_ivk(Scope::External).to_bytes())
 }
 

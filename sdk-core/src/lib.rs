@@ -7,9 +7,11 @@
 //! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
 //! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`].
 //! - **Sync**: [`Wallet`] yields requests and takes responses.
+//! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
 //!
 //! **A payment sent without a clue is found only by trial decryption.** That is why a wallet
-//! reports [`Wallet::detected_through`] a height, and never that it is synced.
+//! reports [`Wallet::detected_through`] a height, and [`Wallet::scanned_through`] another, and never
+//! that it is synced.
 //!
 //! ```
 //! use zcash_omr::{Keys, Network, PaymentRequest};
@@ -25,16 +27,20 @@
 mod address;
 mod carrier;
 mod clue;
+mod decrypt;
 mod error;
 mod keys;
 mod memo;
 mod network;
+mod note;
 mod payment;
 mod protocol;
 mod record;
 mod request;
 mod retrieval;
+mod spend;
 mod text;
+mod tree;
 mod wallet;
 
 pub use address::Address;
@@ -51,7 +57,10 @@ pub use payment::Payment;
 pub use protocol::Request;
 pub use record::Pool;
 pub use request::{PaymentRequest, RequestedPayment};
-pub use wallet::{Digest, Event, EventKind, Gap, Phase, Progress, SyncOptions, Wallet};
+pub use wallet::{
+    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Phase, Progress, SpendableNote,
+    SyncOptions, Wallet,
+};
 
 /// What the detector and the tests share with wallets. It may change in any release.
 #[cfg(feature = "internals")]
@@ -63,14 +72,22 @@ pub mod internals {
             shielded::encode as shielded_carrier,
         },
         protocol::{
+            effects::Detail,
             messages::*,
+            tables::*,
             wire::{checked, with_checksum},
             *,
         },
         record::Record,
         retrieval::{Detection, Fetch},
+        spend::{Site, Spend},
         wallet::saved::{decrypt as decrypt_state, encrypt as encrypt_state},
     };
+
+    /// The note commitment trees.
+    pub mod tree {
+        pub use crate::tree::*;
+    }
 
     /// The account's clue secret.
     pub fn clue_secret(keys: &crate::Keys) -> &omr::compact::ClueSecret {
@@ -79,6 +96,6 @@ pub mod internals {
 
     /// Trial-decrypts one record.
     pub fn decrypt(keys: &crate::Keys, record: &Record) -> Option<crate::Payment> {
-        crate::payment::Decryptor::new(keys).decrypt(record).map(crate::Payment)
+        crate::decrypt::Decryptor::new(keys).decrypt(record).map(crate::Payment)
     }
 }

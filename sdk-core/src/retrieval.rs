@@ -1,4 +1,4 @@
-//! The wallet's two rounds on one page of rows: the digest, and then the private fetch.
+//! The wallet's side of a linear digest, and of a private fetch.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use omr::{
     linear::{Decoder, PACK_DIGEST_BYTES, PACK_ROWS},
 };
 use omr_ring::Xof;
-use pirana::{Extractor, Layout, Query};
+use pirana::{Extractor, Layers, Layout, Query};
 
 use crate::{Result, error::error, protocol::messages::Kind};
 
@@ -52,40 +52,46 @@ impl Detection {
 }
 
 /// A private fetch that has been asked for.
-pub struct Fetch {
-    extractor: Extractor,
-    layout: Layout,
-}
+pub struct Fetch(Extractor);
 
 impl Fetch {
-    /// Asks for the `wanted` rows among `rows`, and returns the message, whose size is the same for
+    /// Asks for the `wanted` entries of `runs`, and returns the message, whose size is the same for
     /// any of them.
     pub fn new(
         layout: Layout,
-        rows: &Range<u64>,
+        runs: Range<u64>,
         wanted: &[u64],
         random: &mut Xof,
     ) -> Result<(Self, Vec<u8>)> {
-        let query = Query::new(layout, Layout::runs_of(rows), wanted, random);
+        let query = Query::new(layout, runs, wanted, random);
         let query = query.map_err(|cause| error!(InvalidArgument, "{cause}"))?;
-        Ok((Self { extractor: query.extractor, layout }, Kind::Query.seal(&query.bytes)))
+        Ok((Self(query.extractor), Kind::Query.seal(&query.bytes)))
     }
 
     /// The size of the response.
     pub fn response_bytes(&self) -> usize {
-        self.layout.answer_bytes() + Kind::OVERHEAD
+        self.0.answer_bytes() + Kind::OVERHEAD
     }
 
-    /// What each wanted row holds, or `None` for one that could not be placed in the batch.
+    /// Each wanted entry, or `None` for one that could not be placed in the batch.
     ///
     /// The outer error depends on public bytes alone. The inner one says that the answer decrypted
     /// to garbage, and so must not change what the wallet sends next.
     pub fn entries(&self, response: &[u8]) -> Result<Result<Vec<Option<Vec<u8>>>>> {
-        match self.extractor.extract(Kind::Answer.open(response)?) {
-            Err(pirana::Error::Malformed(cause)) => {
-                Err(error!(BadResponse, "the answer has the wrong size: {cause}"))
-            }
-            entries => Ok(entries.map_err(|cause| error!(BadResponse, "{cause}"))),
+        sort_errors(self.0.extract(Kind::Answer.open(response)?))
+    }
+
+    /// The same, with every layer's entry at each wanted place.
+    pub(crate) fn layers(&self, response: &[u8]) -> Result<Result<Vec<Option<Layers>>>> {
+        sort_errors(self.0.extract_layers(Kind::Answer.open(response)?))
+    }
+}
+
+fn sort_errors<T>(extracted: std::result::Result<T, pirana::Error>) -> Result<Result<T>> {
+    match extracted {
+        Err(pirana::Error::Malformed(cause)) => {
+            Err(error!(BadResponse, "the answer has the wrong size: {cause}"))
         }
+        entries => Ok(entries.map_err(|cause| error!(BadResponse, "{cause}"))),
     }
 }

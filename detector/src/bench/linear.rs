@@ -179,8 +179,9 @@ impl Scene<'_> {
         let layout = Layout::multi(self.workload.record_bytes, self.batch)?;
         loop {
             let wanted: Vec<u64> = pending.drain(..pending.len().min(self.batch)).collect();
-            let (fetch, query) =
-                run.wallet.measure(|| Fetch::new(layout, &rows, &wanted, random))?;
+            let (fetch, query) = run
+                .wallet
+                .measure(|| Fetch::new(layout, Layout::runs_of(&rows), &wanted, random))?;
             let answer = run.fetch.measure(|| self.board.fetch(&extent, self.batch, &query))?;
             run.upload_bytes += query.len();
             run.download_bytes += answer.len();

@@ -3,12 +3,14 @@
 mod constant;
 mod linear;
 mod retrieve;
+mod spend;
 mod trial;
 
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
 pub use retrieve::{RetrieveArgs, retrieve};
+pub use spend::{SpendArgs, spend};
 
 /// Time spent in one part of a benchmark.
 #[derive(Clone, Copy, Default)]

@@ -18,10 +18,10 @@ use problem::Refusal;
 use serde::Deserialize;
 use tower_http::cors::CorsLayer;
 use work::Queue;
-use zcash_omr::internals::Span;
+use zcash_omr::internals::{Detail, Span};
 
 use crate::{
-    store::{Store, Unit, board},
+    store::{LookUp, Store, Unit, board},
     subscriptions::Subscriptions,
 };
 
@@ -41,6 +41,8 @@ pub(crate) fn router(store: Arc<Store>, subscriptions: Arc<Subscriptions>) -> Ro
         .route("/v1/blocks", get(blocks))
         .route("/v1/page", get(page))
         .route("/v1/records", get(records))
+        .route("/v1/effects", get(effects))
+        .route("/v1/look-up", post(look_up))
         .route("/v1/digest", post(digest))
         .route("/v1/fetch", post(fetch))
         .route("/v1/subscribe", post(constant::subscribe))
@@ -74,8 +76,8 @@ async fn blocks(State(app): Shared, span: Parameters<Span>) -> Answer {
 }
 
 #[derive(Deserialize)]
-struct PageParameters {
-    unit: Unit,
+pub(crate) struct PageParameters {
+    pub(crate) unit: Unit,
 }
 
 async fn page(
@@ -99,8 +101,8 @@ async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answe
 }
 
 #[derive(Deserialize)]
-struct FetchParameters {
-    batch: usize,
+pub(crate) struct FetchParameters {
+    pub(crate) batch: usize,
 }
 
 async fn fetch(
@@ -114,4 +116,35 @@ async fn fetch(
         (app.store.clone(), app.store.view(&span?.0, Unit::Rows)?, parameters?.batch);
     store.check_query(&view, batch, &query.bytes)?;
     app.queue.run(query, move |query, cancelled| store.fetch(&view, batch, query, cancelled)).await
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EffectsParameters {
+    pub(crate) detail: Detail,
+}
+
+async fn effects(
+    State(app): Shared,
+    span: Parameters<Span>,
+    parameters: Parameters<EffectsParameters>,
+) -> Result<Bytes, Refusal> {
+    let (store, detail) = (app.store.clone(), parameters?.detail);
+    let view =
+        store.view(&span?.0, if detail == Detail::All { Unit::Records } else { Unit::Blocks })?;
+    app.queue.download(view.effects_weight(), move || store.effects(&view, detail)).await
+}
+
+async fn look_up(
+    State(app): Shared,
+    span: Parameters<Span>,
+    look_up: Parameters<LookUp>,
+    body: Body,
+) -> Answer {
+    let query = app.queue.receive(body).await?;
+    let (store, view, look_up) =
+        (app.store.clone(), app.store.view(&span?.0, Unit::Blocks)?, look_up?.0);
+    look_up.read(&view, &query.bytes)?;
+    app.queue
+        .run(query, move |query, cancelled| store.look_up(&view, &look_up, query, cancelled))
+        .await
 }

@@ -157,7 +157,7 @@ impl Source for Folder {
                     self.base.height
                 )))
             }
-            _ => Ok(self.base),
+            _ => Ok(self.base.clone()),
         }
     }
 

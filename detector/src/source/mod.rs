@@ -6,7 +6,7 @@ mod tree_state;
 
 use std::{ops::RangeInclusive, path::PathBuf};
 
-pub(crate) use tree_state::TreeState;
+pub(crate) use tree_state::{Edge, TreeState};
 use zcash_omr::Network;
 
 use crate::error::Result;

@@ -18,10 +18,7 @@ use pirana::{Layout, RUN_ENTRIES};
 use rayon::prelude::*;
 use zcash_omr::internals::{Detection, Kind};
 
-use super::{
-    index::{Index, Segment},
-    item_file::ItemFile,
-};
+use super::{index::Index, item_file::ItemFile, runs::Runs};
 use crate::error::{Error, Result};
 
 const PACK: u64 = PACK_ROWS as u64;
@@ -161,8 +158,7 @@ impl Board {
             true => Ok(self.fetch_index.in_memory(run)),
             false => Ok(Some(self.encode_run(run, extent.committed)?.into())),
         };
-        let segments = runs.clone().map(segment).collect::<Result<_>>()?;
-        let database = Runs { index: &self.fetch_index, extent, first: runs.start, segments };
+        let database = Runs::new(&self.fetch_index, 0, &runs, extent.cancelled, segment)?;
         let answer = self.server.answer(&layout, runs, query, &database)?;
         Ok(Kind::Answer.seal(&answer))
     }
@@ -174,11 +170,8 @@ impl Board {
         batch: usize,
         message: &'a [u8],
     ) -> Result<(Layout, &'a [u8])> {
-        let (layout, query) =
-            (Layout::multi(self.entry_bytes, batch)?, payload(Kind::Query, message)?);
-        DecodeError::check_length(query, layout.query_bytes(&Layout::runs_of(rows))?)
-            .map_err(pirana::Error::from)?;
-        Ok((layout, query))
+        let layout = Layout::multi(self.entry_bytes, batch)?;
+        Ok((layout, checked_query(&layout, &Layout::runs_of(rows), message)?))
     }
 
     /// Each row's packed clue and entry, end to end.
@@ -212,6 +205,17 @@ pub(crate) fn key_in(message: &[u8]) -> Result<&[u8]> {
     Ok(key)
 }
 
+/// The query in a message, if it has the size that its layout and runs give.
+pub(super) fn checked_query<'a>(
+    layout: &Layout,
+    runs: &Range<u64>,
+    message: &'a [u8],
+) -> Result<&'a [u8]> {
+    let query = payload(Kind::Query, message)?;
+    DecodeError::check_length(query, layout.query_bytes(runs)?).map_err(pirana::Error::from)?;
+    Ok(query)
+}
+
 fn malformed_key(cause: DecodeError) -> Error {
     Error::BadRequest(format!("the detection key is malformed: {cause}"))
 }
@@ -219,25 +223,4 @@ fn malformed_key(cause: DecodeError) -> Error {
 /// The payload of a request's message.
 pub(crate) fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
     kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
-}
-
-/// The runs of one fetch.
-struct Runs<'a> {
-    index: &'a Index,
-    extent: &'a Extent<'a>,
-    first: u64,
-    /// Each run from the first, if it is in memory.
-    segments: Vec<Option<Segment>>,
-}
-
-impl pirana::Database for Runs<'_> {
-    type Error = Error;
-
-    fn block<'a>(&'a self, run: u64, chunk: usize, buffer: &'a mut [u32]) -> Result<&'a [u32]> {
-        self.extent.check_wanted()?;
-        match &self.segments[(run - self.first) as usize] {
-            Some(segment) => Ok(&segment[chunk * buffer.len()..][..buffer.len()]),
-            None => self.index.read(run, chunk, buffer).map(|()| &*buffer),
-        }
-    }
 }

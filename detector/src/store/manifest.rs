@@ -57,6 +57,9 @@ impl Manifest {
                 manifest.network
             )));
         }
+        if !manifest.base.is_sound() {
+            return Err(refuse("the manifest's starting trees are damaged".into()));
+        }
         Ok(Some(manifest))
     }
 

@@ -1,13 +1,18 @@
 //! The data folder.
 //!
-//! `blocks` is the commit log. Rows, records and indexes are synced before their block is added to
+//! `blocks` is the commit log. Every other file is synced before a block is added to
 //! it, so after a crash whatever lies past its end is cut off and indexed again.
 
 mod batches;
 pub(crate) mod board;
+mod history;
 mod index;
 mod item_file;
 mod manifest;
+mod nullifiers;
+mod runs;
+mod table;
+mod tree;
 mod view;
 
 use std::{
@@ -17,6 +22,7 @@ use std::{
 };
 
 use board::Board;
+use history::History;
 use item_file::ItemFile;
 pub(crate) use manifest::Manifest;
 use omr::{
@@ -25,10 +31,10 @@ use omr::{
 };
 use omr_ring::kernel::Isa;
 use rayon::prelude::*;
-pub(crate) use view::{Unit, View};
+pub(crate) use view::{LookUp, Unit, View};
 use zcash_omr::{
-    Network, Pool,
-    internals::{Mark, Record, Status, VERSION, display_hash},
+    Network,
+    internals::{Mark, Record, Status, VERSION, display_hash, tree::pool_index},
 };
 
 use crate::{
@@ -37,25 +43,24 @@ use crate::{
     source::TreeState,
 };
 
-/// A block in the commit log: its mark, then the sizes of the Sapling and Ironwood trees after it.
+/// A block in the commit log: its mark, then the size of the stash after it.
 #[derive(Clone, Copy)]
 struct Link {
     mark: Mark,
-    trees: [u64; 2],
+    stashed: u64,
 }
 
 impl Link {
-    const BYTES: usize = Mark::BYTES + 16;
+    const BYTES: usize = Mark::BYTES + 8;
 
     fn to_bytes(self) -> Vec<u8> {
-        [&self.mark.to_bytes()[..], self.trees.map(u64::to_le_bytes).as_flattened()].concat()
+        [&self.mark.to_bytes()[..], &self.stashed.to_le_bytes()].concat()
     }
 
     fn from_bytes(bytes: &[u8]) -> Self {
-        let trees = bytes[Mark::BYTES..].as_chunks().0;
         Self {
             mark: Mark::from_bytes(bytes).expect("a whole item"),
-            trees: [0, 1].map(|i| u64::from_le_bytes(trees[i])),
+            stashed: u64::from_le_bytes(*bytes.last_chunk().expect("a whole item")),
         }
     }
 }
@@ -85,7 +90,7 @@ pub(crate) struct Store {
     network: Network,
     chain: RwLock<Chain>,
     blocks: ItemFile,
-    records: ItemFile,
+    history: History,
     board: Board,
     screen: Screen,
     _lock: File,
@@ -117,17 +122,16 @@ impl Store {
             }
             None => Manifest::create(folder, network, base()?)?,
         };
-        let TreeState { height, hash, sapling_size, ironwood_size } = manifest.base;
-        let base = Link {
-            mark: Mark { height, hash, rows: 0, records: 0 },
-            trees: [sapling_size, ironwood_size],
-        };
+        let TreeState { height, hash, trees } = manifest.base.clone();
+        let sizes = trees.each_ref().map(|tree| tree.size);
+        let mark = Mark { height, hash, rows: 0, records: 0, nullifiers: 0, trees: sizes };
+        let base = Link { mark, stashed: 0 };
         let store = Self {
             network,
             chain: RwLock::new(Chain { links: vec![base], generation: 0 }),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
-            records: ItemFile::open(folder, "records", Record::BYTES)?,
-            board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes)?,
+            history: History::open(folder, &mark, trees, cache_bytes / 2)?,
+            board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes / 2)?,
             screen: Screen::new(&manifest.decoy_seed, Isa::detect()),
             _lock: lock,
         };
@@ -137,16 +141,15 @@ impl Store {
 
     /// Loads the commit log as far as it is sound and the other files back it.
     fn recover(&self) -> Result<()> {
-        let (logged, rows, records) =
-            (self.blocks.len()?, self.board.stored_rows()?, self.records.len()?);
+        let (logged, rows, history_backs) =
+            (self.blocks.len()?, self.board.stored_rows()?, self.history.backs()?);
         let log = match self.blocks.read(0..logged) {
             Err(Error::Corrupt { item, .. }) => self.blocks.read(0..item),
             log => log,
         }?;
         let links = log.chunks_exact(Link::BYTES).map(Link::from_bytes);
-        let links: Vec<Link> = links
-            .take_while(|link| link.mark.rows <= rows && link.mark.records <= records)
-            .collect();
+        let links: Vec<Link> =
+            links.take_while(|link| link.mark.rows <= rows && history_backs(link)).collect();
         if (links.len() as u64) < logged {
             tracing::warn!(
                 blocks = logged - links.len() as u64,
@@ -175,7 +178,7 @@ impl Store {
     }
 
     pub(crate) fn status(&self) -> Status {
-        let Mark { height, hash, rows, records } = self.tip();
+        let Mark { height, hash, rows, records, nullifiers, trees } = self.tip();
         let (network, start_height) = (self.network.to_string(), self.start_height());
         Status {
             version: VERSION,
@@ -185,12 +188,15 @@ impl Store {
             tip_hash: display_hash(&hash),
             rows,
             records,
+            nullifiers,
+            sapling_tree_size: trees[0],
+            ironwood_tree_size: trees[1],
         }
     }
 
     /// Loads a little more of the newest index into memory. Returns whether there was any.
     pub(crate) fn warm(&self) -> Result<bool> {
-        self.board.warm()
+        Ok(self.board.warm()? | self.history.warm()?)
     }
 
     /// Adds blocks that follow the tip. After an error the store is as it was.
@@ -199,24 +205,29 @@ impl Store {
             let chain = self.chain();
             (chain.tip(), chain.links.len() as u64 - 1)
         };
-        let (mut link, mut links) = (first, Vec::new());
-        let (mut records, mut clues, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut mark, mut marks) = (first.mark, Vec::new());
+        let (mut records, mut spends) = (Vec::new(), Vec::new());
+        let (mut clues, mut targets) = (Vec::new(), Vec::new());
         for block in blocks {
-            assert_eq!(block.parent, link.mark.hash, "the follower checks that blocks connect");
+            assert_eq!(block.parent, mark.hash, "the follower checks that blocks connect");
             for (clue, target) in block.rows {
                 clues.push(clue);
                 targets.push(target.map(|target| records.len() + target));
+                mark.rows += 1;
+            }
+            for mut spend in block.spends {
+                spend.site.first_record += mark.records;
+                spends.push(spend);
+                mark.nullifiers += 1;
             }
             for mut record in block.records {
-                let size = &mut link.trees[usize::from(record.pool == Pool::Ironwood)];
+                let size = &mut mark.trees[pool_index(record.pool)];
                 (record.position, *size) = (*size, *size + 1);
-                records.push(record.to_bytes());
+                records.push(record);
+                mark.records += 1;
             }
-            let (rows, count) =
-                (first.mark.rows + clues.len() as u64, first.mark.records + records.len() as u64);
-            link.mark =
-                Mark { height: link.mark.height + 1, hash: block.hash, rows, records: count };
-            links.push(link);
+            (mark.height, mark.hash) = (mark.height + 1, block.hash);
+            marks.push(mark);
         }
 
         let blanked = blank_wildcards(&self.screen, &mut clues);
@@ -225,15 +236,22 @@ impl Store {
         }
         let blank = Clue::blank();
         let entry = |(clue, target): (&Clue, &Option<usize>)| match target {
-            Some(target) if *clue != blank => [&records[*target][..], &clue.hash()].concat(),
+            Some(target) if *clue != blank => {
+                [&records[*target].to_bytes()[..], &clue.hash()].concat()
+            }
             _ => vec![0; Record::ENTRY_BYTES],
         };
         let entries: Vec<Vec<u8>> = clues.par_iter().zip(&targets).map(entry).collect();
         self.board.append(first.mark.rows, &clues, &entries)?;
-        self.records.write(first.mark.records, &records.concat())?;
+        let stashed = self.history.append(&first, &mark, &records, &spends)?;
         self.board.sync()?;
-        self.records.sync()?;
+        self.history.sync()?;
 
+        let link = |mark: Mark| {
+            let more = stashed.partition_point(|&number| number < mark.nullifiers);
+            Link { mark, stashed: first.stashed + more as u64 }
+        };
+        let links: Vec<Link> = marks.into_iter().map(link).collect();
         let log: Vec<u8> = links.iter().flat_map(|link| link.to_bytes()).collect();
         if let Err(cause) = self.blocks.write(logged, &log).and_then(|()| self.blocks.sync()) {
             // Part of the log may be written, and must not outlive the data that it describes.
@@ -252,11 +270,11 @@ impl Store {
             let mut chain = self.chain.write().expect("no writer panics");
             chain.links.truncate(index + 1);
             chain.generation += 1;
-            chain.tip().mark
+            chain.tip()
         };
         self.blocks.sync()?;
-        self.records.truncate(tip.records)?;
-        self.board.truncate(tip.rows)
+        self.history.truncate(&tip)?;
+        self.board.truncate(tip.mark.rows)
     }
 }
 

@@ -13,7 +13,7 @@ use zcash_note_encryption::{Domain, note_bytes::NoteBytesData, try_output_recove
 use zcash_protocol::consensus::NetworkConstants;
 
 use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
-use crate::{Address, Result, error::error, payment::Output};
+use crate::{Address, Result, decrypt::Output, error::error};
 
 /// Twice what a block holds, to allow for witnesses and metadata.
 const MAX_PCZT_BYTES: usize = 4_000_000;

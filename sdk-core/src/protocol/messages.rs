@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{VERSION, display_hash, wire};
-use crate::{Result, error::error};
+use crate::{Pool, Result, error::error, tree};
 
 /// The binary messages. Each is the version, this byte, a payload, and a CRC-32 of those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub enum Kind {
     KeyChunk = 8,
     /// A constant digest.
     ConstantDigest = 9,
+    /// A span's tree nodes and nullifiers.
+    Effects = 10,
 }
 
 impl Kind {
@@ -76,6 +78,12 @@ pub struct Status {
     pub rows: u64,
     /// The records up to the tip.
     pub records: u64,
+    /// The nullifiers up to the tip.
+    pub nullifiers: u64,
+    /// The leaves of the Sapling tree.
+    pub sapling_tree_size: u64,
+    /// The leaves of the Ironwood tree.
+    pub ironwood_tree_size: u64,
 }
 
 /// The answer to `POST /v1/subscribe`.
@@ -107,22 +115,42 @@ pub struct Mark {
     pub rows: u64,
     /// The number of the next block's first record.
     pub records: u64,
+    /// The number of the next block's first nullifier.
+    pub nullifiers: u64,
+    /// The leaves of the Sapling and of the Ironwood tree, which count from the pools' start.
+    pub trees: [u64; 2],
 }
 
 impl Mark {
     /// The size of a mark: its fields in order, integers little-endian.
-    pub const BYTES: usize = 4 + 32 + 8 + 8;
+    pub const BYTES: usize = 4 + 32 + 5 * 8;
+
+    /// The leaves of a pool's tree.
+    pub fn tree(&self, pool: Pool) -> u64 {
+        self.trees[tree::pool_index(pool)]
+    }
+
+    /// The records or the nullifiers since `base`, whichever are more: what limits a download.
+    pub fn items_since(&self, base: &Self) -> u64 {
+        (self.records - base.records).max(self.nullifiers - base.nullifiers)
+    }
+
+    /// Whether `later` could follow this on one chain, where every record is one leaf.
+    pub(crate) fn precedes(&self, later: &Self) -> bool {
+        let counts =
+            |mark: &Self| [mark.rows, mark.records, mark.nullifiers, mark.trees[0], mark.trees[1]];
+        let growth: Option<Vec<u64>> =
+            counts(later).iter().zip(counts(self)).map(|(new, old)| new.checked_sub(old)).collect();
+        self.height < later.height
+            && growth.is_some_and(|growth| growth[3].checked_add(growth[4]) == Some(growth[1]))
+    }
 
     /// Encodes the mark.
     #[cfg(feature = "internals")]
     pub fn to_bytes(&self) -> Vec<u8> {
-        [
-            &self.height.to_le_bytes()[..],
-            &self.hash,
-            &self.rows.to_le_bytes(),
-            &self.records.to_le_bytes(),
-        ]
-        .concat()
+        let counts = [self.rows, self.records, self.nullifiers, self.trees[0], self.trees[1]];
+        [&self.height.to_le_bytes()[..], &self.hash, counts.map(u64::to_le_bytes).as_flattened()]
+            .concat()
     }
 
     /// Reads a mark from the start of `bytes`.
@@ -133,6 +161,8 @@ impl Mark {
             hash: reader.array()?,
             rows: reader.u64()?,
             records: reader.u64()?,
+            nullifiers: reader.u64()?,
+            trees: [reader.u64()?, reader.u64()?],
         })
     }
 }

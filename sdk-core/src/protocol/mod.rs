@@ -1,6 +1,8 @@
 //! The detector's HTTP protocol.
 
+pub(crate) mod effects;
 pub(crate) mod messages;
+pub(crate) mod tables;
 pub(crate) mod wire;
 
 use std::fmt;
@@ -9,7 +11,7 @@ use std::fmt;
 pub const VERSION: u8 = 1;
 /// The most rows in one digest or fetch.
 pub const PAGE_ROWS: u64 = 1 << 19;
-/// The most records in one download.
+/// The most records in one download, and the most nullifiers.
 pub const PAGE_RECORDS: u64 = 1 << 13;
 /// Every height is below this, which keeps arithmetic on them in range.
 pub const MAX_HEIGHT: u32 = 1 << 31;

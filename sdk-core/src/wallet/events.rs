@@ -26,7 +26,8 @@ pub enum EventKind {
     /// More rows matched than one batch could fetch, and the rest are pending; or more than a
     /// constant digest's capacity, and the whole range is.
     Overflow(Gap),
-    /// A response for this range decrypted to garbage. No payment was taken from it.
+    /// A response for this range decrypted to garbage. Nothing was taken from it. If it was a
+    /// look-up, no row is pending, and the balance counts the notes that are.
     Damage(Gap),
 }
 

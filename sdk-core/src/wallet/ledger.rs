@@ -1,15 +1,16 @@
 //! What a wallet knows. These types are the saved state's format: see `saved`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use omr_ring::Xof;
 use serde::{Deserialize, Serialize};
 use zeroize::ZeroizeOnDrop;
 
-use super::{Event, EventKind, Gap};
+use super::{Event, EventKind, Gap, accounts::Accounts, purse::Purse};
 use crate::{
     Keys, Payment,
-    payment::{Decryptor, Note},
+    decrypt::Decryptor,
+    note::Note,
     protocol::{MAX_HEIGHT, REORG_DEPTH, messages::Mark},
     record::Record,
 };
@@ -54,11 +55,15 @@ pub(super) struct Ledger {
     birthday: u32,
     /// The last block covered.
     cursor: u32,
-    /// The cursor when held findings were last reported.
-    settled: u32,
+    /// The last block up to which every record has been trial-decrypted.
+    scanned: u32,
+    /// Whether that was partly with an incoming viewing key, which cannot see change.
+    scanned_in_part: bool,
+    /// Whether blocks were covered without their nullifiers since the last look-up ended.
+    pub(super) look_up_due: bool,
     /// The hashes of the covered blocks that a reorg could reach.
     hashes: BTreeMap<u32, [u8; 32]>,
-    notes: Vec<Note>,
+    pub(super) purse: Purse,
     pending: Vec<Pending>,
     held: Vec<Held>,
     events: Vec<Happening>,
@@ -76,9 +81,11 @@ impl Ledger {
         Self {
             birthday,
             cursor: birthday - 1,
-            settled: birthday - 1,
+            scanned: birthday - 1,
+            scanned_in_part: false,
+            look_up_due: false,
             hashes: BTreeMap::new(),
-            notes: Vec::new(),
+            purse: Purse::default(),
             pending: Vec::new(),
             held: Vec::new(),
             events: Vec::new(),
@@ -101,9 +108,19 @@ impl Ledger {
         (1..=MAX_HEIGHT).contains(&self.birthday)
             && (self.birthday - 1..MAX_HEIGHT).contains(&self.cursor)
             && self.acknowledged < 1 << 63
-            && self.notes.iter().all(Note::is_sound)
+            && (self.birthday - 1..=self.cursor).contains(&self.scanned)
+            && self.purse.coins.iter().all(|coin| coin.note.is_sound())
             && self.events.iter().all(happening)
             && self.held.iter().all(held)
+    }
+
+    /// Prepares to go on under `keys`, which may see more or less than the last ones did.
+    pub(super) fn adopt(&mut self, keys: &Keys) {
+        if keys.are_full() && self.scanned_in_part {
+            self.scanned = self.birthday - 1;
+            self.purse.complete(&Decryptor::new(keys));
+        }
+        self.scanned_in_part = !keys.are_full();
     }
 
     /// The seed of the constant digest's key and handle, drawn on first use.
@@ -119,24 +136,20 @@ impl Ledger {
         self.cursor
     }
 
-    pub(super) fn detected_through(&self) -> Option<u32> {
-        (self.settled >= self.birthday).then_some(self.settled)
-    }
-
-    pub(super) fn payments(&self) -> Vec<Payment> {
-        self.notes.iter().cloned().map(Payment).collect()
+    pub(super) fn scanned(&self) -> u32 {
+        self.scanned
     }
 
     pub(super) fn first_pending(&mut self) -> Option<&mut Pending> {
         self.pending.first_mut()
     }
 
-    /// The most that one page adds to the saved state.
+    /// The most that one fetched row or record adds to the saved state, as a coin and an event.
+    pub(super) const NOTE_BYTES: usize = 2000;
+
+    /// The most that one page adds.
     pub(super) fn page_bytes(entries: usize, pending_rows: usize) -> usize {
-        entries * (Record::ENTRY_BYTES + 16)
-            + 3 * pending_rows
-            + 37 * (REORG_DEPTH as usize + 1)
-            + 128
+        entries * Self::NOTE_BYTES + 3 * pending_rows + 37 * (REORG_DEPTH as usize + 1) + 128
     }
 
     pub(super) fn gaps(&self) -> Vec<Gap> {
@@ -191,15 +204,33 @@ impl Ledger {
         }
     }
 
-    /// The highest of `marks` that the wallet agrees with, or else the block before its birthday.
-    pub(super) fn fork_among(&self, marks: &[Mark]) -> u32 {
-        let fork = marks.iter().rev().find(|mark| self.agrees_with(mark) == Some(true));
-        fork.map_or(self.birthday - 1, |mark| mark.height)
+    /// Notes that every record of these blocks has been trial-decrypted, which also fills gaps.
+    pub(super) fn scan(&mut self, from: u32, to: u32) {
+        if from <= self.scanned + 1 {
+            self.scanned = self.scanned.max(to);
+            self.pending.retain(|page| page.to > self.scanned);
+        }
     }
 
-    /// Forgets all above `height`.
-    pub(super) fn roll_back(&mut self, height: u32) {
-        (self.cursor, self.settled) = (height, self.settled.min(height));
+    /// The highest of `marks` that the wallet agrees with.
+    pub(super) fn fork_among<'a>(&self, marks: &'a [Mark]) -> Option<&'a Mark> {
+        marks
+            .iter()
+            .rev()
+            .find(|mark| mark.height >= self.birthday && self.agrees_with(mark) == Some(true))
+    }
+
+    /// Forgets all above `fork`, or all since the birthday.
+    pub(super) fn roll_back(&mut self, fork: Option<&Mark>) {
+        let height = fork.map_or(self.birthday - 1, |fork| fork.height);
+        (self.cursor, self.scanned) = (height, self.scanned.min(height));
+        let mut dropped = self.purse.roll_back(fork);
+        // The app has not heard of those that are still held.
+        dropped.retain(|note| {
+            !self.held.iter().any(
+                |held| matches!(held, Held::Happening(Happening::Payment(held)) if held == note),
+            )
+        });
         self.hashes.retain(|&at, _| at <= height);
         self.pending.retain_mut(|page| {
             page.to = page.to.min(height);
@@ -213,12 +244,19 @@ impl Ledger {
             Held::Happening(Happening::Payment(note)) => note.height <= height,
             Held::Happening(Happening::Reorg { .. }) => true,
         });
-        let dropped = self.notes.extract_if(.., |note| note.height > height).collect();
         self.held.push(Held::Happening(Happening::Reorg { height, dropped }));
     }
 
-    pub(super) fn hold_notes(&mut self, notes: Vec<Note>) {
-        self.held.extend(notes.into_iter().map(|note| Held::Happening(Happening::Payment(note))));
+    /// Adds the notes that are new, to be reported when the sync ends.
+    pub(super) fn hold_notes(&mut self, notes: Vec<Note>, decryptor: &Decryptor) {
+        let payments = self.purse.add(notes, decryptor).into_iter();
+        self.held.extend(payments.map(|note| Held::Happening(Happening::Payment(note))));
+    }
+
+    /// Reports that what a look-up gave for these blocks was garbage. Its notes stay pending.
+    pub(super) fn hold_damage(&mut self, from: u32, to: u32) {
+        let damage = Happening::Gap { damage: true, from, to, pending_rows: Some(0) };
+        self.held.push(Held::Happening(damage));
     }
 
     pub(super) fn hold_entry(&mut self, bytes: Vec<u8>, from: u32, to: u32) {
@@ -237,33 +275,43 @@ impl Ledger {
         self.pending.extend(Some(page).filter(Pending::remains));
     }
 
-    /// Opens and reports what is held.
-    pub(super) fn settle(&mut self, keys: &Keys) {
-        self.settled = self.cursor;
-        if self.held.is_empty() {
-            return;
-        }
-        let decryptor = Decryptor::new(keys);
+    /// Decrypts the fetched rows that are held.
+    pub(super) fn open_entries(&mut self, keys: &Keys, decryptor: &Decryptor) {
         // A note with any clue but its own is treated exactly as no match.
         let open = |bytes: &[u8], from: u32, to: u32| {
-            let note = decryptor.decrypt(&Record::from_bytes(bytes)?)?;
+            let note =
+                decryptor.decrypt(&Record::from_bytes(bytes)?).filter(|note| !note.change)?;
             ((from..=to).contains(&note.height) && note.has_clue(keys, &bytes[Record::BYTES..]))
                 .then_some(note)
         };
-        let mut known: HashSet<_> = self.notes.iter().map(Note::id).collect();
         for held in std::mem::take(&mut self.held) {
-            let happening = match held {
-                Held::Entry { bytes, from, to } => open(&bytes, from, to).map(Happening::Payment),
-                Held::Happening(happening) => Some(happening),
-            };
-            if let Some(Happening::Payment(note)) = &happening {
-                if !known.insert(note.id()) {
-                    continue;
+            match held {
+                Held::Entry { bytes, from, to } => {
+                    self.hold_notes(open(&bytes, from, to).into_iter().collect(), decryptor);
                 }
-                self.notes.push(note.clone());
+                Held::Happening(_) => self.held.push(held),
             }
-            self.events.extend(happening);
         }
-        self.notes.sort_by_key(Note::chain_order);
+    }
+
+    /// Opens and reports what is held, and gives what the app may now see.
+    pub(super) fn settle(&mut self, keys: &Keys) -> Accounts {
+        if self.held.iter().any(|held| matches!(held, Held::Entry { .. })) {
+            self.open_entries(keys, &Decryptor::new(keys));
+        }
+        if let Some(from) = self.purse.check(self.cursor) {
+            self.hold_damage(from, self.cursor);
+        }
+        self.events.extend(self.held.drain(..).filter_map(|held| match held {
+            Held::Happening(happening) => Some(happening),
+            Held::Entry { .. } => None,
+        }));
+        let covered = |height: u32| (height >= self.birthday).then_some(height);
+        Accounts {
+            purse: self.purse.clone(),
+            detected_through: covered(self.cursor),
+            scanned_through: covered(self.scanned),
+            has_gaps: !self.pending.is_empty(),
+        }
     }
 }

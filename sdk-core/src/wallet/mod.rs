@@ -1,15 +1,22 @@
-//! The receiving wallet.
+//! The wallet.
 
+mod accounts;
 mod events;
 mod ledger;
+mod purse;
 pub(crate) mod saved;
+mod spendable;
 mod sync;
+mod witness;
 
 use std::time::Duration;
 
+use accounts::Accounts;
+pub use accounts::{Balance, HistoryEntry};
 pub use events::{Event, EventKind, Gap};
 use ledger::Ledger;
 use rand_core::CryptoRng;
+pub use spendable::SpendableNote;
 use sync::Session;
 pub use sync::{Digest, Phase, Progress, SyncOptions};
 use zeroize::Zeroizing;
@@ -19,7 +26,8 @@ use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
 /// Over the time that opening one note takes, also in WebAssembly.
 const PAUSE_PER_NOTE: Duration = Duration::from_millis(10);
 
-/// Finds an account's payments through a detector. The app supplies transport and storage:
+/// Finds an account's payments through a detector, and what has become of them. The app supplies
+/// transport and storage:
 ///
 /// ```no_run
 /// # use zcash_omr::*;
@@ -50,6 +58,7 @@ const PAUSE_PER_NOTE: Duration = Duration::from_millis(10);
 pub struct Wallet {
     keys: Keys,
     ledger: Ledger,
+    accounts: Accounts,
     session: Option<Session>,
     pause: Duration,
 }
@@ -57,14 +66,18 @@ pub struct Wallet {
 impl Wallet {
     /// A wallet that looks for payments from the block at `birthday` on.
     pub fn new(keys: Keys, birthday: u32) -> Self {
-        Self { keys, ledger: Ledger::new(birthday), session: None, pause: Duration::ZERO }
+        Self::open(keys, Ledger::new(birthday))
     }
 
     /// Opens what [`Self::save`] gave, at any step of any earlier sync.
     pub fn restore(keys: Keys, saved: &[u8]) -> Result<Self> {
-        let mut ledger = saved::open(&keys, saved)?;
-        ledger.settle(&keys);
-        Ok(Self { keys, ledger, session: None, pause: Duration::ZERO })
+        saved::open(&keys, saved).map(|ledger| Self::open(keys, ledger))
+    }
+
+    fn open(keys: Keys, mut ledger: Ledger) -> Self {
+        ledger.adopt(&keys);
+        let accounts = ledger.settle(&keys);
+        Self { keys, ledger, accounts, session: None, pause: Duration::ZERO }
     }
 
     /// The wallet's state, encrypted under a key from the viewing key.
@@ -89,12 +102,33 @@ impl Wallet {
     /// The height up to which every payment **with a clue** is in [`Self::payments`], but for any
     /// [`Self::gaps`]. `None` until a sync has covered a block.
     pub fn detected_through(&self) -> Option<u32> {
-        self.ledger.detected_through()
+        self.accounts.detected_through
     }
 
-    /// The payments found so far, oldest first. Spent ones stay listed.
+    /// The height up to which every payment is, with a clue or without. See [`SyncOptions::scan`].
+    pub fn scanned_through(&self) -> Option<u32> {
+        self.accounts.scanned_through
+    }
+
+    /// What the account holds, or `None` if its keys are from an incoming viewing key.
+    pub fn balance(&self) -> Option<Balance> {
+        self.keys.are_full().then(|| self.accounts.balance())
+    }
+
+    /// The transactions that paid the account or spent its notes, oldest first.
+    pub fn history(&self) -> Vec<HistoryEntry> {
+        self.accounts.history()
+    }
+
+    /// The notes that [`Balance::spendable`] counts, oldest first, with paths to the trees of the last
+    /// block covered. A note stays listed until a sync sees the block that spends it.
+    pub fn spendable_notes(&self) -> Vec<SpendableNote> {
+        if self.keys.are_full() { self.accounts.spendable_notes() } else { Vec::new() }
+    }
+
+    /// The payments found so far, oldest first. Spent ones stay listed, and change is not.
     pub fn payments(&self) -> Vec<Payment> {
-        self.ledger.payments()
+        self.accounts.payments()
     }
 
     /// The ranges that may hold more payments. See [`SyncOptions::recover`].
@@ -118,7 +152,7 @@ impl Wallet {
         rng.fill_bytes(&mut entropy[..]);
         // Mixed with a secret, so that a weak generator does not give the clue secret away.
         let random = self.keys.derive("zcash-omr/sync", &entropy[..]);
-        let session = Session::new(options, &mut self.ledger, random)?;
+        let session = Session::new(options, &self.keys, &mut self.ledger, random)?;
         self.stop_sync();
         self.session = Some(session);
         Ok(())
@@ -136,13 +170,15 @@ impl Wallet {
     pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
         let session =
             self.session.as_mut().ok_or_else(|| error!(InvalidArgument, "no sync is under way"))?;
-        self.pause = Duration::ZERO;
         let running = session.respond(&self.keys, &mut self.ledger, status, body);
+        self.pause = PAUSE_PER_NOTE * std::mem::take(&mut session.opened) as u32;
         if !running
             .as_ref()
             .map_or_else(|error| error.code() == ErrorCode::DetectorUnavailable, |running| *running)
         {
+            let pause = self.pause;
             self.stop_sync();
+            self.pause += pause;
         }
         running.map(drop)
     }
@@ -165,7 +201,7 @@ impl Wallet {
     pub fn stop_sync(&mut self) {
         if let Some(session) = self.session.take() {
             self.pause = PAUSE_PER_NOTE * session.unopened as u32;
+            self.accounts = self.ledger.settle(&self.keys);
         }
-        self.ledger.settle(&self.keys);
     }
 }

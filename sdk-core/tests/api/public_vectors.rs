@@ -6,7 +6,7 @@ use serde_json::Value;
 use zcash_address::unified::{Encoding, Ivk, Revision, Uitem, Uivk};
 use zcash_omr::{
     Address, ErrorCode, Keys, Network, Pool,
-    internals::{Record, decrypt},
+    internals::{Record, decrypt, tree},
 };
 use zcash_protocol::consensus::NetworkType;
 
@@ -148,5 +148,21 @@ fn orchard_notes_are_not_taken_for_ironwood_ones() {
             decrypt(&keys, &record(&vector, Pool::Ironwood, ["cmx", "ephemeral_key"])),
             None
         );
+    }
+}
+
+#[test]
+fn pieces_hash_to_the_roots_of_the_merkle_vectors() {
+    for vector in vectors("orchard_merkle_tree") {
+        let leaf = |leaf: &Value| hex::decode(leaf.as_str().unwrap()).unwrap().try_into().unwrap();
+        let leaves: Vec<[u8; 32]> =
+            vector.0["leaves"].as_array().unwrap().iter().map(leaf).collect();
+        let root = (0..tree::PIECE_LEVEL).fold(leaves, |nodes, level| {
+            nodes
+                .chunks(2)
+                .map(|pair| tree::combine(Pool::Ironwood, level, &pair[0], &pair[1]).unwrap())
+                .collect()
+        });
+        assert_eq!(root, [vector.bytes::<[u8; 32]>("root")]);
     }
 }

@@ -33,7 +33,7 @@ fn only_an_unavailable_detector_leaves_the_request_standing() {
     };
     let status = |network, start, tip| {
         format!(
-            r#"{{"version":1,"network":"{network}","start_height":{start},"tip_height":{tip},"tip_hash":"{}","rows":0,"records":0}}"#,
+            r#"{{"version":1,"network":"{network}","start_height":{start},"tip_height":{tip},"tip_hash":"{}","rows":0,"records":0,"nullifiers":0,"sapling_tree_size":0,"ironwood_tree_size":0}}"#,
             "00".repeat(32)
         )
     };

@@ -2,14 +2,19 @@
 //!
 //! A sync reads the detector's status, and pins every later request to that tip. It checks the
 //! wallet's last block against the chain, and then covers the rest in pages: each is downloaded
-//! whole, or gets a linear digest and a fetch, or a constant digest. Only checks on public bytes
-//! can stop or repeat a step.
+//! whole, or gets a linear digest and a fetch, or a constant digest. At the tip it recovers a
+//! gap and scans, if the app asked, and then looks up what has become of the notes. Only checks on
+//! public bytes can stop or repeat a step.
 
+mod download;
+mod look_up;
 mod options;
 mod pages;
+mod questions;
 mod replies;
 mod subscription;
 
+use look_up::LookUp;
 use omr_ring::Xof;
 pub use options::{Digest, Phase, Progress, SyncOptions};
 use pages::{Page, Purpose, Retrieval};
@@ -23,7 +28,9 @@ use crate::{
     error::error,
     protocol::{
         CHAIN_CHANGED, MAX_MARKS, REORG_DEPTH, VERSION,
+        effects::{Detail, Effects},
         messages::{Kind, Mark, Span},
+        tables::MAX_SPEND_BATCH,
     },
     record::Record,
     retrieval::{Detection, Fetch},
@@ -37,6 +44,8 @@ const NEAR_TIP: u32 = 100;
 /// How often the chain may change under a sync before it gives up. Each time, a detector could put
 /// another crafted page to the wallet.
 const MAX_RESTARTS: u32 = 8;
+/// With the largest batch, the most witnesses that one query can fetch.
+const MAX_SPEND_ROUNDS: usize = pirana::MAX_BATCH / MAX_SPEND_BATCH;
 /// Room for a status or an error message.
 const SMALL_RESPONSE: usize = 4096;
 
@@ -66,10 +75,18 @@ enum Step {
         to: u32,
         purpose: Purpose,
     },
-    Records(Page),
+    /// The nullifiers and tree nodes of a page that is being downloaded.
+    Effects(Page, Purpose),
+    Records(Page, Purpose, Option<Box<Effects>>),
     Digest(Retrieval, Box<Detection>),
     Fetch(Retrieval, Box<Fetch>),
     ConstantDigest(Page, Purpose),
+    /// The public top of the trees, and whether the rounds follow.
+    Top {
+        from: u32,
+        look_up: bool,
+    },
+    LookUp(Box<LookUp>, Box<Fetch>),
 }
 
 /// A step and the request that starts it, or `None` at the end of the sync.
@@ -87,8 +104,10 @@ pub(super) struct Session {
     recent: Vec<Mark>,
     /// What saves are padded to, so that the time they take does not show what pages held.
     pub(super) save_bytes: usize,
-    /// The most fetched rows that may be waiting to be opened.
+    /// The work that may be waiting for the end of the sync, counted in notes to open.
     pub(super) unopened: usize,
+    /// The work that the last response may have caused, likewise.
+    pub(super) opened: usize,
     restarts: u32,
     bytes_sent: u64,
     bytes_received: u64,
@@ -114,6 +133,20 @@ impl Chain {
 
     fn ask_marks(&self, from: u32, to: u32) -> Request {
         get(self.path("blocks", from, to), MAX_MARKS as usize * Mark::BYTES + Kind::OVERHEAD)
+    }
+
+    /// Asks for effects that have at most this many leaves and nullifiers.
+    fn ask_effects(
+        &self,
+        from: u32,
+        to: u32,
+        detail: Detail,
+        leaves: u64,
+        nullifiers: u64,
+    ) -> Request {
+        let name = if detail == Detail::All { "all" } else { "top" };
+        let path = format!("{}&detail={name}", self.path("effects", from, to));
+        get(path, detail.max_bytes(leaves, nullifiers) + Kind::OVERHEAD)
     }
 
     /// Fails unless the detector has the block at `needed`.
@@ -142,9 +175,21 @@ impl Chain {
 impl Session {
     pub(super) fn new(
         mut options: SyncOptions,
+        keys: &Keys,
         ledger: &mut Ledger,
         mut random: Xof,
     ) -> Result<Self> {
+        if options.spend_rounds > MAX_SPEND_ROUNDS
+            || !(1..=MAX_SPEND_BATCH).contains(&options.spend_batch)
+        {
+            return Err(error!(
+                InvalidArgument,
+                "spends take 0 to {MAX_SPEND_ROUNDS} rounds, and a batch of 1 to {MAX_SPEND_BATCH}"
+            ));
+        }
+        if !keys.are_full() {
+            options.spend_rounds = 0;
+        }
         // Only a gap that the user has seen: a new one could be a question about the clue secret.
         options.recover &= ledger.first_pending().is_some();
         let layout = Layout::multi(Record::ENTRY_BYTES, options.batch)
@@ -161,6 +206,7 @@ impl Session {
             recent: Vec::new(),
             save_bytes: super::saved::size(ledger),
             unopened: 0,
+            opened: 0,
             restarts: 0,
             bytes_sent: 0,
             bytes_received: 0,
@@ -173,7 +219,11 @@ impl Session {
 
     pub(super) fn progress(&self, ledger: &Ledger) -> Progress {
         let phase = match self.step {
-            Step::Records(_) => Phase::Downloading,
+            Step::Page { purpose: Purpose::Scan, .. }
+            | Step::Effects(_, Purpose::Scan)
+            | Step::Records(_, Purpose::Scan, _) => Phase::Scanning,
+            Step::Effects(..) | Step::Records(..) => Phase::Downloading,
+            Step::LookUp(..) => Phase::Tracking,
             Step::Digest(..) | Step::ConstantDigest(..) => Phase::Detecting,
             Step::KeyChunk => Phase::Uploading,
             Step::Fetch(..) => Phase::Fetching,
@@ -182,7 +232,7 @@ impl Session {
         let tip_height = self.chain.map(|chain| chain.tip.height);
         Progress {
             phase,
-            height: ledger.cursor(),
+            height: if phase == Phase::Scanning { ledger.scanned() } else { ledger.cursor() },
             tip_height,
             bytes_sent: self.bytes_sent,
             bytes_received: self.bytes_received,
@@ -252,9 +302,10 @@ impl Session {
                 self.on_head(chain, ledger, replies::consecutive_marks(body, chain, from, to)?)
             }
             Step::Fork { from, to } => {
-                let fork = ledger.fork_among(&replies::consecutive_marks(body, chain, from, to)?);
+                let marks = replies::consecutive_marks(body, chain, from, to)?;
+                let fork = ledger.fork_among(&marks);
                 // Nothing is forgotten that this detector could not give back.
-                chain.require_start(fork + 1)?;
+                chain.require_start(fork.map_or(ledger.birthday(), |fork| fork.height + 1))?;
                 ledger.roll_back(fork);
                 self.options.recover &= ledger.first_pending().is_some();
                 self.restart()
@@ -267,7 +318,19 @@ impl Session {
                 let page = Page::new(&replies::marks(body, chain)?, from, to, purpose)?;
                 self.on_page(chain, keys, ledger, page, purpose)
             }
-            Step::Records(page) => self.on_records(chain, keys, ledger, page, body),
+            Step::Effects(page, purpose) => Self::on_effects(chain, page, purpose, body),
+            Step::Records(page, purpose, effects) => {
+                let records = replies::records(body, &page.base, &page.end)?;
+                download::take(keys, ledger, &records, effects.as_deref());
+                self.finish_download(chain, ledger, page, purpose)
+            }
+            Step::Top { from, look_up } => {
+                let top = replies::effects(body, from, &chain.tip, Detail::Top)?;
+                self.on_top(chain, keys, ledger, top, look_up)
+            }
+            Step::LookUp(look_up, fetch) => {
+                self.on_look_up(chain, keys, ledger, look_up, &fetch, body)
+            }
             Step::Digest(retrieval, detection) => {
                 self.on_digest(chain, retrieval, &detection, body)
             }
@@ -292,7 +355,7 @@ impl Session {
         if tip <= cursor {
             return match ledger.agrees_with(&chain.tip) {
                 Some(false) => Ok(ask_fork(chain, ledger)),
-                Some(true) if tip == cursor => self.recover(chain, ledger),
+                Some(true) if tip == cursor => self.at_tip(chain, ledger),
                 // The detector is behind the wallet, which is no reason to forget anything.
                 _ => Ok(None),
             };
@@ -323,7 +386,7 @@ impl Session {
 
     /// Chooses between a download and a digest, from the range alone.
     fn plan(&mut self, chain: &Chain, ledger: &mut Ledger, cursor: Mark) -> Result<Next> {
-        if chain.tip.records - cursor.records <= self.options.download_threshold {
+        if chain.tip.items_since(&cursor) <= self.options.download_threshold {
             self.download_after(chain, ledger, cursor)
         } else {
             Ok(self.detect_from(
@@ -333,6 +396,23 @@ impl Session {
                 Purpose::Detect { first_row: cursor.rows },
             ))
         }
+    }
+
+    /// Turns to the next of the things that follow once every block is covered.
+    fn at_tip(&mut self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
+        if let Some(next) = self.recover(chain, ledger)? {
+            return Ok(Some(next));
+        }
+        if self.options.scan > 0 && ledger.scanned() < chain.tip.height {
+            chain.require_start(ledger.scanned() + 1)?;
+            return Ok(pages::ask_page(
+                chain,
+                ledger.scanned() + 1,
+                chain.tip.height,
+                Purpose::Scan,
+            ));
+        }
+        self.ask_top(chain, ledger)
     }
 }
 

@@ -44,11 +44,35 @@ pub struct SyncOptions {
     pub recover: bool,
     /// The digest for ranges that are not downloaded.
     pub digest: Digest,
+    /// The rounds of private look-ups that follow any range that is not downloaded, from 0 to 16. Each
+    /// checks a batch of notes and searches the transactions that spent them, so it follows a chain
+    /// of change for one more link. The default is 4.
+    ///
+    /// With 0, as with an incoming viewing key, the wallet only finds payments.
+    pub spend_rounds: usize,
+    /// The notes checked, and the outputs searched, in each round, from 1 to 64. The default is 16.
+    pub spend_batch: usize,
+    /// Whether to run those rounds even after a download, for [`Balance::pending_notes`](crate::Balance).
+    /// Set only then, it tells the detector that the wallet had more to do than its rounds allowed.
+    pub look_up: bool,
+    /// How many records to download and trial-decrypt after reaching the tip, rounded up to whole
+    /// pages, from where the last scan stopped. That finds payments without clues, and fills gaps. The
+    /// default is 0, and `u64::MAX` scans to the tip.
+    pub scan: u64,
 }
 
 impl Default for SyncOptions {
     fn default() -> Self {
-        Self { download_threshold: 1600, batch: 64, recover: false, digest: Digest::Linear }
+        Self {
+            download_threshold: 1600,
+            batch: 64,
+            recover: false,
+            digest: Digest::Linear,
+            spend_rounds: 4,
+            spend_batch: 16,
+            look_up: false,
+            scan: 0,
+        }
     }
 }
 
@@ -66,6 +90,10 @@ pub enum Phase {
     Fetching,
     /// The detector to store a chunk of the constant digest's key.
     Uploading,
+    /// A page of the scan.
+    Scanning,
+    /// A private look-up of spends, change or witnesses.
+    Tracking,
 }
 
 impl Phase {
@@ -77,6 +105,8 @@ impl Phase {
             Self::Detecting => "detecting",
             Self::Fetching => "fetching",
             Self::Uploading => "uploading",
+            Self::Scanning => "scanning",
+            Self::Tracking => "tracking",
         }
     }
 }
@@ -87,7 +117,7 @@ impl Phase {
 pub struct Progress {
     /// What it is waiting for.
     pub phase: Phase,
-    /// The last block covered.
+    /// The last block covered, or while scanning the last one scanned.
     pub height: u32,
     /// The detector's tip, once that is known.
     pub tip_height: Option<u32>,

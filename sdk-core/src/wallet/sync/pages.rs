@@ -1,6 +1,8 @@
-//! Covering one page: by download, or by digest and fetch.
+//! Pages, and covering one by digest and fetch.
 
 use std::ops::Range;
+
+use pirana::Layout;
 
 use super::{
     Next, Session, Step, Subscription, get,
@@ -8,12 +10,7 @@ use super::{
 };
 use crate::{
     Keys, Request, Result,
-    payment::Decryptor,
-    protocol::{
-        PAGE_RECORDS, PAGE_ROWS,
-        messages::{Kind, Mark},
-    },
-    record::Record,
+    protocol::{PAGE_RECORDS, PAGE_ROWS, messages::Mark},
     retrieval::{Detection, Fetch},
     wallet::ledger::{Ledger, Pending},
 };
@@ -23,14 +20,14 @@ const MAX_MATCHES: usize = 1 << 16;
 /// The most rows that a page leaves pending. With more it is detected again, which keeps the saved
 /// state's size from saying much about a digest.
 const MAX_PENDING: usize = 1 << 10;
-/// No block has more rows or records.
-const BLOCK_LIMIT: u64 = 1 << 12;
+/// No block has more rows, records or nullifiers. The smallest, a Sapling spend, takes 352 bytes.
+const BLOCK_LIMIT: u64 = 6000;
 
 /// The blocks after `base`, up to `end`.
 #[derive(Clone, Copy)]
 pub(super) struct Page {
-    base: Mark,
-    end: Mark,
+    pub(super) base: Mark,
+    pub(super) end: Mark,
 }
 
 impl Page {
@@ -40,7 +37,7 @@ impl Page {
     pub(super) fn new(marks: &[Mark], from: u32, to: u32, purpose: Purpose) -> Result<Self> {
         let [base, end] = *marks else { return Err(replies::inconsistent()) };
         let (size, limit) = match purpose {
-            Purpose::Download => (end.records - base.records, PAGE_RECORDS),
+            Purpose::Download | Purpose::Scan => (end.items_since(&base), PAGE_RECORDS),
             _ => (end.rows - base.rows, PAGE_ROWS),
         };
         let is_full =
@@ -58,7 +55,7 @@ impl Page {
         (self.base.height + 1, self.end.height)
     }
 
-    fn records(&self) -> u64 {
+    pub(super) fn records(&self) -> u64 {
         self.end.records - self.base.records
     }
 
@@ -71,6 +68,8 @@ impl Page {
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
     Download,
+    /// For a download of blocks that are covered already.
+    Scan,
     /// Rows before `first_row` were covered earlier, and are in the page only through rounding.
     Detect {
         first_row: u64,
@@ -94,17 +93,13 @@ pub(super) struct Retrieval {
     matches: Option<Vec<u64>>,
 }
 
-fn ask_page(chain: &Chain, from: u32, to: u32, purpose: Purpose) -> Next {
-    let unit = if matches!(purpose, Purpose::Download) { "records" } else { "rows" };
+pub(super) fn ask_page(chain: &Chain, from: u32, to: u32, purpose: Purpose) -> Next {
+    let unit =
+        if matches!(purpose, Purpose::Download | Purpose::Scan) { "records" } else { "rows" };
     Some((
         Step::Page { from, to, purpose },
         get(format!("{}&unit={unit}", chain.path("page", from, to)), 0),
     ))
-}
-
-fn ask_records(chain: &Chain, page: Page) -> Next {
-    let response_bytes = page.records() as usize * Record::BYTES + Kind::OVERHEAD;
-    Some((Step::Records(page), get(page.path(chain, "records"), response_bytes)))
 }
 
 pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Request {
@@ -112,24 +107,6 @@ pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Reques
 }
 
 impl Session {
-    /// Downloads the blocks after `base`.
-    pub(super) fn download_after(
-        &mut self,
-        chain: &Chain,
-        ledger: &mut Ledger,
-        base: Mark,
-    ) -> Result<Next> {
-        let rest = Page { base, end: chain.tip };
-        match rest.records() {
-            0 => {
-                ledger.advance(&chain.tip, &self.recent);
-                self.recover(chain, ledger)
-            }
-            1..=PAGE_RECORDS => Ok(ask_records(chain, rest)),
-            _ => Ok(ask_page(chain, base.height + 1, chain.tip.height, Purpose::Download)),
-        }
-    }
-
     /// Asks for the page that starts at `from`, with `cursor` covered. It ends where the constant
     /// digest does, if that reaches past the cursor.
     pub(super) fn detect_from(
@@ -172,7 +149,9 @@ impl Session {
         let rows = page.rows();
         let mut retrieval = Retrieval { page, purpose, matches: Some(Vec::new()) };
         match purpose {
-            Purpose::Download => return Ok(ask_records(chain, page)),
+            Purpose::Download | Purpose::Scan => {
+                return self.download(chain, ledger, page, purpose);
+            }
             _ if rows.is_empty() => {
                 return self.on_fetch(chain, ledger, retrieval, Some(Vec::new()));
             }
@@ -198,20 +177,6 @@ impl Session {
         Ok(Some((Step::Digest(retrieval, Box::new(detection)), request)))
     }
 
-    pub(super) fn on_records(
-        &mut self,
-        chain: &Chain,
-        keys: &Keys,
-        ledger: &mut Ledger,
-        page: Page,
-        body: &[u8],
-    ) -> Result<Next> {
-        let records = replies::records(body, &page.base, &page.end)?;
-        ledger.hold_notes(Decryptor::new(keys).decrypt_all(&records));
-        ledger.advance(&page.end, &self.recent);
-        self.download_after(chain, ledger, page.end)
-    }
-
     pub(super) fn on_digest(
         &mut self,
         chain: &Chain,
@@ -232,8 +197,12 @@ impl Session {
     fn ask_fetch(&mut self, chain: &Chain, retrieval: Retrieval) -> Result<Next> {
         let matches = retrieval.matches.as_deref().unwrap_or_default();
         let wanted = &matches[..matches.len().min(self.options.batch)];
-        let (fetch, query) =
-            Fetch::new(self.layout, &retrieval.page.rows(), wanted, &mut self.random)?;
+        let (fetch, query) = Fetch::new(
+            self.layout,
+            Layout::runs_of(&retrieval.page.rows()),
+            wanted,
+            &mut self.random,
+        )?;
         let path = format!("{}&batch={}", retrieval.page.path(chain, "fetch"), self.options.batch);
         let request = post(path, query, fetch.response_bytes());
         self.unopened += self.options.batch.min(retrieval.page.rows().count());
@@ -287,16 +256,17 @@ impl Session {
     ) -> Result<Next> {
         let recovered = matches!(purpose, Purpose::Recover);
         ledger.leave(left, recovered, damage);
-        if recovered {
-            return Ok(None);
-        }
+        ledger.look_up_due = true;
         let entries =
             self.options.batch.max(self.subscription.as_ref().map_or(0, Subscription::capacity));
         self.save_bytes += Ledger::page_bytes(entries, MAX_PENDING);
+        if recovered {
+            return self.at_tip(chain, ledger);
+        }
         let to = page.end.height;
         ledger.advance(&page.end, &self.recent);
         if to == chain.tip.height {
-            self.recover(chain, ledger)
+            self.at_tip(chain, ledger)
         } else {
             Ok(self.detect_from(chain, to + 1, ledger.cursor(), purpose))
         }

@@ -5,11 +5,12 @@ use crate::{
     error::error,
     protocol::{
         MAX_HEIGHT, VERSION,
+        effects::{Detail, Effects},
         messages::{Kind, Mark, Problem, Status},
         parse_hash,
     },
     record::Record,
-    text,
+    text, tree,
 };
 
 /// Counts beyond this are not credible, and refusing them keeps arithmetic in range.
@@ -60,8 +61,16 @@ pub(super) fn chain(body: &[u8], network: Network) -> Result<Chain> {
     let hash = parse_hash(&status.tip_hash).ok_or_else(foreign)?;
     let credible = status.tip_height < MAX_HEIGHT
         && (1..=status.tip_height + 1).contains(&status.start_height)
-        && status.rows.max(status.records) < MAX_COUNT;
-    let tip = Mark { height: status.tip_height, hash, rows: status.rows, records: status.records };
+        && status.rows.max(status.records).max(status.nullifiers) < MAX_COUNT
+        && status.sapling_tree_size.max(status.ironwood_tree_size) < 1 << tree::DEPTH;
+    let tip = Mark {
+        height: status.tip_height,
+        hash,
+        rows: status.rows,
+        records: status.records,
+        nullifiers: status.nullifiers,
+        trees: [status.sapling_tree_size, status.ironwood_tree_size],
+    };
     credible.then_some(Chain { start: status.start_height, tip }).ok_or_else(inconsistent)
 }
 
@@ -72,11 +81,9 @@ pub(super) fn marks(body: &[u8], chain: &Chain) -> Result<Vec<Mark>> {
         .chunks(Mark::BYTES)
         .map(Mark::from_bytes)
         .collect::<Result<Vec<_>>>()?;
-    let precedes =
-        |a: &Mark, b: &Mark| a.height < b.height && a.rows <= b.rows && a.records <= b.records;
     let ends_well =
-        marks.last().is_some_and(|last| *last == chain.tip || precedes(last, &chain.tip));
-    (ends_well && marks.is_sorted_by(precedes)).then_some(marks).ok_or_else(inconsistent)
+        marks.last().is_some_and(|last| *last == chain.tip || last.precedes(&chain.tip));
+    (ends_well && marks.is_sorted_by(Mark::precedes)).then_some(marks).ok_or_else(inconsistent)
 }
 
 /// The mark of every block from `from` to `to`.
@@ -101,4 +108,9 @@ pub(super) fn records(body: &[u8], base: &Mark, end: &Mark) -> Result<Vec<Record
     records
         .filter(|records| records.len() as u64 == end.records - base.records)
         .ok_or_else(inconsistent)
+}
+
+/// The effects of the blocks from `from` up to `end`.
+pub(super) fn effects(body: &[u8], from: u32, end: &Mark, detail: Detail) -> Result<Effects> {
+    Effects::read(Kind::Effects.open(body)?, from, end, detail).ok_or_else(inconsistent)
 }
