@@ -58,6 +58,7 @@ async function measureWallet(detector) {
   let phase;
   mark = performance.now();
   const wallet = await sdk.openWallet({
+    spendRounds: 0,
     keys,
     birthday: 1,
     detector,
@@ -120,7 +121,14 @@ async function measureKeys(detector) {
     return response;
   }
   const options = { downloadThreshold: 0, timeoutMs: 1_800_000, batch: AMOUNTS.length - 1 };
-  const wallet = await sdk.openWallet({ keys, birthday: 1, detector, fetch: timed, ...options });
+  const wallet = await sdk.openWallet({
+    spendRounds: 0,
+    keys,
+    birthday: 1,
+    detector,
+    fetch: timed,
+    ...options,
+  });
   await wallet.sync({ recover: true });
   assert.ok(before.fetch.length >= 2, "the sync made no recovery");
   return { deriveKeysMs, detectionKeyMs: before.digest[0], fetchQueryMs: before.fetch[1] };

@@ -95,6 +95,10 @@ impl Wallet {
         self.with(|wallet| Ok(wallet.settle())).await
     }
 
+    pub async fn spendable_notes(self: Arc<Self>) -> Result<String, Failure> {
+        self.with(|wallet| Ok(wallet.spendable_notes())).await
+    }
+
     pub async fn acknowledge(self: Arc<Self>, id: u32) -> Result<(), Failure> {
         self.with(move |wallet| {
             wallet.acknowledge(id);

@@ -1,7 +1,7 @@
 //! The core in terms that any binding can carry: strings, bytes and JSON.
 //!
 //! The WASM and mobile crates wrap each item here in a line or two, and the TypeScript in `ts/`
-//! calls either. Amounts cross as decimal strings, public bytes as hex, and secrets only as bytes.
+//! calls either. Amounts cross as decimal strings, notes as hex, and seeds and PCZTs only as bytes.
 //! This is no public API.
 
 mod keys;

@@ -1,7 +1,7 @@
 use rand_core::UnwrapErr;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use zcash_omr::{Digest, Event, EventKind, Gap, Payment, SyncOptions};
+use zcash_omr::{Digest, Event, EventKind, Gap, HistoryEntry, Payment, SpendableNote, SyncOptions};
 
 use crate::{Failure, Keys, Result, memo_json, read};
 
@@ -34,12 +34,19 @@ impl Wallet {
             recover: bool,
             /// The constant digest's, or none for the linear digest.
             capacity: Option<usize>,
+            spend_rounds: Option<usize>,
+            spend_batch: Option<usize>,
+            look_up: bool,
+            scan: u64,
         }
         let (fields, mut options) = (read::<Fields>(options)?, SyncOptions::default());
         options.download_threshold =
             fields.download_threshold.unwrap_or(options.download_threshold);
         options.batch = fields.batch.unwrap_or(options.batch);
-        options.recover = fields.recover;
+        options.spend_rounds = fields.spend_rounds.unwrap_or(options.spend_rounds);
+        options.spend_batch = fields.spend_batch.unwrap_or(options.spend_batch);
+        (options.recover, options.look_up, options.scan) =
+            (fields.recover, fields.look_up, fields.scan);
         options.digest =
             fields.capacity.map_or(Digest::Linear, |capacity| Digest::Constant { capacity });
         getrandom::u32().map_err(|cause| {
@@ -80,11 +87,24 @@ impl Wallet {
         let snapshot = json!({
             "pauseMs": self.0.pause().as_millis() as u64,
             "detectedThrough": self.0.detected_through(),
+            "scannedThrough": self.0.scanned_through(),
+            "balance": self.0.balance().map(|balance| json!({
+                "total": balance.total.to_string(),
+                "spendable": balance.spendable.to_string(),
+                "pendingNotes": balance.pending_notes,
+                "isFinal": balance.is_final,
+            })),
+            "history": self.0.history().iter().map(history_json).collect::<Value>(),
             "payments": self.0.payments().iter().map(payment_json).collect::<Value>(),
             "gaps": self.0.gaps().iter().map(gap_json).collect::<Value>(),
             "events": self.0.events().iter().filter_map(event_json).collect::<Value>(),
         });
         snapshot.to_string()
+    }
+
+    /// The spendable notes, as JSON.
+    pub fn spendable_notes(&self) -> String {
+        self.0.spendable_notes().iter().map(note_json).collect::<Value>().to_string()
     }
 
     /// Forgets the events up to this one.
@@ -112,6 +132,30 @@ fn payment_json(payment: &Payment) -> Value {
         "memoBytes": memo_bytes,
         "addressIndex": payment.address_index().to_string(),
     })
+}
+
+fn history_json(entry: &HistoryEntry) -> Value {
+    json!({
+        "height": entry.height,
+        "txid": entry.txid,
+        "received": entry.received.to_string(),
+        "change": entry.change.to_string(),
+        "spent": entry.spent.to_string(),
+        "isPending": entry.is_pending,
+    })
+}
+
+fn note_json(note: &SpendableNote) -> Value {
+    let mut json = payment_json(note.payment());
+    json["isChange"] = note.is_change().into();
+    json["recipient"] = hex::encode(note.recipient()).into();
+    json["rho"] = note.rho().map(hex::encode).into();
+    json["rseed"] = hex::encode(note.rseed()).into();
+    json["isBeforeZip212"] = note.is_before_zip212().into();
+    json["path"] = hex::encode(note.path().as_flattened()).into();
+    json["anchor"] = hex::encode(note.anchor()).into();
+    json["anchorHeight"] = note.anchor_height().into();
+    json
 }
 
 fn gap_json(gap: &Gap) -> Value {

@@ -27,6 +27,7 @@ export type {
 } from "./carriers.js";
 export { OmrError, type ErrorCode } from "./errors.js";
 export type { Gap, Listener, Payment, WalletEvent } from "./events.js";
+export type { Balance, HistoryEntry, SpendableNote } from "./funds.js";
 export type { AccountOptions, Keys, Network, NetworkOptions } from "./keys.js";
 export { qrPng, qrSvg, type QrOptions } from "./qr.js";
 export type { PaymentInput, PaymentRequest, RequestedPayment } from "./requests.js";

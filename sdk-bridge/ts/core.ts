@@ -33,6 +33,7 @@ export interface NativeWallet {
   requestBody(): Awaitable<Uint8Array>;
   respond(status: number, body: Uint8Array): Awaitable<void>;
   settle(): Awaitable<string>;
+  spendableNotes(): Awaitable<string>;
   acknowledge(id: number): Awaitable<void>;
   save(): Awaitable<Uint8Array>;
   free(): void;

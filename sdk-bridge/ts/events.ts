@@ -37,7 +37,7 @@ export type WalletEvent =
   | { id: number; type: "reorg"; height: number; dropped: Payment[] }
   /** More rows matched than one batch could fetch, or than a constant digest's capacity. */
   | { id: number; type: "overflow"; gap: Gap }
-  /** A response decrypted to garbage, and no payment was taken from it. */
+  /** A response decrypted to garbage, and nothing was taken from it. */
   | { id: number; type: "damage"; gap: Gap };
 
 /** If it returns a promise, the event counts as handled once that is fulfilled. */

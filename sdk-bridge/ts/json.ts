@@ -1,7 +1,25 @@
 /** The bridge's JSON, in which amounts are decimal strings and bytes are hex. */
 
-const BIGINT_FIELDS = new Set(["amount", "fee", "extraFee", "addressIndex"]);
-const BYTES_FIELDS = new Set(["clueKey", "memoBytes"]);
+const BIGINT_FIELDS = new Set([
+  "amount",
+  "fee",
+  "extraFee",
+  "addressIndex",
+  "total",
+  "spendable",
+  "received",
+  "change",
+  "spent",
+]);
+const BYTES_FIELDS = new Set([
+  "clueKey",
+  "memoBytes",
+  "recipient",
+  "rho",
+  "rseed",
+  "path",
+  "anchor",
+]);
 
 export function toHex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");

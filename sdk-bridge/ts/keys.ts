@@ -15,7 +15,7 @@ export interface NetworkOptions {
   network?: Network;
 }
 
-/** One account's keys for receiving. They cannot spend, and never leave the core's memory. */
+/** One account's viewing keys. They cannot spend, and never leave the core's memory. */
 export interface Keys {
   readonly network: Network;
   /** The Unified Address at a diversifier index (0 by default), with its clue key. */

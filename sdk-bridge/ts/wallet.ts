@@ -1,6 +1,7 @@
 import * as check from "./check.js";
 import { OmrError, reason } from "./errors.js";
 import { EventLog, type Gap, type Listener, type Payment, type WalletEvent } from "./events.js";
+import type { Balance, HistoryEntry, SpendableNote } from "./funds.js";
 import { revive } from "./json.js";
 import { walletOpener, type Keys } from "./keys.js";
 import { guarded, memoryStorage, type WalletStorage } from "./storage.js";
@@ -41,6 +42,14 @@ export interface WalletOptions extends TransportOptions {
   batch?: number;
   /** The default is `"linear"`. */
   digest?: Digest;
+  /**
+   * The rounds of private look-ups that follow any range that is not downloaded, from 0 to 16. Each
+   * checks a batch of notes, and follows a chain of change for one more link. The default is 4. With
+   * 0 the wallet only finds payments.
+   */
+  spendRounds?: number;
+  /** The notes checked, and the outputs searched, in each round, from 1 to 64. The default is 16. */
+  spendBatch?: number;
 }
 
 export interface SyncOptions {
@@ -56,12 +65,24 @@ export interface SyncOptions {
   recover?: boolean;
   /** Overrides the wallet's, as when recovering from a constant digest's overflow. */
   digest?: Digest;
+  /**
+   * Run the rounds of look-ups even after a download, for `balance.pendingNotes`. Set only then, it
+   * tells the detector that the wallet had more to do than its rounds allowed.
+   */
+  lookUp?: boolean;
+  /**
+   * How many records to download and trial-decrypt after reaching the tip, rounded up to whole pages,
+   * from where the last scan stopped. That finds payments without clues, and fills gaps. `Infinity`
+   * scans to the tip, and a small number in each sync scans in the background.
+   */
+  scan?: number;
 }
 
 /** None of this depends on what was decrypted. */
 export interface Progress {
-  phase: "checking" | "downloading" | "detecting" | "fetching" | "uploading";
-  /** The last block covered. */
+  phase:
+    "checking" | "downloading" | "detecting" | "fetching" | "uploading" | "scanning" | "tracking";
+  /** The last block covered, or while scanning the last one scanned. */
   height: number;
   /** The detector's tip, once that is known. */
   tipHeight: number | null;
@@ -83,14 +104,22 @@ export interface SyncResult {
 
 /** Finds an account's payments through a detector, which does not learn what they are. */
 export interface Wallet {
-  /** Every payment found so far, oldest first. Spent ones stay listed. */
+  /** Every payment found so far, oldest first. Spent ones stay listed, and change is not. */
   readonly payments: readonly Payment[];
-  /**
-   * The height up to which every payment **with a clue** is found, but for any `gaps`. A payment
-   * without one is found only in a range that was downloaded whole.
-   */
+  /** The height up to which every payment **with a clue** is found, but for any `gaps`. */
   readonly detectedThrough: number | null;
+  /** The height up to which every payment is found, with a clue or without. See `SyncOptions.scan`. */
+  readonly scannedThrough: number | null;
+  /** `null` if the keys are from an incoming viewing key. */
+  readonly balance: Balance | null;
+  /** The transactions that paid the account or spent its notes, oldest first. */
+  readonly history: readonly HistoryEntry[];
   readonly gaps: readonly Gap[];
+  /**
+   * The notes that `balance.spendable` counts, once any sync under way has ended. A note stays listed
+   * until a sync sees the block that spends it.
+   */
+  spendableNotes(): Promise<SpendableNote[]>;
   /** Catches up with the detector. Calls that overlap run one after another. */
   sync(options?: SyncOptions): Promise<SyncResult>;
   /**
@@ -110,6 +139,9 @@ interface Pause {
 
 interface Snapshot extends Pause {
   detectedThrough: number | null;
+  scannedThrough: number | null;
+  balance: Balance | null;
+  history: HistoryEntry[];
   payments: Payment[];
   gaps: Gap[];
   events: WalletEvent[];
@@ -131,6 +163,8 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
       (name, value) => check.integer(name, value, 0, Number.MAX_SAFE_INTEGER),
     ),
     batch: check.optional("batch", options.batch, check.integer),
+    spendRounds: check.optional("spendRounds", options.spendRounds, check.integer),
+    spendBatch: check.optional("spendBatch", options.spendBatch, check.integer),
     capacity: capacityOf(options.digest ?? "linear"),
   };
   const transport = new Transport(options);
@@ -195,9 +229,25 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
   }
 
   async function sync(syncOptions: SyncOptions = {}): Promise<SyncResult> {
-    const { signal, onProgress, recover, digest } = check.object("options", syncOptions);
+    const {
+      signal,
+      onProgress,
+      recover,
+      digest,
+      lookUp,
+      scan = 0,
+    } = check.object("options", syncOptions);
     const capacity = digest === undefined ? settings.capacity : capacityOf(digest);
-    const json = JSON.stringify({ ...settings, capacity, recover: check.flag("recover", recover) });
+    const json = JSON.stringify({
+      ...settings,
+      capacity,
+      recover: check.flag("recover", recover),
+      lookUp: check.flag("lookUp", lookUp),
+      scan:
+        scan === Infinity
+          ? Number.MAX_SAFE_INTEGER
+          : check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER),
+    });
     check.optional("onProgress", onProgress, check.callback);
     check.optional("signal", signal, (name, value) =>
       check.callback(
@@ -254,6 +304,19 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
     },
     get detectedThrough() {
       return snapshot.detectedThrough;
+    },
+    get scannedThrough() {
+      return snapshot.scannedThrough;
+    },
+    get balance() {
+      return snapshot.balance;
+    },
+    get history() {
+      return snapshot.history;
+    },
+    async spendableNotes() {
+      if (closing) throw new OmrError("disposed", "the wallet has been closed");
+      return revive(await inTurn(() => call(() => native.spendableNotes()))) as SpendableNote[];
     },
     get gaps() {
       return snapshot.gaps;

@@ -80,6 +80,11 @@ impl Wallet {
         self.0.settle()
     }
 
+    #[wasm_bindgen(js_name = spendableNotes)]
+    pub fn spendable_notes(&self) -> String {
+        self.0.spendable_notes()
+    }
+
     pub fn acknowledge(&mut self, id: u32) {
         self.0.acknowledge(id);
     }

@@ -1,7 +1,7 @@
 import vectors from "../vectors/bindings.json" with { type: "json" };
 import reference from "../vectors/reference.json" with { type: "json" };
 import { catchUp, pause, pay, rpc } from "./chain.mjs";
-import { equal, rejects } from "./expect.mjs";
+import { equal, hex, rejects } from "./expect.mjs";
 
 let accounts = 0;
 
@@ -18,6 +18,7 @@ async function account(env) {
     detector: env.detectorUrl,
     fetch: env.fetch,
     downloadThreshold: 0,
+    spendRounds: 0,
   };
   return {
     address: await keys.address(),
@@ -76,6 +77,53 @@ export const syncing = {
         [0, []],
       ],
     );
+  },
+
+  async "the balance, the history and the spendable notes, with a scan"(env) {
+    const { address, open } = await account(env);
+    const { txid } = await pay(env, address, 5n);
+    const { height } = await pay(env, address, 70n, { carrier: "none" });
+    const [wallet, phases] = [await open({ spendRounds: 1, spendBatch: 2 }), new Set()];
+    equal(wallet.balance, { isFinal: false, pendingNotes: 0, spendable: 0n, total: 0n });
+    const onProgress = ({ phase }) => phases.add(phase);
+    await wallet.sync({ onProgress });
+    equal(wallet.balance, { isFinal: true, pendingNotes: 0, spendable: 5n, total: 5n });
+    equal(
+      [
+        wallet.history.map((entry) => [entry.txid, entry.received, entry.change, entry.spent]),
+        wallet.scannedThrough,
+      ],
+      [[[txid, 5n, 0n, 0n]], null],
+    );
+
+    await wallet.sync({ scan: Infinity, onProgress });
+    equal(
+      [
+        wallet.balance.spendable,
+        wallet.scannedThrough,
+        phases.has("tracking"),
+        phases.has("scanning"),
+      ],
+      [75n, height, true, true],
+    );
+    const { finalRoot } = (await rpc(env, "z_gettreestate", String(height))).ironwood.commitments;
+    const describe = (note) => [
+      note.amount,
+      note.isChange,
+      hex(note.anchor),
+      note.anchorHeight,
+      [note.recipient, note.rho, note.rseed, note.path].map((bytes) => bytes.length),
+    ];
+    equal(
+      (await wallet.spendableNotes()).map(describe),
+      [5n, 70n].map((amount) => [amount, false, finalRoot, height, [43, 32, 32, 1024]]),
+    );
+    await rejects(wallet.sync({ scan: -1 }), "invalid_argument");
+    await wallet.close();
+    await rejects(wallet.spendableNotes(), "disposed");
+
+    const keys = await env.sdk.deriveKeysFromViewingKey(reference.pczts[0].viewingKey);
+    equal((await open({ keys })).balance, null);
   },
 
   async "a late listener hears of payments, overflow and reorgs, and a restart repeats none"(env) {
