@@ -23,8 +23,10 @@ mine_synthetic() {
 }
 
 pay() {
+  wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
   wallet send "$ADDRESS" --carrier "$1" --amount "$2" --memo "$3" \
-    --seed-file "$WORK/sender.seed" --birthday "$FUNDED" --rpc-url "$CHAIN"
+    --seed-file "$WORK/sender.seed" --birthday "$FUNDED" --rpc-url "$CHAIN" \
+    --state-file "$WORK/sender.state" --detector "$DETECTOR"
   TIP=$(chain mine)
   echo "The chain verified its proof and signatures, and mined it at height $TIP."
 }
@@ -45,6 +47,7 @@ serve omr-detector --network regtest --data-dir "$WORK/detector" --rpc-url "$CHA
 DETECTOR=$URL
 mine_synthetic $((ROWS / 2))
 FUNDED=$(chain fund "$(wallet address --seed-file "$WORK/sender.seed" --network regtest)" 1000000000)
+TIP=$FUNDED
 echo "The faucet gave the sender 10 ZEC at height $FUNDED."
 
 step "The sender pays, with the clue in a dummy shielded action"
@@ -61,10 +64,14 @@ echo "The detector is at height $TIP."
 step "The recipient syncs by digest and private fetch"
 wallet sync --json --seed-file "$WORK/recipient.seed" --network regtest --birthday 1 \
   --state-file "$WORK/recipient.state" --detector "$DETECTOR" --download-threshold 0 \
-  >"$WORK/sync.json"
+  --spend-rounds 0 >"$WORK/sync.json"
 node scripts/demo-report.mjs payments "$WORK/sync.json" \
   125000000 "Thanks for lunch" 50000000 "And for the coffee"
 
 step "The same range by trial decryption, as light wallets do it today"
 chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
 node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/trial.json" "$ROWS"
+
+step "The recipient looks up, as privately, whether the notes are spent, and their witnesses"
+wallet sync --seed-file "$WORK/recipient.seed" --network regtest \
+  --state-file "$WORK/recipient.state" --detector "$DETECTOR" | tail -n 3

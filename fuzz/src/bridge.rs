@@ -22,7 +22,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         json!({ "recipients": [recipient], "carrier": "shielded", "decoys": true }),
         json!([[vectors("clues", "clueKey")[0], 0]]),
         json!([[null, 65535]]),
-        json!({ "downloadThreshold": 0, "batch": 64, "recover": false, "capacity": 50 }),
+        json!({ "downloadThreshold": 0, "batch": 64, "recover": false, "lookUp": true, "scan": 1, "spendRounds": 4, "capacity": 50 }),
     ];
     seeds.iter().map(|seed| seed.to_string().into()).collect()
 }

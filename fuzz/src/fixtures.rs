@@ -38,7 +38,8 @@ pub(crate) fn options(bits: u8) -> SyncOptions {
     let mut options = SyncOptions::default();
     options.download_threshold *= u64::from(bits & 1);
     options.recover = bits & 2 != 0;
-    options.batch = 2;
+    (options.batch, options.spend_batch) = (2, 2);
+    (options.spend_rounds, options.scan) = (usize::from(bits & 8 == 0), u64::from(bits & 16));
     if bits & 4 != 0 {
         options.digest = Digest::InsecureConstant { capacity: 2 };
     }
@@ -93,7 +94,7 @@ impl Detector {
     }
 
     /// The requests and responses of one sync.
-    pub(crate) fn exchanges(&self, mut wallet: Wallet, bits: u8) -> Vec<(Request, Vec<u8>)> {
+    pub(crate) fn exchanges(&self, wallet: &mut Wallet, bits: u8) -> Vec<(Request, Vec<u8>)> {
         wallet.start_sync(options(bits), &mut rand::rng()).unwrap();
         let mut exchanges = Vec::new();
         while let Some(request) = wallet.request().cloned() {
@@ -119,7 +120,10 @@ pub(crate) fn inspect(wallet: &mut Wallet) {
     wallet.stop_sync();
     let shown = |wallet: &Wallet| {
         let memos: Vec<_> = wallet.payments().iter().map(|payment| payment.memo()).collect();
-        (memos, wallet.events(), wallet.gaps(), wallet.detected_through())
+        let notes = wallet.spendable_notes();
+        notes.iter().for_each(|note| assert!(note.to_ironwood().and(note.to_sapling()).is_none()));
+        let heights = (wallet.detected_through(), wallet.scanned_through());
+        (memos, wallet.events(), wallet.gaps(), heights, wallet.balance(), wallet.history(), notes)
     };
     assert_eq!(shown(&Wallet::restore(KEYS.clone(), &wallet.save()).unwrap()), shown(wallet));
     wallet.acknowledge(u64::MAX);

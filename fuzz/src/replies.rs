@@ -14,8 +14,9 @@ fn kind_of(request: &Request) -> Option<(Kind, bool)> {
     match request.path["/v1/".len()..].split('?').next()? {
         "blocks" | "page" => Some((Kind::Marks, false)),
         "records" => Some((Kind::Records, false)),
+        "effects" => Some((Kind::Effects, false)),
         "digest" => Some((Kind::Digest, true)),
-        "fetch" => Some((Kind::Answer, true)),
+        "fetch" | "look-up" => Some((Kind::Answer, true)),
         "constant-digest" => Some((Kind::ConstantDigest, true)),
         _ => None,
     }
@@ -26,7 +27,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let detector = Detector::start();
     let seed = |bits: u8| {
         let mut seed = vec![bits];
-        for (request, body) in detector.exchanges(wallet(bits < 128), bits) {
+        for (request, body) in detector.exchanges(&mut wallet(bits < 128), bits) {
             let payload = match kind_of(&request) {
                 Some((kind, true)) => &kind.open(&body).unwrap()[..32],
                 Some((kind, false)) => kind.open(&body).unwrap(),
@@ -36,7 +37,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         }
         seed
     };
-    [0, 1, 4, 129, 130].map(seed).into()
+    [0, 1, 9, 12, 24, 129, 130, 145].map(seed).into()
 }
 
 /// See the crate.

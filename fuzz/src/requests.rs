@@ -13,7 +13,8 @@ static DETECTOR: LazyLock<Detector> = LazyLock::new(Detector::start);
 
 /// See the crate.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let exchanges = [0, 1, 4].into_iter().flat_map(|bits| DETECTOR.exchanges(wallet(true), bits));
+    let exchanges =
+        [0, 1, 4].into_iter().flat_map(|bits| DETECTOR.exchanges(&mut wallet(true), bits));
     let seed = |(request, _): (zcash_omr::Request, _)| {
         let mut seed = format!("{}\n", &request.path["/v1/".len()..]).into_bytes();
         if let [_, kind, payload @ ..] = &request.body[..] {
@@ -42,12 +43,12 @@ pub fn run(input: &[u8]) {
     };
     let target: String = parts.next().unwrap_or_default().iter().take(1000).map(escape).collect();
     let body = match parts.next().unwrap_or_default() {
-        // Small bodies only for unknown routes, which are refused unread.
         [kind, a, b, c, start @ ..] if is_post(&target) => {
             let mut message = [&[VERSION, *kind], start].concat();
             message.resize(2 + u32::from_le_bytes([*a, *b, c % 32, 0]) as usize, 0);
             with_checksum(message)
         }
+        // Other routes refuse a body unread, which breaks off the upload of a large one.
         raw => raw[..raw.len().min(100)].to_vec(),
     };
     let (status, answer) = DETECTOR.send(&target, &body);
@@ -58,7 +59,7 @@ pub fn run(input: &[u8]) {
 }
 
 fn is_post(target: &str) -> bool {
-    ["digest?", "fetch?", "subscribe?", "key-chunk?", "constant-digest?"]
+    ["digest?", "fetch?", "look-up?", "subscribe?", "key-chunk?", "constant-digest?"]
         .iter()
         .any(|route| target.starts_with(route))
 }

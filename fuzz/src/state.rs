@@ -8,14 +8,15 @@ use zcash_omr::{
 };
 
 use crate::{
-    fixtures::{KEYS, golden, inspect, wallet},
+    fixtures::{Detector, KEYS, golden, inspect, wallet},
     tagged,
 };
 
 /// See the crate.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let states =
-        [fs::read(golden("wallet.state")).unwrap(), wallet(false).save(), wallet(true).save()];
+    let mut synced = wallet(true);
+    Detector::start().exchanges(&mut synced, 1);
+    let states = [fs::read(golden("wallet.state")).unwrap(), synced.save(), wallet(true).save()];
     let content = |saved: &Vec<u8>| {
         let mut content = decrypt_state(&KEYS, saved).unwrap().to_vec();
         // Most of the padding goes, so that mutations land on what is read.

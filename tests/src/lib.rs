@@ -1,5 +1,7 @@
 //! A real detector on the demo chain, and a wallet transport that records what the detector sees.
 
+pub mod spending;
+
 use std::{
     thread::sleep,
     time::{Duration, Instant},
@@ -54,10 +56,17 @@ pub fn amounts(wallet: &Wallet) -> Vec<u64> {
     amounts
 }
 
-/// Options that never download, so that every sync goes through digest and fetch.
-pub fn oblivious() -> SyncOptions {
+/// Options that never download, so that every sync goes through digest, fetch and look-ups.
+pub fn tracking() -> SyncOptions {
     let mut options = SyncOptions::default();
     options.download_threshold = 0;
+    options
+}
+
+/// The same with no look-ups.
+pub fn oblivious() -> SyncOptions {
+    let mut options = tracking();
+    options.spend_rounds = 0;
     options
 }
 
@@ -203,6 +212,11 @@ impl Default for World {
 }
 
 impl World {
+    /// A client of the chain's JSON-RPC.
+    pub fn rpc(&self) -> omr_wallet::node::Node {
+        omr_wallet::node::Node::new(&self.node.url(), None).unwrap()
+    }
+
     /// The detector, once it has the tip.
     pub fn current(&self) -> &Detector {
         self.detector.catch_up(&self.chain);

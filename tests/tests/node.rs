@@ -4,12 +4,13 @@ mod regtest;
 
 use std::sync::LazyLock;
 
-use demo_chain::DemoChain;
+use demo_chain::{DemoChain, baseline};
 use omr_wallet::{consensus::Consensus, node::Node};
 use serde_json::{Value, json};
-use zcash_address::unified::{self, Container, Encoding, Receiver, Revision, Uitem};
-use zcash_primitives::{block::Block, merkle_tree::read_commitment_tree};
-use zcash_protocol::consensus::NetworkType;
+use zcash_omr::{Pool, SyncOptions};
+use zcash_omr_detector::SourceConfig;
+use zcash_omr_tests::{account, spending, tracking};
+use zcash_primitives::block::Block;
 
 use regtest::binaries::{Detector, Wallet};
 use regtest::zebra::{Settings, Zebra};
@@ -51,25 +52,92 @@ fn fields(synced: &Value, names: &[&str]) -> Value {
 
 /// One of the recipient's addresses with only its Sapling receiver, and a clue key for that.
 fn sapling_address() -> String {
-    let recipient = Wallet::new(RECIPIENT);
-    let receiver = (0..).find_map(|index: u32| {
-        let address = recipient.address(&["--network", "regtest", "--index", &index.to_string()]);
-        let (.., address) = unified::Address::decode(&address).unwrap();
-        (address.items().into_iter()).find(|item| matches!(item, Receiver::Sapling(_)))
-    });
-    let plain =
-        unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(receiver.unwrap())]);
-    recipient.address(&["--extend", &plain.unwrap().encode(&NetworkType::Regtest)])
+    spending::sapling_address(RECIPIENT).to_string()
 }
 
 /// The number of leaves in a pool's tree after a block, by the node's `z_gettreestate`.
 fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
-    let state = node.call("z_gettreestate", json!([height.to_string()]));
-    let tree = hex::decode(state[pool]["commitments"]["finalState"].as_str().unwrap()).unwrap();
     match pool {
-        "sapling" => read_commitment_tree::<sapling::Node, _, 32>(&tree[..]).unwrap().size(),
+        "sapling" => node.rpc.tree::<sapling::Node>(Pool::Sapling, height).unwrap().size(),
         _ => node.rpc.ironwood_tree(height).unwrap().size(),
     }
+}
+
+/// A detector in this process, whose traffic a test can record, once it has the node's tip.
+fn recording_detector(node: &Zebra) -> zcash_omr_tests::Detector {
+    let source = SourceConfig::Node { url: node.url.clone(), cookie_file: None };
+    let detector = zcash_omr_tests::Detector::start(source, |_| ());
+    catch_up(&detector, node);
+    detector
+}
+
+fn catch_up(detector: &zcash_omr_tests::Detector, node: &Zebra) {
+    detector.wait_for(&hex::decode(node.raw_block(node.height()).as_str().unwrap()).unwrap());
+}
+
+/// Asserts that the wallet's anchor for each pool is the root that `z_gettreestate` gives for the tip.
+#[track_caller]
+fn assert_roots(wallet: &zcash_omr::Wallet, node: &Zebra, pools: &[Pool]) {
+    let state = node.call("z_gettreestate", json!([node.height().to_string()]));
+    for pool in pools {
+        let notes = wallet.spendable_notes();
+        let mut root = notes.iter().find(|note| note.payment().pool() == *pool).unwrap().anchor();
+        if *pool == Pool::Sapling {
+            root.reverse();
+        }
+        assert_eq!(hex::encode(root), state[pool.as_str()]["commitments"]["finalRoot"]);
+    }
+    spending::funds(wallet, RECIPIENT, &node.rpc);
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn from_the_seed_alone_a_wallet_has_its_balance_and_spends_it() {
+    let node = funded_node(&Settings::default());
+    let address = Wallet::new(RECIPIENT).address(&REGTEST);
+    let uri = format!(
+        "zcash:{address}?amount=1&address.1={address}&amount.1=0.1&address.2={}&amount.2=0.2",
+        sapling_address(),
+    );
+    pay(&node, &[&uri]);
+    // The largest note is taken first, so the second spend is of the first one's change.
+    let spender = Wallet::new(RECIPIENT);
+    for amount in ["0.3", "0.25"] {
+        let sent = spender.send(&node, &[TRANSPARENT, "--amount", amount]).unwrap();
+        node.confirm(sent["txid"].as_str().unwrap());
+    }
+    drop(spender);
+
+    let scanned = || baseline::balance(&node.rpc, &spending::spending_keys(RECIPIENT)).unwrap();
+    let (restored, mut detector) = (Wallet::new(RECIPIENT), Detector::start(&node, None));
+    let synced = restored.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(scanned(), 74_970_000);
+    assert_eq!(
+        synced["balance"],
+        json!({"total": scanned(), "spendable": scanned(), "pending_notes": 0, "is_final": true})
+    );
+    assert_eq!(synced["scanned_through"], Value::Null);
+    let spent: Value =
+        synced["history"].as_array().unwrap().iter().map(|entry| entry["spent"].clone()).collect();
+    assert_eq!(spent, json!([0, 100_000_000, 69_985_000]));
+
+    let recording = recording_detector(&node);
+    let [mut full, mut empty] =
+        [RECIPIENT, 3].map(|number| zcash_omr::Wallet::new(account(number), 1));
+    assert_eq!(recording.sync(&mut full, tracking()), recording.sync(&mut empty, tracking()));
+    assert_roots(&full, &node, &[Pool::Sapling, Pool::Ironwood]);
+
+    // This takes all three notes: change, a payment, and a Sapling payment.
+    let sent = restored
+        .send(&node, &[TRANSPARENT, "--amount", "0.7", "--download-threshold", "0"])
+        .unwrap();
+    node.confirm(sent["txid"].as_str().unwrap());
+    let synced = restored.sync(detector.catch_up(&node), 1).unwrap();
+    assert_eq!(synced["history"][3]["spent"], 74_970_000);
+    assert_eq!(
+        (&synced["balance"]["total"], &synced["history"][3]["txid"]),
+        (&json!(scanned()), &sent["txid"])
+    );
 }
 
 #[test]
@@ -178,6 +246,17 @@ fn detector_and_wallet_follow_a_reorg() {
     let (_, height) = pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.1"]);
     let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
     assert_eq!(fields(&synced, &["amount"]), json!([[10_000_000]]));
+    let recording = recording_detector(&node);
+    let mut wallets = [tracking(), SyncOptions::default()]
+        .map(|options| (zcash_omr::Wallet::new(account(RECIPIENT), 1), options));
+    let mut check_roots = |pools: &[Pool]| {
+        catch_up(&recording, &node);
+        for (wallet, options) in &mut wallets {
+            recording.sync(wallet, *options);
+            assert_roots(wallet, &node, pools);
+        }
+    };
+    check_roots(&[Pool::Ironwood]);
 
     // On a longer branch, the same note pays another amount. A second node mines that branch,
     // because the first would put the old payment back in its blocks.
@@ -193,6 +272,7 @@ fn detector_and_wallet_follow_a_reorg() {
     assert_eq!(fields(&synced, &["amount", "height"]), json!([[20_000_000, new_height]]));
     assert_eq!(synced["detected_through"], new_height);
     assert_eq!(synced["events"][0]["kind"], "reorg");
+    check_roots(&[Pool::Ironwood]);
 }
 
 #[test]

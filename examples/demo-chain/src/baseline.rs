@@ -1,12 +1,15 @@
-//! What a light wallet does without a detector: trial decryption of every action, measured.
+//! What a light wallet does without a detector: trial decryption of every output.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
-use omr_wallet::node::Node;
-use orchard::keys::IncomingViewingKey;
+use omr_wallet::{node::Node, secrets::SpendingKeys};
+use orchard::keys::{FullViewingKey, IncomingViewingKey, Scope};
 use orchard::note_encryption::{CompactAction, IronwoodDomain};
+use sapling::keys::PreparedIncomingViewingKey;
+use sapling::note_encryption::{Zip212Enforcement, try_sapling_note_decryption};
 use serde::Serialize;
 use zcash_note_encryption::batch;
 
@@ -51,4 +54,48 @@ pub fn trial_decrypt(
     }
     total.download_bytes = total.actions * COMPACT_ACTION_BYTES;
     Ok(total)
+}
+
+/// What an account holds at the tip of a regtest chain, by trial decryption of all of its blocks.
+pub fn balance(node: &Node, keys: &SpendingKeys) -> Result<u64> {
+    let (consensus, scopes) = (node.consensus()?, [Scope::External, Scope::Internal]);
+    let orchard = FullViewingKey::from(&keys.orchard);
+    let sapling = keys.sapling.to_diversifiable_full_viewing_key();
+    // Each note's value, by its nullifier.
+    let (mut unspent, mut position) = (HashMap::new(), 0);
+    for height in 1..=node.tip_height()? {
+        for transaction in node.block(height, consensus)?.vtx() {
+            if let Some(bundle) = transaction.ironwood_bundle() {
+                for (.., note, _, _) in
+                    bundle.decrypt_outputs_with_keys(&scopes.map(|scope| orchard.to_ivk(scope)))
+                {
+                    unspent.insert(note.nullifier(&orchard).to_bytes(), note.value().inner());
+                }
+                bundle
+                    .actions()
+                    .iter()
+                    .for_each(|action| _ = unspent.remove(&action.nullifier().to_bytes()));
+            }
+            let Some(bundle) = transaction.sapling_bundle() else { continue };
+            for output in bundle.shielded_outputs() {
+                for scope in scopes {
+                    let key = PreparedIncomingViewingKey::new(&sapling.to_ivk(scope));
+                    if let Some((note, ..)) =
+                        try_sapling_note_decryption(&key, output, Zip212Enforcement::On)
+                    {
+                        unspent.insert(
+                            note.nf(&sapling.to_nk(scope), position).0,
+                            note.value().inner(),
+                        );
+                    }
+                }
+                position += 1;
+            }
+            bundle
+                .shielded_spends()
+                .iter()
+                .for_each(|spend| _ = unspent.remove(&spend.nullifier().0));
+        }
+    }
+    Ok(unspent.values().sum())
 }

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, ensure};
 use incrementalmerkletree::witness::IncrementalWitness;
 use omr_wallet::consensus::Consensus;
 use omr_wallet::node::IronwoodTree;
-use omr_wallet::notes::{Funds, SpendableNote};
+use omr_wallet::notes::{Funds, Input};
 use omr_wallet::plan::{Order, Plan};
-use omr_wallet::{prove::prove_and_sign, secrets::spending_key};
-use orchard::keys::{FullViewingKey, Scope, SpendingKey};
+use omr_wallet::{prove::prove_and_sign, secrets::SpendingKeys};
+use orchard::keys::{FullViewingKey, Scope};
 use orchard::tree::MerkleHashOrchard;
 use serde::{Deserialize, Serialize};
 use zcash_omr::{AttachOptions, Carrier, PaymentRequest};
@@ -83,11 +83,10 @@ pub(crate) fn draft(chain: &DemoChain, request: &DraftRequest) -> Result<Drafted
     let value = with_clues.total().saturating_add(HEADROOM);
     ensure!(value <= MAX_MONEY, "the faucet pays at most 20,999,999 ZEC at a time");
 
-    let fvk = FullViewingKey::from(&faucet_key()?);
-    let (height, note) = mine_note(chain, &fvk, value)?;
-    let funds = || Funds { consensus: Consensus::REGTEST, height, notes: vec![note.clone()] };
-    let Plan { requirements, fee, .. } = Plan::new(&with_clues, funds())?;
-    let mut plan = Plan::new(&without_clues, funds())?;
+    let fvk = FullViewingKey::from(&faucet_keys()?.orchard);
+    let funds = mine_note(chain, &fvk, value)?;
+    let Plan { requirements, fee, .. } = Plan::new(&with_clues, funds.clone())?;
+    let mut plan = Plan::new(&without_clues, funds)?;
     (plan.requirements, plan.fee) = (requirements, fee);
     Ok(Drafted { pczt: plan.to_pczt(&fvk)?, fee })
 }
@@ -98,7 +97,7 @@ pub(crate) fn send(chain: &DemoChain, pczt: &[u8]) -> Result<Mined> {
     let effects = unproved::try_transaction(pczt)?;
     verify::in_context(&effects, &mut chain.ledger(), RAISED_DATACARRIER_BYTES)?;
 
-    let transaction = prove_and_sign(pczt, &faucet_key()?)?;
+    let transaction = prove_and_sign(pczt, &faucet_keys()?)?;
     verify::authorization(&transaction)?;
     let mut ledger = chain.ledger();
     verify::in_context(&transaction, &mut ledger, RAISED_DATACARRIER_BYTES)?;
@@ -120,12 +119,12 @@ fn mine(ledger: &mut ledger::Ledger, transaction: Transaction) -> Mined {
     Mined { txid: transaction.txid().to_string(), height: ledger.append(&[transaction], false) }
 }
 
-fn faucet_key() -> Result<SpendingKey> {
-    spending_key(FAUCET_SEED, Consensus::REGTEST, 0)
+fn faucet_keys() -> Result<SpendingKeys> {
+    SpendingKeys::new(FAUCET_SEED, Consensus::REGTEST, 0)
 }
 
-/// Mines a block that gives `fvk` a note. Returns its height, and the note witnessed to its tree.
-fn mine_note(chain: &DemoChain, fvk: &FullViewingKey, value: u64) -> Result<(u32, SpendableNote)> {
+/// Mines a block that gives `fvk` a note, and witnesses the note to that block's tree.
+fn mine_note(chain: &DemoChain, fvk: &FullViewingKey, value: u64) -> Result<Funds> {
     let gift = unproved::gift(fvk.address_at(0u32, Scope::External), value);
     let bundle = gift.ironwood_bundle().context("the faucet's gift has no Ironwood bundle")?;
     let (index, _, note, ..) = (bundle.decrypt_outputs_with_keys(&[fvk.to_ivk(Scope::External)]))
@@ -142,6 +141,10 @@ fn mine_note(chain: &DemoChain, fvk: &FullViewingKey, value: u64) -> Result<(u32
     let mut witness =
         IncrementalWitness::from_tree(IronwoodTree::from_frontier(&frontier)).context(FULL)?;
     ensure!(leaves[index + 1..].iter().all(|leaf| witness.append(*leaf).is_ok()), FULL);
-    let path = witness.path().context(FULL)?.into();
-    Ok((ledger.append(&[gift], false), SpendableNote { note, path }))
+    Ok(Funds {
+        consensus: Consensus::REGTEST,
+        ironwood_anchor: witness.root().into(),
+        notes: vec![Input::Ironwood { note, path: witness.path().context(FULL)?.into() }],
+        height: ledger.append(&[gift], false),
+    })
 }

@@ -103,7 +103,7 @@ fn run(command: Command) -> Result<()> {
         Command::TrialDecrypt { chain, seed_file, account, birthday } => {
             let node = chain.node()?;
             let seed = secrets::read_seed(&seed_file)?;
-            let key = secrets::spending_key(&seed, node.consensus()?, account)?;
+            let key = secrets::SpendingKeys::new(&seed, node.consensus()?, account)?.orchard;
             let ivk = FullViewingKey::from(&key).to_ivk(Scope::External);
             let heights = birthday.max(1)..=node.tip_height()?;
             json!(baseline::trial_decrypt(&node, &ivk, heights)?)

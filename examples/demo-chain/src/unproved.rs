@@ -6,7 +6,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use omr_wallet::consensus::Consensus;
 use omr_wallet::draft::{Draft, Output, Receiver};
-use omr_wallet::notes::SpendableNote;
+use omr_wallet::notes::Input;
 use orchard::keys::{FullViewingKey, Scope, SpendingKey};
 use orchard::note::{NoteVersion, RandomSeed, Rho};
 use orchard::tree::{MerkleHashOrchard, MerklePath};
@@ -65,7 +65,8 @@ fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> V
         consensus: Consensus::REGTEST,
         target_height: 1,
         fvk: &fvk,
-        notes: &[SpendableNote { note, path }],
+        ironwood_anchor: path.root(note.commitment().into()),
+        notes: &[Input::Ironwood { note, path }],
         outputs,
         ironwood_actions,
         fee: Zatoshis::from_u64(fee).expect("at most all ZEC"),

@@ -1,21 +1,23 @@
 //! The demo chain's blocks, RPC answers and verification.
 
+mod scan;
+
 use demo_chain::{DemoChain, Refusal, baseline, unproved};
 use omr_wallet::consensus::Consensus;
 use omr_wallet::draft::{Draft, Output, Receiver};
 use omr_wallet::node::{Node, RpcError};
-use omr_wallet::notes::{SpendableNote, find_notes};
-use omr_wallet::{prove::prove_and_sign, secrets::spending_key};
-use orchard::keys::{FullViewingKey, Scope, SpendingKey};
+use omr_wallet::notes::Input;
+use omr_wallet::{prove::prove_and_sign, secrets::SpendingKeys};
+use orchard::keys::{FullViewingKey, Scope};
 use serde_json::{Value, json};
 use zcash_primitives::{block::Block, transaction::Transaction};
 use zcash_protocol::{consensus::BranchId, memo::MemoBytes, value::Zatoshis};
 
 const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
-fn account(seed: u8) -> (SpendingKey, FullViewingKey, orchard::Address) {
-    let key = spending_key(&[seed; 32], Consensus::REGTEST, 0).unwrap();
-    let fvk = FullViewingKey::from(&key);
+fn account(seed: u8) -> (SpendingKeys, FullViewingKey, orchard::Address) {
+    let key = SpendingKeys::new(&[seed; 32], Consensus::REGTEST, 0).unwrap();
+    let fvk = FullViewingKey::from(&key.orchard);
     let address = fvk.address_at(0u32, Scope::External);
     (key, fvk, address)
 }
@@ -119,11 +121,12 @@ fn only_a_valid_transaction_enters_the_mempool() {
     chain.mine_synthetic(5);
     let birthday = chain.fund(address, 100_000);
     chain.mine_synthetic(6);
-    let funds = |fvk| find_notes(&node, fvk, birthday, |_, _| {}).unwrap().notes;
-    let values = |fvk| Vec::from_iter(funds(fvk).iter().map(SpendableNote::value));
+    let funds = |fvk| scan::find_notes(&node, fvk, birthday).unwrap();
+    let values = |fvk| Vec::from_iter(funds(fvk).iter().map(Input::value));
     let notes = funds(&fvk);
     let pczt = |fee| {
         let draft = Draft {
+            ironwood_anchor: notes[0].ironwood_anchor().unwrap(),
             consensus: Consensus::REGTEST,
             target_height: 4,
             fvk: &fvk,

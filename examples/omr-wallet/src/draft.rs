@@ -1,4 +1,4 @@
-//! An unfinalised PCZT from Ironwood notes and outputs, by librustzcash's builder.
+//! An unfinalised PCZT from shielded notes and outputs, by librustzcash's builder.
 
 use std::convert::Infallible;
 
@@ -16,7 +16,7 @@ use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
 use zcash_transparent::address::TransparentAddress;
 
 use crate::consensus::Consensus;
-use crate::notes::SpendableNote;
+use crate::notes::Input;
 
 /// The receiver that a payment to an address goes to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,10 +66,12 @@ pub struct Draft<'a> {
     pub consensus: Consensus,
     /// The height of the block that the transaction is meant for.
     pub target_height: u32,
-    /// The key that owns the notes, and takes the change.
+    /// The key that owns the Ironwood notes, and takes the change.
     pub fvk: &'a FullViewingKey,
-    /// The notes to spend, all witnessed to one anchor.
-    pub notes: &'a [SpendableNote],
+    /// The notes to spend, with one anchor for each pool.
+    pub notes: &'a [Input],
+    /// That of the Ironwood pool.
+    pub ironwood_anchor: orchard::Anchor,
     /// The outputs, change aside.
     pub outputs: &'a [Output],
     /// The least number of Ironwood actions. Dummy actions make up the difference.
@@ -81,14 +83,14 @@ pub struct Draft<'a> {
 impl Draft<'_> {
     /// Builds the PCZT. It is left unfinalised, so that clues can still be attached.
     pub fn to_pczt(&self) -> Result<Vec<u8>> {
-        let first = self.notes.first().context("there is no note to spend")?;
         let padding = u8::try_from(self.ironwood_actions)
             .context("the transaction needs more than 255 actions: split the payments")?;
         let config = BuildConfig::Standard {
-            // Nothing is spent from Sapling, so this anchor is never written.
-            sapling_anchor: Some(sapling::Anchor::empty_tree()),
+            // With no Sapling spend, the anchor is never written.
+            sapling_anchor: (self.notes.iter().find_map(Input::sapling_anchor))
+                .or(Some(sapling::Anchor::empty_tree())),
             orchard_anchor: None,
-            ironwood_anchor: Some(first.anchor()),
+            ironwood_anchor: Some(self.ironwood_anchor),
             orchard_padding: BundlePadding::DEFAULT,
             ironwood_padding: BundlePadding {
                 bundle_required: false,
@@ -101,8 +103,15 @@ impl Draft<'_> {
         let mut builder = Builder::new(self.consensus, rules_height.into(), config)
             .with_expiry_height(expiry_height(self.consensus, self.target_height));
 
-        for SpendableNote { note, path } in self.notes {
-            builder.add_ironwood_spend::<Infallible>(self.fvk.clone(), *note, path.clone())?;
+        for input in self.notes.iter().cloned() {
+            match input {
+                Input::Ironwood { note, path } => {
+                    builder.add_ironwood_spend::<Infallible>(self.fvk.clone(), note, path)?
+                }
+                Input::Sapling { fvk, note, path } => {
+                    builder.add_sapling_spend::<Infallible>(fvk, note, path)?
+                }
+            }
         }
         let ovk = self.fvk.to_ovk(Scope::External);
         for output in self.outputs {

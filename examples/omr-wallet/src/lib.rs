@@ -2,7 +2,7 @@
 //!
 //! **Sending** is three steps, which can run in different places:
 //!
-//! 1. [`notes::find_notes`] reads full blocks from a [`node::Node`], for notes and witnesses.
+//! 1. [`notes::Funds`] takes a synced wallet's notes, and holds their anchors to a [`node::Node`]'s.
 //! 2. [`plan::Plan`] picks notes and a fee, and gives an unfinalised PCZT with its clues.
 //! 3. [`prove::prove_and_sign`] makes the transaction. Only this step needs the spending key.
 //!

@@ -35,7 +35,7 @@ enum Command {
     Qr(qr::Args),
     /// Pay an address or a payment URI through a Zebra node, with clues
     Send(send::Args),
-    /// Ask a detector for the payments that carry this wallet's clues
+    /// Ask a detector for this wallet's payments, and print its history and balance
     Sync(sync::Args),
 }
 

@@ -9,7 +9,8 @@ use incrementalmerkletree::frontier::CommitmentTree;
 use orchard::tree::MerkleHashOrchard;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use zcash_primitives::merkle_tree::read_commitment_tree;
+use zcash_omr::Pool;
+use zcash_primitives::merkle_tree::{HashSer, read_commitment_tree};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
 use crate::{consensus::Consensus, http, secrets};
@@ -99,17 +100,28 @@ impl Node {
         read().with_context(|| format!("cannot read block {height}"))
     }
 
-    /// The Ironwood tree as it stands after the block at `height`.
-    pub fn ironwood_tree(&self, height: u32) -> Result<IronwoodTree> {
-        let read = || -> Result<IronwoodTree> {
+    /// A pool's tree as it stands after the block at `height`.
+    pub fn tree<H: HashSer>(&self, pool: Pool, height: u32) -> Result<CommitmentTree<H, 32>> {
+        let read = || -> Result<_> {
             let state: Value = self.call("z_gettreestate", json!([height.to_string()]))?;
-            // The node leaves the pool out until it activates.
-            match state["ironwood"]["commitments"]["finalState"].as_str() {
+            // The node leaves a pool out until it activates.
+            match state[pool.as_str()]["commitments"]["finalState"].as_str() {
                 Some(tree) => Ok(read_commitment_tree(&hex::decode(tree)?[..])?),
-                None => Ok(IronwoodTree::empty()),
+                None => Ok(CommitmentTree::empty()),
             }
         };
         read().with_context(|| format!("cannot read the tree state at height {height}"))
+    }
+
+    /// The Ironwood tree as it stands after the block at `height`.
+    pub fn ironwood_tree(&self, height: u32) -> Result<IronwoodTree> {
+        self.tree(Pool::Ironwood, height)
+    }
+
+    /// The roots of both trees after the block at `height`.
+    pub fn anchors(&self, height: u32) -> Result<(sapling::Anchor, orchard::Anchor)> {
+        let sapling = self.tree::<sapling::Node>(Pool::Sapling, height)?;
+        Ok((sapling.root().into(), self.ironwood_tree(height)?.root().into()))
     }
 
     /// Hands a transaction to the node's mempool.

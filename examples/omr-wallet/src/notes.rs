@@ -1,123 +1,97 @@
-//! Finds an account's unspent Ironwood notes by trial decryption of a node's full blocks.
+//! The notes that a wallet can spend, as librustzcash's builder takes them.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, Result, anyhow, ensure};
-use incrementalmerkletree::witness::IncrementalWitness;
-use orchard::keys::{FullViewingKey, Scope};
-use orchard::tree::{MerkleHashOrchard, MerklePath};
-use orchard::{Anchor, Note};
-use zcash_protocol::consensus::{NetworkUpgrade, Parameters};
+use anyhow::{Context, Result, ensure};
+use orchard::Anchor;
+use sapling::zip32::DiversifiableFullViewingKey;
+use zcash_omr::{SpendableNote, Wallet};
 
 use crate::consensus::Consensus;
-use crate::node::{IronwoodTree, Node};
+use crate::node::Node;
 
-const REORGANISED: &str = "the chain changed while it was being read: try again";
-
-/// An Ironwood note, and the witness that it is in the tree.
+/// A note, and the witness that it is in its pool's tree.
 #[derive(Clone)]
-pub struct SpendableNote {
-    /// The note.
-    pub note: Note,
-    /// Its Merkle path.
-    pub path: MerklePath,
+#[expect(clippy::large_enum_variant, reason = "a transaction has few")]
+pub enum Input {
+    /// An Ironwood note.
+    Ironwood {
+        /// The note.
+        note: orchard::Note,
+        /// Its Merkle path.
+        path: orchard::tree::MerklePath,
+    },
+    /// A Sapling note.
+    Sapling {
+        /// The account's key, which for change is the internal one.
+        fvk: sapling::keys::FullViewingKey,
+        /// The note.
+        note: sapling::Note,
+        /// Its Merkle path.
+        path: sapling::MerklePath,
+    },
 }
 
-impl SpendableNote {
-    /// The note's value in zatoshis.
-    pub fn value(&self) -> u64 {
-        self.note.value().inner()
+impl Input {
+    /// One of the SDK's spendable notes. `key` is its account's.
+    pub fn new(note: &SpendableNote, key: &DiversifiableFullViewingKey) -> Result<Self> {
+        if let Some((note, path)) = note.to_ironwood() {
+            return Ok(Self::Ironwood { note, path });
+        }
+        let fvk = if note.is_change() { key.to_internal_fvk() } else { key.fvk().clone() };
+        let (note, path) = note.to_sapling().context("a note is of an unknown pool")?;
+        Ok(Self::Sapling { fvk, note, path })
     }
 
-    /// The root that the path leads to.
-    pub fn anchor(&self) -> Anchor {
-        self.path.root(self.note.commitment().into())
+    /// The note's value in zatoshis.
+    pub fn value(&self) -> u64 {
+        match self {
+            Self::Ironwood { note, .. } => note.value().inner(),
+            Self::Sapling { note, .. } => note.value().inner(),
+        }
+    }
+
+    /// The root that the path leads to, if the note is Ironwood's.
+    pub fn ironwood_anchor(&self) -> Option<Anchor> {
+        let Self::Ironwood { note, path } = self else { return None };
+        Some(path.root(note.commitment().into()))
+    }
+
+    /// The root that the path leads to, if the note is Sapling's.
+    pub fn sapling_anchor(&self) -> Option<sapling::Anchor> {
+        let Self::Sapling { note, path, .. } = self else { return None };
+        Some(path.root(sapling::Node::from_cmu(&note.cmu())).into())
     }
 }
 
 /// What an account can spend.
+#[derive(Clone)]
 pub struct Funds {
     /// The network.
     pub consensus: Consensus,
-    /// The height of the block whose tree the notes are witnessed to.
+    /// The height of the chain's last block.
     pub height: u32,
+    /// The anchor of the Ironwood notes, which a bundle that spends none has too.
+    pub ironwood_anchor: Anchor,
     /// The unspent notes.
-    pub notes: Vec<SpendableNote>,
+    pub notes: Vec<Input>,
 }
 
-/// Reads every block from `birthday` to the tip, and returns the notes still unspent there.
-///
-/// `progress` is told the blocks read and the blocks in all.
-pub fn find_notes(
-    node: &Node,
-    fvk: &FullViewingKey,
-    birthday: u32,
-    mut progress: impl FnMut(u64, u64),
-) -> Result<Funds> {
-    let consensus = node.consensus()?;
-    let tip = node.tip_height()?;
-    ensure!(birthday <= tip, "the birthday {birthday} is above the node's tip, {tip}");
-    let ironwood_start = consensus
-        .activation_height(NetworkUpgrade::Nu6_3)
-        .context("this network has no Ironwood pool")?;
-    let start = birthday.max(ironwood_start.into());
-
-    let keys = [Scope::External, Scope::Internal].map(|scope| fvk.to_ivk(scope));
-    let mut leaves = Vec::new();
-    // By nullifier: each unspent note, and its place in `leaves`.
-    let mut unspent = BTreeMap::new();
-    let mut previous = None;
-    for height in start..=tip {
-        let block = node.block(height, consensus)?;
-        let header = block.header();
-        ensure!(previous.is_none_or(|hash| hash == header.prev_block), REORGANISED);
-        previous = Some(header.hash());
-
-        for bundle in block.vtx().iter().filter_map(|tx| tx.ironwood_bundle()) {
-            for (index, _, note, ..) in bundle.decrypt_outputs_with_keys(&keys) {
-                if note.value().inner() > 0 {
-                    unspent.insert(note.nullifier(fvk), (leaves.len() + index, note));
-                }
-            }
-            for action in bundle.actions() {
-                unspent.remove(action.nullifier());
-                leaves.push(MerkleHashOrchard::from_cmx(action.cmx()));
-            }
-        }
-        progress(u64::from(height - start) + 1, u64::from(tip - start) + 1);
+impl Funds {
+    /// What a synced wallet can spend. Its anchors are on the detector's word, so they are held to the
+    /// node's, which tells the node no more than the transaction will.
+    pub fn of(wallet: &Wallet, key: &DiversifiableFullViewingKey, node: &Node) -> Result<Self> {
+        let (height, spendable) = (node.tip_height()?, wallet.spendable_notes());
+        let anchor_height = spendable.first().map_or(height, SpendableNote::anchor_height);
+        let (sapling_anchor, ironwood_anchor) = node.anchors(anchor_height)?;
+        let notes =
+            spendable.iter().map(|note| Input::new(note, key)).collect::<Result<Vec<_>>>()?;
+        let is_anchored = |note: &Input| {
+            note.ironwood_anchor() == Some(ironwood_anchor)
+                || note.sapling_anchor() == Some(sapling_anchor)
+        };
+        ensure!(
+            notes.iter().all(is_anchored),
+            "the detector and the node have different trees at height {anchor_height}: try again, or use another detector"
+        );
+        Ok(Self { consensus: node.consensus()?, height, ironwood_anchor, notes })
     }
-
-    let mut notes = Vec::new();
-    if !unspent.is_empty() {
-        let tree = node.ironwood_tree(start - 1)?;
-        notes = witness(tree, &leaves, unspent.into_values().collect())?;
-        let anchor = Anchor::from(node.ironwood_tree(tip)?.root());
-        ensure!(notes.iter().all(|n| n.anchor() == anchor), REORGANISED);
-    }
-    Ok(Funds { consensus, height: tip, notes })
-}
-
-/// Appends `leaves` to `tree`, and gives the paths of the notes, each keyed by its leaf's index.
-fn witness(
-    mut tree: IronwoodTree,
-    leaves: &[MerkleHashOrchard],
-    notes: BTreeMap<usize, Note>,
-) -> Result<Vec<SpendableNote>> {
-    let full = || anyhow!("the node's Ironwood tree is full");
-    let mut appended = 0;
-    let mut spendable = Vec::new();
-    for (index, note) in notes {
-        let mut frontier = tree.to_frontier();
-        (frontier.append_batch(&leaves[appended..=index]).then_some(())).ok_or_else(full)?;
-        tree = IronwoodTree::from_frontier(&frontier);
-        appended = index + 1;
-
-        let mut witness = IncrementalWitness::from_tree(tree.clone()).expect("a leaf was appended");
-        for leaf in &leaves[appended..] {
-            witness.append(*leaf).map_err(|()| full())?;
-        }
-        let path = witness.path().expect("a leaf was appended").into();
-        spendable.push(SpendableNote { note, path });
-    }
-    Ok(spendable)
 }

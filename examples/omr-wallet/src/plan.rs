@@ -15,7 +15,7 @@ use zcash_transparent::address::Script;
 
 use crate::consensus::Consensus;
 use crate::draft::{Draft, Output, Receiver, expiry_height};
-use crate::notes::{Funds, SpendableNote};
+use crate::notes::{Funds, Input};
 
 /// Payments that have been checked against a network, and how their clues travel.
 pub struct Order {
@@ -70,10 +70,12 @@ impl Order {
         self.decoys
     }
 
-    /// What the transaction needs if it spends this many notes and has change.
-    fn requirements(&self, spends: usize) -> Result<Requirements> {
+    /// What the transaction needs if it spends these notes and has change.
+    fn requirements(&self, notes: &[Input]) -> Result<Requirements> {
         let mut shape = TransactionShape::default();
-        shape.ironwood_spends = spends;
+        shape.sapling_spends =
+            notes.iter().filter(|note| matches!(note, Input::Sapling { .. })).count();
+        shape.ironwood_spends = notes.len() - shape.sapling_spends;
         shape.ironwood_outputs = 1;
         let mut sapling_outputs = 0;
         for output in &self.outputs {
@@ -87,7 +89,7 @@ impl Order {
             }
         }
         shape.sapling_outputs = (sapling::builder::BundleType::DEFAULT)
-            .num_outputs(0, sapling_outputs)
+            .num_outputs(shape.sapling_spends, sapling_outputs)
             .map_err(|cause| anyhow!(cause))?;
         // With no clue to carry, either carrier asks for nothing.
         let carrier = self.attach.map_or(Carrier::Shielded, |attach| attach.carrier);
@@ -116,16 +118,16 @@ impl<'a> Plan<'a> {
         }
         ensure!(
             !funds.notes.is_empty(),
-            "no unspent Ironwood note was found: check the seed, the account and the birthday"
+            "no unspent note was found: check the seed, the account and the birthday, and use --scan for payments without clues"
         );
         funds.notes.sort_by_key(|note| Reverse(note.value()));
         let marginal_fee = (order.attach).map_or(MARGINAL_FEE.into_u64(), |a| a.marginal_fee);
 
         let mut spends = 1;
         loop {
-            let requirements = order.requirements(spends)?;
+            let requirements = order.requirements(&funds.notes[..spends])?;
             let fee = marginal_fee.saturating_mul(requirements.logical_actions as u64);
-            let held: u64 = funds.notes[..spends].iter().map(SpendableNote::value).sum();
+            let held: u64 = funds.notes[..spends].iter().map(Input::value).sum();
             if held >= order.total().saturating_add(fee) {
                 funds.notes.truncate(spends);
                 return Ok(Self { order, funds, requirements, fee });
@@ -140,13 +142,14 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The unfinalised PCZT, with its clues attached. `fvk` owns the notes, and takes the change.
+    /// The unfinalised PCZT, with its clues attached. `fvk` owns the Ironwood notes, and takes the change.
     pub fn to_pczt(&self, fvk: &FullViewingKey) -> Result<Vec<u8>> {
         let draft = Draft {
             consensus: self.funds.consensus,
             target_height: self.funds.height + 1,
             fvk,
             notes: &self.funds.notes,
+            ironwood_anchor: self.funds.ironwood_anchor,
             outputs: &self.order.outputs,
             ironwood_actions: self.requirements.ironwood_actions,
             fee: zatoshis(self.fee)?,

@@ -3,31 +3,34 @@
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use orchard::bundle::BundleVersion;
 use orchard::circuit::ProvingKey;
-use orchard::keys::{SpendAuthorizingKey, SpendingKey};
+use orchard::keys::SpendAuthorizingKey;
 use pczt::Pczt;
 use pczt::roles::{
     io_finalizer::IoFinalizer, prover::Prover, signer::Signer, tx_extractor::TransactionExtractor,
+    updater::Updater,
 };
 use zcash_primitives::transaction::Transaction;
 use zcash_proofs::prover::LocalTxProver;
+
+use crate::secrets::SpendingKeys;
 
 // Each takes seconds to make, so it is made on first use and kept.
 static IRONWOOD_KEY: LazyLock<ProvingKey> =
     LazyLock::new(|| ProvingKey::build(BundleVersion::ironwood_v3().circuit_version()));
 static SAPLING_PROVER: LazyLock<LocalTxProver> = LazyLock::new(LocalTxProver::bundled);
 
-/// Finalises the PCZT, proves it, signs its Ironwood spends with `key`, and checks the result.
+/// Finalises the PCZT, proves it, signs its spends, and checks the result.
 ///
 /// Clues must be attached before this: the signatures cover them.
-pub fn prove_and_sign(pczt: &[u8], key: &SpendingKey) -> Result<Transaction> {
+pub fn prove_and_sign(pczt: &[u8], keys: &SpendingKeys) -> Result<Transaction> {
     let mut rng = rand::rng();
     let pczt = Pczt::parse(pczt).map_err(failed("read"))?;
     let pczt = (IoFinalizer::new(pczt).finalize_io(&mut rng)).map_err(failed("finalise"))?;
 
-    let mut prover = Prover::new(pczt);
+    let mut prover = Prover::new(add_proving_keys(pczt, keys)?);
     let has_sapling = prover.requires_sapling_proofs();
     if has_sapling {
         prover = prover
@@ -42,10 +45,15 @@ pub fn prove_and_sign(pczt: &[u8], key: &SpendingKey) -> Result<Transaction> {
         .filter(|(_, action)| action.spend().spend_auth_sig().is_none())
         .map(|(index, _)| index)
         .collect();
-    let ask = SpendAuthorizingKey::from(key);
+    let (ask, sapling_spends) =
+        (SpendAuthorizingKey::from(&keys.orchard), pczt.sapling().spends().len());
     let mut signer = Signer::new(pczt).map_err(failed("sign"))?;
     for index in unsigned {
         (signer.sign_ironwood(&mut rng, index, &ask)).map_err(failed("sign"))?;
+    }
+    for index in 0..sapling_spends {
+        (signer.sign_sapling(&mut rng, index, keys.sapling.expsk().ask()))
+            .map_err(failed("sign"))?;
     }
 
     let sapling_keys = has_sapling.then(|| SAPLING_PROVER.verifying_keys());
@@ -54,6 +62,28 @@ pub fn prove_and_sign(pczt: &[u8], key: &SpendingKey) -> Result<Transaction> {
         extractor = extractor.with_sapling(spend, output);
     }
     extractor.extract(&mut rng).map_err(failed("extract"))
+}
+
+/// Gives each Sapling spend the key that its proof needs, which differs for change.
+fn add_proving_keys(pczt: Pczt, keys: &SpendingKeys) -> Result<Pczt> {
+    if pczt.sapling().spends().is_empty() {
+        return Ok(pczt);
+    }
+    let viewing = keys.sapling.to_diversifiable_full_viewing_key();
+    let internal = keys.sapling.derive_internal().context("the account has no internal key")?;
+    let updated = Updater::new(pczt).update_sapling_with(|mut updater| {
+        (0..updater.bundle().spends().len()).try_for_each(|index| {
+            let recipient = updater.bundle().spends()[index].recipient();
+            let is_change = recipient.is_some_and(|to| {
+                viewing.diversified_change_address(*to.diversifier()) == Some(to)
+            });
+            let key = if is_change { &internal } else { &keys.sapling };
+            updater.update_spend_with(index, |mut spend| {
+                spend.set_proof_generation_key(key.expsk().proof_generation_key())
+            })
+        })
+    });
+    Ok(updated.map_err(failed("prove"))?.finish())
 }
 
 fn failed<E: Debug>(step: &'static str) -> impl Fn(E) -> anyhow::Error {

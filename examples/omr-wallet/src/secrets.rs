@@ -6,8 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use orchard::keys::SpendingKey;
+use sapling::zip32::ExtendedSpendingKey;
 use zcash_protocol::consensus::NetworkConstants;
 use zeroize::Zeroizing;
+use zip32::ChildIndex;
 
 use crate::consensus::Consensus;
 
@@ -20,12 +22,27 @@ pub fn read_seed(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     parse_seed(&read_text("seed file", path)?)
 }
 
-/// The key that spends an account's Ironwood notes, by ZIP 32.
-pub fn spending_key(seed: &[u8], consensus: Consensus, account: u32) -> Result<SpendingKey> {
-    let account = zip32::AccountId::try_from(account)
-        .map_err(|_| anyhow!("the account number must be below 2^31"))?;
-    SpendingKey::from_zip32_seed(seed, consensus.0.coin_type(), account)
-        .map_err(|_| anyhow!("this seed gives no spending key for that account"))
+/// The keys that spend an account's notes.
+pub struct SpendingKeys {
+    /// For Ironwood.
+    pub orchard: SpendingKey,
+    /// For Sapling.
+    pub sapling: ExtendedSpendingKey,
+}
+
+impl SpendingKeys {
+    /// Derives them by ZIP 32.
+    pub fn new(seed: &[u8], consensus: Consensus, account: u32) -> Result<Self> {
+        let account = zip32::AccountId::try_from(account)
+            .map_err(|_| anyhow!("the account number must be below 2^31"))?;
+        let coin_type = consensus.0.coin_type();
+        let path = [ChildIndex::hardened(32), ChildIndex::hardened(coin_type), account.into()];
+        let orchard = SpendingKey::from_zip32_seed(seed, coin_type, account).ok();
+        let sapling = ExtendedSpendingKey::master(seed)
+            .and_then(|master| ExtendedSpendingKey::from_path(&master, &path));
+        let keys = orchard.zip(sapling).map(|(orchard, sapling)| Self { orchard, sapling });
+        keys.context("this seed gives no spending key for that account")
+    }
 }
 
 /// Reads a unified full or incoming viewing key, which may be wrapped over several lines.

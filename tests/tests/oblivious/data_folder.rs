@@ -4,7 +4,16 @@ use zcash_omr::{Carrier, ErrorCode, Network, Wallet};
 use zcash_omr_detector::{Config, SourceConfig};
 use zcash_omr_tests::*;
 
-const FILES: [&str; 5] = ["blocks", "records", "rows", "digest-index", "fetch-index"];
+const FILES: [&str; 8] = [
+    "blocks",
+    "records",
+    "rows",
+    "digest-index",
+    "fetch-index",
+    "records-index",
+    "nullifiers",
+    "ironwood-tree",
+];
 
 fn pay_account(world: &World, amount: u64) -> u32 {
     world

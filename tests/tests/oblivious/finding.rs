@@ -173,7 +173,7 @@ fn a_sync_resumes_from_the_state_saved_at_any_step() {
     world.chain.mine(vec![pay(Some(OpReturn), &[(&address, 2)])]);
     let mut download = SyncOptions::default();
     download.download_threshold = u64::MAX;
-    for (options, steps) in [(oblivious(), 5), (download, 5)] {
+    for (options, steps) in [(oblivious(), 5), (download, 7)] {
         let (mut wallet, mut saves) = (Wallet::new(account(1), 1), Vec::new());
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         while let Some(request) = wallet.request() {

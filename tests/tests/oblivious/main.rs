@@ -10,6 +10,8 @@ mod reference;
 mod reorgs;
 mod routes;
 mod shapes;
+mod spending;
+mod trees;
 mod vectors;
 
 use zcash_omr::{EventKind, Wallet};

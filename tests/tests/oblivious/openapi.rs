@@ -122,7 +122,7 @@ fn wallets_and_the_detector_keep_to_the_description() {
 
     let (mut download, mut constant) = (SyncOptions::default(), oblivious());
     download.download_threshold = u64::MAX;
-    constant.digest = Digest::InsecureConstant { capacity: 1 };
+    (constant.spend_rounds, constant.digest) = (1, Digest::InsecureConstant { capacity: 1 });
     let mut requests = BTreeMap::new();
     for options in [download, constant] {
         let mut wallet = Wallet::new(account(1), 1);

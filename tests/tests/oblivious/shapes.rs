@@ -14,7 +14,7 @@ fn pay_many(world: &World, number: u8, count: u64) {
 }
 
 /// Overwrites the payload of one kind of response, keeping its checksum right.
-fn corrupt(
+pub(crate) fn corrupt(
     route: &'static str,
     kind: Kind,
     fill: fn(&mut [u8]),
@@ -116,7 +116,7 @@ fn following_the_tip_for_100_blocks_uploads_nothing() {
             _ => drop(world.chain.mine_synthetic(4)),
         }
         let seen = world.current().sync(&mut wallet, SyncOptions::default());
-        assert!(seen.len() <= 3 && seen.iter().all(|seen| seen.sent == 0), "{seen:?}");
+        assert!(seen.len() <= 4 && seen.iter().all(|seen| seen.sent == 0), "{seen:?}");
     }
     assert_eq!((wallet.payments().len(), wallet.detected_through()), (4, Some(100)));
 }
@@ -132,7 +132,8 @@ fn the_range_alone_chooses_the_way_and_a_fetch_hides_the_birthday() {
     let seen_for = |number, birthday, download_threshold| {
         let (mut wallet, mut options) =
             (Wallet::new(account(number), birthday), SyncOptions::default());
-        (options.download_threshold, options.batch) = (download_threshold, 1);
+        (options.download_threshold, options.batch, options.spend_rounds) =
+            (download_threshold, 1, 0);
         (world.current().sync(&mut wallet, options), take_events(&mut wallet))
     };
     // Three records follow the birthday. The earlier payments take no place in the batch.

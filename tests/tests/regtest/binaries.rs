@@ -16,7 +16,7 @@ fn binary(name: &str) -> Command {
 }
 
 pub struct Detector {
-    url: String,
+    pub url: String,
     process: Daemon,
     _folder: TempDir,
 }
@@ -70,10 +70,12 @@ impl Wallet {
         printed["address"].as_str().unwrap().to_owned()
     }
 
-    /// Runs `omr-wallet send` with `arguments`. An error is the line that it printed.
+    /// Runs `omr-wallet send` with `arguments`, through a detector of its own. An error is the line that it printed.
     pub fn send(&self, node: &Zebra, arguments: &[&str]) -> Result<Value, String> {
+        let mut detector = Detector::start(node, None);
         let mut command = self.command("send");
-        command.args(["--rpc-url", &node.url, "--birthday", "1"]);
+        command.args(["--rpc-url", &node.url, "--detector", &detector.catch_up(node).url]);
+        command.args(["--birthday", "1", "--state-file"]).arg(self.file("state"));
         if let Some(path) = &node.cookie_file {
             command.arg("--rpc-cookie-file").arg(path);
         }

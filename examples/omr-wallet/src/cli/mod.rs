@@ -6,4 +6,5 @@ pub mod inspect;
 pub mod qr;
 pub mod send;
 pub mod sync;
+mod syncing;
 pub mod terminal;

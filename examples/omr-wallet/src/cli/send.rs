@@ -6,13 +6,14 @@ use anyhow::{Error, Result, anyhow, ensure};
 use clap::ValueEnum;
 use omr_wallet::node::{Node, RpcError};
 use omr_wallet::plan::{Order, Plan};
-use omr_wallet::{notes::find_notes, prove::prove_and_sign, secrets};
+use omr_wallet::secrets::{self, SpendingKeys};
+use omr_wallet::{notes::Funds, prove::prove_and_sign};
 use orchard::keys::FullViewingKey;
 use serde::Serialize;
-use zcash_omr::{AttachOptions, Carrier, Memo, RequestedPayment};
+use zcash_omr::{AttachOptions, Carrier, Keys, Memo, RequestedPayment};
 use zcash_protocol::value::MAX_MONEY;
 
-use super::{input::RequestText, terminal};
+use super::{input::RequestText, syncing::Syncing, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,9 +37,6 @@ pub struct Args {
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0)]
     account: u32,
-    /// The first block to look for the wallet's notes in
-    #[arg(long, value_name = "HEIGHT")]
-    birthday: u32,
     /// The node's JSON-RPC URL. The node's network is the payment's
     #[arg(long, value_name = "URL")]
     rpc_url: String,
@@ -48,6 +46,8 @@ pub struct Args {
     /// Tell the fee, and send nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten, next_help_heading = "The sync that comes first")]
+    syncing: Syncing,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -83,22 +83,24 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let node = Node::new(&args.rpc_url, args.rpc_cookie_file.clone())?;
     let consensus = node.consensus()?;
     let order = Order::new(&payments, consensus, attach)?;
-    let key = secrets::spending_key(&seed, consensus, args.account)?;
-    let fvk = FullViewingKey::from(&key);
+    let keys = SpendingKeys::new(&seed, consensus, args.account)?;
+    let fvk = FullViewingKey::from(&keys.orchard);
 
-    let bar = terminal::progress_bar("reading blocks");
-    let funds = find_notes(&node, &fvk, args.birthday, |done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
+    let (wallet, _lock, _) =
+        args.syncing.run(Keys::from_seed(&seed, consensus.network(), args.account)?)?;
+    let funds = Funds::of(&wallet, &keys.sapling.to_diversifiable_full_viewing_key(), &node)?;
+    let plan = Plan::new(&order, funds).map_err(|error| match wallet.balance() {
+        Some(balance) if balance.pending_notes > 0 => {
+            anyhow!("{error:#} ({} notes are pending: try --look-up)", balance.pending_notes)
+        }
+        _ => error,
     })?;
-    drop(bar);
-    let plan = Plan::new(&order, funds)?;
     let pczt = plan.to_pczt(&fvk)?;
 
     let mut txid = None;
     if !args.dry_run {
         let _spinner = terminal::spinner("proving and sending");
-        let transaction = prove_and_sign(&pczt, &key)?;
+        let transaction = prove_and_sign(&pczt, &keys)?;
         let id = transaction.txid().to_string();
         (node.broadcast(&transaction)).map_err(|error| explain(error, &plan, &id))?;
         txid = Some(id);

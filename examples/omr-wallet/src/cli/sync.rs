@@ -1,21 +1,13 @@
 //! `omr-wallet sync`
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use cpu_time::ProcessTime;
-use omr_wallet::{detector::Detector, state_file::StateFile};
 use serde::Serialize;
-use zcash_omr::{Digest, EventKind, Gap, Network, Payment, SyncOptions, Wallet};
+use zcash_omr::{Balance, EventKind, Gap, HistoryEntry, Network, Payment};
 
-use super::{input::KeySource, terminal};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum DigestName {
-    Linear,
-    Constant,
-}
+use super::{input::KeySource, syncing::Syncing, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,44 +16,19 @@ pub struct Args {
     /// main, test or regtest [default: the viewing key's, else main]
     #[arg(long)]
     network: Option<Network>,
-    /// The detector's URL
-    #[arg(long, value_name = "URL")]
-    detector: String,
-    /// Where the wallet's encrypted state is kept between syncs
-    #[arg(long, value_name = "FILE")]
-    state_file: PathBuf,
-    /// The first block to look at. Needed until the state file exists
-    #[arg(long, value_name = "HEIGHT")]
-    birthday: Option<u32>,
-    /// Download a range of at most this many records whole; 0 always uses digest and private fetch
-    #[arg(long, value_name = "RECORDS", default_value_t = SyncOptions::default().download_threshold)]
-    download_threshold: u64,
-    /// The rows to fetch from each page. The detector can tell this setting
-    #[arg(long, value_name = "ROWS", default_value_t = SyncOptions::default().batch)]
-    batch: usize,
-    /// The constant digest uploads a 35 MB key once, by which the detector can link your syncs
-    #[arg(long, value_enum, default_value_t = DigestName::Linear)]
-    digest: DigestName,
-    /// The most matches that a constant digest holds
-    #[arg(long, value_name = "ROWS", default_value_t = 50)]
-    capacity: usize,
-    /// Also fill the first gap. The detector sees this, so use it only with one that you trust
-    #[arg(long)]
-    recover: bool,
-    /// How long to wait for each response
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-    /// How often to send a failed request again, with growing pauses
-    #[arg(long, value_name = "COUNT", default_value_t = 5)]
-    retries: u32,
+    #[command(flatten)]
+    syncing: Syncing,
 }
 
 #[derive(Serialize)]
 struct Report {
     /// All that the wallet has found, in this sync or before.
     payments: Vec<PaymentReport>,
+    /// Absent with an incoming viewing key.
+    balance: Option<BalanceReport>,
+    history: Vec<HistoryReport>,
     detected_through: Option<u32>,
+    scanned_through: Option<u32>,
     gaps: Vec<GapReport>,
     /// What has happened since the last report.
     events: Vec<EventReport>,
@@ -85,6 +52,24 @@ struct PaymentReport {
 }
 
 #[derive(Serialize)]
+struct BalanceReport {
+    total: u64,
+    spendable: u64,
+    pending_notes: usize,
+    is_final: bool,
+}
+
+#[derive(Serialize)]
+struct HistoryReport {
+    height: u32,
+    txid: Option<String>,
+    received: u64,
+    change: u64,
+    spent: u64,
+    is_pending: bool,
+}
+
+#[derive(Serialize)]
 struct GapReport {
     from_height: u32,
     to_height: u32,
@@ -102,50 +87,14 @@ enum EventReport {
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let (started, cpu) = (Instant::now(), ProcessTime::now());
-    let keys = args.source.keys(args.network)?;
-    let timeout = Duration::from_secs(args.timeout.into());
-    let detector = Detector::new(&args.detector, timeout, args.retries)?;
-    let state = StateFile::lock(&args.state_file)?;
-    let mut wallet = match state.load()? {
-        Some(saved) => Wallet::restore(keys, &saved)
-            .with_context(|| format!("cannot open {}", args.state_file.display()))?,
-        None => Wallet::new(keys, args.birthday.context("a first sync needs --birthday")?),
-    };
-    // The genesis block has no outputs, so birthdays 0 and 1 are the same.
-    let birthday = wallet.birthday().max(1);
-    if let Some(wanted) = args.birthday.filter(|wanted| *wanted.max(&1) != birthday) {
-        ensure!(
-            wallet.detected_through().is_none(),
-            "the state file's birthday is {birthday}: drop --birthday, or use a new state file"
-        );
-        // Nothing is lost, and this is how a birthday that the detector refused is put right.
-        wallet = Wallet::new(args.source.keys(args.network)?, wanted);
-    }
-
-    let mut options = SyncOptions::default();
-    options.download_threshold = args.download_threshold;
-    options.batch = args.batch;
-    options.recover = args.recover;
-    options.digest = match args.digest {
-        DigestName::Linear => Digest::Linear,
-        DigestName::Constant => Digest::Constant { capacity: args.capacity },
-    };
-    let first = wallet.detected_through().unwrap_or(wallet.birthday().saturating_sub(1));
-    let bar = terminal::progress_bar("checking");
-    let traffic = detector.sync(&mut wallet, options, &state, |progress| {
-        bar.set_message(match progress.key_bytes_left {
-            0 => progress.phase.as_str().to_owned(),
-            left => format!("uploading the key, {} MB left", left.div_ceil(1_000_000)),
-        });
-        bar.set_length(progress.tip_height.unwrap_or(first).saturating_sub(first).into());
-        bar.set_position(progress.height.saturating_sub(first).into());
-    })?;
-    drop(bar);
-
+    let (mut wallet, state, traffic) = args.syncing.run(args.source.keys(args.network)?)?;
     let events = wallet.events();
     let report = Report {
         payments: wallet.payments().iter().map(Into::into).collect(),
+        balance: wallet.balance().map(Into::into),
+        history: wallet.history().into_iter().map(Into::into).collect(),
         detected_through: wallet.detected_through(),
+        scanned_through: wallet.scanned_through(),
         gaps: wallet.gaps().iter().map(Into::into).collect(),
         events: events.iter().filter_map(|event| EventReport::of(&event.kind)).collect(),
         requests: traffic.requests,
@@ -187,6 +136,8 @@ impl Report {
         if self.payments.is_empty() {
             lines.push("No payments.".into());
         }
+        lines.extend(self.history.iter().filter_map(HistoryReport::line));
+        lines.extend(self.balance.iter().map(BalanceReport::line));
         for gap in &self.gaps {
             let cause = match gap.pending_rows {
                 Some(rows) => format!("matching rows did not fit the batch ({rows} pending)"),
@@ -200,7 +151,11 @@ impl Report {
         }
         lines.push(match self.detected_through {
             Some(height) => format!(
-                "Payments with clues are detected through height {height}. Those without need a scan."
+                "Payments with clues are detected through height {height}. Those without {}.",
+                match self.scanned_through {
+                    Some(scanned) => format!("are scanned through height {scanned}"),
+                    None => "need --scan".into(),
+                }
             ),
             None => "Nothing is detected yet: the detector has not reached the birthday.".into(),
         });
@@ -224,6 +179,47 @@ impl PaymentReport {
             line += &format!("\n        memo: {}", terminal::escape(memo));
         }
         line
+    }
+}
+
+impl HistoryReport {
+    /// Payments have lines of their own.
+    fn line(&self) -> Option<String> {
+        let (mark, amount) = match self.spent.checked_sub(self.change) {
+            _ if self.spent == 0 && self.change == 0 => return None,
+            Some(amount) => ("sent", amount),
+            None => ("moved", self.change - self.spent),
+        };
+        let txid = self.txid.as_deref().unwrap_or("(transaction unknown)");
+        let caveat = if self.is_pending { "  (less any change)" } else { "" };
+        Some(format!("{mark:7} height {}  {}  {txid}{caveat}", self.height, terminal::zec(amount)))
+    }
+}
+
+impl BalanceReport {
+    fn line(&self) -> String {
+        let (total, spendable) = (terminal::zec(self.total), terminal::zec(self.spendable));
+        match self.pending_notes {
+            _ if self.is_final => format!("Balance: {total}."),
+            0 => format!("Balance, not final: {total}."),
+            notes => format!(
+                "Balance, not final: {total}, of which {spendable} can be spent. Notes pending: {notes}. \
+                 --look-up checks more of them, which the detector can see."
+            ),
+        }
+    }
+}
+
+impl From<Balance> for BalanceReport {
+    fn from(Balance { total, spendable, pending_notes, is_final, .. }: Balance) -> Self {
+        Self { total, spendable, pending_notes, is_final }
+    }
+}
+
+impl From<HistoryEntry> for HistoryReport {
+    fn from(entry: HistoryEntry) -> Self {
+        let HistoryEntry { height, txid, received, change, spent, is_pending, .. } = entry;
+        Self { height, txid, received, change, spent, is_pending }
     }
 }
 

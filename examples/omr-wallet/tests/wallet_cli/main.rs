@@ -4,5 +4,6 @@ mod key_files;
 mod qr;
 mod requests;
 mod send;
+mod servers;
 mod support;
 mod sync;

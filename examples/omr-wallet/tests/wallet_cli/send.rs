@@ -1,12 +1,13 @@
 //! `send`, with real proofs that the demo chain verifies.
 
-use demo_chain::{DemoChain, Server};
-use omr_wallet::{consensus::Consensus, secrets::spending_key};
+use demo_chain::DemoChain;
+use omr_wallet::{consensus::Consensus, secrets::SpendingKeys};
 use orchard::keys::{FullViewingKey, Scope};
 use serde_json::{Value, json};
 use zcash_address::unified::{self, Container, Encoding, MetadataItem, Revision, Uitem};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
+use crate::servers::Detector;
 use crate::support::{
     Folder, TRANSPARENT, address, assert_refused, json, printed, sapling_address,
 };
@@ -15,31 +16,33 @@ const SENDER_SEED: [u8; 32] = [9; 32];
 
 struct Sender {
     chain: DemoChain,
-    url: String,
+    detector: Detector,
     seed_file: String,
-    _held: (Server, Folder),
+    state_file: String,
+    _folder: Folder,
 }
 
 impl Sender {
     fn with_notes(values: &[u64]) -> Self {
         let chain = DemoChain::new();
-        let key = spending_key(&SENDER_SEED, Consensus::REGTEST, 0).unwrap();
+        let key = SpendingKeys::new(&SENDER_SEED, Consensus::REGTEST, 0).unwrap().orchard;
         for &value in values {
             chain.fund(FullViewingKey::from(&key).address_at(0u32, Scope::External), value);
         }
-        let (server, folder) = (chain.serve("127.0.0.1:0").unwrap(), Folder::new());
+        let folder = Folder::new();
         Self {
+            detector: Detector::new(&chain, 1),
             chain,
-            url: server.url(),
             seed_file: folder.write("seed", hex::encode(SENDER_SEED)),
-            _held: (server, folder),
+            state_file: folder.path("state"),
+            _folder: folder,
         }
     }
 
     fn send<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
-        let common =
-            ["send", "--birthday", "1", "--rpc-url", &self.url, "--seed-file", &self.seed_file];
-        [&common, arguments].concat()
+        let servers = ["--rpc-url", &self.detector.rpc_url, "--detector", &self.detector.url];
+        let files = ["--seed-file", &self.seed_file, "--state-file", &self.state_file];
+        [&["send", "--birthday", "1"][..], &servers, &files, arguments].concat()
     }
 
     /// Mines the mempool, which must hold the transaction that `send` reported.
@@ -49,6 +52,7 @@ impl Sender {
             Block::read(&raw[..], &Consensus::REGTEST).unwrap().into_parts();
         let transaction = transactions.pop().unwrap();
         assert_eq!(sent["txid"], transaction.txid().to_string());
+        self.detector.catch_up(&self.chain);
         transaction
     }
 }
@@ -135,11 +139,19 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
         (&[&priced, "--amount", "0.2"], "its own amount"),
         (&[&priced, "--memo", &long_memo], "512"),
         (&[&priced, "--carrier", "none", "--decoys"], "needs a carrier"),
-        (&[&priced, "--account", "1"], "no unspent"),
+        (&[&priced, "--account", "1"], "another account"),
         (&[&mainnet, "--amount", "0.1"], "network"),
         (&[&expiring, "--amount", "0.1"], "expired"),
         (&[TRANSPARENT, "--amount", "0.1", "--memo", "hi"], "cannot take a memo"),
     ] {
         assert_refused(&sender.send(arguments), cause);
     }
+}
+
+#[test]
+fn a_detector_of_another_chain_is_caught_before_anything_is_proved() {
+    let (sender, other) = (Sender::with_notes(&[50_000_000]), Sender::with_notes(&[1]));
+    let mut arguments = sender.send(&[TRANSPARENT, "--amount", "0.1"]);
+    arguments[4] = &other.detector.rpc_url;
+    assert_refused(&arguments, "different trees");
 }

@@ -3,14 +3,13 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::thread;
-use std::time::Duration;
 
-use demo_chain::{DemoChain, Server, unproved};
+use demo_chain::{DemoChain, unproved};
 use omr_wallet::state_file::StateFile;
 use serde_json::{Value, json};
-use zcash_omr::{AttachOptions, Carrier, Network, attach_clues};
-use zcash_omr_detector::{Config, Running, SourceConfig};
+use zcash_omr::{AttachOptions, Carrier, attach_clues};
 
+use crate::servers::Detector;
 use crate::support::{Folder, SEED, address, assert_refused, json, printed};
 
 /// The files of one wallet.
@@ -32,33 +31,6 @@ impl Files {
     }
 }
 
-/// A detector that has indexed a chain.
-struct Detector {
-    url: String,
-    _held: (Running, Server, Folder),
-}
-
-impl Detector {
-    fn new(chain: &DemoChain, start_height: u32) -> Self {
-        let (server, folder) = (chain.serve("127.0.0.1:0").unwrap(), Folder::new());
-        let source = SourceConfig::Node { url: server.url(), cookie_file: None };
-        let mut config = Config::new(Network::Regtest, folder.path("data").into(), source);
-        config.listen = "127.0.0.1:0".parse().unwrap();
-        config.start_height = Some(start_height);
-        let running = zcash_omr_detector::start(&config).unwrap();
-        let url = running.url();
-
-        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-        let caught_up = (0..6_000).any(|_| {
-            thread::sleep(Duration::from_millis(50));
-            let mut response = agent.get(format!("{url}/v1/status")).call().unwrap();
-            response.body_mut().read_json::<Value>().unwrap()["tip_height"] == chain.height()
-        });
-        assert!(caught_up);
-        Self { url, _held: (running, server, folder) }
-    }
-}
-
 /// Mines a block that pays the wallet, with a clue.
 fn pay(chain: &DemoChain, zatoshis: u64, memo: &str) {
     let address = address(&[]);
@@ -77,14 +49,36 @@ fn a_payment_is_new_once_and_its_memo_stays_text() {
 
     let first =
         printed(&files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]));
-    for part in
-        ["new     height 2  1.5 ZEC", r"memo: hi\n\u{1b}[2J\u{202e}", "detected through height 2"]
-    {
+    for part in [
+        "new     height 2  1.5 ZEC",
+        r"memo: hi\n\u{1b}[2J\u{202e}",
+        "detected through height 2",
+        "Balance: 1.5 ZEC.",
+        "need --scan",
+    ] {
         assert!(first.contains(part), "{first}");
     }
     let second = printed(&files.sync(&detector.url, &[]));
     assert!(second.starts_with("        height 2  1.5 ZEC"), "{second}");
     assert_refused(&files.sync(&detector.url, &["--birthday", "2"]), "birthday is 1");
+}
+
+#[test]
+fn a_scan_adds_the_payments_without_clues() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    pay(&chain, 1, "");
+    chain.mine(vec![unproved::transaction(&unproved::payment_pczt(
+        &[(&address(&[]), 2, "")],
+        2,
+        10_000,
+    ))]);
+    let detector = Detector::new(&chain, 1);
+    let sync = files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]);
+    let state = |report: Value| {
+        json!([report["balance"]["total"], report["detected_through"], report["scanned_through"]])
+    };
+    assert_eq!(state(json(&sync)), json!([1, 2, null]));
+    assert_eq!(state(json(&[&sync[..], &["--scan"]].concat())), json!([3, 2, 2]));
 }
 
 #[test]

@@ -68,6 +68,14 @@ fn describe(wallet: &mut Wallet) -> String {
         (wallet.gaps().iter())
             .map(|gap| format!("gap {:?}", (gap.from_height, gap.to_height, gap.pending_rows))),
     );
+    let balance = wallet.balance().map(|b| (b.total, b.spendable, b.pending_notes, b.is_final));
+    lines.push(format!("balance {balance:?}, scanned through {:?}", wallet.scanned_through()));
+    lines.extend(wallet.history().iter().map(|entry| {
+        format!(
+            "history {:?}",
+            (entry.height, &entry.txid, entry.received, entry.change, entry.spent)
+        )
+    }));
     let first = wallet.events().first().map(|event| event.id);
     lines.push(format!("events from {first:?}: {:?}", crate::take_events(wallet)));
     lines.join("\n") + "\n"
@@ -121,6 +129,7 @@ fn transcript() -> String {
     let constant = digests.map(|digest| {
         let mut options = oblivious();
         options.digest = digest;
+        options.spend_rounds = if matches!(digest, Digest::Constant { .. }) { 2 } else { 0 };
         options
     });
     for options in [download, constant[0], constant[1]] {
@@ -156,9 +165,13 @@ fn a_stored_wallet_opens_whole_and_goes_on_with_a_stored_detector() {
     let nothing = TempDir::new().unwrap();
     let detector = stored_detector(nothing.path());
     assert_eq!(detector.status().tip_height, TIP);
-    let mut options = oblivious();
+    let mut options = tracking();
     options.recover = true;
     detector.sync(&mut wallet, options);
+    assert_eq!(
+        wallet.balance().map(|balance| (balance.spendable, balance.is_final)),
+        Some((15, true))
+    );
     assert_eq!((amounts(&wallet), wallet.gaps()), (vec![1, 2, 3, 4, 5], vec![]));
     assert_eq!(wallet.payments(), detector.detect(account(1)).payments());
 }

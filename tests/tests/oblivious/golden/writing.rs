@@ -3,25 +3,10 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use zcash_address::unified::{self, Container, Encoding, Receiver, Revision, Uitem};
-use zcash_omr::{Address, Carrier, Digest, Wallet};
-use zcash_omr_tests::*;
-use zcash_protocol::consensus::NetworkType;
+use zcash_omr::{Carrier, Digest, Wallet};
+use zcash_omr_tests::{spending::*, *};
 
 use super::{BIRTHDAY, Sevens, TIP, copy, describe, golden, transcript};
-
-fn sapling_address(number: u8) -> Address {
-    let receiver = (0..).find_map(|index| {
-        let address = account(number).address(index).unwrap().to_string();
-        let items = unified::Address::decode(&address).unwrap().2.items();
-        items.into_iter().find(|item| matches!(item, Receiver::Sapling(_)))
-    });
-    let plain =
-        unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(receiver.unwrap())]);
-    account(number)
-        .add_clue_key(&plain.unwrap().encode(&NetworkType::Regtest).parse().unwrap())
-        .unwrap()
-}
 
 #[test]
 #[ignore = "writes the golden files"]
@@ -35,22 +20,24 @@ fn write_golden_files() {
     world.chain.mine(vec![pay(None, &[(&sapling_address(2), 1)])]);
     let source = world.detector.config.source.clone();
     world.detector = Detector::start(source, |config| config.start_height = Some(BIRTHDAY));
-    let node = omr_wallet::node::Node::new(&world.node.url(), None).unwrap();
+    let node = world.rpc();
     let state: Value = node.call("z_gettreestate", json!(["1"])).unwrap();
     fs::write(golden("tree-state.json"), format!("{state:#}\n")).unwrap();
 
-    // The wallet gets every kind of event, a gap, a subscription seed and a page not yet opened.
-    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), oblivious());
+    // The wallet gets every kind of event, change, witnesses, a gap, a subscription seed and a page not yet opened.
+    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), tracking());
     options.batch = 1;
     world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&ironwood, 1)])]);
     world.current().sync(&mut wallet, options);
     wallet.acknowledge(1);
+    let early = Wallet::restore(account(1), &wallet.save()).unwrap();
     let fork =
         world.chain.mine(vec![pay(Some(Carrier::OpReturn), &[(&ironwood, 2), (&sapling, 3)])]);
     world.chain.mine(vec![pay(None, &[(&ironwood, 9)])]);
     world.current().sync(&mut wallet, options);
     world.chain.rewind(fork);
-    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&sapling, 4)])]);
+    let spending = spend((&early, 1, &node), &[1], [0, 0], 2);
+    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&sapling, 4)]), spending]);
     world.current().sync(&mut wallet, options);
     let mut subscribing = options;
     subscribing.digest = Digest::Constant { capacity: 1 };
