@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::Value;
 use tempfile::TempDir;
-use zcash_omr::{Digest, Keys, Network, Request, SyncOptions, Wallet, internals::Status};
+use zcash_omr::{Keys, Network, Request, SyncOptions, Wallet, internals::Status};
 use zcash_omr_detector::{Config, Running, SourceConfig};
 
 /// The account that the golden chain pays.
@@ -40,8 +40,9 @@ pub(crate) fn options(bits: u8) -> SyncOptions {
     options.recover = bits & 2 != 0;
     (options.batch, options.spend_batch) = (2, 2);
     (options.spend_rounds, options.scan) = (usize::from(bits & 8 == 0), u64::from(bits & 16));
+    #[cfg(any(fuzzing, test))]
     if bits & 4 != 0 {
-        options.digest = Digest::InsecureConstant { capacity: 2 };
+        options.digest = zcash_omr::Digest::InsecureConstant { capacity: 2 };
     }
     options
 }
