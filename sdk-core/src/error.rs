@@ -76,6 +76,10 @@ error_codes! {
     InsufficientPadding = "insufficient_padding",
     /// A PCZT's fee does not cover the carrier.
     InsufficientFee = "insufficient_fee",
+    /// A proposal has several steps, which no PCZT can hold.
+    UnsupportedProposal = "unsupported_proposal",
+    /// librustzcash made a PCZT in a way that this release does not know.
+    UnsupportedBackend = "unsupported_backend",
     /// Saved state is damaged, is from a later release, or belongs to other keys.
     InvalidState = "invalid_state",
     /// The detector's first block is after the height that the wallet needs.

@@ -6,6 +6,7 @@
 //!
 //! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
 //! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`].
+//!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
 //! - **Sync**: [`Wallet`] yields requests and takes responses.
 //! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
 //!
@@ -26,6 +27,8 @@
 
 mod address;
 mod carrier;
+#[cfg(feature = "client-backend")]
+pub mod client_backend;
 mod clue;
 mod decrypt;
 mod error;

@@ -1,39 +1,23 @@
-//! The main job against a real Zebra node. Run with `npm run test:node`.
+//! The main job against a real Zebra node. Run with `npm run test:node`, and `backend` with
+//! `npm run test:backend`.
 
+mod backend;
 mod regtest;
-
-use std::sync::LazyLock;
 
 use demo_chain::{DemoChain, baseline};
 use omr_wallet::{consensus::Consensus, node::Node};
 use serde_json::{Value, json};
 use zcash_omr::{Pool, SyncOptions};
-use zcash_omr_detector::SourceConfig;
 use zcash_omr_tests::{account, spending, tracking};
 use zcash_primitives::block::Block;
 
 use regtest::binaries::{Detector, Wallet};
 use regtest::zebra::{Settings, Zebra};
+use regtest::{SENDER, catch_up, funded_node, recording_detector};
 
-const SENDER: u8 = 1;
 const RECIPIENT: u8 = 2;
 const REGTEST: [&str; 2] = ["--network", "regtest"];
 const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
-
-/// Block 1, whose coinbase pays the sender in Ironwood. Proving it is slow, so tests share it.
-static FUNDING: LazyLock<Value> = LazyLock::new(|| {
-    let node = Zebra::start(&Settings::default());
-    let address = Wallet::new(SENDER).address(&["--network", "regtest", "--no-clue-key"]);
-    node.call("generatetoaddress", json!([1, address]));
-    node.raw_block(1)
-});
-
-fn funded_node(settings: &Settings) -> Zebra {
-    let funding = &*FUNDING;
-    let node = Zebra::start(settings);
-    node.submit(funding);
-    node
-}
 
 /// Sends from the funded wallet and mines it. Returns what `send` printed, and the height.
 fn pay(node: &Zebra, arguments: &[&str]) -> (Value, u32) {
@@ -58,21 +42,9 @@ fn sapling_address() -> String {
 /// The number of leaves in a pool's tree after a block, by the node's `z_gettreestate`.
 fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
     match pool {
-        "sapling" => node.rpc.tree::<sapling::Node>(Pool::Sapling, height).unwrap().size(),
+        "sapling" => node.rpc.tree::<sapling::Node>(pool, height).unwrap().size(),
         _ => node.rpc.ironwood_tree(height).unwrap().size(),
     }
-}
-
-/// A detector in this process, whose traffic a test can record, once it has the node's tip.
-fn recording_detector(node: &Zebra) -> zcash_omr_tests::Detector {
-    let source = SourceConfig::Node { url: node.url.clone(), cookie_file: None };
-    let detector = zcash_omr_tests::Detector::start(source, |_| ());
-    catch_up(&detector, node);
-    detector
-}
-
-fn catch_up(detector: &zcash_omr_tests::Detector, node: &Zebra) {
-    detector.wait_for(&hex::decode(node.raw_block(node.height()).as_str().unwrap()).unwrap());
 }
 
 /// Asserts that the wallet's anchor for each pool is the root that `z_gettreestate` gives for the tip.

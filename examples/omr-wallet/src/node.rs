@@ -9,7 +9,6 @@ use incrementalmerkletree::frontier::CommitmentTree;
 use orchard::tree::MerkleHashOrchard;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use zcash_omr::Pool;
 use zcash_primitives::merkle_tree::{HashSer, read_commitment_tree};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
@@ -100,12 +99,12 @@ impl Node {
         read().with_context(|| format!("cannot read block {height}"))
     }
 
-    /// A pool's tree as it stands after the block at `height`.
-    pub fn tree<H: HashSer>(&self, pool: Pool, height: u32) -> Result<CommitmentTree<H, 32>> {
+    /// The tree of the pool with this name, as it stands after the block at `height`.
+    pub fn tree<H: HashSer>(&self, pool: &str, height: u32) -> Result<CommitmentTree<H, 32>> {
         let read = || -> Result<_> {
             let state: Value = self.call("z_gettreestate", json!([height.to_string()]))?;
             // The node leaves a pool out until it activates.
-            match state[pool.as_str()]["commitments"]["finalState"].as_str() {
+            match state[pool]["commitments"]["finalState"].as_str() {
                 Some(tree) => Ok(read_commitment_tree(&hex::decode(tree)?[..])?),
                 None => Ok(CommitmentTree::empty()),
             }
@@ -115,12 +114,12 @@ impl Node {
 
     /// The Ironwood tree as it stands after the block at `height`.
     pub fn ironwood_tree(&self, height: u32) -> Result<IronwoodTree> {
-        self.tree(Pool::Ironwood, height)
+        self.tree("ironwood", height)
     }
 
     /// The roots of both trees after the block at `height`.
     pub fn anchors(&self, height: u32) -> Result<(sapling::Anchor, orchard::Anchor)> {
-        let sapling = self.tree::<sapling::Node>(Pool::Sapling, height)?;
+        let sapling = self.tree::<sapling::Node>("sapling", height)?;
         Ok((sapling.root().into(), self.ironwood_tree(height)?.root().into()))
     }
 

@@ -12,6 +12,7 @@ use pczt::roles::{
     io_finalizer::IoFinalizer, prover::Prover, signer::Signer, tx_extractor::TransactionExtractor,
     updater::Updater,
 };
+use sapling::circuit::{OutputVerifyingKey, SpendVerifyingKey};
 use zcash_primitives::transaction::Transaction;
 use zcash_proofs::prover::LocalTxProver;
 
@@ -28,17 +29,34 @@ static SAPLING_PROVER: LazyLock<LocalTxProver> = LazyLock::new(LocalTxProver::bu
 pub fn prove_and_sign(pczt: &[u8], keys: &SpendingKeys) -> Result<Transaction> {
     let mut rng = rand::rng();
     let pczt = Pczt::parse(pczt).map_err(failed("read"))?;
-    let pczt = (IoFinalizer::new(pczt).finalize_io(&mut rng)).map_err(failed("finalise"))?;
+    let pczt =
+        authorise(IoFinalizer::new(pczt).finalize_io(&mut rng).map_err(failed("finalise"))?, keys)?;
+    let sapling_keys = sapling_verifying_keys(&pczt);
+    let mut extractor = TransactionExtractor::new(pczt);
+    if let Some((spend, output)) = &sapling_keys {
+        extractor = extractor.with_sapling(spend, output);
+    }
+    extractor.extract(&mut rng).map_err(failed("extract"))
+}
 
-    let mut prover = Prover::new(add_proving_keys(pczt, keys)?);
-    let has_sapling = prover.requires_sapling_proofs();
-    if has_sapling {
+/// The keys that extracting needs, if the PCZT has a Sapling bundle.
+pub fn sapling_verifying_keys(pczt: &Pczt) -> Option<(SpendVerifyingKey, OutputVerifyingKey)> {
+    let is_empty = pczt.sapling().spends().is_empty() && pczt.sapling().outputs().is_empty();
+    (!is_empty).then(|| SAPLING_PROVER.verifying_keys())
+}
+
+/// Proves and signs the Ironwood and Sapling bundles of a finalised PCZT.
+pub fn authorise(pczt: Pczt, keys: &SpendingKeys) -> Result<Pczt> {
+    let (mut rng, mut prover) = (rand::rng(), Prover::new(add_proving_keys(pczt, keys)?));
+    if prover.requires_sapling_proofs() {
         prover = prover
             .create_sapling_proofs(&mut rng, &*SAPLING_PROVER, &*SAPLING_PROVER)
             .map_err(failed("prove"))?;
     }
-    let pczt =
-        prover.create_ironwood_proof(&mut rng, &IRONWOOD_KEY).map_err(failed("prove"))?.finish();
+    if prover.requires_ironwood_proof() {
+        prover = prover.create_ironwood_proof(&mut rng, &IRONWOOD_KEY).map_err(failed("prove"))?;
+    }
+    let pczt = prover.finish();
 
     // Finalising has signed the dummy spends, which leaves the wallet's own.
     let unsigned: Vec<usize> = (pczt.ironwood().actions().iter().enumerate())
@@ -55,13 +73,7 @@ pub fn prove_and_sign(pczt: &[u8], keys: &SpendingKeys) -> Result<Transaction> {
         (signer.sign_sapling(&mut rng, index, keys.sapling.expsk().ask()))
             .map_err(failed("sign"))?;
     }
-
-    let sapling_keys = has_sapling.then(|| SAPLING_PROVER.verifying_keys());
-    let mut extractor = TransactionExtractor::new(signer.finish());
-    if let Some((spend, output)) = &sapling_keys {
-        extractor = extractor.with_sapling(spend, output);
-    }
-    extractor.extract(&mut rng).map_err(failed("extract"))
+    Ok(signer.finish())
 }
 
 /// Gives each Sapling spend the key that its proof needs, which differs for change.

@@ -54,7 +54,7 @@ impl TransactionShape {
 }
 
 /// The size of a transparent output: its value, the script's length as a CompactSize, the script.
-pub(super) fn output_bytes(script_bytes: usize) -> usize {
+pub(crate) fn output_bytes(script_bytes: usize) -> usize {
     let length = match script_bytes {
         0..0xfd => 1,
         0xfd..0x1_0000 => 3,

@@ -4,7 +4,7 @@
 //! Sapling outputs and then its Ironwood actions, and the pointer is read modulo their number.
 
 mod attach;
-mod cost;
+pub(crate) mod cost;
 mod op_return;
 mod pczt_edit;
 #[cfg(feature = "internals")]

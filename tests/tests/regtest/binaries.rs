@@ -10,7 +10,7 @@ use super::process::{Daemon, wait_for};
 use super::zebra::Zebra;
 
 /// A binary from the target folder that this test was built in.
-fn binary(name: &str) -> Command {
+pub fn binary(name: &str) -> Command {
     let test = std::env::current_exe().unwrap();
     Command::new(test.ancestors().nth(2).unwrap().join(name))
 }
@@ -98,7 +98,7 @@ impl Wallet {
         command
     }
 
-    fn file(&self, name: &str) -> PathBuf {
+    pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 }

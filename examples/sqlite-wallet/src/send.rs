@@ -1,0 +1,119 @@
+//! Sending through `zcash_client_backend`, with clues and without.
+
+use std::convert::Infallible;
+
+use anyhow::{Context, Result, anyhow};
+use omr_wallet::{prove, secrets::SpendingKeys};
+use pczt::Pczt;
+use zcash_client_backend::data_api::WalletRead;
+use zcash_client_backend::data_api::wallet::input_selection::{GreedyInputSelector, SpendPolicy};
+use zcash_client_backend::data_api::wallet::{
+    ConfirmationsPolicy, create_pczt_from_proposal, extract_and_store_transaction_from_pczt,
+    propose_transfer,
+};
+use zcash_client_backend::fees::{
+    ChangeStrategy, DustOutputPolicy, StandardFeeRule, standard::SingleOutputChangeStrategy,
+};
+use zcash_client_backend::{proposal::Proposal, util::SystemClock, wallet::OvkPolicy};
+use zcash_client_sqlite::ReceivedNoteId;
+use zcash_omr::AttachOptions;
+use zcash_omr::client_backend::{ClueStrategy, CreateError, create_pczt_with_clues};
+use zcash_primitives::transaction::fees::{FeeRule, zip317::FeeError};
+use zcash_primitives::transaction::{Transaction, builder::BundlePadding};
+use zcash_protocol::ShieldedPool;
+use zip321::TransactionRequest;
+
+use crate::store::{Db, Store};
+
+fn stock_strategy() -> SingleOutputChangeStrategy<Db> {
+    SingleOutputChangeStrategy::new(
+        StandardFeeRule::Zip317,
+        None,
+        ShieldedPool::Ironwood,
+        DustOutputPolicy::default(),
+    )
+}
+
+impl Store {
+    fn propose<Strategy>(
+        &mut self,
+        strategy: &Strategy,
+        request: TransactionRequest,
+    ) -> Result<Proposal<Strategy::FeeRule, ReceivedNoteId>>
+    where
+        Strategy:
+            ChangeStrategy<MetaSource = Db, Error = FeeError, FeeRule: FeeRule<Error = FeeError>>,
+    {
+        let proposal = propose_transfer::<_, _, _, _, Infallible>(
+            &mut self.db,
+            &self.consensus,
+            self.account,
+            &GreedyInputSelector::new(),
+            strategy,
+            request,
+            // A wallet for real money waits for more.
+            ConfirmationsPolicy::MIN,
+            &SpendPolicy::default(),
+            None,
+            None,
+        );
+        proposal.map_err(|cause| anyhow!("{cause}"))
+    }
+
+    /// What the wallet did before it adopted the SDK.
+    pub fn pczt_without_clues(&mut self, request: TransactionRequest) -> Result<Pczt> {
+        let proposal = self.propose(&stock_strategy(), request)?;
+        let pczt = create_pczt_from_proposal::<_, _, Infallible, _, Infallible, _>(
+            &mut self.db,
+            &self.consensus,
+            &SystemClock,
+            &mut rand::rng(),
+            self.account,
+            OvkPolicy::Sender,
+            &proposal,
+            None,
+            BundlePadding::DEFAULT,
+        );
+        pczt.map_err(|cause| anyhow!("{cause}"))
+    }
+
+    /// The same with clues: the strategy is wrapped, and one call is replaced.
+    pub fn pczt_with_clues(
+        &mut self,
+        request: TransactionRequest,
+        options: AttachOptions,
+    ) -> Result<Pczt> {
+        let proposal =
+            self.propose(&ClueStrategy::new(stock_strategy(), &request, options)?, request)?;
+        let pczt = create_pczt_with_clues(
+            &mut self.db,
+            &self.consensus,
+            &SystemClock,
+            &mut rand::rng(),
+            self.account,
+            OvkPolicy::Sender,
+            &proposal,
+            None,
+        );
+        pczt.map_err(|error| match error {
+            CreateError::Wallet(cause) => anyhow!("{cause}"),
+            CreateError::Clues(error) => error.into(),
+        })
+    }
+
+    /// Proves and signs either kind, and stores the transaction, which is then ready to broadcast.
+    pub fn complete(&mut self, pczt: Pczt, keys: &SpendingKeys) -> Result<Transaction> {
+        let pczt = prove::authorise(pczt, keys)?;
+        let sapling = prove::sapling_verifying_keys(&pczt);
+        let txid = extract_and_store_transaction_from_pczt::<_, ReceivedNoteId>(
+            &mut self.db,
+            &SystemClock,
+            &mut rand::rng(),
+            pczt,
+            sapling.as_ref().map(|(spend, output)| (spend, output)),
+            None,
+        );
+        let txid = txid.map_err(|cause| anyhow!("cannot store the transaction: {cause}"))?;
+        self.db.get_transaction(txid)?.context("the wallet did not store the transaction")
+    }
+}

@@ -1,0 +1,261 @@
+//! Paying for the carrier. The wallet's own strategy is shown a transaction that already has the
+//! carrier's outputs, so its policies on change and dust hold as they are.
+
+use std::sync::LazyLock;
+
+use orchard::bundle::BundleVersion;
+use zcash_client_backend::{
+    data_api::{anchor_retention::PoolMigrationParams, wallet::TargetHeight},
+    fees::{
+        ChangeError, ChangeStrategy, ChangeValue, DummyOutputCounts, EphemeralBalance, MetaSource,
+        TransactionBalance,
+        orchard::{BundleView, OutputView as _},
+        sapling,
+    },
+};
+use zcash_primitives::transaction::fees::{
+    FeeRule,
+    transparent::{InputSize, InputView, OutputView},
+};
+use zcash_protocol::{
+    PoolType,
+    consensus::{BlockHeight, Parameters},
+    value::Zatoshis,
+};
+use zcash_transparent::address::Script;
+use zip321::TransactionRequest;
+
+use crate::{Address, AttachOptions, Carrier, Result, TransactionShape, carrier::cost};
+
+/// The addresses of a request's payments.
+pub(super) fn recipients(request: &TransactionRequest) -> Result<Vec<Address>> {
+    request
+        .payments()
+        .values()
+        .map(|payment| payment.recipient_address().encode().parse())
+        .collect()
+}
+
+/// A fee rule that also charges for an OP_RETURN carrier. It comes from a [`ClueStrategy`], and takes
+/// the choice of carrier with it into the proposal.
+#[derive(Clone, Debug)]
+pub struct ClueFeeRule<Rule> {
+    inner: Rule,
+    pub(super) options: AttachOptions,
+    clues: usize,
+    /// The size of the OP_RETURN output, which is added after the builder has run.
+    output_bytes: Option<usize>,
+}
+
+impl<Rule> ClueFeeRule<Rule> {
+    /// The clues and decoys that it pays for.
+    pub fn clues(&self) -> usize {
+        self.clues
+    }
+}
+
+impl<Rule: FeeRule> FeeRule for ClueFeeRule<Rule> {
+    type Error = Rule::Error;
+
+    fn fee_required<P: Parameters>(
+        &self,
+        params: &P,
+        target_height: BlockHeight,
+        transparent_input_sizes: impl IntoIterator<Item = InputSize>,
+        transparent_output_sizes: impl IntoIterator<Item = usize>,
+        sapling_input_count: usize,
+        sapling_output_count: usize,
+        orchard_action_count: usize,
+        ironwood_action_count: usize,
+    ) -> std::result::Result<Zatoshis, Self::Error> {
+        self.inner.fee_required(
+            params,
+            target_height,
+            transparent_input_sizes,
+            transparent_output_sizes.into_iter().chain(self.output_bytes),
+            sapling_input_count,
+            sapling_output_count,
+            orchard_action_count,
+            ironwood_action_count,
+        )
+    }
+}
+
+/// A wallet's change strategy, made to pay and pad for the clues of one request.
+///
+/// Build its proposal only with [`create_pczt_with_clues`](super::create_pczt_with_clues). Any other way
+/// pays for the carrier and leaves it out.
+///
+/// A `shielded` carrier needs an Ironwood bundle. A transaction with none gets one through a change
+/// output of no value, so the account needs an Orchard key.
+pub struct ClueStrategy<Strategy: ChangeStrategy> {
+    inner: Strategy,
+    fee_rule: ClueFeeRule<Strategy::FeeRule>,
+}
+
+impl<Strategy: ChangeStrategy> ClueStrategy<Strategy> {
+    /// Wraps `inner`, for proposing `request`. If no payment needs a clue, it changes nothing.
+    pub fn new(
+        inner: Strategy,
+        request: &TransactionRequest,
+        options: AttachOptions,
+    ) -> Result<Self> {
+        let recipients = recipients(request)?;
+        let keyed: Vec<_> = recipients
+            .iter()
+            .filter(|to| to.clue_key().is_some())
+            .map(Address::without_clue_key)
+            .collect();
+        let is_shielded = |to: &&Address| {
+            [PoolType::SAPLING, PoolType::ORCHARD]
+                .into_iter()
+                .any(|pool| to.upstream().can_receive_as(pool))
+        };
+        let shielded = recipients.iter().filter(is_shielded);
+        let clues =
+            shielded.filter(|to| options.decoys || keyed.contains(&to.without_clue_key())).count();
+        let script_bytes =
+            options.carrier.requirements(&TransactionShape::default(), clues)?.script_bytes;
+        let output_bytes = (script_bytes > 0).then(|| cost::output_bytes(script_bytes));
+        let fee_rule =
+            ClueFeeRule { inner: inner.fee_rule().clone(), options, clues, output_bytes };
+        Ok(Self { inner, fee_rule })
+    }
+}
+
+/// One of the wallet's transparent outputs, or the carrier with its size.
+#[derive(Debug)]
+enum Transparent<'a, Output> {
+    Wallet(&'a Output),
+    Carrier(usize),
+}
+
+impl<Output: OutputView> OutputView for Transparent<'_, Output> {
+    fn value(&self) -> Zatoshis {
+        if let Self::Wallet(output) = self { output.value() } else { Zatoshis::ZERO }
+    }
+
+    fn script_pubkey(&self) -> &Script {
+        static UNKNOWN: LazyLock<Script> = LazyLock::new(Script::default);
+        if let Self::Wallet(output) = self { output.script_pubkey() } else { &UNKNOWN }
+    }
+
+    fn serialized_size(&self) -> usize {
+        match self {
+            Self::Wallet(output) => output.serialized_size(),
+            Self::Carrier(bytes) => *bytes,
+        }
+    }
+}
+
+/// An Ironwood bundle with further outputs of no value.
+struct Padded<'a, Bundle> {
+    bundle: &'a Bundle,
+    outputs: Vec<Zatoshis>,
+}
+
+impl<N, Bundle: BundleView<N>> BundleView<N> for Padded<'_, Bundle> {
+    type In = Bundle::In;
+    type Out = Zatoshis;
+
+    fn bundle_version(&self) -> BundleVersion {
+        self.bundle.bundle_version()
+    }
+
+    fn inputs(&self) -> &[Self::In] {
+        self.bundle.inputs()
+    }
+
+    fn outputs(&self) -> &[Zatoshis] {
+        &self.outputs
+    }
+}
+
+impl<Strategy: ChangeStrategy> ChangeStrategy for ClueStrategy<Strategy> {
+    type FeeRule = ClueFeeRule<Strategy::FeeRule>;
+    type Error = Strategy::Error;
+    type MetaSource = Strategy::MetaSource;
+    type AccountMetaT = Strategy::AccountMetaT;
+
+    fn fee_rule(&self) -> &Self::FeeRule {
+        &self.fee_rule
+    }
+
+    fn fetch_wallet_meta(
+        &self,
+        meta_source: &Self::MetaSource,
+        account: <Self::MetaSource as MetaSource>::AccountId,
+        target_height: TargetHeight,
+        exclude: &[<Self::MetaSource as MetaSource>::NoteRef],
+    ) -> std::result::Result<Self::AccountMetaT, <Self::MetaSource as MetaSource>::Error> {
+        self.inner.fetch_wallet_meta(meta_source, account, target_height, exclude)
+    }
+
+    fn compute_balance<P: Parameters, N: Clone>(
+        &self,
+        params: &P,
+        target_height: TargetHeight,
+        anchor_height: BlockHeight,
+        zip318: &PoolMigrationParams,
+        transparent_inputs: &[impl InputView],
+        transparent_outputs: &[impl OutputView],
+        sapling: &impl sapling::BundleView<N>,
+        orchard: &impl BundleView<N>,
+        ironwood: &impl BundleView<N>,
+        ephemeral_balance: Option<EphemeralBalance>,
+        wallet_meta: &Self::AccountMetaT,
+    ) -> std::result::Result<TransactionBalance, ChangeError<Self::Error, N>> {
+        let carrier = self.fee_rule.output_bytes.map(Transparent::Carrier);
+        let transparent: Vec<_> =
+            transparent_outputs.iter().map(Transparent::Wallet).chain(carrier).collect();
+        let balance_with = |extra: usize| {
+            let outputs = ironwood.outputs().iter().map(|output| output.value());
+            let outputs = outputs.chain(std::iter::repeat_n(Zatoshis::ZERO, extra)).collect();
+            self.inner.compute_balance(
+                params,
+                target_height,
+                anchor_height,
+                zip318,
+                transparent_inputs,
+                &transparent,
+                sapling,
+                orchard,
+                &Padded { bundle: ironwood, outputs },
+                ephemeral_balance,
+                wallet_meta,
+            )
+        };
+        let carriers = if self.fee_rule.options.carrier == Carrier::Shielded {
+            self.fee_rule.clues
+        } else {
+            0
+        };
+        let mut balance = balance_with(carriers)?;
+        if carriers == 0 {
+            return Ok(balance);
+        }
+
+        // The wallet looks up an anchor only for a pool that the proposal has a note in.
+        let has_anchor = !ironwood.inputs().is_empty()
+            || !ironwood.outputs().is_empty()
+            || balance
+                .proposed_change()
+                .iter()
+                .any(|change| change.output_pool() == PoolType::IRONWOOD);
+        let placeholder = (!has_anchor).then(|| ChangeValue::ironwood(Zatoshis::ZERO, None));
+        if placeholder.is_some() {
+            balance = balance_with(carriers + 1)?;
+        }
+        let dummies = balance
+            .dummy_outputs()
+            .ok_or(ChangeError::BundleError("the change strategy does not state its padding"))?;
+        let change = balance.proposed_change().iter().cloned().chain(placeholder).collect();
+        let balance =
+            TransactionBalance::new(change, balance.fee_required()).expect("the total is the same");
+        Ok(balance.with_dummy_outputs(DummyOutputCounts::new(
+            dummies.sapling(),
+            dummies.orchard(),
+            dummies.ironwood() + carriers,
+        )))
+    }
+}

@@ -1,0 +1,91 @@
+//! Clues for wallets that send through `zcash_client_backend`. It needs the `client-backend` feature.
+//!
+//! 1. Wrap the wallet's change strategy in a [`ClueStrategy`], and propose as usual.
+//! 2. Call [`create_pczt_with_clues`] in place of `create_pczt_from_proposal`.
+//! 3. Prove, sign, and call `extract_and_store_transaction_from_pczt` as usual.
+
+mod dummies;
+mod fees;
+
+use std::convert::Infallible;
+
+use dummies::{Dummies, Recorder};
+pub use fees::{ClueFeeRule, ClueStrategy};
+use pczt::Pczt;
+use rand_core::CryptoRng;
+use zcash_client_backend::{
+    data_api::{
+        WalletCommitmentTrees, WalletRead, WalletWrite,
+        wallet::{CreateErrT, create_pczt_from_proposal},
+    },
+    proposal::Proposal,
+    util::Clock,
+    wallet::OvkPolicy,
+};
+use zcash_primitives::transaction::{builder::BundlePadding, fees::FeeRule};
+use zcash_protocol::consensus::{BlockHeight, Parameters};
+use zeroize::Zeroizing;
+
+use crate::{Error, attach_clues, error::error};
+
+/// Why a proposal gave no PCZT. The wallet's keys have signed nothing, and it has stored no transaction.
+#[derive(Debug, thiserror::Error)]
+pub enum CreateError<E> {
+    /// What `create_pczt_from_proposal` said.
+    #[error("{0}")]
+    Wallet(E),
+    /// The clues could not be attached.
+    #[error(transparent)]
+    Clues(#[from] Error),
+}
+
+/// The error of [`create_pczt_with_clues`], for a wallet, a fee rule and a type of note reference.
+pub type CreateErrorOf<Db, Rule, N> =
+    CreateError<CreateErrT<Db, Infallible, ClueFeeRule<Rule>, Infallible, N>>;
+
+/// What `create_pczt_from_proposal` gives, with a clue for each payment to an address that has a clue
+/// key. The arguments are that function's, less the Orchard padding, which is the default.
+#[expect(clippy::too_many_arguments, reason = "they are upstream's")]
+pub fn create_pczt_with_clues<Db, Rule, N>(
+    wallet_db: &mut Db,
+    params: &impl Parameters,
+    clock: &impl Clock,
+    rng: &mut impl CryptoRng,
+    account_id: <Db as WalletRead>::AccountId,
+    ovk_policy: OvkPolicy,
+    proposal: &Proposal<ClueFeeRule<Rule>, N>,
+    expiry_height: Option<BlockHeight>,
+) -> Result<Pczt, CreateErrorOf<Db, Rule, N>>
+where
+    Db: WalletWrite + WalletCommitmentTrees,
+    <Db as WalletRead>::AccountId: serde::Serialize,
+    Rule: FeeRule,
+{
+    if proposal.steps().len() > 1 {
+        return Err(CreateError::Clues(error!(
+            UnsupportedProposal,
+            "the proposal has several steps, as for a TEX address, and a PCZT holds one: send that payment apart"
+        )));
+    }
+    let mut recorder = Recorder::new(rng);
+    let pczt = create_pczt_from_proposal(
+        wallet_db,
+        params,
+        clock,
+        &mut recorder,
+        account_id,
+        ovk_policy,
+        proposal,
+        expiry_height,
+        BundlePadding::DEFAULT,
+    );
+    let (pczt, rule) = (pczt.map_err(CreateError::Wallet)?, proposal.fee_rule());
+    if rule.clues() == 0 {
+        return Ok(pczt);
+    }
+    let dummies = Dummies::find(&pczt, &recorder.into_draws())?;
+    let open = Zeroizing::new(dummies::reopen(pczt).serialize().map_err(dummies::unsupported)?);
+    let request = proposal.steps().first().transaction_request();
+    let attached = Zeroizing::new(attach_clues(&open, &fees::recipients(request)?, &rule.options)?);
+    Ok(dummies.finalise(Pczt::parse(&attached).map_err(dummies::unsupported)?, rng)?)
+}

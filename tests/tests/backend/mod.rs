@@ -1,0 +1,240 @@
+//! A stock `zcash_client_sqlite` wallet that has adopted the SDK.
+
+use omr_wallet::node::Node;
+use sqlite_wallet::{
+    merge::{Standing, merge},
+    store::Store,
+};
+use tempfile::TempDir;
+use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, attach_clues};
+use zcash_omr_tests::{World, account, amounts, oblivious, pay, spending::*, tracking};
+use zcash_primitives::transaction::Transaction;
+use zip321::TransactionRequest;
+
+use crate::regtest::{
+    SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
+};
+
+const RECIPIENT: u8 = 2;
+
+fn stock_wallet(number: u8, birthday: u32, node: &Node) -> (Store, TempDir) {
+    let folder = TempDir::new().unwrap();
+    (
+        Store::open(&folder.path().join("wallet.sqlite"), &[number; 32], birthday, node).unwrap(),
+        folder,
+    )
+}
+
+fn uri(payments: &[(&Address, u64)]) -> String {
+    let parts = payments.iter().enumerate().map(|(index, (to, amount))| {
+        let i = if index == 0 { String::new() } else { format!(".{index}") };
+        format!("address{i}={to}&amount{i}=0.{amount:08}")
+    });
+    format!("zcash:?{}", parts.collect::<Vec<_>>().join("&"))
+}
+
+fn request(payments: &[(&Address, u64)]) -> TransactionRequest {
+    TransactionRequest::from_uri(&uri(payments)).unwrap()
+}
+
+/// Sends, has `mine` mine it, and checks the wallet's own balance and fee before and after its scan.
+#[track_caller]
+fn send(
+    store: &mut Store,
+    (payments, options): (&[(&Address, u64)], Option<AttachOptions>),
+    fee: u64,
+    (node, mine): (&Node, &dyn Fn(&Transaction)),
+) {
+    let paid: u64 = payments.iter().map(|(_, amount)| amount).sum();
+    let left = store.balance().unwrap() - paid - fee;
+    let pczt = match options {
+        Some(options) => store.pczt_with_clues(request(payments), options),
+        None => store.pczt_without_clues(request(payments)),
+    };
+    let transaction = store.complete(pczt.unwrap(), &spending_keys(SENDER)).unwrap();
+    assert_eq!(
+        (store.balance().unwrap(), store.fee_paid(transaction.txid()).unwrap()),
+        (left, fee)
+    );
+    node.broadcast(&transaction).unwrap();
+    mine(&transaction);
+    store.scan(node).unwrap();
+    assert_eq!(
+        (store.balance().unwrap(), store.fee_paid(transaction.txid()).unwrap()),
+        (left, fee)
+    );
+    assert_eq!(demo_chain::baseline::balance(node, &spending_keys(SENDER)).unwrap(), left);
+}
+
+#[test]
+#[ignore = "needs Zebra"]
+fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
+    let node = funded_node(&Settings { max_datacarrier_bytes: Some(1000), ..Settings::default() });
+    let (mut sender, _folder) = stock_wallet(SENDER, 1, &node.rpc);
+    sender.scan(&node.rpc).unwrap();
+    let address = account(RECIPIENT).address(0).unwrap();
+    let mine = |transaction: &Transaction| _ = node.confirm(&transaction.txid().to_string());
+    let ways = [
+        (Some(Carrier::Shielded), 100_000, 3),
+        (Some(Carrier::OpReturn), 200_000, 21),
+        (None, 400_000, 2),
+    ];
+    for (carrier, amount, actions) in ways {
+        send(
+            &mut sender,
+            (&[(&address, amount)], carrier.map(AttachOptions::new)),
+            5000 * actions,
+            (&node.rpc, &mine),
+        );
+    }
+
+    let detector = recording_detector(&node);
+    let mut detected = detector.detect(account(RECIPIENT));
+    assert_eq!((amounts(&detected), detected.scanned_through()), (vec![100_000, 200_000], None));
+
+    // Beside a stock wallet of the recipient's, they show before its scan and once after it.
+    let (mut recipient, _folder) = stock_wallet(RECIPIENT, 1, &node.rpc);
+    let listed = |recipient: &Store| {
+        let listed = merge(&detected, recipient).unwrap();
+        let listed: Vec<_> =
+            listed.iter().map(|payment| (payment.amount, payment.standing)).collect();
+        (listed, recipient.balance().unwrap())
+    };
+    assert_eq!(
+        listed(&recipient),
+        ([100_000, 200_000].map(|amount| (amount, Standing::Detected)).into(), 0)
+    );
+    recipient.scan(&node.rpc).unwrap();
+    assert_eq!(
+        listed(&recipient),
+        ([100_000, 200_000, 400_000].map(|amount| (amount, Standing::Scanned)).into(), 700_000)
+    );
+
+    let mut options = tracking();
+    options.scan = u64::MAX;
+    detector.sync(&mut detected, options);
+    assert_eq!(amounts(&detected), [100_000, 200_000, 400_000]);
+    assert_eq!(
+        (detected.scanned_through(), detected.balance().unwrap().spendable),
+        (Some(node.height()), 700_000)
+    );
+
+    // The example's command line does the same.
+    let run = |number: u8, arguments: &[&str]| {
+        let files = binaries::Wallet::new(number);
+        let mut command = binaries::binary("sqlite-wallet");
+        command
+            .arg("--seed-file")
+            .arg(files.file("seed"))
+            .arg("--data-dir")
+            .arg(files.file("data"));
+        let output = command
+            .args(["--birthday", "1", "--rpc-url", &node.url])
+            .args(arguments)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let sent = run(SENDER, &["send", &format!("{}&memo=aGkK", uri(&[(&address, 800_000)]))]);
+    node.confirm(&sent["Sent ".len()..][..64]);
+    catch_up(&detector, &node);
+    let synced = run(RECIPIENT, &["sync", "--detector", &detector.url()]);
+    let (early, late) = synced.split_once("After the scan").unwrap();
+    assert_eq!(
+        [early.matches("detected ").count(), late.matches("scanned ").count()],
+        [4, 4],
+        "{synced}"
+    );
+    assert!(late.contains(r#""hi\n""#) && late.ends_with(" 1500000 zatoshis\n"), "{synced}");
+}
+
+/// The demo chain, past ZIP 212's grace period, within which librustzcash makes no Sapling PCZT.
+fn late_world() -> (World, u32) {
+    let chain = demo_chain::DemoChain::new();
+    let (birthday, node) = (chain.mine_empty(32_300) + 1, chain.serve("127.0.0.1:0").unwrap());
+    let source = zcash_omr_detector::SourceConfig::Node { url: node.url(), cookie_file: None };
+    let detector =
+        zcash_omr_tests::Detector::start(source, |config| config.start_height = Some(birthday));
+    (World { detector, chain, node }, birthday)
+}
+
+#[test]
+#[ignore = "proves transactions"]
+fn a_sapling_only_send_gets_a_shielded_clue_and_a_decoy() {
+    let (world, birthday) = late_world();
+    world.chain.mine(vec![pay(None, &[(&sapling_address(SENDER), 1_000_000)])]);
+    let node = world.rpc();
+    let (mut sender, _folder) = stock_wallet(SENDER, birthday, &node);
+    sender.scan(&node).unwrap();
+    let mut options = AttachOptions::new(Carrier::Shielded);
+    options.decoys = true;
+    let payments =
+        [(&sapling_address(RECIPIENT), 10_000), (&sapling_address(3).without_clue_key(), 20_000)];
+    // Three Sapling outputs; and in Ironwood the empty change, the clue and the decoy.
+    send(
+        &mut sender,
+        (&payments, Some(options)),
+        5000 * 6,
+        (&node, &|_| _ = world.chain.mine_mempool()),
+    );
+    assert_eq!(amounts(&world.current().detect(account(RECIPIENT))), [10_000]);
+    assert!(world.detector.detect(account(3)).payments().is_empty());
+}
+
+#[test]
+fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
+    let world = World::default();
+    world.chain.mine(vec![pay(None, &[(&account(SENDER).address(0).unwrap(), 1_000_000)])]);
+    let (mut sender, _folder) = stock_wallet(SENDER, 1, &world.rpc());
+    sender.scan(&world.rpc()).unwrap();
+    let (address, options) =
+        (account(RECIPIENT).address(0).unwrap(), AttachOptions::new(Carrier::OpReturn));
+    let code = |error: anyhow::Error| error.downcast::<zcash_omr::Error>().unwrap().code();
+
+    let finalised =
+        sender.pczt_without_clues(request(&[(&address, 10_000)])).unwrap().serialize().unwrap();
+    let error = attach_clues(&finalised, std::slice::from_ref(&address), &options).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::PcztFinalised);
+
+    let tex = zcash_address::ToAddress::from_tex(
+        zcash_protocol::consensus::NetworkType::Regtest,
+        [1; 20],
+    );
+    let tex: Address = zcash_address::ZcashAddress::encode(&tex).parse().unwrap();
+    // librustzcash proposes a TEX payment only if it comes first.
+    let two_steps = sender.pczt_with_clues(request(&[(&tex, 10_000), (&address, 10_000)]), options);
+    assert_eq!(code(two_steps.unwrap_err()), ErrorCode::UnsupportedProposal);
+    let too_many = sender.pczt_with_clues(request(&[(&address, 1); 17]), options);
+    assert_eq!(code(too_many.unwrap_err()), ErrorCode::TooLarge);
+
+    // With no clue key there is no carrier, and no fee for one.
+    let plain =
+        sender.pczt_with_clues(request(&[(&address.without_clue_key(), 10_000)]), options).unwrap();
+    assert_eq!(
+        (plain.transparent().outputs().len(), plain.ironwood().value_sum()),
+        (0, &(10_000, false))
+    );
+    assert_eq!(sender.balance().unwrap(), 1_000_000);
+}
+
+#[test]
+fn the_scan_overrules_a_detected_payment_that_left_the_chain() {
+    let (world, address) = (World::default(), account(RECIPIENT).address(0).unwrap());
+    let (mut store, _folder) = stock_wallet(RECIPIENT, 1, &world.rpc());
+    let fork = world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&address, 10_000)])]);
+    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&address, 20_000)])]);
+    let mut detected = zcash_omr::Wallet::new(account(RECIPIENT), 1);
+    world.current().sync(&mut detected, oblivious());
+    store.scan(&world.rpc()).unwrap();
+    world.chain.rewind(fork);
+    world.chain.mine_empty(2);
+    store.scan(&world.rpc()).unwrap();
+    let listed = merge(&detected, &store).unwrap();
+    assert!(
+        listed
+            .iter()
+            .map(|payment| (payment.amount, payment.memo.as_deref()))
+            .eq([(10_000, Some("10000"))])
+    );
+}
