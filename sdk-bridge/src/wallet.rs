@@ -38,6 +38,8 @@ impl Wallet {
             spend_batch: Option<usize>,
             look_up: bool,
             scan: u64,
+            #[serde(default)]
+            unsubscribe: bool,
         }
         let (fields, mut options) = (read::<Fields>(options)?, SyncOptions::default());
         options.download_threshold =
@@ -47,6 +49,7 @@ impl Wallet {
         options.spend_batch = fields.spend_batch.unwrap_or(options.spend_batch);
         (options.recover, options.look_up, options.scan) =
             (fields.recover, fields.look_up, fields.scan);
+        options.unsubscribe = fields.unsubscribe;
         options.digest =
             fields.capacity.map_or(Digest::Linear, |capacity| Digest::Constant { capacity });
         getrandom::u32().map_err(|cause| {

@@ -31,6 +31,8 @@ export interface TransportOptions {
   timeoutMs?: number;
   /** How often a request is sent again while the detector is unavailable. The default is 4. */
   retries?: number;
+  /** For a detector that gives the constant digest only for a token. It is sent only to subscribe. */
+  token?: string;
 }
 
 export interface Outgoing {
@@ -105,8 +107,9 @@ export class Transport {
   private readonly fetch: Fetch;
   private readonly timeoutMs: number;
   private readonly retries: number;
+  private readonly token: string | undefined;
 
-  constructor({ detector, fetch, timeoutMs = 120_000, retries = 4 }: TransportOptions) {
+  constructor({ detector, fetch, timeoutMs = 120_000, retries = 4, token }: TransportOptions) {
     this.base = check.text("detector", detector).trim().replace(/\/+$/, "");
     if (!/^https?:\/\/[^\s?#]+$/i.test(this.base))
       throw check.invalid("detector", "an http or https URL with no query");
@@ -116,6 +119,8 @@ export class Transport {
     this.fetch = check.callback("fetch", chosen);
     this.timeoutMs = check.integer("timeoutMs", timeoutMs, 1);
     this.retries = check.integer("retries", retries);
+    this.token = check.optional("token", token, check.text)?.trim();
+    if (!/^[!-~]+$/.test(this.token ?? "none")) throw check.invalid("token", "ASCII with no space");
   }
 
   /**
@@ -166,6 +171,8 @@ export class Transport {
       init.headers["content-type"] = "application/octet-stream";
       init.body = request.body as Uint8Array<ArrayBuffer>;
     }
+    if (this.token !== undefined && request.path.startsWith("/v1/subscribe?"))
+      init.headers["authorization"] = `Bearer ${this.token}`;
     // Called bare, since a browser's fetch refuses any other `this`.
     const { fetch } = this;
     const work = async (): Promise<{ response: FetchResponse; body: Uint8Array }> => {

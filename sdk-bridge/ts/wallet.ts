@@ -76,6 +76,11 @@ export interface SyncOptions {
    * scans to the tip, and a small number in each sync scans in the background.
    */
   scan?: number;
+  /**
+   * Have the detector delete this wallet's subscription to the constant digest first, with its key. This
+   * sync then takes the linear digest, and the detector can link it to the subscription.
+   */
+  unsubscribe?: boolean;
 }
 
 /** None of this depends on what was decrypted. */
@@ -236,13 +241,16 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
       digest,
       lookUp,
       scan = 0,
+      unsubscribe,
     } = check.object("options", syncOptions);
-    const capacity = digest === undefined ? settings.capacity : capacityOf(digest);
+    const usual = unsubscribe ? undefined : settings.capacity;
+    const capacity = digest === undefined ? usual : capacityOf(digest);
     const json = JSON.stringify({
       ...settings,
       capacity,
       recover: check.flag("recover", recover),
       lookUp: check.flag("lookUp", lookUp),
+      unsubscribe: check.flag("unsubscribe", unsubscribe),
       scan:
         scan === Infinity
           ? Number.MAX_SAFE_INTEGER

@@ -84,6 +84,7 @@ pub mod internals {
         record::Record,
         retrieval::{Detection, Fetch},
         spend::{Site, Spend},
+        text::decode_text,
         wallet::saved::{decrypt as decrypt_state, encrypt as encrypt_state},
     };
 

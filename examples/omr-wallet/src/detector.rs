@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use zcash_omr::{ErrorCode, Progress, Request, SyncOptions, Wallet};
+use zeroize::Zeroizing;
 
 use crate::{http, state_file::StateFile};
 
@@ -28,6 +29,7 @@ pub struct Detector {
     agent: ureq::Agent,
     url: String,
     retries: u32,
+    token: Option<Zeroizing<String>>,
 }
 
 impl Detector {
@@ -37,7 +39,14 @@ impl Detector {
             agent: http::agent("detector", url, timeout)?,
             url: url.trim_end_matches('/').to_owned(),
             retries,
+            token: None,
         })
+    }
+
+    /// For a detector that gives the constant digest only for a token. It is sent only to subscribe,
+    /// so that it links nothing that the subscription does not.
+    pub fn with_token(self, token: Option<Zeroizing<String>>) -> Self {
+        Self { token, ..self }
     }
 
     /// Syncs `wallet` to the detector's tip, saving it after each step and after a failure.
@@ -74,7 +83,8 @@ impl Detector {
     ) -> Result<()> {
         let (mut retries, mut pause) = (self.retries, FIRST_PAUSE);
         while let Some(request) = wallet.request() {
-            let failure = match self.exchange(request) {
+            let mut asked = Duration::ZERO;
+            let failure = match self.exchange(request, &mut asked) {
                 Err(failure) => failure,
                 Ok((status, body)) => {
                     *arrived = Instant::now();
@@ -93,22 +103,31 @@ impl Detector {
                 return Err(failure);
             }
             // Jittered, so that wallets turned away together do not come back together.
-            thread::sleep(pause.mul_f64(rand::random_range(0.5..1.0)));
+            thread::sleep(asked.min(LONGEST_PAUSE) + pause.mul_f64(rand::random_range(0.5..1.0)));
             (retries, pause) = (retries - 1, LONGEST_PAUSE.min(2 * pause));
         }
         Ok(())
     }
 
-    fn exchange(&self, request: &Request) -> Result<(u16, Vec<u8>)> {
+    /// Sets `asked` to the pause that the response asks for, if any.
+    fn exchange(&self, request: &Request, asked: &mut Duration) -> Result<(u16, Vec<u8>)> {
         let url = format!("{}{}", self.url, request.path);
         let response = match request.method {
             "GET" => self.agent.get(url).call(),
             _ => {
-                (self.agent.post(url).content_type("application/octet-stream")).send(&request.body)
+                let post = self.agent.post(url).content_type("application/octet-stream");
+                match self.token.as_ref().filter(|_| request.path.starts_with("/v1/subscribe?")) {
+                    Some(token) => post.header("Authorization", format!("Bearer {}", **token)),
+                    None => post,
+                }
+                .send(&request.body)
             }
         };
         let response = response.context("no answer from the detector")?;
         let status = response.status().as_u16();
+        let seconds = response.headers().get("retry-after");
+        let seconds = seconds.and_then(|value| value.to_str().ok()?.parse().ok());
+        *asked = Duration::from_secs(seconds.unwrap_or(0));
         // One byte past the limit lets the SDK see, and name, a response that is too long.
         let limit = request.max_response_bytes as u64 + 1;
         let mut body = Vec::new();

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use orchard::keys::SpendingKey;
 use sapling::zip32::ExtendedSpendingKey;
+pub use zcash_omr::internals::decode_text;
 use zcash_protocol::consensus::NetworkConstants;
 use zeroize::Zeroizing;
 use zip32::ChildIndex;
@@ -53,6 +54,15 @@ pub fn read_viewing_key(path: &Path) -> Result<Zeroizing<String>> {
     Ok(key)
 }
 
+/// Reads a detector's token.
+pub fn read_token(path: &Path) -> Result<Zeroizing<String>> {
+    let text = read_text("token file", path)?;
+    let token = text.trim().trim_matches(['"', '\'']);
+    let is_sound = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+    ensure!(is_sound, "the token file must hold one token, in ASCII with no space");
+    Ok(Zeroizing::new(token.into()))
+}
+
 /// Reads a small text file in UTF-8 or UTF-16. `what` names it in errors.
 ///
 /// The path is not repeated either: people paste the secret itself where its file should go.
@@ -64,29 +74,6 @@ pub(crate) fn read_text(what: &str, path: &Path) -> Result<Zeroizing<String>> {
         .with_context(|| format!("cannot read the {what}"))?;
     ensure!(bytes.len() <= MAX_FILE_BYTES, "the {what} is over 64 kB");
     decode_text(&bytes).with_context(|| format!("the {what} is not UTF-8 or UTF-16 text"))
-}
-
-/// Decodes UTF-8, or UTF-16 told by its byte-order mark or by its first character being ASCII.
-pub fn decode_text(bytes: &[u8]) -> Option<Zeroizing<String>> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => u16::from_be_bytes,
-        _ => {
-            let text = str::from_utf8(bytes).ok()?;
-            return Some(Zeroizing::new(text.trim_start_matches('\u{FEFF}').into()));
-        }
-    };
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    let mut text = Zeroizing::new(String::with_capacity(2 * bytes.len()));
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match character.ok()? {
-            '\u{FEFF}' if text.is_empty() => {}
-            character => text.push(character),
-        }
-    }
-    Some(text)
 }
 
 /// Splits at spaces, visible or not, after dropping the quotes that `echo` keeps on Windows.

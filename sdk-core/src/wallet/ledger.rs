@@ -128,6 +128,11 @@ impl Ledger {
         &self.subscription_seed.get_or_insert_with(|| Seed(random.array())).0
     }
 
+    /// That seed, if the wallet has ever subscribed.
+    pub(super) fn used_subscription_seed(&self) -> Option<&[u8; 32]> {
+        self.subscription_seed.as_ref().map(|seed| &seed.0)
+    }
+
     pub(super) fn birthday(&self) -> u32 {
         self.birthday
     }

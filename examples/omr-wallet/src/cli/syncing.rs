@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use omr_wallet::detector::{Detector, Traffic};
-use omr_wallet::state_file::StateFile;
+use omr_wallet::{secrets, state_file::StateFile};
 use zcash_omr::{Digest, Keys, SyncOptions, Wallet};
 
 use super::terminal;
@@ -39,6 +39,12 @@ pub struct Syncing {
     /// The most matches that a constant digest holds
     #[arg(long, value_name = "ROWS", default_value_t = 50)]
     capacity: usize,
+    /// A file with the token that the detector asks for before it gives the constant digest
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// First have the detector delete the constant digest's key
+    #[arg(long)]
+    unsubscribe: bool,
     /// Also fill the first gap. The detector sees this, so use it only with one that you trust
     #[arg(long)]
     recover: bool,
@@ -67,7 +73,8 @@ impl Syncing {
     /// Opens the wallet and syncs it. Its state file stays locked while the result lives.
     pub fn run(&self, keys: Keys) -> Result<(Wallet, StateFile, Traffic)> {
         let timeout = Duration::from_secs(self.timeout.into());
-        let detector = Detector::new(&self.detector, timeout, self.retries)?;
+        let token = self.token_file.as_deref().map(secrets::read_token).transpose()?;
+        let detector = Detector::new(&self.detector, timeout, self.retries)?.with_token(token);
         let state = StateFile::lock(&self.state_file)?;
         let mut wallet = match state.load()? {
             Some(saved) => Wallet::restore(keys.clone(), &saved)
@@ -93,6 +100,7 @@ impl Syncing {
         options.recover = self.recover;
         options.spend_rounds = self.spend_rounds;
         options.spend_batch = self.spend_batch;
+        options.unsubscribe = self.unsubscribe;
         options.look_up = self.look_up;
         options.scan = self.scan.map_or(0, |records| records.unwrap_or(u64::MAX));
         options.digest = match self.digest {

@@ -54,6 +54,7 @@ enum Step {
     Status,
     Subscribe,
     KeyChunk,
+    Unsubscribe(usize),
     /// Marks around the wallet's last block.
     Head {
         from: u32,
@@ -187,6 +188,12 @@ impl Session {
                 "spends take 0 to {MAX_SPEND_ROUNDS} rounds, and a batch of 1 to {MAX_SPEND_BATCH}"
             ));
         }
+        if options.unsubscribe && options.digest != Digest::Linear {
+            return Err(error!(
+                InvalidArgument,
+                "a sync that unsubscribes takes the linear digest"
+            ));
+        }
         if !keys.are_full() {
             options.spend_rounds = 0;
         }
@@ -295,6 +302,8 @@ impl Session {
                     .ask_chunk(keys)
                     .map_or_else(|| self.check_cursor(chain, ledger), |next| Ok(Some(next)))
             }
+            Step::Unsubscribe(number) => subscription::ask_unsubscribe(ledger, number + 1)
+                .map_or_else(|| self.check_cursor(chain, ledger), |next| Ok(Some(next))),
             Step::ConstantDigest(page, purpose) => {
                 self.on_constant_digest(chain, ledger, page, purpose, body)
             }
@@ -343,6 +352,11 @@ impl Session {
     fn on_status(&mut self, chain: &Chain, ledger: &mut Ledger) -> Result<Next> {
         let cursor = ledger.cursor();
         chain.require_start(cursor + 1)?;
+        if std::mem::take(&mut self.options.unsubscribe)
+            && let Some(next) = subscription::ask_unsubscribe(ledger, 0)
+        {
+            return Ok(Some(next));
+        }
         match &self.subscription {
             Some(subscription) => Ok(subscription.ask_subscribe(chain.round(cursor + 1))),
             None => self.check_cursor(chain, ledger),

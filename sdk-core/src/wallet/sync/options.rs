@@ -59,6 +59,9 @@ pub struct SyncOptions {
     /// pages, from where the last scan stopped. That finds payments without clues, and fills gaps. The
     /// default is 0, and `u64::MAX` scans to the tip.
     pub scan: u64,
+    /// Whether to have the detector delete this wallet's subscription to the constant digest first, with
+    /// its key. That links this sync to the subscription. It goes with [`Digest::Linear`].
+    pub unsubscribe: bool,
 }
 
 impl Default for SyncOptions {
@@ -72,6 +75,7 @@ impl Default for SyncOptions {
             spend_batch: 16,
             look_up: false,
             scan: 0,
+            unsubscribe: false,
         }
     }
 }

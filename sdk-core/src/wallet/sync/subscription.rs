@@ -50,11 +50,7 @@ impl Subscription {
         };
         let parameters = constant_parameters(name).expect("a name from above");
         request(parameters, 0..1, capacity)?;
-        let mut derived = Xof::new(
-            "zcash-omr/subscription",
-            &[ledger.subscription_seed(random), name.as_bytes()],
-        );
-        let (handle, seed) = (Zeroizing::new(derived.array()), Zeroizing::new(derived.array()));
+        let [handle, seed] = derive(ledger.subscription_seed(random), name);
         Ok(Some(Self {
             name,
             parameters,
@@ -117,6 +113,24 @@ impl Subscription {
             post(path, Kind::Handle.seal(&self.handle[..]), response_bytes),
         )))
     }
+}
+
+/// A subscription's handle, and the seed of its key.
+fn derive(seed: &[u8; 32], name: &str) -> [Zeroizing<[u8; 32]>; 2] {
+    let mut derived = Xof::new("zcash-omr/subscription", &[seed, name.as_bytes()]);
+    [(); 2].map(|()| Zeroizing::new(derived.array()))
+}
+
+/// Asks to delete the subscription under the parameters with this number, if there can be one.
+pub(super) fn ask_unsubscribe(ledger: &Ledger, number: usize) -> Next {
+    const NAMES: &[&str] = &[
+        "compact",
+        #[cfg(feature = "insecure")]
+        "insecure",
+    ];
+    let [handle, _] = derive(ledger.used_subscription_seed()?, NAMES.get(number)?);
+    let request = post(format!("/v{VERSION}/unsubscribe"), Kind::Handle.seal(&handle[..]), 0);
+    Some((Step::Unsubscribe(number), request))
 }
 
 fn request(
