@@ -43,6 +43,12 @@ pub enum Error {
     /// The detector has as many subscriptions as its operator allows.
     #[error("this detector takes no more subscriptions: use the linear digest")]
     SubscriptionsFull,
+    /// The operator has put subscriptions behind tokens, and the request has none of them.
+    #[error("this detector gives the constant digest only for a valid token: ask its operator")]
+    TokenRequired,
+    /// NATS failed. It may recover.
+    #[error("NATS: {0}")]
+    Nats(String),
     /// Phase 1 of a constant digest is not done yet.
     #[error(
         "the detector has {waiting} more batches to work through for this digest: sync again later"

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::{
     block::Block,
     error::{Error, Result},
+    metrics::Metrics,
     source::Source,
     store::Store,
 };
@@ -20,10 +21,18 @@ const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 /// Follows `source` until the sender of `stop` is dropped. Errors are logged and retried, and
 /// meanwhile the detector serves what it has.
-pub(crate) fn follow(store: &Store, source: &mut dyn Source, poll: Duration, stop: &Receiver<()>) {
+pub(crate) fn follow(
+    store: &Store,
+    source: &mut dyn Source,
+    metrics: &Metrics,
+    poll: Duration,
+    stop: &Receiver<()>,
+) {
     let mut pause = Duration::ZERO;
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-        pause = match step(store, source) {
+        let outcome = step(store, source, metrics);
+        metrics.following.set(outcome.is_ok().into());
+        pause = match outcome {
             Ok(true) => Duration::ZERO,
             Ok(false) => poll,
             Err(error) => {
@@ -35,14 +44,16 @@ pub(crate) fn follow(store: &Store, source: &mut dyn Source, poll: Duration, sto
 }
 
 /// Rolls back, adds one batch, or with nothing new warms the cache. Returns whether there may be more to do.
-fn step(store: &Store, source: &mut dyn Source) -> Result<bool> {
+fn step(store: &Store, source: &mut dyn Source, metrics: &Metrics) -> Result<bool> {
     let (ours, theirs) = (store.tip(), source.tip_height()?);
+    metrics.node_height.set(theirs.into());
     let common = ours.height.min(theirs);
     // A node that is only behind, as after a restart, is no reason to forget anything.
     let Some(hash) = store.hash_at(common) else { return Ok(false) };
     if source.hash(common)? != hash {
         let fork = find_fork(store, source, common)?;
         tracing::warn!(fork, depth = ours.height - fork, "reorg");
+        metrics.reorgs.inc();
         store.roll_back(fork)?;
         return Ok(true);
     }
@@ -64,9 +75,11 @@ fn step(store: &Store, source: &mut dyn Source) -> Result<bool> {
     }
     store.append(blocks)?;
     let tip = store.tip();
+    let share = |height: u32| u64::from(height + 1 - store.start_height());
     tracing::info!(
         height = tip.height,
         of = theirs,
+        percent = 100 * share(tip.height) / share(theirs),
         rows = tip.rows,
         records = tip.records,
         "indexed"

@@ -1,6 +1,6 @@
 //! The parsers that no route reaches, for the fuzz targets. Each tells whether it took its input.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use zcash_omr::Network;
 
@@ -13,7 +13,7 @@ pub fn read_block(bytes: &[u8]) -> bool {
 
 /// Reads a folder of blocks and its tree state.
 pub fn read_source(source: &SourceConfig) -> bool {
-    source.open().and_then(|mut source| source.tip_height()).is_ok()
+    source.open(Duration::MAX).and_then(|mut source| source.tip_height()).is_ok()
 }
 
 /// Reads a data folder's manifest.

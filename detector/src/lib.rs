@@ -7,6 +7,10 @@
 #[doc(hidden)]
 pub mod bench;
 mod block;
+#[doc(hidden)]
+pub mod cli;
+mod cluster;
+mod config;
 mod error;
 mod follower;
 mod http;
@@ -14,11 +18,15 @@ mod http;
 #[doc(hidden)]
 pub mod internals;
 mod memory;
+mod metrics;
 mod service;
 mod source;
 mod store;
 mod subscriptions;
+mod sweep;
+mod text;
 
+pub use config::Config;
 pub use error::Error;
-pub use service::{Config, Running, start};
+pub use service::{Running, start};
 pub use source::SourceConfig;

@@ -2,64 +2,23 @@
 
 use std::{
     net::{SocketAddr, TcpListener},
-    path::PathBuf,
     sync::{Arc, mpsc},
     thread::{self, JoinHandle},
-    time::Duration,
 };
 
 use tokio::sync::oneshot;
-use zcash_omr::Network;
 
 use crate::{
-    SourceConfig,
+    Config,
+    cluster::Dispatcher,
     error::{Error, Result},
-    follower, http, memory,
-    store::Store,
+    follower, http,
+    metrics::Metrics,
+    source::Source,
+    store::{Manifest, Store},
     subscriptions::{Subscriptions, worker},
+    sweep, text,
 };
-
-/// How long requests under way get to finish when the detector stops.
-const GRACE: Duration = Duration::from_secs(10);
-
-/// A detector's settings.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Config {
-    /// The network that the source and the data folder must be on.
-    pub network: Network,
-    /// Where rows, records and indexes are kept.
-    pub data_dir: PathBuf,
-    /// Where blocks come from.
-    pub source: SourceConfig,
-    /// The first block of a new data folder. With a node, the default is where Ironwood starts.
-    pub start_height: Option<u32>,
-    /// Where to serve HTTP. The default is `127.0.0.1:8237`.
-    pub listen: SocketAddr,
-    /// How often to ask the source for new blocks. The default is each second.
-    pub poll_interval: Duration,
-    /// How much of the newest index to keep in memory. The default is a third of what is free.
-    pub cache_bytes: u64,
-    /// How many wallets may subscribe to the constant digest. The default is 8.
-    pub max_subscriptions: usize,
-}
-
-impl Config {
-    /// The defaults.
-    pub fn new(network: Network, data_dir: PathBuf, source: SourceConfig) -> Self {
-        let listen = SocketAddr::from(([127, 0, 0, 1], 8237));
-        Self {
-            network,
-            data_dir,
-            source,
-            start_height: None,
-            listen,
-            poll_interval: Duration::from_secs(1),
-            cache_bytes: memory::available() / 3,
-            max_subscriptions: 8,
-        }
-    }
-}
 
 /// A detector at work. Dropping it stops it gracefully.
 pub struct Running {
@@ -99,50 +58,58 @@ pub fn start(config: &Config) -> Result<Running> {
         tokio::net::TcpListener::from_std(listener).map_err(cannot_listen)?
     };
 
-    let mut source = config.source.open()?;
-    source.check_network(config.network)?;
-    let store =
-        Arc::new(Store::open(&config.data_dir, config.network, config.cache_bytes, || {
-            source.base(config.network, config.start_height)
-        })?);
-    if config.start_height.is_some_and(|start| start.max(1) != store.start_height()) {
-        let start = store.start_height();
-        return Err(Error::Config(format!(
-            "the data folder starts at height {start}: use a new one for another start height"
-        )));
-    }
-
-    let ((stop_following, following), (stop_serving, serving)) =
-        (mpsc::channel(), oneshot::channel());
-    let (stop_working, working) = mpsc::channel();
-    let subscriptions =
-        Arc::new(Subscriptions::open(&config.data_dir, config.max_subscriptions, store.clone())?);
+    let mut source = config.source.open(config.rpc_timeout)?;
+    let (store, metrics) = (Arc::new(open_store(config, &mut *source)?), Arc::new(Metrics::new()));
+    let subscriptions = Arc::new(Subscriptions::open(config, store.clone(), metrics.clone())?);
+    let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, &config.data_dir));
+    let dispatcher = dispatcher.transpose()?;
     // A pool of its own, so that a request never queues behind a minute of phase 1.
     let pool = rayon::ThreadPoolBuilder::new()
         .build()
         .map_err(|cause| Error::Config(format!("cannot start threads: {cause}")))?;
-    let (router, poll) = (http::router(store.clone(), subscriptions.clone()), config.poll_interval);
+
+    let ((stop_following, following), (stop_serving, serving)) =
+        (mpsc::channel(), oneshot::channel());
+    let ((stop_working, working), (digests, orders)) = (mpsc::channel(), mpsc::channel());
+    let router = {
+        let _context = runtime.enter();
+        http::router(config, store.clone(), subscriptions.clone(), digests, metrics.clone())
+    };
+    let (swept, poll) = (store.clone(), config.poll_interval);
     let threads = vec![
-        thread::spawn(move || worker::work(&subscriptions, &pool, poll, working)),
-        thread::spawn(move || follower::follow(&store, &mut *source, poll, &following)),
-        thread::spawn(move || runtime.block_on(serve(listener, router, serving))),
+        thread::spawn(move || match dispatcher {
+            Some(dispatcher) => dispatcher.run(&subscriptions, poll, &working),
+            None => worker::work(&subscriptions, &pool, poll, working),
+        }),
+        thread::spawn(move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
+        thread::spawn(move || runtime.block_on(http::serve(listener, router, serving))),
+        thread::spawn(move || sweep::run(swept.board(), || swept.tip().rows, &orders)),
     ];
     Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
 }
 
-async fn serve(
-    listener: tokio::net::TcpListener,
-    router: axum::Router,
-    stop: oneshot::Receiver<()>,
-) {
-    let (drain, draining) = oneshot::channel::<()>();
-    let server =
-        axum::serve(listener, router).with_graceful_shutdown(async { drop(draining.await) });
-    let server = tokio::spawn(server.into_future());
-    // Both channels signal by being dropped.
-    let _ = stop.await;
-    drop(drain);
-    if tokio::time::timeout(GRACE, server).await.is_err() {
-        tracing::warn!("stopping with requests unfinished");
+fn open_store(config: &Config, source: &mut dyn Source) -> Result<Store> {
+    match source.check_network(config.network) {
+        // The follower takes no block that does not extend the folder's chain.
+        Err(error @ Error::Source(_)) if Manifest::is_in(&config.data_dir) => {
+            tracing::warn!(%error, "starting without the node");
+        }
+        checked => checked?,
     }
+    let decoy_seed = config.decoy_seed_file.as_deref().map(text::read_seed).transpose()?;
+    let base = || source.base(config.network, config.start_height);
+    let store = Store::open(
+        &config.data_dir,
+        config.network,
+        decoy_seed.as_deref(),
+        config.cache_bytes,
+        base,
+    )?;
+    let start = store.start_height();
+    if config.start_height.is_some_and(|wanted| wanted.max(1) != start) {
+        return Err(Error::Config(format!(
+            "the data folder starts at height {start}: use a new one for another start height"
+        )));
+    }
+    Ok(store)
 }

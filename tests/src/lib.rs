@@ -1,22 +1,19 @@
-//! A real detector on the demo chain, and a wallet transport that records what the detector sees.
+//! A real detector on the demo chain, and what tests need to drive it.
 
+mod client;
+pub mod process;
 pub mod spending;
 
-use std::{
-    thread::sleep,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
+pub use client::{Client, Seen};
 use demo_chain::{DemoChain, Server, unproved};
 use tempfile::TempDir;
-use ureq::http::Response;
 use zcash_omr::{
-    Address, AttachOptions, Carrier, Keys, Network, Request, Result, SyncOptions, Wallet,
-    attach_clues,
-    internals::{Status, display_hash},
+    Address, AttachOptions, Carrier, Keys, Network, SyncOptions, Wallet, attach_clues,
 };
 use zcash_omr_detector::{Config, Running, SourceConfig};
-use zcash_primitives::{block::BlockHeader, transaction::Transaction};
+use zcash_primitives::transaction::Transaction;
 
 /// Covers any carrier in these tests.
 pub const FEE: u64 = 5_000_000;
@@ -70,27 +67,15 @@ pub fn oblivious() -> SyncOptions {
     options
 }
 
-/// Everything that a detector sees of one request, but for the content of its ciphertexts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seen {
-    /// The path and query.
-    pub path: String,
-    /// The size of the request's body.
-    pub sent: usize,
-    /// The size of the response's.
-    pub received: usize,
-}
-
-impl Seen {
-    /// The route's name.
-    pub fn route(&self) -> &str {
-        self.path["/v1/".len()..].split('?').next().unwrap()
-    }
+/// A transaction that pays an account's first address, with a shielded clue.
+pub fn payment(number: u8, amount: u64) -> Transaction {
+    pay(Some(Carrier::Shielded), &[(&account(number).address(0).unwrap(), amount)])
 }
 
 /// A running detector and its data folder.
 pub struct Detector {
     running: Running,
+    client: Client,
     /// Its settings.
     pub config: Config,
     folder: TempDir,
@@ -104,90 +89,28 @@ impl Detector {
         config.listen.set_port(0);
         config.poll_interval = Duration::from_millis(5);
         adjust(&mut config);
-        Self { running: zcash_omr_detector::start(&config).unwrap(), config, folder }
+        Self::open(config, folder)
     }
 
     /// Stops it, runs `meanwhile`, and starts it again.
     pub fn restart(self, meanwhile: impl FnOnce(&mut Config)) -> Self {
-        let Self { running, mut config, folder } = self;
+        let Self { running, mut config, folder, .. } = self;
         drop(running);
         meanwhile(&mut config);
-        Self { running: zcash_omr_detector::start(&config).unwrap(), config, folder }
+        Self::open(config, folder)
     }
 
-    /// Its base URL.
-    pub fn url(&self) -> String {
-        self.running.url()
+    fn open(config: Config, folder: TempDir) -> Self {
+        let running = zcash_omr_detector::start(&config).unwrap();
+        Self { client: Client(running.url()), running, config, folder }
     }
+}
 
-    /// Sends a `POST` if there is a body, and a `GET` if not.
-    pub fn exchange(&self, path: &str, body: &[u8]) -> Response<Vec<u8>> {
-        let agent: ureq::Agent =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let url = self.url() + path;
-        let response =
-            if body.is_empty() { agent.get(url).call() } else { agent.post(url).send(body) };
-        response.unwrap().map(|body| body.into_with_config().limit(u64::MAX).read_to_vec().unwrap())
-    }
+impl std::ops::Deref for Detector {
+    type Target = Client;
 
-    /// The status and body of [`Self::exchange`].
-    pub fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
-        let response = self.exchange(path, body);
-        (response.status().as_u16(), response.into_body())
-    }
-
-    /// Its status.
-    pub fn status(&self) -> Status {
-        serde_json::from_slice(&self.send("/v1/status", &[]).1).unwrap()
-    }
-
-    /// Waits until it has the chain's tip.
-    pub fn catch_up(&self, chain: &DemoChain) {
-        self.wait_for(&chain.raw_block(chain.height()).unwrap());
-    }
-
-    /// Waits until this block is its tip.
-    pub fn wait_for(&self, block: &[u8]) {
-        let tip = display_hash(&BlockHeader::read(block).unwrap().hash().0);
-        let deadline = Instant::now() + Duration::from_secs(600);
-        while self.status().tip_hash != tip {
-            assert!(Instant::now() < deadline, "the detector is stuck at {:?}", self.status());
-            sleep(Duration::from_millis(5));
-        }
-    }
-
-    /// Syncs `wallet`, letting `tamper` change each response first.
-    pub fn sync_with(
-        &self,
-        wallet: &mut Wallet,
-        options: SyncOptions,
-        mut tamper: impl FnMut(&Request, &mut Vec<u8>),
-    ) -> Result<Vec<Seen>> {
-        wallet.start_sync(options, &mut rand::rng())?;
-        let mut seen = Vec::new();
-        while let Some(request) = wallet.request() {
-            let (status, mut body) = self.send(&request.path, &request.body);
-            seen.push(Seen {
-                path: request.path.clone(),
-                sent: request.body.len(),
-                received: body.len(),
-            });
-            tamper(request, &mut body);
-            wallet.respond(status, &body)?;
-        }
-        Ok(seen)
-    }
-
-    /// Syncs `wallet`.
-    pub fn sync(&self, wallet: &mut Wallet, options: SyncOptions) -> Vec<Seen> {
-        self.sync_with(wallet, options, |_, _| ()).unwrap()
-    }
-
-    /// A wallet from the first block, synced through digest and fetch.
-    pub fn detect(&self, keys: Keys) -> Wallet {
-        let mut wallet = Wallet::new(keys, self.status().start_height);
-        self.sync(&mut wallet, oblivious());
-        wallet
+    fn deref(&self) -> &Client {
+        &self.client
     }
 }
 

@@ -20,11 +20,11 @@ use zcash_omr::{
 };
 
 use super::{Cost, retrieve::Workload};
-use crate::memory;
 use crate::store::{
     blank_wildcards,
     board::{Board, Extent},
 };
+use crate::{memory, sweep};
 
 /// Rows are appended this many at a time.
 const STEP: u64 = 1 << 14;
@@ -37,6 +37,9 @@ pub(super) struct Options {
     /// Retrieve this many times from the same board, and report the quickest.
     #[arg(long, default_value = "1")]
     repeat: NonZero<usize>,
+    /// Also time this many wallets' digests of the first page, asked for at once.
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=512))]
+    concurrent: u16,
     /// The rows in each digest and fetch.
     #[arg(long, default_value_t = PAGE_ROWS, value_parser = clap::value_parser!(u64).range(1..=1 << 21))]
     page_rows: u64,
@@ -90,7 +93,11 @@ pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> 
     let runs = (0..options.repeat.get())
         .map(|_| scene.retrieve(&mut random))
         .collect::<Result<Vec<_>>>()?;
-    let missed = runs.iter().map(|run| workload.planted.difference(&run.right).count()).max();
+    let shared = (0..options.repeat.get())
+        .map(|_| scene.share(options.concurrent.into(), &mut random))
+        .collect::<Result<Vec<_>>>()?;
+    let missed = runs.iter().map(|run| workload.planted.difference(&run.right).count());
+    let missed = missed.chain(shared.iter().map(|&(_, missed)| missed)).max();
     let wrong = runs.iter().map(|run| run.wrong).max();
     let wall = |run: &Retrieval| run.digest.wall + run.fetch.wall;
     let run = runs.iter().min_by(|a, b| wall(a).total_cmp(&wall(b))).expect("at least one run");
@@ -113,6 +120,8 @@ pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> 
         "index_cpu_s": index.cpu,
         "screen_cpu_s": screen.cpu,
         "digest_cpu_s": run.digest.cpu,
+        "concurrent": options.concurrent,
+        "shared_digest_cpu_s": shared.iter().map(|&(cpu, _)| cpu).reduce(f64::min),
         "fetch_cpu_s": run.fetch.cpu,
         "detector_wall_s": wall(run),
         "decode_cpu_s": run.decode.cpu,
@@ -158,6 +167,24 @@ impl Scene<'_> {
         Ok(run)
     }
 
+    /// What each of `wallets` digests costs when they come at once, scaled from the first page to all
+    /// rows, and the most rows that one of them missed.
+    fn share(&self, wallets: usize, random: &mut Xof) -> Result<(f64, usize)> {
+        let Workload { rows, planted, .. } = self.workload;
+        let (page, mut cost) = (0..self.page_rows.min(*rows), Cost::default());
+        let (detections, keys): (Vec<_>, Vec<_>) =
+            (0..wallets).map(|_| Detection::new(&self.secret, page.clone(), random)).unzip();
+        let orders = keys.into_iter().map(|key| (page.clone(), key.into()));
+        let digests = cost.measure(|| sweep::together(&self.board, *rows, orders));
+        let mut missed = 0;
+        for (detection, digest) in detections.iter().zip(digests) {
+            let (found, _) = detection.matches(&digest?, 0, planted.len() + MAX_BATCH)?;
+            let is_missed = |row: &&u64| !found.contains(row);
+            missed = missed.max(planted.range(page.clone()).filter(is_missed).count());
+        }
+        Ok((cost.cpu / wallets as f64 * *rows as f64 / page.end as f64, missed))
+    }
+
     fn retrieve_page(&self, rows: Range<u64>, run: &mut Retrieval, random: &mut Xof) -> Result<()> {
         let extent = Extent {
             rows: rows.clone(),
@@ -166,7 +193,11 @@ impl Scene<'_> {
         };
         let (detection, key) =
             run.wallet.measure(|| Detection::new(&self.secret, rows.clone(), random));
-        let digest = run.digest.measure(|| self.board.digest(&extent, &key))?;
+        let order = [(rows.clone(), key.clone().into())];
+        let digest = run
+            .digest
+            .measure(|| sweep::together(&self.board, extent.committed, order))
+            .remove(0)?;
         let limit = self.workload.planted.len() + MAX_BATCH;
         let (mut pending, _) = run.decode.measure(|| detection.matches(&digest, 0, limit))?;
         run.matched.extend(&pending);

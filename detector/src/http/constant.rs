@@ -1,11 +1,16 @@
 //! The constant digest's routes. A subscription's handle travels in bodies, which proxies do not log.
 
-use axum::{Json, body::Body, extract::State};
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::{HeaderMap, header::AUTHORIZATION},
+};
 use serde::Deserialize;
 use zcash_omr::internals::{Span, Subscribed};
 
 use super::{Answer, Parameters, Shared, problem::Refusal, work::briefly};
-use crate::store::Unit;
+use crate::{store::Unit, subscriptions::Token};
 
 #[derive(Deserialize)]
 pub(super) struct Subscribe {
@@ -16,11 +21,24 @@ pub(super) struct Subscribe {
 pub(super) async fn subscribe(
     State(app): Shared,
     query: Parameters<Subscribe>,
+    headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Subscribed>, Refusal> {
     let upload = app.queue.receive(body).await?;
     let (subscriptions, query, handle) = (app.subscriptions.clone(), query?, upload.bytes.clone());
-    briefly(move || subscriptions.subscribe(&query.parameters, query.from, &handle)).await.map(Json)
+    let token = headers.get(AUTHORIZATION).and_then(|value| {
+        let (scheme, token) = value.to_str().ok()?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token))
+    });
+    briefly(move || subscriptions.subscribe(&query.parameters, query.from, token, &handle))
+        .await
+        .map(Json)
+}
+
+pub(super) async fn unsubscribe(State(app): Shared, body: Body) -> Result<(), Refusal> {
+    let upload = app.queue.receive(body).await?;
+    let (subscriptions, handle) = (app.subscriptions.clone(), upload.bytes.clone());
+    briefly(move || subscriptions.unsubscribe(&handle)).await
 }
 
 #[derive(Deserialize)]

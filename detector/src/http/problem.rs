@@ -3,18 +3,34 @@
 use axum::{
     Json,
     extract::rejection::QueryRejection,
-    http::{StatusCode, header::RETRY_AFTER},
+    http::{
+        StatusCode,
+        header::{RETRY_AFTER, WWW_AUTHENTICATE},
+    },
     response::{IntoResponse, Response},
 };
 use zcash_omr::internals::Problem;
 
 use crate::Error;
 
-pub(super) struct Refusal(StatusCode, Problem);
+pub(super) struct Refusal {
+    status: StatusCode,
+    problem: Problem,
+    retry_seconds: Option<u64>,
+}
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
-        Self(status, Problem { code: code.into(), message: message.into() })
+        let problem = Problem { code: code.into(), message: message.into() };
+        Self {
+            status,
+            problem,
+            retry_seconds: (status == StatusCode::SERVICE_UNAVAILABLE).then_some(5),
+        }
+    }
+
+    pub(super) fn retry_after(self, seconds: u64) -> Self {
+        Self { retry_seconds: Some(seconds), ..self }
     }
 
     /// Logs the cause, which names the operator's files and so is not for clients.
@@ -40,6 +56,10 @@ impl From<Error> for Refusal {
             }
             Error::SubscriptionsFull => {
                 Self::new(StatusCode::FORBIDDEN, "subscriptions_full", error.to_string())
+                    .retry_after(3600)
+            }
+            Error::TokenRequired => {
+                Self::new(StatusCode::UNAUTHORIZED, "token_required", error.to_string())
             }
             Error::NotReady { .. } => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", error.to_string())
@@ -60,8 +80,9 @@ impl From<QueryRejection> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let retry =
-            matches!(self.0, StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS);
-        (self.0, retry.then_some([(RETRY_AFTER, "5")]), Json(self.1)).into_response()
+        let retry = self.retry_seconds.map(|seconds| [(RETRY_AFTER, seconds)]);
+        let challenge =
+            (self.status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+        (self.status, retry, challenge, Json(self.problem)).into_response()
     }
 }

@@ -12,31 +12,39 @@ use axum::{
     body::{Body, Bytes, HttpBody},
     http::StatusCode,
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit, TryAcquireError};
+use futures_util::StreamExt;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, TryAcquireError};
 
 use super::problem::Refusal;
 use crate::error::Result;
 
 /// Requests that compute at once. Each uses every core; a second hides the first's disk reads.
 const RUNNING: usize = 2;
-/// Requests that upload, wait or compute at once.
-const ADMITTED: usize = 64;
 /// Over the largest key chunk, of 3.4 MB.
 const MAX_BODY_BYTES: usize = 4 << 20;
 /// Records that are being read or sent at once: 190 MB.
 const DOWNLOAD_RECORDS: usize = 1 << 18;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Queue {
-    admitted: Semaphore,
+    depth: usize,
+    /// Requests from their upload until their answer has been sent.
+    admitted: Arc<Semaphore>,
     running: Arc<Semaphore>,
     downloads: Arc<Semaphore>,
 }
 
 /// An admitted request's body.
-pub(super) struct Upload<'a> {
+pub(super) struct Upload {
     pub(super) bytes: Bytes,
-    _admitted: SemaphorePermit<'a>,
+    admitted: OwnedSemaphorePermit,
+}
+
+impl Upload {
+    pub(super) fn answer(self, bytes: Vec<u8>) -> Bytes {
+        Bytes::from_owner(Download { bytes, _share: self.admitted })
+    }
 }
 
 /// A response that keeps its share of memory until the client has read it.
@@ -65,19 +73,29 @@ impl Drop for CancelOnDrop {
 }
 
 impl Queue {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(depth: usize) -> Self {
         Self {
-            admitted: Semaphore::new(ADMITTED),
+            depth,
+            admitted: Arc::new(Semaphore::new(depth)),
             running: Arc::new(Semaphore::new(RUNNING)),
             downloads: Arc::new(Semaphore::new(DOWNLOAD_RECORDS)),
         }
     }
 
+    pub(super) fn admitted(&self) -> usize {
+        self.depth - self.admitted.available_permits()
+    }
+
     /// Admits a request and reads its body. Handlers do this before any other check, because a
     /// client that is refused in mid-upload sees a broken connection and not the cause.
-    pub(super) async fn receive(&self, body: Body) -> std::result::Result<Upload<'_>, Refusal> {
-        let _admitted = self.admitted.try_acquire().map_err(busy)?;
-        Ok(Upload { bytes: read(body).await?, _admitted })
+    pub(super) async fn receive(&self, body: Body) -> std::result::Result<Upload, Refusal> {
+        match self.admitted.clone().try_acquire_owned() {
+            Ok(admitted) => Ok(Upload { bytes: read(body).await?, admitted }),
+            Err(full) => {
+                discard(body).await;
+                Err(busy(full))
+            }
+        }
     }
 
     /// Reads a download of this many records, if there is memory for it.
@@ -93,9 +111,9 @@ impl Queue {
     /// Runs `work` on the upload, off the async threads, when its turn comes.
     pub(super) async fn run(
         &self,
-        upload: Upload<'_>,
+        upload: Upload,
         work: impl FnOnce(&[u8], &AtomicBool) -> Result<Vec<u8>> + Send + 'static,
-    ) -> std::result::Result<Vec<u8>, Refusal> {
+    ) -> std::result::Result<Bytes, Refusal> {
         let body = upload.bytes.clone();
         let turn = self.running.clone().acquire_owned().await.map_err(Refusal::internal)?;
         let cancel = CancelOnDrop(Arc::default());
@@ -104,7 +122,7 @@ impl Queue {
             let _turn = turn;
             work(&body, &cancelled)
         });
-        Ok(answer.await.map_err(Refusal::internal)??)
+        Ok(upload.answer(answer.await.map_err(Refusal::internal)??))
     }
 }
 
@@ -113,6 +131,17 @@ pub(super) async fn briefly<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> std::result::Result<T, Refusal> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(Refusal::internal)??)
+}
+
+/// Lets the body of a refused request arrive, if it is quick, so that the client gets to read the cause.
+pub(super) async fn discard(body: Body) {
+    let (mut parts, mut bytes) = (body.into_data_stream(), 0);
+    let all = async {
+        while let (Some(Ok(part)), ..=MAX_BODY_BYTES) = (parts.next().await, bytes) {
+            bytes += part.len();
+        }
+    };
+    let _ = tokio::time::timeout(DISCARD_TIMEOUT, all).await;
 }
 
 async fn read(body: Body) -> std::result::Result<Bytes, Refusal> {

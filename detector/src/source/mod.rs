@@ -4,7 +4,7 @@ mod folder;
 mod node;
 mod tree_state;
 
-use std::{ops::RangeInclusive, path::PathBuf};
+use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 pub(crate) use tree_state::{Edge, TreeState};
 use zcash_omr::Network;
@@ -42,9 +42,11 @@ pub(crate) trait Source: Send {
 }
 
 impl SourceConfig {
-    pub(crate) fn open(&self) -> Result<Box<dyn Source>> {
+    pub(crate) fn open(&self, timeout: Duration) -> Result<Box<dyn Source>> {
         Ok(match self {
-            Self::Node { url, cookie_file } => Box::new(node::Node::new(url, cookie_file.clone())?),
+            Self::Node { url, cookie_file } => {
+                Box::new(node::Node::new(url, cookie_file.clone(), timeout)?)
+            }
             Self::Folder { blocks, tree_state } => {
                 Box::new(folder::Folder::open(blocks, tree_state)?)
             }

@@ -18,7 +18,6 @@ const TEST_GENESIS: &str = "05a60a92d99d85997cce3b87616c089f6124d7342af37106edc7
 /// Zebra's limit on a reply, which this many full blocks in hex stay under.
 const MAX_REPLY_BYTES: u64 = 50 << 20;
 const BLOCKS_PER_CALL: usize = 12;
-const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 struct Reply<T> {
@@ -34,12 +33,12 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub(super) fn new(url: &str, cookie_file: Option<PathBuf>) -> Result<Self> {
+    pub(super) fn new(url: &str, cookie_file: Option<PathBuf>, timeout: Duration) -> Result<Self> {
         if !url.starts_with("http://") && !url.starts_with("https://") {
             return Err(Error::Config("the node's URL must start with http:// or https://".into()));
         }
         let agent = ureq::Agent::config_builder()
-            .timeout_global(Some(TIMEOUT))
+            .timeout_global(Some(timeout))
             .max_redirects(0)
             .build()
             .into();

@@ -20,10 +20,9 @@ impl Batch {
             .map(|row| row.split_at(Clue::BYTES))
     }
 
-    pub(crate) fn clues(&self) -> Result<Vec<Clue>> {
-        self.rows()
-            .map(|(clue, _)| Ok(Clue::from_packed(clue).map_err(omr::constant::Error::from)?))
-            .collect()
+    /// The packed clues, end to end.
+    pub(crate) fn clues(&self) -> Vec<u8> {
+        self.rows().map(|(clue, _)| clue).collect::<Vec<_>>().concat()
     }
 
     pub(crate) fn entries(&self) -> Vec<&[u8]> {

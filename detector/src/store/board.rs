@@ -3,22 +3,22 @@
 //! An index holds only whole packs and runs, which never change as rows are appended. The part-filled
 //! last one is encoded afresh for each request.
 
-use std::{
-    ops::Range,
-    path::Path,
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::{ops::Range, path::Path, sync::atomic::AtomicBool};
 
 use omr::{
     compact::Clue,
-    linear::{self, INDEX_WORDS, PACK_ROWS},
+    linear::{self, DetectionKey, INDEX_WORDS, PACK_ROWS},
 };
 use omr_ring::{DecodeError, kernel::Isa};
 use pirana::{Layout, RUN_ENTRIES};
 use rayon::prelude::*;
-use zcash_omr::internals::{Detection, Kind};
+use zcash_omr::internals::Kind;
 
-use super::{index::Index, item_file::ItemFile, runs::Runs};
+use super::{
+    index::{Index, Segment},
+    item_file::ItemFile,
+    runs::Runs,
+};
 use crate::error::{Error, Result};
 
 const PACK: u64 = PACK_ROWS as u64;
@@ -31,12 +31,6 @@ pub(crate) struct Extent<'a> {
     pub(crate) committed: u64,
     /// Set when nobody waits for the answer any more.
     pub(crate) cancelled: &'a AtomicBool,
-}
-
-impl Extent<'_> {
-    fn check_wanted(&self) -> Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
-    }
 }
 
 pub(crate) struct Board {
@@ -128,26 +122,34 @@ impl Board {
         })
     }
 
-    /// The digest message for a detection key message.
-    pub(crate) fn digest(&self, extent: &Extent, message: &[u8]) -> Result<Vec<u8>> {
-        let key = self.detector.detection_key(key_in(message)?).map_err(malformed_key)?;
-        let digest_pack = |buffer: &mut Vec<u32>, pack: u64| {
-            extent.check_wanted()?;
-            let segment = match pack < extent.committed / PACK {
-                true => self.digest_index.in_memory(pack),
-                false => Some(self.encode_pack(pack, extent.committed)?.into()),
-            };
-            if segment.is_none() {
-                self.digest_index.read(pack, 0, buffer)?;
+    /// Expands the key in a detection key message.
+    pub(crate) fn detection_key(&self, message: &[u8]) -> Result<DetectionKey> {
+        self.detector.detection_key(key_in(message)?).map_err(malformed_key)
+    }
+
+    /// Reads each of `packs` once, and gives each key's digests of those that lie in its range.
+    pub(crate) fn digests(
+        &self,
+        packs: Range<u64>,
+        committed: u64,
+        keys: &[(&DetectionKey, Range<u64>)],
+    ) -> Result<Vec<Vec<u8>>> {
+        let load = |pack: u64| match self.digest_index.in_memory(pack) {
+            _ if pack >= committed / PACK => Ok(self.encode_pack(pack, committed)?.into()),
+            Some(segment) => Ok(segment),
+            None => {
+                let mut words = vec![0; INDEX_WORDS];
+                self.digest_index.read(pack, 0, &mut words).map(|()| words.into())
             }
-            let mut digest = Vec::with_capacity(linear::PACK_DIGEST_BYTES);
-            self.detector.digest(&key, segment.as_deref().unwrap_or(buffer), &mut digest);
-            Ok(digest)
         };
-        let packs = Detection::packs_of(&extent.rows).into_par_iter();
-        let digests: Vec<Vec<u8>> =
-            packs.map_init(|| vec![0; INDEX_WORDS], digest_pack).collect::<Result<_>>()?;
-        Ok(Kind::Digest.seal(&digests.concat()))
+        let segments: Vec<Segment> = packs.clone().map(load).collect::<Result<_>>()?;
+        let digests = |(key, wanted): &(&DetectionKey, Range<u64>)| {
+            let mut digests = Vec::with_capacity(segments.len() * linear::PACK_DIGEST_BYTES);
+            let segments = packs.clone().zip(&segments).filter(|(pack, _)| wanted.contains(pack));
+            segments.for_each(|(_, segment)| self.detector.digest(key, segment, &mut digests));
+            digests
+        };
+        Ok(keys.iter().map(digests).collect())
     }
 
     /// The answer message for a query message.

@@ -28,6 +28,10 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    pub(crate) fn is_in(folder: &Path) -> bool {
+        folder.join(NAME).exists()
+    }
+
     /// The folder's manifest, or `None` if it is new.
     pub(crate) fn read(folder: &Path, network: Network) -> Result<Option<Self>> {
         #[derive(Deserialize)]
@@ -64,10 +68,18 @@ impl Manifest {
     }
 
     /// Writes a new manifest, atomically and readable only by its owner.
-    pub(crate) fn create(folder: &Path, network: Network, base: TreeState) -> Result<Self> {
+    pub(crate) fn create(
+        folder: &Path,
+        network: Network,
+        base: TreeState,
+        decoy_seed: Option<&[u8; 32]>,
+    ) -> Result<Self> {
         let mut manifest =
             Self { format: FORMAT, network: network.to_string(), base, decoy_seed: [0; 32] };
-        rand::rng().fill_bytes(&mut manifest.decoy_seed);
+        match decoy_seed {
+            Some(seed) => manifest.decoy_seed = *seed,
+            None => rand::rng().fill_bytes(&mut manifest.decoy_seed),
+        }
         let path = folder.join(NAME);
         let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
         file.write_all(&Zeroizing::new(serde_json::to_vec_pretty(&manifest).expect("plain data")))

@@ -31,6 +31,7 @@ use omr::{
 };
 use omr_ring::kernel::Isa;
 use rayon::prelude::*;
+use subtle::ConstantTimeEq;
 pub(crate) use view::{LookUp, Unit, View};
 use zcash_omr::{
     Network,
@@ -101,6 +102,7 @@ impl Store {
     pub(crate) fn open(
         folder: &Path,
         network: Network,
+        decoy_seed: Option<&[u8; 32]>,
         cache_bytes: u64,
         base: impl FnOnce() -> Result<TreeState>,
     ) -> Result<Self> {
@@ -120,8 +122,13 @@ impl Store {
                     folder.display()
                 )));
             }
-            None => Manifest::create(folder, network, base()?)?,
+            None => Manifest::create(folder, network, base()?, decoy_seed)?,
         };
+        if decoy_seed.is_some_and(|seed| seed.ct_ne(&manifest.decoy_seed).into()) {
+            return Err(Error::Config(
+                "the data folder has another decoy seed: use a new one for this seed".into(),
+            ));
+        }
         let TreeState { height, hash, trees } = manifest.base.clone();
         let sizes = trees.each_ref().map(|tree| tree.size);
         let mark = Mark { height, hash, rows: 0, records: 0, nullifiers: 0, trees: sizes };
@@ -162,6 +169,10 @@ impl Store {
 
     fn chain(&self) -> RwLockReadGuard<'_, Chain> {
         self.chain.read().expect("no writer panics")
+    }
+
+    pub(crate) fn board(&self) -> &Board {
+        &self.board
     }
 
     pub(crate) fn start_height(&self) -> u32 {

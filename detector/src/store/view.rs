@@ -131,15 +131,6 @@ impl Store {
         )
     }
 
-    pub(crate) fn digest(
-        &self,
-        view: &View,
-        key: &[u8],
-        cancelled: &AtomicBool,
-    ) -> Result<Vec<u8>> {
-        self.unless_rolled_back(view, self.board.digest(&view.extent(cancelled), key))
-    }
-
     /// Refuses a query of the wrong shape, without waiting for a turn to compute.
     pub(crate) fn check_query(&self, view: &View, batch: usize, query: &[u8]) -> Result<()> {
         self.board.query_in(&view.rows(), batch, query).map(drop)

@@ -11,6 +11,7 @@ use omr::constant::Parameters;
 use serde::{Deserialize, Serialize};
 use zcash_omr::internals::{checked, constant_parameters, with_checksum};
 
+use super::Token;
 use crate::error::{At, Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -18,11 +19,43 @@ pub(super) struct Terms {
     pub(super) parameters: String,
     /// Batches before this one are not worked on.
     pub(super) first_batch: u64,
+    /// The token that it was last renewed with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) token: Option<Token>,
 }
 
-pub(super) struct Folder(pub(super) PathBuf);
+pub(crate) struct Folder(pub(super) PathBuf);
 
 impl Folder {
+    /// A hash of the handle.
+    pub(crate) fn name(&self) -> String {
+        self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Deletes what a process that was killed had not finished writing.
+    pub(super) fn tidy(&self) -> Result<()> {
+        self.remove_all(".tmp")
+    }
+
+    fn remove_all(&self, prefix: &str) -> Result<()> {
+        for entry in fs::read_dir(&self.0).at(&self.0)? {
+            let entry = entry.at(&self.0)?;
+            if entry.file_name().to_string_lossy().starts_with(prefix) {
+                fs::remove_file(entry.path()).at(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes the subscription. Its terms go first, so that a part that is left counts as expired.
+    pub(super) fn delete(&self) -> Result<()> {
+        if !self.0.is_dir() {
+            return Ok(());
+        }
+        self.remove_all("terms")?;
+        fs::remove_dir_all(&self.0).at(&self.0)
+    }
+
     /// A file's content. One that is corrupt is deleted, so that it is uploaded or computed again.
     fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.0.join(name);
@@ -75,7 +108,7 @@ impl Folder {
             .collect()
     }
 
-    pub(super) fn chunk(&self, chunk: usize) -> Result<Vec<u8>> {
+    pub(crate) fn chunk(&self, chunk: usize) -> Result<Vec<u8>> {
         self.read(&format!("chunk-{chunk}"))?.ok_or_else(|| {
             Error::BadRequest(
                 "the subscription's key is incomplete: sync again to finish it".into(),
@@ -102,12 +135,7 @@ impl Folder {
         seal: &[u8; 32],
         vector: Vec<u8>,
     ) -> Result<()> {
-        for entry in fs::read_dir(&self.0).at(&self.0)? {
-            let entry = entry.at(&self.0)?;
-            if entry.file_name().to_string_lossy().starts_with(&format!("batch-{batch}-")) {
-                fs::remove_file(entry.path()).at(&entry.path())?;
-            }
-        }
+        self.remove_all(&format!("batch-{batch}-"))?;
         self.write(&batch_name(batch, seal), vector)
     }
 }

@@ -1,47 +1,77 @@
 //! Subscriptions to the constant digest: stored keys, and phase 2 on request.
 
+pub(crate) mod circuits;
+pub(crate) mod due;
 mod folder;
+mod tokens;
 pub(crate) mod worker;
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
 };
 
+use circuits::Circuits;
 use folder::{Folder, Terms};
-use omr::constant::{Detector, Parameters, Request};
-use omr_ring::{Xof, kernel::Isa};
+use omr::constant::{Parameters, Request};
+use omr_ring::Xof;
+pub(crate) use tokens::Token;
+use tokens::Tokens;
 use zcash_omr::internals::{Kind, Record, Subscribed, constant_parameters};
 
 use crate::{
+    Config,
     error::{At, Error, Result},
+    metrics::Metrics,
     store::{Store, View, board::payload},
 };
 
-/// After this long unused a subscription is deleted: an unfinished upload much sooner.
-const EXPIRY: Duration = Duration::from_secs(90 * 24 * 3600);
+/// After this long unused, a subscription whose key is incomplete is deleted.
 const UPLOAD_EXPIRY: Duration = Duration::from_secs(24 * 3600);
 
 pub(crate) struct Subscriptions {
     root: PathBuf,
     limit: usize,
+    expiry: Duration,
+    /// Read at each use, so that a token is given or revoked with no restart.
+    tokens_file: Option<PathBuf>,
     store: Arc<Store>,
-    /// Built on first use, since their tables take tens of megabytes.
-    detectors: Mutex<Vec<Arc<Detector>>>,
+    metrics: Arc<Metrics>,
+    circuits: Circuits,
     /// Held while a subscription is created, changed or deleted.
     changing: Mutex<()>,
 }
 
 impl Subscriptions {
-    pub(crate) fn open(data_dir: &Path, limit: usize, store: Arc<Store>) -> Result<Self> {
-        let root = data_dir.join("subscriptions");
+    pub(crate) fn open(config: &Config, store: Arc<Store>, metrics: Arc<Metrics>) -> Result<Self> {
+        let root = config.data_dir.join("subscriptions");
         fs::create_dir_all(&root).at(&root)?;
-        Ok(Self { root, limit, store, detectors: Mutex::default(), changing: Mutex::default() })
+        Tokens::read(config.tokens_file.as_deref())?;
+        let subscriptions = Self {
+            root,
+            limit: config.max_subscriptions,
+            expiry: config.subscription_expiry,
+            tokens_file: config.tokens_file.clone(),
+            store,
+            metrics,
+            circuits: Circuits::default(),
+            changing: Mutex::default(),
+        };
+        subscriptions.live()?.iter().try_for_each(Folder::tidy)?;
+        Ok(subscriptions)
+    }
+
+    fn changing(&self) -> MutexGuard<'_, ()> {
+        self.changing.lock().expect("nothing panics under this lock")
+    }
+
+    fn admit(&self, token: Option<Token>) -> Result<()> {
+        Tokens::read(self.tokens_file.as_deref())?.admit(token)
     }
 
     /// The folder for the handle that starts a message, and the rest of the message. The name is a
@@ -57,36 +87,32 @@ impl Subscriptions {
 
     /// Deletes the subscriptions that have expired, and lists the rest.
     fn live(&self) -> Result<Vec<Folder>> {
-        let _changing = self.changing.lock().expect("nothing panics under this lock");
+        let _changing = self.changing();
         let mut live = Vec::new();
         for entry in fs::read_dir(&self.root).at(&self.root)? {
             let folder = Folder(entry.at(&self.root)?.path());
             let complete = folder
                 .terms()
                 .is_ok_and(|(_, parameters)| folder.missing_chunks(&parameters).is_empty());
-            if folder.idle_for() < if complete { EXPIRY } else { UPLOAD_EXPIRY } {
+            let expiry = if complete { self.expiry } else { self.expiry.min(UPLOAD_EXPIRY) };
+            if folder.idle_for() < expiry {
                 live.push(folder);
-            } else if folder.0.is_dir() {
-                fs::remove_dir_all(&folder.0).at(&folder.0)?;
+            } else {
+                folder.delete()?;
             }
         }
         Ok(live)
     }
 
-    fn detector(&self, parameters: Parameters) -> Arc<Detector> {
-        let find = || self.detectors.lock().expect("nothing panics under this lock");
-        if let Some(detector) = find().iter().find(|detector| detector.parameters() == parameters) {
-            return detector.clone();
-        }
-        // Built outside the lock, because building runs on a pool whose other work may want it.
-        let detector = Arc::new(Detector::new(parameters, Isa::detect()));
-        find().push(detector.clone());
-        detector
-    }
-
     /// Creates or renews a subscription, to be worked on from `first_batch` at the latest.
-    fn renew(&self, folder: &Folder, name: &str, first_batch: u64) -> Result<()> {
-        let _changing = self.changing.lock().expect("nothing panics under this lock");
+    fn renew(
+        &self,
+        folder: &Folder,
+        name: &str,
+        first_batch: u64,
+        token: Option<Token>,
+    ) -> Result<()> {
+        let _changing = self.changing();
         let first_batch = match folder.terms() {
             Ok((terms, _)) if terms.parameters == name => terms.first_batch.min(first_batch),
             Ok(_) => return Err(Error::BadRequest("the subscription has other parameters".into())),
@@ -98,20 +124,33 @@ impl Subscriptions {
             Err(Error::UnknownSubscription) => return Err(Error::SubscriptionsFull),
             Err(error) => return Err(error),
         };
-        folder.set_terms(&Terms { parameters: name.into(), first_batch })
+        folder.set_terms(&Terms { parameters: name.into(), first_batch, token })
     }
 
     /// Subscribes from the block at `from`, and says what is still to upload.
-    pub(crate) fn subscribe(&self, name: &str, from: u32, message: &[u8]) -> Result<Subscribed> {
+    pub(crate) fn subscribe(
+        &self,
+        name: &str,
+        from: u32,
+        token: Option<Token>,
+        message: &[u8],
+    ) -> Result<Subscribed> {
+        self.admit(token)?;
         let parameters = constant_parameters(name)
             .ok_or_else(|| Error::BadRequest("unknown parameters: use compact".into()))?;
         let (folder, _) = self.folder_of(Kind::Handle, message)?;
         let batch_rows = parameters.batch_rows() as u64;
-        self.renew(&folder, name, self.store.rows_before(from) / batch_rows)?;
+        self.renew(&folder, name, self.store.rows_before(from) / batch_rows, token)?;
         Ok(Subscribed {
             missing_chunks: folder.missing_chunks(&parameters),
             through_height: self.store.last_height_in_batches(batch_rows),
         })
+    }
+
+    /// Deletes a subscription with its key. One that is not there is no error.
+    pub(crate) fn unsubscribe(&self, message: &[u8]) -> Result<()> {
+        let _changing = self.changing();
+        self.folder_of(Kind::Handle, message)?.0.delete()
     }
 
     /// Stores one chunk of a key. A chunk never changes, so sending it again does nothing.
@@ -124,6 +163,8 @@ impl Subscriptions {
         parameters.check_chunk(chunk, bytes).map_err(|cause| {
             Error::BadRequest(format!("key chunk {chunk} is malformed: {cause}"))
         })?;
+        let _changing = self.changing();
+        folder.terms()?;
         if folder.missing_chunks(&parameters).contains(&chunk) {
             folder.set_chunk(chunk, bytes)
         } else {
@@ -135,6 +176,7 @@ impl Subscriptions {
     pub(crate) fn order(&self, view: View, capacity: usize, message: &[u8]) -> Result<Order> {
         let (folder, _) = self.folder_of(Kind::Handle, message)?;
         let (terms, parameters) = folder.terms()?;
+        self.admit(terms.token)?;
         let request = Request::new(parameters, view.rows(), capacity, Record::ENTRY_BYTES)?;
         let seals = request
             .batches()
@@ -155,7 +197,7 @@ impl Subscriptions {
         let waiting =
             seals.iter().filter(|(batch, seal)| !folder.has_match_vector(*batch, seal)).count();
         if waiting > 0 {
-            self.renew(&folder, &terms.parameters, request.batches().start)?;
+            self.renew(&folder, &terms.parameters, request.batches().start, terms.token)?;
             return Err(Error::NotReady { waiting });
         }
         Ok(Order { folder, parameters, request, seals, view })
@@ -165,7 +207,7 @@ impl Subscriptions {
     pub(crate) fn digest(&self, order: &Order, cancelled: &AtomicBool) -> Result<Vec<u8>> {
         let Order { folder, parameters, request, seals, view } = order;
         let compress = || {
-            let detector = self.detector(*parameters);
+            let detector = self.circuits.get(*parameters);
             let mut compressor =
                 detector.compressor(request.clone(), |chunk| folder.chunk(chunk))?;
             for (batch, seal) in seals {

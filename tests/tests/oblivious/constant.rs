@@ -22,18 +22,6 @@ fn pay_account(world: &World, amount: u64) -> u32 {
         .mine(vec![pay(Some(Carrier::Shielded), &[(&account(1).address(0).unwrap(), amount)])])
 }
 
-/// Syncs again for as long as the detector is working, and returns what it saw the last time.
-fn sync_when_ready(world: &World, wallet: &mut Wallet, options: SyncOptions) -> Vec<Seen> {
-    loop {
-        match world.current().sync_with(wallet, options, |_, _| ()) {
-            Err(error) if error.to_string().contains("more batches") => {
-                std::thread::sleep(std::time::Duration::from_millis(200))
-            }
-            seen => return seen.unwrap(),
-        }
-    }
-}
-
 fn match_vectors(world: &World) -> BTreeSet<PathBuf> {
     let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files = list(world.detector.config.data_dir.join("subscriptions")).flat_map(list);
@@ -73,7 +61,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     assert!(early.err().is_none_or(|error| error.code() == ErrorCode::DetectorUnavailable));
 
     let mut wallet = reopen();
-    let seen = sync_when_ready(&world, &mut wallet, constant(3));
+    let seen = world.current().sync_when_ready(&mut wallet, constant(3));
     assert!(seen.iter().map(Seen::route).eq([
         "status",
         "subscribe",
@@ -97,10 +85,10 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
 
     for mut recovery in [constant(3), oblivious()] {
         let mut small = reopen();
-        sync_when_ready(&world, &mut small, constant(2));
+        world.current().sync_when_ready(&mut small, constant(2));
         assert_eq!(take_events(&mut small), ["overflow None", "paid 4"]);
         recovery.recover = true;
-        sync_when_ready(&world, &mut small, recovery);
+        world.current().sync_when_ready(&mut small, recovery);
         assert_eq!((small.payments(), small.gaps()), (wallet.payments(), vec![]));
     }
 
@@ -108,7 +96,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     world.chain.rewind(fork);
     pay_account(&world, 5);
     world.chain.mine_synthetic(2100);
-    sync_when_ready(&world, &mut wallet, constant(3));
+    world.current().sync_when_ready(&mut wallet, constant(3));
     assert_eq!(take_events(&mut wallet), [format!("reorg to {fork} dropping 2"), "paid 5".into()]);
     let after = match_vectors(&world);
     assert_eq!((before.len(), after.len()), (2, 2));

@@ -124,8 +124,12 @@ fn wallets_and_the_detector_keep_to_the_description() {
     download.download_threshold = u64::MAX;
     (constant.spend_rounds, constant.digest) = (1, Digest::InsecureConstant { capacity: 1 });
     let mut requests = BTreeMap::new();
+    // A wallet that has only the seed of a subscription.
+    let mut subscriber = Wallet::new(account(1), 1);
+    subscriber.start_sync(constant, &mut rand::rng()).unwrap();
+    download.unsubscribe = true;
     for options in [download, constant] {
-        let mut wallet = Wallet::new(account(1), 1);
+        let mut wallet = Wallet::restore(account(1), &subscriber.save()).unwrap();
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         while let Some(request) = wallet.request().cloned() {
             description.check_request(&request);
@@ -173,4 +177,11 @@ fn wallets_and_the_detector_keep_to_the_description() {
         assert_eq!(description.send(detector, (path, &stranger), None).0, expected);
     }
     assert_eq!(description.send(detector, ("/v1/nothing", &[]), Some("NotFound")).0, 404);
+
+    let tokens = tempfile::NamedTempFile::new().unwrap();
+    let strict = world.detector.restart(|config| {
+        (config.tokens_file, config.rate_limit) = (Some(tokens.path().into()), 1.try_into().ok());
+    });
+    let path = &requests[&operation("/v1/subscribe", "POST")].path;
+    assert_eq!([(); 2].map(|()| description.send(&strict, (path, &stranger), None).0), [401, 429]);
 }

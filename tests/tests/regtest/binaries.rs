@@ -6,8 +6,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::process::{Daemon, wait_for};
 use super::zebra::Zebra;
+use zcash_omr_tests::process::{Daemon, wait_for};
 
 /// A binary from the target folder that this test was built in.
 pub fn binary(name: &str) -> Command {

@@ -1,7 +1,6 @@
 //! Zebra, the detector and the wallet as real processes.
 
 pub mod binaries;
-mod process;
 pub mod zebra;
 
 use std::sync::LazyLock;

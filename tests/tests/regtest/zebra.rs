@@ -8,7 +8,7 @@ use omr_wallet::node::Node;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::process::{Daemon, wait_for};
+use zcash_omr_tests::process::{Daemon, wait_for};
 
 /// Mining to a transparent address needs no proof.
 const MINER: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";

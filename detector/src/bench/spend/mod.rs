@@ -61,7 +61,10 @@ fn serve(store: &Store, request: &Request) -> Result<Vec<u8>> {
         "/v1/status" => serde_json::to_vec(&store.status())?,
         "/v1/blocks" => store.marks(&parameters(&uri)?)?,
         "/v1/page" => store.page(&parameters(&uri)?, parameters::<PageParameters>(&uri)?.unit)?,
-        "/v1/digest" => store.digest(&view(Unit::Rows)?, body, wanted)?,
+        "/v1/digest" => {
+            let order = [(view(Unit::Rows)?.rows(), body.to_vec().into())];
+            crate::sweep::together(store.board(), store.tip().rows, order).remove(0)?
+        }
         "/v1/fetch" => store.fetch(
             &view(Unit::Rows)?,
             parameters::<FetchParameters>(&uri)?.batch,
@@ -99,7 +102,7 @@ pub fn spend(args: &SpendArgs) -> Result<Value> {
     let cache_bytes =
         args.cache_mb.map_or(memory::available() / 10 * 9, |mb| u64::from(mb) * 1_000_000) * 2;
     let genesis = || Ok(TreeState { height: 0, hash: [0; 32], trees: Default::default() });
-    let store = Store::open(folder.path(), Network::Regtest, cache_bytes, genesis)?;
+    let store = Store::open(folder.path(), Network::Regtest, None, cache_bytes, genesis)?;
     let mut index = Cost::default();
     let account = chain::build(args.notes, args.batch.into(), |blocks| {
         index.measure(|| store.append(blocks))

@@ -1,6 +1,6 @@
 //! Servers that a test starts, and waiting for them.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -17,7 +17,7 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(100));
+        thread::sleep(Duration::from_millis(20));
     }
 }
 
@@ -28,6 +28,7 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    /// Starts the command, and keeps what it prints.
     pub fn start(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
         let child = command
@@ -49,11 +50,25 @@ impl Daemon {
         })
     }
 
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Sends SIGTERM, and waits for the process to end.
+    pub fn terminate(&mut self) -> ExitStatus {
+        let kill = Command::new("sh").args(["-c", &format!("kill {}", self.id())]).status();
+        assert!(kill.unwrap().success());
+        self.child.wait().unwrap()
+    }
+
+    /// Fails if the process has ended.
     pub fn assert_running(&mut self) {
         assert_eq!(self.child.try_wait().unwrap(), None, "the process ended");
     }
 
-    fn output(&self) -> String {
+    /// All that it has printed, on both streams.
+    pub fn output(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into_owned()
     }
 }

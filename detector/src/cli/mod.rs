@@ -1,0 +1,122 @@
+//! The `omr-detector` command. Not part of the library's API.
+
+mod file;
+mod settings;
+
+use std::{ffi::OsString, io::IsTerminal, process::ExitCode, sync::mpsc, thread, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, Subcommand};
+use settings::{Common, LogFormat, Serve};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+use crate::bench;
+
+/// How long a stop may take. Past it the process just ends, which the data folder survives.
+const STOP_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Finds Zcash wallets' payments without learning which they are.
+#[derive(Parser)]
+#[command(name = "omr-detector", version)]
+enum Command {
+    /// Follow a chain, and answer wallets over HTTP.
+    Serve(Box<Serve>),
+    /// Take constant-digest jobs from NATS.
+    Worker(Common),
+    /// Measure the detector on synthetic data.
+    Bench {
+        #[command(subcommand)]
+        benchmark: Benchmark,
+        /// Print one JSON object.
+        #[arg(long, global = true)]
+        json: bool,
+    },
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// One wallet's digest and private fetch, beside trial decryption.
+    Retrieve(bench::RetrieveArgs),
+    /// One wallet's look-ups of spends, change and witnesses, beside trial decryption.
+    Spend(bench::SpendArgs),
+}
+
+fn start_logs(format: Option<LogFormat>) {
+    let filter =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| "zcash_omr_detector=info".into());
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // A log that cannot be written, as on a full disk, is no reason to stop.
+    let logs = logs.with_target(false).log_internal_errors(false);
+    match format {
+        Some(LogFormat::Json) => logs.json().flatten_event(true).init(),
+        _ => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+    }
+}
+
+/// Prints `banner`, and drops `service` at SIGINT or SIGTERM.
+fn until_signal(service: impl Send + 'static, banner: &str) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        println!("{banner}");
+        tokio::select! {
+            _ = interrupt.recv() => anyhow::Ok(()),
+            _ = terminate.recv() => Ok(()),
+        }
+    })?;
+    tracing::info!("stopping");
+    let (stopped, stopping) = mpsc::channel::<()>();
+    thread::spawn(move || drop((service, stopped)));
+    let _ = stopping.recv_timeout(STOP_TIMEOUT);
+    Ok(())
+}
+
+fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
+    let report = match benchmark {
+        Benchmark::Retrieve(args) => bench::retrieve(args)?,
+        Benchmark::Spend(args) => bench::spend(args)?,
+    };
+    if json {
+        println!("{report}");
+    } else {
+        report
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| println!("{name:<22}{value}"));
+    }
+    ensure!(
+        report.get("missed").is_none_or(|missed| missed == 0) && report["wrong"] == 0,
+        "the benchmark missed records or got wrong ones"
+    );
+    Ok(())
+}
+
+fn run(arguments: Vec<OsString>) -> Result<()> {
+    match file::parse::<Command>(arguments)? {
+        Command::Serve(settings) => {
+            start_logs(settings.common.log_format);
+            let running = crate::start(&settings.into_config()?)?;
+            let banner = format!("listening on {}", running.url());
+            until_signal(running, &banner)
+        }
+        Command::Worker(settings) => {
+            start_logs(settings.log_format);
+            let url = settings.nats_url.context("name the queue with --nats-url")?;
+            until_signal(crate::cluster::Worker::start(&url)?, "waiting for jobs")
+        }
+        Command::Bench { benchmark: which, json } => benchmark(&which, json),
+    }
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    run(std::env::args_os().collect()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,128 @@
+//! The settings of `serve` and `worker`. A flag overrides the environment, and that the file.
+
+use std::{net::SocketAddr, num::NonZero, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
+use zcash_omr::Network;
+
+use crate::{Config, SourceConfig};
+
+/// A sync makes about 30 requests.
+const PUBLIC_RATE_LIMIT: u32 = 600;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub(super) struct Common {
+    /// A TOML file whose keys are these flags.
+    #[arg(long, env = "OMR_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How to write the log on standard error [default: text].
+    #[arg(long, env = "OMR_LOG_FORMAT")]
+    pub(super) log_format: Option<LogFormat>,
+    /// The NATS servers that carry constant-digest jobs, with commas between them.
+    #[arg(long, env = "OMR_NATS_URL", hide_env_values = true)]
+    pub(super) nats_url: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Serve {
+    /// main, test or regtest.
+    #[arg(long, env = "OMR_NETWORK")]
+    network: Option<Network>,
+    /// Where to keep rows, records and indexes.
+    #[arg(long, env = "OMR_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+    /// A Zebra node's JSON-RPC endpoint, such as http://127.0.0.1:8232.
+    #[arg(long, env = "OMR_RPC_URL", hide_env_values = true)]
+    rpc_url: Option<String>,
+    /// The node's cookie file, if it has cookie authentication on.
+    #[arg(long, env = "OMR_RPC_COOKIE_FILE")]
+    rpc_cookie_file: Option<PathBuf>,
+    /// Milliseconds to wait for each of the node's replies [default: 60000].
+    #[arg(long, env = "OMR_RPC_TIMEOUT_MS", value_parser = value_parser!(u64).range(1..=3_600_000))]
+    rpc_timeout_ms: Option<u64>,
+    /// Read a folder of consecutive raw blocks, in hex or binary, in place of a node.
+    #[arg(long, env = "OMR_BLOCKS_DIR")]
+    blocks_dir: Option<PathBuf>,
+    /// A file with z_gettreestate's result for the block before the folder's first.
+    #[arg(long, env = "OMR_TREE_STATE")]
+    tree_state: Option<PathBuf>,
+    /// The first block to index [default: where Ironwood starts].
+    #[arg(long, env = "OMR_START_HEIGHT")]
+    start_height: Option<u32>,
+    /// A file with 32 secret bytes in hex, the same for all replicas [default: random].
+    #[arg(long, env = "OMR_DECOY_SEED_FILE")]
+    decoy_seed_file: Option<PathBuf>,
+    /// The address to serve HTTP on [default: 127.0.0.1:8237].
+    #[arg(long, env = "OMR_LISTEN")]
+    listen: Option<SocketAddr>,
+    /// Take a client's address from the end of X-Forwarded-For. Only the proxy may reach the detector.
+    #[arg(long, env = "OMR_BEHIND_PROXY", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    behind_proxy: Option<bool>,
+    /// Requests a minute for each client, or 0 for any [default: 600, but 0 on loopback with no proxy].
+    #[arg(long, env = "OMR_RATE_LIMIT")]
+    rate_limit: Option<u32>,
+    /// How many requests may upload, wait or compute at once [default: 64].
+    #[arg(long, env = "OMR_MAX_QUEUE", value_parser = value_parser!(u16).range(1..=512))]
+    max_queue: Option<u16>,
+    /// Milliseconds between looks for new blocks [default: 1000].
+    #[arg(long, env = "OMR_POLL_MS", value_parser = value_parser!(u64).range(1..=3_600_000))]
+    poll_ms: Option<u64>,
+    /// Megabytes of the newest index to keep in memory [default: a third of what is free].
+    #[arg(long, env = "OMR_CACHE_MB")]
+    cache_mb: Option<u32>,
+    /// How many wallets may subscribe to the constant digest [default: 8].
+    #[arg(long, env = "OMR_MAX_SUBSCRIPTIONS")]
+    max_subscriptions: Option<usize>,
+    /// After how many days without use a subscription is deleted [default: 90].
+    #[arg(long, env = "OMR_SUBSCRIPTION_DAYS", value_parser = value_parser!(u64).range(1..=36_500))]
+    subscription_days: Option<u64>,
+    /// A file of tokens, one a line, of which a subscription needs one. Changes take effect at once.
+    #[arg(long, env = "OMR_TOKENS_FILE")]
+    tokens_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+impl Serve {
+    pub(super) fn into_config(self) -> Result<Config> {
+        let source = match (self.rpc_url, self.rpc_cookie_file, self.blocks_dir, self.tree_state) {
+            (Some(url), cookie_file, None, None) => SourceConfig::Node { url, cookie_file },
+            (None, None, Some(blocks), Some(tree_state)) => {
+                SourceConfig::Folder { blocks, tree_state }
+            }
+            _ => bail!("name one source of blocks: --rpc-url, or --blocks-dir with --tree-state"),
+        };
+        let network = self.network.context("name the network with --network")?;
+        let data_dir = self.data_dir.context("name the data folder with --data-dir")?;
+        let defaults = Config::new(network, data_dir, source);
+        let (listen, behind_proxy) =
+            (self.listen.unwrap_or(defaults.listen), self.behind_proxy.unwrap_or(false));
+        let is_public = behind_proxy || !listen.ip().is_loopback();
+        let days = |days| Duration::from_secs(days * 24 * 3600);
+        Ok(Config {
+            start_height: self.start_height,
+            decoy_seed_file: self.decoy_seed_file,
+            listen,
+            behind_proxy,
+            rate_limit: (self.rate_limit.or(is_public.then_some(PUBLIC_RATE_LIMIT)))
+                .and_then(NonZero::new),
+            max_queue: self.max_queue.unwrap_or(defaults.max_queue),
+            poll_interval: self.poll_ms.map_or(defaults.poll_interval, Duration::from_millis),
+            rpc_timeout: self.rpc_timeout_ms.map_or(defaults.rpc_timeout, Duration::from_millis),
+            cache_bytes: self.cache_mb.map_or(defaults.cache_bytes, |mb| u64::from(mb) * 1_000_000),
+            max_subscriptions: self.max_subscriptions.unwrap_or(defaults.max_subscriptions),
+            subscription_expiry: self.subscription_days.map_or(defaults.subscription_expiry, days),
+            tokens_file: self.tokens_file,
+            nats_url: self.common.nats_url,
+            ..defaults
+        })
+    }
+}

@@ -1,0 +1,69 @@
+use std::{net::SocketAddr, num::NonZero, path::PathBuf, time::Duration};
+
+use zcash_omr::Network;
+
+use crate::{SourceConfig, memory};
+
+/// A detector's settings.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The network that the source and the data folder must be on.
+    pub network: Network,
+    /// Where rows, records and indexes are kept.
+    pub data_dir: PathBuf,
+    /// Where blocks come from.
+    pub source: SourceConfig,
+    /// The first block of a new data folder. With a node, the default is where Ironwood starts.
+    pub start_height: Option<u32>,
+    /// A file with the wildcard screen's secret seed, 32 bytes in hex. Replicas need the same one. By
+    /// default a new data folder draws its own.
+    pub decoy_seed_file: Option<PathBuf>,
+    /// Where to serve HTTP. The default is `127.0.0.1:8237`.
+    pub listen: SocketAddr,
+    /// Whether a client's address is the last one in `X-Forwarded-For`.
+    pub behind_proxy: bool,
+    /// The requests that one client may make in a minute. By default there is no limit.
+    pub rate_limit: Option<NonZero<u32>>,
+    /// How many requests may upload, wait or compute at once. The default is 64.
+    pub max_queue: u16,
+    /// How often to ask the source for new blocks. The default is each second.
+    pub poll_interval: Duration,
+    /// How long to wait for each of a node's replies. The default is a minute.
+    pub rpc_timeout: Duration,
+    /// How much of the newest index to keep in memory. The default is a third of what is free.
+    pub cache_bytes: u64,
+    /// How many wallets may subscribe to the constant digest. The default is 8.
+    pub max_subscriptions: usize,
+    /// After how long without use a subscription is deleted. The default is 90 days.
+    pub subscription_expiry: Duration,
+    /// A file of tokens, one a line, of which a subscription needs one. By default it needs none.
+    pub tokens_file: Option<PathBuf>,
+    /// The NATS servers through which workers get the constant digest's jobs, with commas between
+    /// them. By default the jobs run in this process.
+    pub nats_url: Option<String>,
+}
+
+impl Config {
+    /// The defaults.
+    pub fn new(network: Network, data_dir: PathBuf, source: SourceConfig) -> Self {
+        Self {
+            network,
+            data_dir,
+            source,
+            start_height: None,
+            decoy_seed_file: None,
+            listen: SocketAddr::from(([127, 0, 0, 1], 8237)),
+            behind_proxy: false,
+            rate_limit: None,
+            max_queue: 64,
+            poll_interval: Duration::from_secs(1),
+            rpc_timeout: Duration::from_secs(60),
+            cache_bytes: memory::available() / 3,
+            max_subscriptions: 8,
+            subscription_expiry: Duration::from_secs(90 * 24 * 3600),
+            tokens_file: None,
+            nats_url: None,
+        }
+    }
+}

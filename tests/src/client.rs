@@ -1,0 +1,134 @@
+//! A wallet transport that records what the detector sees.
+
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use demo_chain::DemoChain;
+use ureq::http::Response;
+use zcash_omr::{
+    Keys, Request, Result, SyncOptions, Wallet,
+    internals::{Status, display_hash},
+};
+use zcash_primitives::block::BlockHeader;
+
+use crate::oblivious;
+
+/// Everything that a detector sees of one request, but for the content of its ciphertexts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seen {
+    /// The path and query.
+    pub path: String,
+    /// The size of the request's body.
+    pub sent: usize,
+    /// The size of the response's.
+    pub received: usize,
+}
+
+impl Seen {
+    /// The route's name.
+    pub fn route(&self) -> &str {
+        self.path["/v1/".len()..].split('?').next().unwrap()
+    }
+}
+
+/// A client of the detector at this URL.
+pub struct Client(pub String);
+
+impl Client {
+    /// Its base URL.
+    pub fn url(&self) -> String {
+        self.0.clone()
+    }
+
+    /// Sends a `POST` if there is a body, and a `GET` if not.
+    pub fn exchange(&self, path: &str, body: &[u8]) -> Response<Vec<u8>> {
+        let agent: ureq::Agent =
+            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let url = self.url() + path;
+        let response =
+            if body.is_empty() { agent.get(url).call() } else { agent.post(url).send(body) };
+        response.unwrap().map(|body| body.into_with_config().limit(u64::MAX).read_to_vec().unwrap())
+    }
+
+    /// The status and body of [`Self::exchange`].
+    pub fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let response = self.exchange(path, body);
+        (response.status().as_u16(), response.into_body())
+    }
+
+    /// Its status.
+    pub fn status(&self) -> Status {
+        serde_json::from_slice(&self.send("/v1/status", &[]).1).unwrap()
+    }
+
+    /// Waits until it has the chain's tip.
+    pub fn catch_up(&self, chain: &DemoChain) {
+        self.wait_for(&chain.raw_block(chain.height()).unwrap());
+    }
+
+    /// Waits until this block is its tip.
+    pub fn wait_for(&self, block: &[u8]) {
+        let tip = display_hash(&BlockHeader::read(block).unwrap().hash().0);
+        let deadline = Instant::now() + Duration::from_secs(600);
+        while self.status().tip_hash != tip {
+            assert!(Instant::now() < deadline, "the detector is stuck at {:?}", self.status());
+            sleep(Duration::from_millis(5));
+        }
+    }
+
+    /// Syncs `wallet`, letting `tamper` change each response first.
+    pub fn sync_with(
+        &self,
+        wallet: &mut Wallet,
+        options: SyncOptions,
+        mut tamper: impl FnMut(&Request, &mut Vec<u8>),
+    ) -> Result<Vec<Seen>> {
+        wallet.start_sync(options, &mut rand::rng())?;
+        let mut seen = Vec::new();
+        while let Some(request) = wallet.request() {
+            let (status, mut body) = self.send(&request.path, &request.body);
+            seen.push(Seen {
+                path: request.path.clone(),
+                sent: request.body.len(),
+                received: body.len(),
+            });
+            tamper(request, &mut body);
+            wallet.respond(status, &body)?;
+        }
+        Ok(seen)
+    }
+
+    /// Syncs `wallet`.
+    pub fn sync(&self, wallet: &mut Wallet, options: SyncOptions) -> Vec<Seen> {
+        self.sync_with(wallet, options, |_, _| ()).unwrap()
+    }
+
+    /// A wallet from the first block, synced through digest and fetch.
+    pub fn detect(&self, keys: Keys) -> Wallet {
+        let mut wallet = Wallet::new(keys, self.status().start_height);
+        self.sync(&mut wallet, oblivious());
+        wallet
+    }
+
+    /// Syncs `wallet` again for as long as the detector is working on its batches, and returns what it
+    /// saw the last time.
+    pub fn sync_when_ready(&self, wallet: &mut Wallet, options: SyncOptions) -> Vec<Seen> {
+        crate::process::wait_for("the batches", || {
+            match self.sync_with(wallet, options, |_, _| ()) {
+                Err(error) if error.to_string().contains("more batches") => {
+                    sleep(Duration::from_millis(200));
+                    None
+                }
+                seen => Some(seen.unwrap()),
+            }
+        })
+    }
+
+    /// The value on the line of `/metrics` that starts with `name`.
+    pub fn metric(&self, name: &str) -> Option<u64> {
+        let text = String::from_utf8(self.send("/metrics", &[]).1).unwrap();
+        text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+    }
+}
