@@ -35,11 +35,13 @@ test("a code that is not Zcash is named, and the camera stays on", async ({ phon
   await expect(app.page.locator("video")).toHaveCount(0);
 });
 
-test("an address without a clue key is paid with no clue, after a warning", async ({ phone }) => {
+test("an address without a clue key is paid after a warning, and a scan finds it", async ({
+  phone,
+}) => {
   const app = await phone({ colorScheme: "dark" });
   const full = await app.address();
   await app.page.getByRole("switch", { name: "Include the clue key" }).click();
-  await expect(app.page.getByText("this app will not find them")).toBeVisible();
+  await expect(app.page.getByText("only a scan finds them")).toBeVisible();
   expect((await app.address()).length).toBeLessThan(full.length / 4);
   await app.shoot("receive-no-clue-key");
 
@@ -66,6 +68,13 @@ test("an address without a clue key is paid with no clue, after a warning", asyn
   const height = /height (\d+)/.exec(await receipt.innerText())?.[1];
   await expect(app.page.getByRole("status")).toHaveText(`Detected through height ${height}`);
   await expect(app.page.getByTestId("total")).toHaveText("0 ZEC");
+  await expect(app.page.getByTestId("scanned")).toContainText("Not scanned");
+
+  await app.toggleScan();
+  await expect(app.page.getByTestId("scanned")).toHaveText(`Scanned through height ${height}`);
+  await expect(app.page.getByTestId("entry")).toHaveText([/^\+0\.1 ZEC/]);
+  await expect(app.page.getByTestId("spendable")).toHaveText("0.1 ZEC spendable");
+  await app.shoot("scanned");
 });
 
 test("while the detector is down, the saved history shows", async ({ phone, demo }) => {
@@ -87,11 +96,11 @@ test("while the detector is down, the saved history shows", async ({ phone, demo
     await app.page.reload();
     await app.tab("History");
     await expect(app.page.getByRole("alert")).toContainText("The detector is not answering");
-    await expect(app.page.getByTestId("payment")).toHaveText([/^\+2 ZEC/]);
+    await expect(app.page.getByTestId("entry")).toHaveText([/^\+2 ZEC/]);
     await app.shoot("detector-down");
 
     detector.setDown(false);
-    await expect(app.page.getByTestId("payment")).toHaveText([/^\+10 ZEC/, /^\+2 ZEC/]);
+    await expect(app.page.getByTestId("entry")).toHaveText([/^\+10 ZEC/, /^\+2 ZEC/]);
     await expect(app.page.getByRole("alert")).toHaveCount(0);
     await app.tab("Servers");
     await app.shoot("servers");

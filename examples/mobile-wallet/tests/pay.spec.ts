@@ -43,7 +43,7 @@ test("one phone scans another's code and pays it, by each carrier", async ({ pho
     await payer.shoot("receipt");
     await payer.press("Done");
 
-    const newest = payee.page.getByTestId("payment").first();
+    const newest = payee.page.getByTestId("entry").first();
     await expect(newest).toContainText(`+${amount} ZEC${memo}Height ${height} `);
     await expect(payee.page.getByRole("status")).toHaveText(`Detected through height ${height}`);
   }
@@ -52,5 +52,6 @@ test("one phone scans another's code and pays it, by each carrier", async ({ pho
 
   await payee.page.reload();
   await expect(payee.page.getByTestId("total")).toHaveText("1.75 ZEC");
+  await expect(payee.page.getByTestId("spendable")).toHaveText("1.75 ZEC spendable");
   expect(await payee.address()).toBe(address);
 });

@@ -25,6 +25,8 @@ interface PhoneOptions {
   film?: string;
   detector?: string;
   colorScheme?: "dark";
+  /** In hex. Without it, the app makes its own. */
+  seed?: string;
 }
 
 export class Phone {
@@ -47,6 +49,11 @@ export class Phone {
   async scan(): Promise<void> {
     await this.tab("Pay");
     await this.press("Scan a code");
+  }
+
+  async toggleScan(): Promise<void> {
+    await this.tab("History");
+    await this.page.getByRole("switch", { name: "Scan for payments without clues" }).click();
   }
 
   /** Keeps a screenshot in test-results/screens. */
@@ -87,7 +94,7 @@ export const test = base.extend<
   phone: async ({ demo }, use) => {
     const browsers: Browser[] = [];
     const problems: string[] = [];
-    await use(async ({ film, detector = demo.detector, colorScheme } = {}) => {
+    await use(async ({ film, detector = demo.detector, colorScheme, seed } = {}) => {
       const camera = film
         ? ["--use-fake-ui-for-media-stream", `--use-file-for-fake-video-capture=${film}`]
         : ["--use-fake-ui-for-media-stream=deny"];
@@ -110,6 +117,7 @@ export const test = base.extend<
           return route.abort();
         },
       );
+      if (seed) await page.addInitScript((hex) => localStorage.setItem("seed", hex), seed);
       await page.goto(demo.page);
       await page.getByLabel("Demo chain").fill(demo.chain);
       await page.getByLabel("Detector").fill(detector);

@@ -3,10 +3,12 @@
 import { proxy, wrap } from "comlink";
 import { explain, formatCount } from "./format";
 import type { WalletView } from "./model";
+import { showBalance, startBalance } from "./ui/balance";
 import { byId, say } from "./ui/dom";
+import { showHistory } from "./ui/history";
 import { startPay } from "./ui/pay";
-import { showPayments, showStatus } from "./ui/payments";
 import { startReceive } from "./ui/receive";
+import { showStatus } from "./ui/status";
 import { showTraffic } from "./ui/traffic";
 import type { WalletApi } from "./worker/wallet.worker";
 
@@ -37,13 +39,15 @@ async function main(): Promise<void> {
     },
   );
 
-  const notePayments = await startPay(api, await startReceive(api));
+  startBalance(api);
+  const noteHistory = await startPay(api, await startReceive(api));
   await api.watch(
     proxy((view: WalletView) => {
       showStatus(view);
-      showPayments(view);
+      showBalance(view);
+      showHistory(view.history);
       showTraffic(view.traffic);
-      notePayments(view.payments);
+      noteHistory(view.history);
     }),
   );
 }

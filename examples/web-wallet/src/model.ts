@@ -1,5 +1,7 @@
 /** The plain data that passes between the page and its worker. */
 
+import type { Balance, HistoryEntry } from "zcash-omr";
+
 export type Carrier = "shielded" | "opReturn";
 
 /** Which address the wallet shows. */
@@ -57,13 +59,9 @@ export interface Receipt {
   hasClue: boolean;
 }
 
-export interface Received {
-  /** Unique among the wallet's payments. */
-  id: string;
-  txid: string;
-  height: number;
-  amount: bigint;
-  memo: string | undefined;
+/** A transaction, with the text memos of its payments to the wallet. */
+export interface Entry extends HistoryEntry {
+  memos: string[];
 }
 
 /** One request to the detector, with the sizes of both bodies. */
@@ -76,7 +74,7 @@ export interface Exchange {
   status: number | undefined;
 }
 
-/** The requests of one `sync` call that searched blocks. */
+/** The requests of one `sync` call that did more than look for new blocks. */
 export interface Round {
   number: number;
   exchanges: Exchange[];
@@ -99,7 +97,10 @@ export type Activity =
 export interface WalletView {
   activity: Activity;
   detectedThrough: number | undefined;
-  payments: Received[];
+  scannedThrough: number | undefined;
+  balance: Balance | undefined;
+  /** Oldest first. */
+  history: Entry[];
   /** Ranges that overflowed or were damaged, and may hold more payments. */
   gaps: number;
   reorged: boolean;

@@ -32,14 +32,20 @@ export async function payUnproved(address: string, amount: bigint, memo: string)
 
 export class WalletPage {
   readonly status: Locator;
-  readonly payments: Locator;
+  readonly history: Locator;
+  readonly spendable: Locator;
+  readonly clueKey: Locator;
+  readonly scanning: Locator;
   readonly recipient: Locator;
   readonly amount: Locator;
   readonly memo: Locator;
 
   constructor(readonly page: Page) {
     this.status = page.locator("#status");
-    this.payments = page.getByRole("list", { name: "Payments received" }).getByRole("listitem");
+    this.history = page.getByRole("list", { name: "History" }).getByRole("listitem");
+    this.spendable = page.locator("#spendable");
+    this.clueKey = page.getByRole("switch", { name: "Put the clue key in the address" });
+    this.scanning = page.getByRole("switch", { name: "Scan for payments without clues" });
     this.recipient = page.getByLabel("Address or payment request");
     this.amount = page.getByLabel("Amount in ZEC");
     this.memo = page.getByLabel("Memo", { exact: true });
@@ -68,9 +74,21 @@ export class WalletPage {
   }
 }
 
+/** Stores a seed where the page will look for one. */
+async function plantSeed(page: Page, seed: string): Promise<void> {
+  await page.goto(new URL("icon.svg", demoUrl("PAGE")).href);
+  await page.evaluate(async (text) => {
+    const opening = indexedDB.open("web-wallet");
+    opening.onupgradeneeded = () =>
+      opening.result.createObjectStore("profile").put(new TextEncoder().encode(text), "seed");
+    await new Promise((resolve) => (opening.onsuccess = resolve));
+  }, seed);
+}
+
 /** Every test also fails on an uncaught error, or on a request to anything but the demo. */
-export const test = base.extend<{ wallet: WalletPage }>({
-  wallet: async ({ page, context }, use) => {
+export const test = base.extend<{ wallet: WalletPage; seed: string | undefined }>({
+  seed: [undefined, { option: true }],
+  wallet: async ({ page, context, seed }, use) => {
     const origins = (["PAGE", "CHAIN", "DETECTOR"] as const).map(
       (server) => new URL(demoUrl(server)).origin,
     );
@@ -79,6 +97,7 @@ export const test = base.extend<{ wallet: WalletPage }>({
     context.on("request", (request) => {
       if (!origins.includes(new URL(request.url()).origin)) problems.push(request.url());
     });
+    if (seed) await plantSeed(page, seed);
     await use(await new WalletPage(page).open());
     expect(problems).toEqual([]);
   },

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { paymentUri } from "zcash-omr";
-import { test } from "./demo";
+import { payUnproved, test } from "./demo";
 
 const TRANSPARENT = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
@@ -21,17 +21,18 @@ for (const { carrier, fee, relay } of [
     await wallet.press("Send payment");
 
     await expect(page.locator("#receipt")).toContainText(`fee of ${fee} ZEC. It has arrived`);
-    await expect(wallet.payments).toHaveText([/^\+1\.25 ZECThanks for lunch ☕Height \d+/]);
+    await expect(wallet.history).toHaveText([/^\+1\.25 ZECThanks for lunch ☕Height \d+/]);
     await expect(page.locator("#total")).toHaveText("1.25");
+    await expect(wallet.spendable).toHaveText("1.25 ZEC spendable");
     await expect(page.locator("#steps .done")).toHaveCount(3);
   });
 }
 
-test("an address without a clue key is paid, and the payment is not detected", async ({
+test("an address without a clue key is paid, and only a scan finds the payment", async ({
   wallet,
   page,
 }) => {
-  await page.getByRole("switch").uncheck();
+  await wallet.clueKey.uncheck();
   await wallet.press("Use my address");
   await expect(page.locator("#no-clue-key")).toContainText(/no clue key.*Fee 0\.0001 ZEC/);
   await expect(page.getByRole("radio")).toHaveCount(0);
@@ -40,7 +41,22 @@ test("an address without a clue key is paid, and the payment is not detected", a
 
   await expect(page.locator("#receipt")).toContainText("fee of 0.0001 ZEC. It carries no clue.");
   await wallet.caughtUp();
-  await expect(wallet.payments).toHaveCount(0);
+  await expect(wallet.history).toHaveCount(0);
+
+  await wallet.clueKey.check();
+  await expect(page.locator("#address")).toHaveText(/^\w{1000}/);
+  const height = await payUnproved(await wallet.address(), 100_000_000n, "With a clue");
+  await expect(page.locator("#detected")).toHaveText(`Height ${String(height)}`);
+  await expect(page.locator("#scanned")).toHaveText("No block yet");
+  await expect(page.locator("#total")).toHaveText("1");
+
+  await wallet.scanning.check();
+  await expect(page.locator("#scanned")).toHaveText(`Height ${String(height)}`);
+  await expect(wallet.history).toHaveText([/^\+1 ZECWith a clue/, /^\+2 ZEC/]);
+  await expect(wallet.spendable).toHaveText("3 ZEC spendable");
+  await expect(page.locator("#rounds details").first()).toContainText(
+    /Every spend in the range.*Every record in the range/,
+  );
 });
 
 test("a request fixes its amount and memo, and lists several payments", async ({

@@ -31,13 +31,13 @@ test("a reload keeps the wallet, which rides out a detector that is down", async
   await context.route(`${demoUrl("DETECTOR")}/**`, (route) => route.abort("connectionrefused"));
   await page.reload();
   await expect(page.locator("#trouble")).toContainText("The detector is not answering");
-  await expect(wallet.payments).toHaveText([/Before/]);
+  await expect(wallet.history).toHaveText([/Before/]);
   await wallet.caughtUp();
   expect(await wallet.address()).toBe(second);
 
   await payUnproved(second, 25_000_000n, "After");
   await context.unrouteAll();
-  await expect(wallet.payments).toHaveText([/After/, /Before/]);
+  await expect(wallet.history).toHaveText([/After/, /Before/]);
   await expect(page.locator("#total")).toHaveText("0.75");
   await expect(page.locator("#trouble")).toBeHidden();
 });
@@ -48,11 +48,11 @@ test("the switch takes the clue key out of the address, and is remembered", asyn
 }) => {
   const withKey = await wallet.address();
   expect(withKey.length).toBeGreaterThan(1000);
-  await page.getByRole("switch").uncheck();
+  await wallet.clueKey.uncheck();
   await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
   await page.reload();
   await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
-  await page.getByRole("switch").check();
+  await wallet.clueKey.check();
   await expect(page.locator("#address")).toHaveText(withKey);
 });
 
@@ -72,14 +72,21 @@ test("the requests listed are those that the browser made", async ({ wallet, pag
   expect(listed.join("\n")).toMatch(/^POST \/v1\/digest[^]*^POST \/v1\/fetch/m);
   expect(seen.join("\n")).toContain(listed.slice(1).join("\n"));
   await expect(search.getByRole("row", { name: "digest" })).toContainText(/4\d\d\.\d kB/);
+  await expect(search.getByRole("row", { name: /effects|look-up/ })).toHaveText([
+    /^The public top of the note treesGET \/v1\/effects/,
+    /^Private look-up: which notes are spent\?POST .*table=nullifiers/,
+    /^Private look-up: the change from any spendsPOST .*table=records/,
+    /^Private look-up: witnesses for Ironwood notesPOST .*table=ironwood-pieces/,
+  ]);
 });
 
 test("a reorg takes a payment off the list", async ({ wallet, page }) => {
   const height = await payUnproved(await wallet.address(), 1n, "Fleeting");
-  await expect(wallet.payments).toHaveCount(1);
+  await expect(wallet.history).toHaveCount(1);
   await rpc("invalidateblock", await rpc("getblockhash", height));
   await rpc("generate", 2);
-  await expect(wallet.payments).toHaveCount(0);
+  await expect(wallet.history).toHaveCount(0);
+  await expect(page.locator("#total")).toHaveText("0");
   await expect(page.locator("#chain-notice")).toContainText("reorganised");
 });
 

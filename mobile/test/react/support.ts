@@ -14,6 +14,12 @@ export function newKeys(): Promise<Keys> {
   return deriveKeys(Uint8Array.from(randomBytes(32)), { network: "regtest" });
 }
 
+/** The keys of the demo chain's faucet, whose seed is public. Every `pay` is a send of theirs. */
+export function faucetKeys(): Promise<Keys> {
+  const seed = Uint8Array.from(Buffer.from("zcash-omr demo chain faucet seed"));
+  return deriveKeys(seed, { network: "regtest" });
+}
+
 export async function rpc<T>(method: string, ...params: unknown[]): Promise<T> {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
   const response = await fetch(process.env.DEMO_CHAIN as string, { method: "POST", body });
@@ -28,12 +34,17 @@ export async function until(condition: () => unknown): Promise<void> {
   while (!(await condition()));
 }
 
-/** Pays with a real clue and no proof, and gives the height once the detector has the block. */
-export async function pay(keys: Keys, amount: bigint, memo?: string): Promise<number> {
-  const [address, carrier] = [await keys.address(), "shielded" as const];
+/** Pays with no proof, and gives the height once the detector has the block. */
+export async function pay(
+  keys: Keys,
+  amount: bigint,
+  { memo, carrier = "shielded" }: { memo?: string; carrier?: "shielded" | "none" } = {},
+): Promise<number> {
+  const address = await keys.address();
   const uri = await paymentUri({ address, amount, memo });
   const draft = await rpc<{ pczt: string }>("demo_draft", { uri, carrier });
-  const pczt = await attachClues(Buffer.from(draft.pczt, "hex"), [address], { carrier });
+  const bare = Buffer.from(draft.pczt, "hex");
+  const pczt = carrier === "none" ? bare : await attachClues(bare, [address], { carrier });
   const mined = await rpc<{ height: number }>(
     "demo_sendUnproved",
     Buffer.from(pczt).toString("hex"),

@@ -5,7 +5,16 @@ import { memoryStorage, openWallet } from "zcash-omr";
 import type { Fetch, Keys, Wallet, WalletEvent, WalletOptions } from "zcash-omr";
 
 import { useWallet, type UseWalletOptions, type WalletHandle } from "../../ts/react/index.js";
-import { controlAppState, deferred, DETECTOR, newKeys, pay, rpc, until } from "./support.js";
+import {
+  controlAppState,
+  deferred,
+  DETECTOR,
+  faucetKeys,
+  newKeys,
+  pay,
+  rpc,
+  until,
+} from "./support.js";
 
 const INTERVAL_MS = 25_000;
 
@@ -44,7 +53,14 @@ function line(options: Partial<WalletOptions> = {}) {
     wallets: [] as Wallet[],
     async open() {
       const defaults = { birthday: 1, detector: DETECTOR, downloadThreshold: 0, retries: 0 };
-      const wallet = await openWallet({ ...defaults, keys, storage, fetch: tap, ...options });
+      const wallet = await openWallet({
+        ...defaults,
+        spendRounds: 0,
+        keys,
+        storage,
+        fetch: tap,
+        ...options,
+      });
       self.wallets.push(wallet);
       return wallet;
     },
@@ -73,23 +89,28 @@ async function mount(initialProps: Props, wrapper?: typeof StrictMode) {
 const amounts = ({ payments }: WalletHandle) => payments.map((payment) => payment.amount);
 
 test("finds a payment, and shows each phase on the way", async () => {
-  const height = await pay(keys, 1234n, "rent");
+  const height = await pay(keys, 1234n, { memo: "rent" });
   const events: WalletEvent[] = [];
-  const wire = line();
+  const wire = line({ spendRounds: 1 });
   const phases = new Set<string | undefined>();
   const { result, renders, reach } = await mount({
     open: wire.open,
     onEvent: (event) => events.push(event),
   });
-  expect(renders[0]).toMatchObject({ status: "opening", detectedThrough: null });
+  expect(renders[0]).toMatchObject({ status: "opening", balance: null, detectedThrough: null });
   await reach("waiting");
 
   expect(result.current).toMatchObject({ detectedThrough: height, progress: null, error: null });
   expect(result.current.payments).toMatchObject([{ amount: 1234n, memo: "rent", height }]);
+  expect(result.current).toMatchObject({
+    balance: { total: 1234n, spendable: 1234n, isFinal: true },
+    history: [{ height, received: 1234n, spent: 0n }],
+    scannedThrough: null,
+  });
   expect(result.current.lastSync?.bytesSent).toBeGreaterThan(0);
   expect(events).toMatchObject([{ id: 1, type: "payment" }]);
   for (const { progress } of renders) phases.add(progress?.phase);
-  expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching"]));
+  expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching", "tracking"]));
 });
 
 test.each([1, 2])("suspending at POST %i aborts, and returning loses nothing", async (post) => {
@@ -225,6 +246,70 @@ test("leaves a gap alone until recover is called", async () => {
   expect(amounts(result.current)).toEqual([1n, 2n]);
 });
 
+test("leaves pending notes alone until lookUp is called, even during a sync", async () => {
+  await pay(keys, 1n);
+  await pay(keys, 2n);
+  // A note in the last block needs no check.
+  await pay(await newKeys(), 1n);
+  const wire = line({ spendRounds: 1, spendBatch: 1 });
+  const lookUps = () => wire.requests.filter(({ path }) => path === "/v1/look-up").length;
+  const { result, reach } = await mount({ open: wire.open });
+  await reach("waiting");
+  const perSync = lookUps();
+  expect(result.current.balance).toMatchObject({ total: 3n, pendingNotes: 1, isFinal: false });
+
+  const [gate, sent] = [deferred(), wire.requests.length];
+  wire.before = () => gate.promise;
+  await advance(INTERVAL_MS);
+  await until(() => wire.requests.length > sent);
+  await act(() => result.current.lookUp());
+  gate.resolve();
+  await until(() => result.current.balance?.isFinal);
+  expect(result.current.balance?.spendable).toBe(3n);
+
+  await advance(INTERVAL_MS);
+  await reach("waiting");
+  expect(lookUps()).toBe(2 * perSync);
+});
+
+test("lists a send, and keeps only its change in the balance", async () => {
+  const birthday = (await rpc<number>("getblockcount")) + 1;
+  const height = await pay(keys, 5000n, { carrier: "none" });
+  const wire = line({ keys: await faucetKeys(), birthday, spendRounds: 1 });
+  const { result, reach } = await mount({ open: wire.open, scan: Infinity });
+  await reach("waiting");
+
+  // The faucet first mines itself a note of one coin more than the payment.
+  const [note, change] = [100_005_000n, 100_000_000n - 10_000n];
+  expect(result.current.history).toMatchObject([
+    { height: birthday, received: note, spent: 0n },
+    { height, received: 0n, spent: note, change, isPending: false },
+  ]);
+  expect(result.current.balance).toMatchObject({ total: change, isFinal: true });
+});
+
+test("finds a payment without a clue once scan is set, and stops when it is unset", async () => {
+  const height = await pay(keys, 7n, { carrier: "none" });
+  const wire = line();
+  const { result, reach, rerender } = await mount({ open: wire.open });
+  await reach("waiting");
+  expect(result.current).toMatchObject({ detectedThrough: height, scannedThrough: null });
+  expect(amounts(result.current)).toEqual([]);
+
+  await rerender({ open: wire.open, scan: 1 });
+  await advance(INTERVAL_MS);
+  await reach("waiting");
+  expect(result.current.scannedThrough).toBe(height);
+  expect(amounts(result.current)).toEqual([7n]);
+
+  await rerender({ open: wire.open });
+  const later = await pay(keys, 8n, { carrier: "none" });
+  await advance(INTERVAL_MS);
+  await reach("waiting");
+  expect(result.current).toMatchObject({ detectedThrough: later, scannedThrough: height });
+  expect(wire.wallets).toHaveLength(1);
+});
+
 test("with no interval it syncs only when asked, and a new interval reopens nothing", async () => {
   const wire = line();
   const { result, reach, rerender } = await mount({ open: wire.open, intervalMs: null });
@@ -271,8 +356,9 @@ test("never shows one account's payments under the next", async () => {
   await rerender({ open: line({ keys: await newKeys() }).open });
   await reach("waiting");
   expect(renders.flatMap(amounts)).toEqual([]);
+  expect(renders.filter(({ balance, history }) => balance?.total || history.length)).toEqual([]);
   await rerender({ open: null });
-  expect(result.current).toMatchObject({ status: "closed", detectedThrough: null });
+  expect(result.current).toMatchObject({ status: "closed", balance: null, detectedThrough: null });
 });
 
 test("closes a wallet that opens after the unmount", async () => {
@@ -304,4 +390,8 @@ test.each([0, 1.5, NaN, 2 ** 31])("refuses an interval of %d ms", async (interva
   await expect(mount({ open: null, intervalMs })).rejects.toMatchObject({
     code: "invalid_argument",
   });
+});
+
+test.each([-1, 1.5, NaN])("refuses a scan of %d records", async (scan) => {
+  await expect(mount({ open: null, scan })).rejects.toMatchObject({ code: "invalid_argument" });
 });

@@ -2,7 +2,8 @@
 
 import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
 import type { Gap, Listener, Payment } from "../../../sdk-bridge/ts/events.js";
-import type { Progress, SyncResult, Wallet } from "../../../sdk-bridge/ts/wallet.js";
+import type { Balance, HistoryEntry } from "../../../sdk-bridge/ts/funds.js";
+import type { Progress, SyncOptions, SyncResult, Wallet } from "../../../sdk-bridge/ts/wallet.js";
 import { named } from "./named.js";
 
 /** `waiting` is between syncs, and `suspended` is while the app is in the background. */
@@ -10,10 +11,16 @@ export type WalletStatus = "closed" | "opening" | "syncing" | "waiting" | "suspe
 
 export interface WalletState {
   status: WalletStatus;
+  /** `null` until the wallet is open, and with an incoming viewing key. Say when it is not final. */
+  balance: Balance | null;
+  /** Oldest first, with sends. */
+  history: readonly HistoryEntry[];
   /** Oldest first. */
   payments: readonly Payment[];
   /** Show it as "detected through height H": a payment without a clue may not be found. */
   detectedThrough: number | null;
+  /** The height up to which payments without clues are found too. */
+  scannedThrough: number | null;
   gaps: readonly Gap[];
   /** Of the sync under way. */
   progress: Progress | null;
@@ -25,8 +32,11 @@ export interface WalletState {
 
 export const CLOSED: WalletState = {
   status: "closed",
+  balance: null,
+  history: [],
   payments: [],
   detectedThrough: null,
+  scannedThrough: null,
   gaps: [],
   progress: null,
   lastSync: null,
@@ -34,6 +44,9 @@ export const CLOSED: WalletState = {
 };
 
 export const OPENING: WalletState = { ...CLOSED, status: "opening" };
+
+/** What the detector can see, and so only the user may ask for. */
+type Extras = Pick<SyncOptions, "recover" | "digest" | "lookUp">;
 
 interface Run {
   controller: AbortController;
@@ -53,11 +66,12 @@ export class Session {
   private intervalMs: number | null = null;
   private awake = false;
   private closed = false;
-  private recoveryAsked = false;
+  private asked: Extras | undefined;
 
   constructor(
     private readonly open: () => Promise<Wallet>,
     private readonly listener: Listener,
+    private readonly recordsToScan: () => number,
     private readonly onState: (state: WalletState) => void,
   ) {
     onState(this.state);
@@ -93,8 +107,12 @@ export class Session {
   }
 
   recover(): void {
-    this.recoveryAsked = true;
-    this.sync();
+    // The same constant digest would overflow again.
+    this.ask({ recover: true, digest: "linear" });
+  }
+
+  lookUp(): void {
+    this.ask({ lookUp: true });
   }
 
   close(): void {
@@ -103,6 +121,12 @@ export class Session {
     // Each step of a sync was saved, so a failure here costs at most a repeated event.
     const saved = this.wallet?.close() ?? this.opening;
     released = Promise.allSettled([released, saved]).then(() => undefined);
+  }
+
+  /** Adds to one sync: a new one, or else the one that follows the sync under way. */
+  private ask(extras: Extras): void {
+    this.asked = { ...this.asked, ...extras };
+    this.sync();
   }
 
   /** A run that only waits for the listener must hold up nothing: the detector would see it. */
@@ -140,16 +164,15 @@ export class Session {
 
   private async syncOnce(wallet: Wallet): Promise<void> {
     const run: Run = (this.run = { controller: new AbortController() });
-    const recover = this.recoveryAsked;
-    this.recoveryAsked = false;
+    const extras = this.asked;
+    this.asked = undefined;
     this.update({ status: "syncing", progress: null });
     let outcome: Partial<WalletState>;
     try {
       const lastSync = await wallet.sync({
+        ...extras,
+        scan: this.recordsToScan(),
         signal: run.controller.signal,
-        recover,
-        // The same constant digest would overflow again.
-        ...(recover && { digest: "linear" }),
         onProgress: (progress) => {
           run.payments = wallet.payments;
           if (this.run === run) this.update({ progress });
@@ -166,13 +189,15 @@ export class Session {
     }
     this.run = undefined;
     this.update({ ...outcome, progress: null });
-    if (this.recoveryAsked as boolean) this.sync();
+    if (this.asked as Extras | undefined) this.sync();
   }
 
   private update(change: Partial<WalletState>): void {
     if (this.closed) return;
-    const { payments, detectedThrough, gaps } = this.wallet ?? CLOSED;
-    this.state = { ...this.state, ...change, payments, detectedThrough, gaps };
+    const { balance, history, payments, detectedThrough, scannedThrough, gaps } =
+      this.wallet ?? CLOSED;
+    const found = { balance, history, payments, detectedThrough, scannedThrough, gaps };
+    this.state = { ...this.state, ...change, ...found };
     this.onState(this.state);
   }
 }

@@ -18,6 +18,11 @@ export interface UseWalletOptions {
    * syncs only when it opens, when the app returns, and when asked.
    */
   intervalMs?: number | null;
+  /**
+   * The records to scan in each sync for payments without clues, as with `SyncOptions.scan`; the
+   * default is 0. A change takes effect at the next sync.
+   */
+  scan?: number;
   /** Gets every event, as with `Wallet.subscribe`. Without it, events count as handled. */
   onEvent?: Listener;
 }
@@ -27,6 +32,8 @@ export interface WalletHandle extends WalletState {
   sync: () => void;
   /** Fills the gaps. **The detector sees this**, so let the user decide. */
   recover: () => void;
+  /** Looks up `balance.pendingNotes`. **The detector sees this** too, so let the user decide. */
+  lookUp: () => void;
 }
 
 /**
@@ -35,18 +42,21 @@ export interface WalletHandle extends WalletState {
  */
 export function useWallet(
   open: (() => Promise<Wallet>) | null,
-  { intervalMs = BLOCK_MS, onEvent }: UseWalletOptions = {},
+  { intervalMs = BLOCK_MS, scan = 0, onEvent }: UseWalletOptions = {},
 ): WalletHandle {
   if (intervalMs !== null) check.integer("intervalMs", intervalMs, 1, LONGEST_INTERVAL_MS);
+  if (scan !== Infinity) check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER);
   const [report, setReport] = useState({ open, state: open ? OPENING : CLOSED });
   const session = useRef<Session>(undefined);
   const listener = useLatest(onEvent);
+  const recordsToScan = useLatest(scan);
 
   useEffect(() => {
     if (!open) return;
     const opened = new Session(
       open,
       (event) => listener.current?.(event),
+      () => recordsToScan.current,
       (state) => {
         setReport({ open, state });
       },
@@ -63,13 +73,14 @@ export function useWallet(
       subscription.remove();
       opened.close();
     };
-  }, [open, listener]);
+  }, [open, listener, recordsToScan]);
 
   useEffect(() => session.current?.schedule(intervalMs), [open, intervalMs]);
 
   const sync = useCallback(() => session.current?.sync(), []);
   const recover = useCallback(() => session.current?.recover(), []);
+  const lookUp = useCallback(() => session.current?.lookUp(), []);
   // One account's payments are never rendered under another's `open`.
   const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
-  return useMemo(() => ({ ...state, sync, recover }), [state, sync, recover]);
+  return useMemo(() => ({ ...state, sync, recover, lookUp }), [state, sync, recover, lookUp]);
 }

@@ -13,7 +13,7 @@ async function paidAccount(env, byte) {
   const keys = await env.sdk.deriveKeys(seed(byte), regtest);
   const birthday = (await rpc(env, "getblockcount")) + 1;
   await pay(env, await keys.address(), 1n);
-  return { keys, birthday, detector: env.detectorUrl, downloadThreshold: 0 };
+  return { keys, birthday, detector: env.detectorUrl, downloadThreshold: 0, spendRounds: 0 };
 }
 
 /**
@@ -69,11 +69,14 @@ export const firstUse = {
 export const native = {
   async "keys, clues and decoding leave the JavaScript thread free"(env) {
     const waited = await callsThatWaitForAThread(async () => {
-      const wallet = await env.sdk.openWallet(await paidAccount(env, 2));
+      const wallet = await env.sdk.openWallet({ ...(await paidAccount(env, 2)), spendRounds: 1 });
       equal((await wallet.sync()).payments.length, 1);
+      equal((await wallet.spendableNotes()).length, 1);
     });
     const heavy = ["keys_from_seed", "keys_address", "attach_clues", "keys_open_wallet"].concat(
-      ["start_sync", "respond", "settle", "save"].map((name) => `wallet_${name}`),
+      ["start_sync", "respond", "settle", "save", "spendable_notes"].map(
+        (name) => `wallet_${name}`,
+      ),
     );
     equal(
       heavy.filter((name) => !waited.has(name)),

@@ -1,4 +1,4 @@
-/** What was received, and how far the wallet has looked. */
+/** The balance, and how far the wallet has looked. */
 
 import { ActivityIndicator, Pressable, StyleSheet, View } from "react-native";
 import type { Progress } from "react-native-zcash-omr";
@@ -14,6 +14,8 @@ const PHASES: Record<Exclude<Progress["phase"], "checking">, string> = {
   uploading: "Sending a key",
   detecting: "Asking for a digest",
   fetching: "Fetching privately",
+  tracking: "Checking for spends",
+  scanning: "Scanning",
 };
 
 const own = StyleSheet.create({
@@ -30,20 +32,31 @@ function activity(progress: Progress | null): string | undefined {
 
 export function Header({ wallet }: { wallet: WalletHandle }) {
   const { line, card, muted } = useColours();
-  const { payments, detectedThrough, progress, error } = wallet;
+  const { balance, detectedThrough, scannedThrough, progress, error } = wallet;
   const doing = activity(progress);
   return (
     <View style={[own.header, { borderColor: line }]}>
       <View style={styles.row}>
         <View style={styles.fill}>
-          <Label kind="small">{doing ?? "Received on the demo chain"}</Label>
+          <Label kind="small">{doing ?? "Balance on the demo chain"}</Label>
           <Label kind="figure" testID="total">
-            {formatZec(payments.reduce((sum, { amount }) => sum + amount, 0n))}
+            {balance ? formatZec(balance.total) : "…"}
           </Label>
+          {balance && (
+            <Label colour={balance.isFinal ? "text" : "warn"} testID="spendable">
+              {balance.isFinal ? "" : "Not final · "}
+              {formatZec(balance.spendable)} spendable
+            </Label>
+          )}
           <Label kind="small" colour={error ? "muted" : "good"} role="status">
             {detectedThrough === null
               ? "No block covered yet"
               : `Detected through height ${detectedThrough}`}
+          </Label>
+          <Label kind="small" testID="scanned">
+            {scannedThrough === null
+              ? "Not scanned for payments without clues"
+              : `Scanned through height ${scannedThrough}`}
           </Label>
         </View>
         <Pressable

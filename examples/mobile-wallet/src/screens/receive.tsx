@@ -1,13 +1,13 @@
 import { setStringAsync } from "expo-clipboard";
 import { useCallback, useState } from "react";
-import { StyleSheet, Switch, useWindowDimensions, View } from "react-native";
+import { StyleSheet, useWindowDimensions, View } from "react-native";
 import { removeClueKey, type Keys } from "react-native-zcash-omr";
 import { AddressQr } from "react-native-zcash-omr/react";
 
 import { abridge, explain } from "../format";
-import { Button } from "../ui/controls";
-import { Card, Label, Notice, Page, styles } from "../ui/layout";
-import { GUTTER, MAX_WIDTH, useColours } from "../ui/theme";
+import { Button, Setting } from "../ui/controls";
+import { Card, Label, Notice, Page } from "../ui/layout";
+import { GUTTER, MAX_WIDTH } from "../ui/theme";
 import { useAsync } from "../ui/use-async";
 
 const FRAME = 4;
@@ -22,7 +22,6 @@ const own = StyleSheet.create({
 });
 
 export function Receive({ keys }: { keys: Keys }) {
-  const { gold, edge } = useColours();
   const [clueKey, setClueKey] = useState(true);
   const [copy, setCopy] = useState<{ address: string; done: boolean }>();
   const { value: addresses, error } = useAsync(
@@ -66,25 +65,13 @@ export function Receive({ keys }: { keys: Keys }) {
           />
         </View>
       </Card>
-      <Card style={styles.row}>
-        <View style={styles.fill}>
-          <Label kind="strong">Include the clue key</Label>
-          <Label kind="small" colour={clueKey ? "muted" : "warn"}>
-            {clueKey
-              ? "Senders add a clue, so that the detector finds your payments without learning which they are."
-              : "Payments to this address carry no clue, so this app will not find them."}
-          </Label>
-        </View>
-        <Switch
-          aria-label="Include the clue key"
-          value={clueKey}
-          onValueChange={setClueKey}
-          trackColor={{ true: gold, false: edge }}
-          thumbColor="#fff"
-          // react-native-web's name for the thumb's colour when the switch is on.
-          {...{ activeThumbColor: "#fff" }}
-        />
-      </Card>
+      <Setting title="Include the clue key" value={clueKey} onChange={setClueKey}>
+        <Label kind="small" colour={clueKey ? "muted" : "warn"}>
+          {clueKey
+            ? "Senders add a clue, so that the detector finds your payments without learning which they are."
+            : "Payments to this address carry no clue, so only a scan finds them. History has the switch."}
+        </Label>
+      </Setting>
     </Page>
   );
 }

@@ -1,9 +1,10 @@
 /** What the user presses and types in. */
 
-import { Pressable, StyleSheet, TextInput, View, type TextInputProps } from "react-native";
+import type { ReactNode } from "react";
+import { Pressable, StyleSheet, Switch, TextInput, View, type TextInputProps } from "react-native";
 
 import { Icon, type IconName } from "./icon";
-import { Label, styles } from "./layout";
+import { Card, Label, styles } from "./layout";
 import { useColours } from "./theme";
 
 const own = StyleSheet.create({
@@ -62,6 +63,35 @@ export function Field({ label, ...input }: TextInputProps & { label: string }) {
         {...input}
       />
     </View>
+  );
+}
+
+interface SettingProps {
+  title: string;
+  value: boolean;
+  onChange: (value: boolean) => void;
+  children: ReactNode;
+}
+
+/** A card with a switch. */
+export function Setting({ title, value, onChange, children }: SettingProps) {
+  const { gold, edge } = useColours();
+  return (
+    <Card style={styles.row}>
+      <View style={styles.fill}>
+        <Label kind="strong">{title}</Label>
+        {children}
+      </View>
+      <Switch
+        aria-label={title}
+        value={value}
+        onValueChange={onChange}
+        trackColor={{ true: gold, false: edge }}
+        thumbColor="#fff"
+        // react-native-web's name for the thumb's colour when the switch is on.
+        {...{ activeThumbColor: "#fff" }}
+      />
+    </Card>
   );
 }
 

@@ -67,6 +67,8 @@ export function open(keys: Keys, connection: Connection): Promise<Wallet> {
     storage: keyValueStorage(store, `wallet-${connection.chainId}`),
     // By default a short range is downloaded whole. This demo is of the digest and the fetch.
     downloadThreshold: 0,
+    // Each round follows change for one more link. This app never spends, so one is enough.
+    spendRounds: 1,
     // The schedule of `useWallet` does the retrying, and the user is told meanwhile.
     retries: 0,
   });

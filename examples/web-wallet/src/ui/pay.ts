@@ -2,17 +2,17 @@
 
 import { proxy, type Remote } from "comlink";
 import { explain, formatZec, parseZec } from "../format";
-import type { Inspection, Order, Payee, PayStep, Receipt, Received } from "../model";
+import type { Entry, Inspection, Order, Payee, PayStep, Receipt } from "../model";
 import type { WalletApi } from "../worker/wallet.worker";
 import { byId, say } from "./dom";
 import { showPayees, showQuotes, showReceipt, showStep } from "./pay-view";
 import { scan } from "./scanner";
 
-/** Starts the card. The result takes the wallet's payments, to tell when a sent one arrives. */
+/** Starts the card. The result takes the wallet's history, to tell when a payment arrives. */
 export async function startPay(
   api: Remote<WalletApi>,
   ownRequest: () => Promise<string | undefined>,
-): Promise<(payments: Received[]) => void> {
+): Promise<(history: Entry[]) => void> {
   const form = byId("pay-form", HTMLFormElement);
   const fields = byId("pay-fields", HTMLFieldSetElement);
   const recipient = byId("recipient", HTMLInputElement);
@@ -23,7 +23,7 @@ export async function startPay(
   const typicalQuotes = await api.typicalQuotes();
   let inspected = Promise.resolve<Inspection | undefined>(undefined);
   let receipt: Receipt | undefined;
-  let received: Received[] = [];
+  let history: Entry[] = [];
 
   /** Shows a problem and marks the field at fault, or clears both. */
   function complain(problem?: unknown, culprit?: HTMLElement): void {
@@ -116,7 +116,7 @@ export async function startPay(
   function refreshReceipt(): void {
     showReceipt(
       receipt,
-      received.some((payment) => payment.txid === receipt?.txid),
+      history.some((entry) => entry.txid === receipt?.txid && entry.received > 0n),
     );
   }
 
@@ -132,8 +132,8 @@ export async function startPay(
   });
 
   recipientChanged();
-  return (payments) => {
-    received = payments;
+  return (entries) => {
+    history = entries;
     refreshReceipt();
   };
 }

@@ -4,13 +4,20 @@ import { formatBytes, formatCount } from "../format";
 import type { Exchange, Round, Traffic } from "../model";
 import { byId, create, say } from "./dom";
 
+/** By route, and for some routes by the parameter that says what is asked for. */
 const PURPOSES: Partial<Record<string, string>> = {
   status: "Where is the tip?",
   blocks: "Block hashes and row counts",
   page: "Bounds of the range",
-  records: "Every record in the range",
+  records: "Every record in the range, to scan",
+  "effects all": "Every spend in the range, and the trees' new nodes",
+  "effects top": "The public top of the note trees",
   digest: "Detection key, for an encrypted digest",
   fetch: "Private fetch of a full batch",
+  "look-up nullifiers": "Private look-up: which notes are spent?",
+  "look-up records": "Private look-up: the change from any spends",
+  "look-up sapling-pieces": "Private look-up: witnesses for Sapling notes",
+  "look-up ironwood-pieces": "Private look-up: witnesses for Ironwood notes",
 };
 
 let drawn = "";
@@ -58,15 +65,21 @@ function roundDetails({ number, exchanges }: Round, open: boolean): HTMLDetailsE
   return details;
 }
 
+function purposeOf(path: string): string {
+  const { pathname, searchParams } = new URL(path, location.href);
+  const route = pathname.slice(pathname.lastIndexOf("/") + 1);
+  const subject = searchParams.get("table") ?? searchParams.get("detail");
+  return PURPOSES[subject === null ? route : `${route} ${subject}`] ?? route;
+}
+
 function exchangeRow({ method, path, sent, received, status }: Exchange): HTMLTableRowElement {
-  const route = /(\w+)(?:\?|$)/.exec(path)?.[1] ?? path;
   let answer = formatBytes(received);
   if (status === undefined) answer = "…";
   else if (status !== 200) answer = `HTTP ${String(status)}`;
   return create(
     "tr",
     "",
-    create("td", "", PURPOSES[route] ?? route, create("code", "", `${method} ${path}`)),
+    create("td", "", purposeOf(path), create("code", "", `${method} ${path}`)),
     create("td", "", formatBytes(sent)),
     create("td", "", answer),
   );

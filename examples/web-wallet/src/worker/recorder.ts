@@ -3,6 +3,8 @@
 import type { Exchange, Traffic } from "../model";
 
 const ROUNDS_KEPT = 3;
+/** The routes that only look for new blocks. Any other begins a search. */
+const IDLE = /\/(status|blocks|page)(\?|$)/;
 
 export class Recorder {
   readonly traffic: Traffic = { requests: 0, sent: 0, received: 0, idleRequests: 0, rounds: [] };
@@ -51,7 +53,7 @@ export class Recorder {
     this.#exchanges.push(exchange);
     this.traffic.requests += 1;
     this.traffic.sent += exchange.sent;
-    if (!this.#searching && exchange.method === "POST") {
+    if (!this.#searching && !IDLE.test(exchange.path)) {
       this.#searching = true;
       const { rounds } = this.traffic;
       rounds.unshift({ number: (rounds[0]?.number ?? 0) + 1, exchanges: this.#exchanges });

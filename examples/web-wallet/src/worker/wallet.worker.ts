@@ -7,7 +7,7 @@ import { syntheticRows } from "./chain";
 import { NETWORK } from "./config";
 import { inspect, pay, typicalQuotes } from "./pay";
 import { loadSeed, loadSettings, saveSettings } from "./profile";
-import { watch } from "./watch";
+import { lookUp, setScanning, watch } from "./watch";
 
 let derived: Promise<Keys> | undefined;
 
@@ -33,6 +33,8 @@ const api = {
   inspect,
   pay,
   syntheticRows,
+  setScanning,
+  lookUp,
   watch: async (report: (view: WalletView) => void) => watch(await keys(), report),
 };
 

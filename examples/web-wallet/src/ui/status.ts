@@ -1,0 +1,38 @@
+/** The wallet's status. */
+
+import type { Activity, WalletView } from "../model";
+import { byId, say } from "./dom";
+
+const TONES: Record<Activity["kind"], string> = {
+  otherTab: "warn",
+  opening: "warn",
+  searching: "warn",
+  watching: "good",
+  unreachable: "bad",
+  failed: "bad",
+};
+
+export function showStatus({ activity, detectedThrough }: WalletView): void {
+  const reach =
+    detectedThrough === undefined
+      ? "Nothing detected yet"
+      : `Detected through height ${String(detectedThrough)}`;
+  byId("status", HTMLElement).className = `pill ${TONES[activity.kind]}`;
+  say(
+    "status",
+    activity.kind === "otherTab"
+      ? "Open in another tab"
+      : reach + (activity.kind === "searching" ? " · searching…" : ""),
+  );
+
+  let trouble: string | undefined;
+  if (activity.kind === "unreachable") {
+    trouble =
+      "The detector is not answering, so new payments will not show. The wallet keeps trying.";
+  } else if (activity.kind === "failed") {
+    trouble = `The search failed. ${activity.cause} The wallet keeps trying.`;
+  } else if (activity.kind === "otherTab") {
+    trouble = "Another tab is detecting this wallet's payments. Close it to see them here.";
+  }
+  say("trouble", trouble);
+}
