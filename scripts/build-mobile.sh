@@ -29,7 +29,7 @@ generate_bindings() {
   [ "$(uname)" != Darwin ] || library=${library%.so}.dylib
   ensure_rust
   # Naming the whole workspace keeps one set of features.
-  cargo build --release --workspace --lib --locked
+  build_targets --lib
   rm -rf mobile/generated
   generator generate jsi bindings --library --no-format \
     --ts-dir mobile/generated/ts --cpp-dir mobile/generated/cpp "$library"

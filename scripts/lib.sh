@@ -26,8 +26,11 @@ apt_install() {
   [ ${#missing[@]} -gt 0 ] || return 0
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   say "installing ${missing[*]}"
-  ${sudo[@]+"${sudo[@]}"} apt-get update -qq >&2
-  ${sudo[@]+"${sudo[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+  # Scripts can run side by side, and apt does not wait for itself.
+  mkdir -p "$CACHE"
+  local apt=(flock "$CACHE/apt.lock" ${sudo[@]+"${sudo[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y "${missing[@]}" >&2
 }
 
 ensure_micromamba() {
@@ -75,10 +78,19 @@ build_wasm_package() {
   bash scripts/build.sh
 }
 
-# Builds the named binaries into $BIN. Naming the whole workspace keeps one set of features.
-build_binaries() {
+# Under a test script, whatever is built gets the tests' features, toy ring included, so that nothing is
+# compiled twice.
+case $(basename "$0") in test*.sh) export OMR_TEST_BUILD=1 ;; esac
+
+# Builds these cargo targets into $BIN. Naming the whole workspace keeps one set of features, and naming
+# a test makes it the tests' set.
+build_targets() {
   ensure_rust
-  cargo build --release --workspace --locked "${@/#/--bin=}"
+  cargo build --release --workspace --locked ${OMR_TEST_BUILD:+--test=operations} "$@"
+}
+
+build_binaries() {
+  build_targets "${@/#/--bin=}"
 }
 
 # Leaves Node 22 or later on PATH, as React Native needs: the machine's, or else conda-forge's.

@@ -9,7 +9,7 @@ HOST=$(dirname "$BIN")/jsi-host
 step_jsi() {
   say "the conformance suite, through JSI"
   apt_install g++ make pkg-config libjavascriptcoregtk-4.1-dev
-  cargo build --release --workspace --locked --lib --bin omr-detector --bin demo-chain
+  build_targets --lib --bin omr-detector --bin demo-chain
   make --silent --jobs "$(nproc)" --directory tests/jsi-host OUT="$HOST"
   node tests/jsi-host/run.mjs "$HOST/jsi-host"
 }

@@ -8,7 +8,7 @@ ensure_rust
 ZEBRAD=${ZEBRAD:-$(scripts/zebra.sh)}
 export ZEBRAD
 
-cargo build --release --locked --workspace --bin omr-wallet --bin omr-detector --bin sqlite-wallet
+build_binaries omr-wallet omr-detector sqlite-wallet
 [ $# -gt 0 ] || set -- --skip backend::
 # One at a time: each test runs a node and a prover, which take every core.
 cargo test --release --locked --workspace --test node -- --ignored --test-threads 1 "$@"

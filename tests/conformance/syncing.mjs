@@ -245,6 +245,28 @@ export const syncing = {
     );
   },
 
+  async "a token goes only with subscribe, and unsubscribing deletes the key"(env) {
+    const [{ open }, sent] = [await account(env), []];
+    const fetch = (url, init) => {
+      const route = /v1\/([a-z-]+(\?chunk=\d+)?)/.exec(url)[1];
+      if (/subscribe|chunk/.test(route) || init.headers.authorization)
+        sent.push([route, init.headers.authorization ?? null]);
+      return route.endsWith("=1") ? Promise.reject(new Error("offline")) : env.fetch(url, init);
+    };
+    await rejects(open({ token: "two words" }), "invalid_argument");
+    const wallet = await open({ fetch, digest: "constant", token: " secret\n", retries: 0 });
+    await rejects(wallet.sync(), "detector_unavailable");
+    await rejects(wallet.sync({ unsubscribe: true, digest: "constant" }), "invalid_argument");
+    await wallet.sync({ unsubscribe: true });
+    await rejects(wallet.sync(), "detector_unavailable");
+    const upload = [
+      ["subscribe", "Bearer secret"],
+      ["key-chunk?chunk=0", null],
+      ["key-chunk?chunk=1", null],
+    ];
+    equal([sent.slice(0, 4), sent.slice(-3)], [[...upload, ["unsubscribe", null]], upload]);
+  },
+
   async "aborts, time-outs and an unsteady detector"(env) {
     const { address, open } = await account(env);
     await pay(env, address, 1n);

@@ -95,4 +95,9 @@ test("the binaries install with cargo, and find a payment together", async (t) =
     payments.map((payment) => [payment.height, payment.amount]),
     [[height, 12_345]],
   );
+
+  // Only test builds know the toy ring.
+  const toy = `${services.detectorUrl}/v1/subscribe?parameters=insecure&from=1`;
+  const refusal = await (await fetch(toy, { method: "POST", body: "" })).json();
+  assert.match(refusal.message, /unknown parameters/);
 });
