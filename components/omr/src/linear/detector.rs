@@ -8,6 +8,9 @@ use crate::compact::{Clue, KEPT, MODULUS};
 
 const N: usize = PARAMETERS.degree;
 const PRIME: u32 = PARAMETERS.primes[0];
+/// This many coefficients of a key go over every pack before the next ones do. They stay in the L2 cache
+/// meanwhile, which the whole key would not.
+const SLICE: usize = N / 2;
 
 /// The size of one pack's index, in 32-bit words: the 64 transformed plaintexts Pᵢ, then ⌊Q·b / t⌋.
 pub const INDEX_WORDS: usize = (PARTS + 1) * N;
@@ -56,23 +59,37 @@ impl Detector {
         index
     }
 
-    /// Appends one pack's digest: Σ Pᵢ·keyᵢ + b, rounded.
-    pub fn digest(&self, key: &DetectionKey, index: &[u32], out: &mut Vec<u8>) {
-        for (polynomial, bits) in self.decrypt_clues(key, index).iter().zip(PARAMETERS.reply_bits) {
-            self.0.round(polynomial, bits, out);
+    /// Appends the digest of each pack with one of these indexes: Σ Pᵢ·keyᵢ + b, rounded. A few packs at a
+    /// time are quicker than one.
+    pub fn digest(&self, key: &DetectionKey, indexes: &[&[u32]], out: &mut Vec<u8>) {
+        for ciphertext in self.decrypt_clues(key, indexes) {
+            for (polynomial, bits) in ciphertext.iter().zip(PARAMETERS.reply_bits) {
+                self.0.round(polynomial, bits, out);
+            }
         }
     }
 
-    pub(super) fn decrypt_clues(&self, key: &DetectionKey, index: &[u32]) -> [Vec<u32>; 2] {
-        let (plaintexts, b) = index.split_at(PARTS * N);
-        let terms = plaintexts.chunks_exact(N).zip(&key.0);
-        let terms: Vec<Term> =
-            terms.map(|(factor, [c0, c1])| Term { factor, ciphertext: [c0, c1] }).collect();
-        let [mut c0, mut c1] = [vec![0; N], vec![0; N]];
-        self.0.accumulate([&mut c0, &mut c1], &terms);
-        self.0.backward(&mut c0);
-        self.0.backward(&mut c1);
-        self.0.add(&mut c0, b);
-        [c0, c1]
+    pub(super) fn decrypt_clues(
+        &self,
+        key: &DetectionKey,
+        indexes: &[&[u32]],
+    ) -> Vec<[Vec<u32>; 2]> {
+        let mut sums = vec![[vec![0; N], vec![0; N]]; indexes.len()];
+        for start in (0..N).step_by(SLICE) {
+            let slice = || start..start + SLICE;
+            for ([c0, c1], index) in sums.iter_mut().zip(indexes) {
+                let terms = index.chunks_exact(N).zip(&key.0).map(|(factor, [c0, c1])| Term {
+                    factor: &factor[slice()],
+                    ciphertext: [&c0[slice()], &c1[slice()]],
+                });
+                self.0.accumulate([&mut c0[slice()], &mut c1[slice()]], &terms.collect::<Vec<_>>());
+            }
+        }
+        for ([c0, c1], index) in sums.iter_mut().zip(indexes) {
+            self.0.backward(c0);
+            self.0.backward(c1);
+            self.0.add(c0, &index[PARTS * N..]);
+        }
+        sums
     }
 }

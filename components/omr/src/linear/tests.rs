@@ -31,7 +31,7 @@ fn digest(scene: &Scene, isa: Isa) -> Vec<u8> {
     scene
         .clues
         .chunks(PACK_ROWS)
-        .for_each(|pack| detector.digest(&key, &detector.index(pack), &mut digest));
+        .for_each(|pack| detector.digest(&key, &[&detector.index(pack)], &mut digest));
     digest
 }
 
@@ -66,7 +66,11 @@ fn the_kernel_computes_what_stock_fhe_does() {
 
     let detector = Detector::new(Isa::detect());
     let ours = detector
-        .decrypt_clues(&detector.detection_key(&scene.key).unwrap(), &detector.index(&scene.clues));
+        .decrypt_clues(
+            &detector.detection_key(&scene.key).unwrap(),
+            &[&detector.index(&scene.clues)],
+        )
+        .remove(0);
     assert_eq!(oracle.decrypt(&oracle.ciphertext(&ours)), stock);
     for (power, &value) in stock.iter().enumerate() {
         let in_the_clear =
