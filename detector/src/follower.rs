@@ -28,9 +28,12 @@ pub(crate) fn follow(
     poll: Duration,
     stop: &Receiver<()>,
 ) {
-    let mut pause = Duration::ZERO;
+    let (mut pause, mut is_checked) = (Duration::ZERO, false);
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-        let outcome = step(store, source, metrics);
+        // A node that comes back may be another.
+        let checked = if is_checked { Ok(()) } else { source.check_network(store.network()) };
+        let outcome = checked.and_then(|()| step(store, source, metrics));
+        is_checked = outcome.is_ok();
         metrics.following.set(outcome.is_ok().into());
         pause = match outcome {
             Ok(true) => Duration::ZERO,

@@ -2,6 +2,7 @@
 
 use std::{
     net::{SocketAddr, TcpListener},
+    panic::{self, AssertUnwindSafe},
     sync::{Arc, mpsc},
     thread::{self, JoinHandle},
 };
@@ -38,7 +39,6 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.stop = None;
         for thread in self.threads.drain(..) {
-            // A panic has been printed already.
             let _ = thread.join();
         }
     }
@@ -76,21 +76,32 @@ pub fn start(config: &Config) -> Result<Running> {
         http::router(config, store.clone(), subscriptions.clone(), digests, metrics.clone())
     };
     let (swept, poll) = (store.clone(), config.poll_interval);
+    let watched = metrics.clone();
     let threads = vec![
-        thread::spawn(move || match dispatcher {
+        spawn(&watched, move || match dispatcher {
             Some(dispatcher) => dispatcher.run(&subscriptions, poll, &working),
             None => worker::work(&subscriptions, &pool, poll, working),
         }),
-        thread::spawn(move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
-        thread::spawn(move || runtime.block_on(http::serve(listener, router, serving))),
-        thread::spawn(move || sweep::run(swept.board(), || swept.tip().rows, &orders)),
+        spawn(&watched, move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
+        spawn(&watched, move || runtime.block_on(http::serve(listener, router, serving))),
+        spawn(&watched, move || sweep::run(swept.board(), || swept.tip().rows, &orders)),
     ];
     Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
 }
 
+/// Starts a thread whose panic shows in the detector's health.
+fn spawn(metrics: &Metrics, work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
+    let panics = metrics.panics.clone();
+    thread::spawn(move || {
+        if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
+            panics.inc();
+        }
+    })
+}
+
 fn open_store(config: &Config, source: &mut dyn Source) -> Result<Store> {
     match source.check_network(config.network) {
-        // The follower takes no block that does not extend the folder's chain.
+        // The follower checks again.
         Err(error @ Error::Source(_)) if Manifest::is_in(&config.data_dir) => {
             tracing::warn!(%error, "starting without the node");
         }

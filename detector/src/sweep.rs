@@ -17,7 +17,7 @@ use crate::{
 /// The digests that share a sweep. Each key takes a megabyte of the processor's cache.
 const MAX_RIDERS: usize = 16;
 /// The packs that a thread reads and then gives to each key in turn: half a megabyte each.
-const GROUP: usize = 8;
+const GROUP: usize = 16;
 /// The packs for each thread between two chances to join or leave.
 const LEG: u64 = 64;
 
@@ -47,15 +47,16 @@ pub(crate) fn run(board: &Board, committed: impl Fn() -> u64, orders: &Receiver<
 
 fn sweep(board: &Board, committed: &impl Fn() -> u64, orders: &Receiver<Order>) {
     let leg_packs = LEG * rayon::current_num_threads() as u64;
-    let (mut riders, mut position) = (Vec::<Rider>::new(), 0);
+    let (mut waiting, mut riders, mut position) = (Vec::<Order>::new(), Vec::<Rider>::new(), 0);
     loop {
-        let first = if riders.is_empty() { orders.recv().ok() } else { None };
-        if riders.is_empty() && first.is_none() {
-            return;
+        if waiting.is_empty() && riders.is_empty() {
+            let Ok(order) = orders.recv() else { return };
+            waiting.push(order);
         }
-        let joining = first.into_iter().chain(orders.try_iter());
-        let joining = joining.filter(|order| !order.reply.is_closed());
-        let joining: Vec<Order> = joining.take(MAX_RIDERS - riders.len()).collect();
+        waiting.extend(orders.try_iter());
+        waiting.retain(|order| !order.reply.is_closed());
+        let joining: Vec<Order> =
+            waiting.drain(..waiting.len().min(MAX_RIDERS - riders.len())).collect();
         riders.par_extend(
             joining.into_par_iter().filter_map(|order| Rider::new(board, order, leg_packs)),
         );
@@ -108,7 +109,8 @@ fn ride(board: &Board, leg: Range<u64>, committed: u64, riders: &mut [&mut Rider
     let keys: Vec<_> = riders.iter().map(|rider| (&rider.key, rider.part_of(&leg))).collect();
     let Some(start) = keys.iter().map(|(_, part)| part.start).min() else { return };
     let end = keys.iter().map(|(_, part)| part.end).fold(start, u64::max);
-    let size = GROUP.min(riders.len());
+    // Alone, a pack is best used as soon as it has been read.
+    let size = if riders.len() == 1 { 1 } else { GROUP };
     let firsts: Vec<u64> = (start..end).step_by(size).collect();
     let group = |first| board.digests(first..end.min(first + size as u64), committed, &keys);
     match (firsts.into_par_iter().map(group).collect::<Result<Vec<_>>>(), riders) {

@@ -45,6 +45,9 @@ enum Benchmark {
 fn start_logs(format: Option<LogFormat>) {
     let filter =
         EnvFilter::try_from_default_env().unwrap_or_else(|_| "zcash_omr_detector=info".into());
+    // At their lower levels, these clients show the credentials that they send.
+    let quiet = ["async_nats=warn", "ureq=warn", "ureq_proto=warn"];
+    let filter = quiet.into_iter().flat_map(str::parse).fold(filter, EnvFilter::add_directive);
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // A log that cannot be written, as on a full disk, is no reason to stop.
     let logs = logs.with_target(false).log_internal_errors(false);

@@ -91,21 +91,28 @@ impl Round<'_> {
                 due.batches.iter().skip(first).take(TURN).map(move |batch| (due, batch))
             })
         });
-        let mut needed = HashSet::new();
-        for (due, batch) in turns {
-            if !wanted() {
-                return Err(Error::Cancelled);
-            }
-            let job = self.job(due, batch);
-            if self.stored.contains(&job.vector) {
-                self.collect(due, batch, &job)?;
-            } else {
-                self.offer(due, batch, &job)?;
-                needed.extend([job.key, job.clues]);
+        let jobs = turns.map(|(due, batch)| (due, batch, self.job(due, batch)));
+        let (done, open): (Vec<_>, Vec<_>) =
+            jobs.partition(|(_, _, job)| self.stored.contains(&job.vector));
+        for (due, batch, job) in &done {
+            self.collect(due, batch, job)?;
+        }
+        // Before anything is added, so that a full store empties. A worker drops a job whose objects are
+        // gone, as after a reorg or an unsubscription.
+        let needed: HashSet<_> =
+            open.iter().flat_map(|(_, _, job)| [&job.key, &job.clues]).collect();
+        let mut unneeded = self.stored.iter().filter(|name| !needed.contains(name));
+        unneeded.try_for_each(|name| self.nats.delete(name))?;
+
+        // A job whose files cannot be read holds up no other.
+        let mut outcome = Ok(());
+        for (due, batch, job) in open.iter().take_while(|_| wanted()) {
+            match self.offer(due, batch, job) {
+                Err(error @ Error::Nats(_)) => return Err(error),
+                offered => outcome = outcome.and(offered),
             }
         }
-        // A worker drops a job whose objects are gone, as after a reorg or an unsubscription.
-        self.stored.difference(&needed).try_for_each(|name| self.nats.delete(name))
+        outcome
     }
 
     fn job(&self, due: &Due, (number, seal): &Sealed) -> Job {

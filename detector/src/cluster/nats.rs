@@ -12,6 +12,7 @@ use async_nats::{
     },
 };
 use futures_util::TryStreamExt;
+use percent_encoding::percent_decode_str;
 use tokio::{io::AsyncReadExt, runtime::Runtime, task::JoinHandle};
 
 use super::Job;
@@ -46,21 +47,28 @@ pub(super) struct Nats {
 }
 
 impl Nats {
-    /// The URLs can hold a password, so no message repeats them.
+    /// The URLs can hold a password, so no message repeats them, and the client gets them without it.
     pub(super) fn connect(urls: &str) -> Result<Self> {
-        let servers = urls.split(',').map(|url| url.trim().parse::<ServerAddr>().ok());
-        let servers: Vec<_> = servers.collect::<Option<_>>().ok_or_else(|| {
-            Error::Config(
-                "a NATS URL looks like nats://HOST:4222 or tls://USER:PASSWORD@HOST".into(),
-            )
-        })?;
-        let options = match (servers[0].username(), servers[0].password()) {
-            (Some(user), Some(password)) => {
-                ConnectOptions::with_user_and_password(user.into(), password.into())
-            }
-            (Some(token), None) => ConnectOptions::with_token(token.into()),
+        let parse =
+            |url: &str| url.trim().parse().ok().filter(|url: &ServerAddr| !url.host().is_empty());
+        let servers: Vec<_> =
+            urls.split(',').map(parse).collect::<Option<_>>().ok_or_else(|| {
+                Error::Config(
+                    "a NATS URL looks like nats://HOST:4222 or tls://USER:PASSWORD@HOST".into(),
+                )
+            })?;
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let options = match (servers[0].username().map(decode), servers[0].password().map(decode)) {
+            (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
+            (Some(token), None) => ConnectOptions::with_token(token),
             _ => ConnectOptions::new(),
         };
+        let bare = |server: ServerAddr| {
+            let mut url = server.into_inner();
+            let _ = (url.set_password(None), url.set_username(""));
+            ServerAddr::from_url(url).map_err(failed)
+        };
+        let servers: Vec<_> = servers.into_iter().map(bare).collect::<Result<_>>()?;
         let options =
             options.retry_on_initial_connect().event_callback(async |event| match event {
                 Event::Connected => tracing::info!("connected to NATS"),
@@ -123,9 +131,10 @@ pub(super) struct Session<'a> {
 impl Session<'_> {
     /// The objects whose names start with `prefix`.
     pub(super) fn list(&self, prefix: &str) -> Result<HashSet<String>> {
-        let list = self.nats.wait(self.objects.list())?.map_ok(|object| object.name);
-        let mut names: HashSet<String> = self.nats.wait(list.try_collect())?;
-        names.retain(|name| name.starts_with(prefix));
+        let (mut list, mut names) = (self.nats.wait(self.objects.list())?, HashSet::new());
+        while let Some(object) = self.nats.wait(list.try_next())? {
+            names.extend(Some(object.name).filter(|name| name.starts_with(prefix)));
+        }
         Ok(names)
     }
 

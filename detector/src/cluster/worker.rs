@@ -1,6 +1,7 @@
 //! `omr-detector worker`. It keeps nothing, so any number can come and go.
 
 use std::{
+    panic::{self, AssertUnwindSafe},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -24,6 +25,7 @@ use crate::{
 const ERROR_PAUSE: Duration = Duration::from_secs(2);
 /// How often to try to store a result, which is worth a minute of work, before giving the job up.
 const PUT_ATTEMPTS: usize = 10;
+const GET_ATTEMPTS: i64 = 3;
 
 /// A worker at work. Dropping it hands back its job, and stops it.
 pub(crate) struct Worker {
@@ -38,7 +40,9 @@ impl Worker {
             Bench { is_wanted: is_wanted.clone(), circuits: Circuits::default(), key: None };
         let thread = thread::spawn(move || {
             while bench.is_wanted() {
-                if let Err(error) = nats.open().and_then(|nats| bench.work(&nats)) {
+                // After a panic, which has been printed, the job goes to whoever is next.
+                let work = AssertUnwindSafe(|| nats.open().and_then(|nats| bench.work(&nats)));
+                if let Ok(Err(error)) = panic::catch_unwind(work) {
                     tracing::error!(%error, "cannot work; will try again");
                     thread::sleep(ERROR_PAUSE);
                 }
@@ -51,7 +55,6 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.is_wanted.store(false, Ordering::Relaxed);
-        // A panic has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
@@ -75,7 +78,7 @@ impl Bench {
                 continue;
             };
             tracing::info!(attempt = claim.attempt(), "took a job");
-            match claim.job().and_then(|job| self.run(nats, &job)) {
+            match claim.job().and_then(|job| self.run(nats, &job, claim.attempt())) {
                 Ok(()) => tracing::info!("finished a job"),
                 Err(Error::Cancelled) => return claim.release(),
                 // No other worker would do better. If the job is still due, it is offered again.
@@ -87,22 +90,29 @@ impl Bench {
         Ok(())
     }
 
-    fn run(&mut self, nats: &Session, job: &Job) -> Result<()> {
+    fn run(&mut self, nats: &Session, job: &Job, attempt: i64) -> Result<()> {
         if nats.has(&job.vector)? || !nats.has(&job.key)? || !nats.has(&job.clues)? {
             return Ok(());
         }
         let parameters = constant_parameters(&job.parameters)
             .ok_or_else(|| Error::BadRequest("this release does not know its parameters".into()))?;
+        let get = |name: &str| {
+            nats.get(name).inspect_err(|_| {
+                // It may be damaged, and the detector puts again only what is not there.
+                if attempt >= GET_ATTEMPTS {
+                    let _ = nats.delete(name);
+                }
+            })
+        };
         let circuit = self.circuits.get(parameters);
         let key = match self.key.take().filter(|(name, _)| *name == job.key) {
             Some((_, key)) => key,
             None => {
-                let key = nats.get(&job.key)?;
+                let key = get(&job.key)?;
                 circuit.match_key(|chunk| chunk_of(&parameters, &key, chunk))?
             }
         };
-        let vector =
-            circuits::match_vector(&circuit, &key, nats.get(&job.clues)?, || self.is_wanted())?;
+        let vector = circuits::match_vector(&circuit, &key, get(&job.clues)?, || self.is_wanted())?;
         self.key = Some((job.key.clone(), key));
         let mut attempts = 1..PUT_ATTEMPTS;
         loop {

@@ -100,7 +100,7 @@ pub(crate) fn router(
         })
         .layer(cors)
         // The operator's routes, which no page may read.
-        .route("/healthz", get(async || "ok\n"))
+        .route("/healthz", get(operations::health))
         .route("/readyz", get(operations::readiness))
         .route("/metrics", get(operations::metrics))
         .with_state(app)

@@ -1,4 +1,4 @@
-//! Readiness and metrics.
+//! Health, readiness and metrics.
 
 use std::time::Instant;
 
@@ -11,15 +11,24 @@ use axum::{
 
 use super::{Shared, problem::Refusal};
 
-/// A detector this many blocks behind its node is still ready.
+/// A detector this many blocks from its node is still ready.
 const MAX_LAG: i64 = 10;
 
+pub(super) async fn health(State(app): Shared) -> Result<&'static str, Refusal> {
+    let cause = "part of the detector has stopped: restart it, and report what its log says";
+    let failed = || Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", cause);
+    (app.metrics.panics.get() == 0).then_some("ok\n").ok_or_else(failed)
+}
+
 pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusal> {
+    health(State(app.clone())).await?;
     let (ours, theirs) = (i64::from(app.store.tip().height), app.metrics.node_height.get());
     let cause = if theirs - ours > MAX_LAG {
         format!("indexing: at height {ours} of {theirs}")
     } else if app.metrics.following.get() == 0 {
         "not following the chain: the log has the cause".into()
+    } else if ours - theirs > MAX_LAG {
+        format!("the node is behind: at height {theirs} of {ours}")
     } else {
         return Ok("ready\n");
     };

@@ -146,7 +146,8 @@ impl Board {
         let digests = |(key, wanted): &(&DetectionKey, Range<u64>)| {
             let mut digests = Vec::with_capacity(segments.len() * linear::PACK_DIGEST_BYTES);
             let segments = packs.clone().zip(&segments).filter(|(pack, _)| wanted.contains(pack));
-            segments.for_each(|(_, segment)| self.detector.digest(key, segment, &mut digests));
+            let indexes: Vec<&[u32]> = segments.map(|(_, segment)| &segment[..]).collect();
+            self.detector.digest(key, &indexes, &mut digests);
             digests
         };
         Ok(keys.iter().map(digests).collect())

@@ -171,6 +171,10 @@ impl Store {
         self.chain.read().expect("no writer panics")
     }
 
+    pub(crate) fn network(&self) -> Network {
+        self.network
+    }
+
     pub(crate) fn board(&self) -> &Board {
         &self.board
     }

@@ -2,9 +2,9 @@
 
 use std::{
     fs,
-    io::{ErrorKind, Write},
+    io::{self, ErrorKind, Write},
     path::PathBuf,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use omr::constant::Parameters;
@@ -37,14 +37,15 @@ impl Folder {
         self.remove_all(".tmp")
     }
 
+    fn files(&self, prefix: &str) -> Result<Vec<PathBuf>> {
+        let entries = fs::read_dir(&self.0).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let mut entries = entries.at(&self.0)?;
+        entries.retain(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        Ok(entries.iter().map(fs::DirEntry::path).collect())
+    }
+
     fn remove_all(&self, prefix: &str) -> Result<()> {
-        for entry in fs::read_dir(&self.0).at(&self.0)? {
-            let entry = entry.at(&self.0)?;
-            if entry.file_name().to_string_lossy().starts_with(prefix) {
-                fs::remove_file(entry.path()).at(&entry.path())?;
-            }
-        }
-        Ok(())
+        self.files(prefix)?.iter().try_for_each(|path| fs::remove_file(path).at(path))
     }
 
     /// Deletes the subscription. Its terms go first, so that a part that is left counts as expired.
@@ -90,16 +91,30 @@ impl Folder {
             .ok_or(Error::UnknownSubscription)
     }
 
-    /// Also marks the subscription as used.
     pub(super) fn set_terms(&self, terms: &Terms) -> Result<()> {
         fs::create_dir_all(&self.0).at(&self.0)?;
         self.write("terms", serde_json::to_vec(terms).expect("plain data"))
     }
 
-    pub(super) fn idle_for(&self) -> Duration {
-        fs::metadata(self.0.join("terms"))
-            .and_then(|file| file.modified())
-            .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+    /// Marks the subscription as used, which works on a full disk too.
+    pub(super) fn touch(&self) -> Result<()> {
+        let path = self.0.join("terms");
+        let file = fs::File::options().append(true).open(&path);
+        file.and_then(|file| file.set_modified(SystemTime::now())).at(&path)
+    }
+
+    /// Whether it has been unused for `expiry`, or for `upload_expiry` with a key that was never whole.
+    pub(super) fn has_expired(&self, expiry: Duration, upload_expiry: Duration) -> Result<bool> {
+        let (path, parameters) = match self.terms() {
+            Err(Error::UnknownSubscription) => return Ok(true),
+            terms => (self.0.join("terms"), terms?.1),
+        };
+        let used = fs::metadata(&path).and_then(|file| file.modified()).at(&path)?;
+        let idle = used.elapsed().unwrap_or_default();
+        Ok(idle >= expiry
+            || idle >= upload_expiry
+                && self.files("batch-")?.is_empty()
+                && self.files("chunk-")?.len() < parameters.chunks())
     }
 
     pub(super) fn missing_chunks(&self, parameters: &Parameters) -> Vec<usize> {

@@ -7,7 +7,7 @@ mod tokens;
 pub(crate) mod worker;
 
 use std::{
-    fs,
+    fs, io,
     path::PathBuf,
     sync::{
         Arc, Mutex, MutexGuard,
@@ -85,23 +85,36 @@ impl Subscriptions {
         Ok((Folder(self.root.join(hex::encode(name))), rest))
     }
 
+    fn folders(&self) -> Result<Vec<Folder>> {
+        let entries = fs::read_dir(&self.root).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let paths = entries.at(&self.root)?.into_iter().map(|entry| entry.path());
+        Ok(paths.filter(|path| path.is_dir()).map(Folder).collect())
+    }
+
     /// Deletes the subscriptions that have expired, and lists the rest.
     fn live(&self) -> Result<Vec<Folder>> {
         let _changing = self.changing();
         let mut live = Vec::new();
-        for entry in fs::read_dir(&self.root).at(&self.root)? {
-            let folder = Folder(entry.at(&self.root)?.path());
-            let complete = folder
-                .terms()
-                .is_ok_and(|(_, parameters)| folder.missing_chunks(&parameters).is_empty());
-            let expiry = if complete { self.expiry } else { self.expiry.min(UPLOAD_EXPIRY) };
-            if folder.idle_for() < expiry {
-                live.push(folder);
-            } else {
+        for folder in self.folders()? {
+            if folder.has_expired(self.expiry, UPLOAD_EXPIRY)? {
                 folder.delete()?;
+            } else {
+                live.push(folder);
             }
         }
         Ok(live)
+    }
+
+    /// Finds a place for one more subscription, if need be that of one whose token is void.
+    fn make_room(&self) -> Result<()> {
+        let (folders, tokens) = (self.folders()?, Tokens::read(self.tokens_file.as_deref())?);
+        if folders.len() < self.limit {
+            return Ok(());
+        }
+        let is_void = |folder: &&Folder| {
+            folder.terms().is_ok_and(|(terms, _)| tokens.admit(terms.token).is_err())
+        };
+        folders.iter().find(is_void).ok_or(Error::SubscriptionsFull)?.delete()
     }
 
     /// Creates or renews a subscription, to be worked on from `first_batch` at the latest.
@@ -114,14 +127,14 @@ impl Subscriptions {
     ) -> Result<()> {
         let _changing = self.changing();
         let first_batch = match folder.terms() {
-            Ok((terms, _)) if terms.parameters == name => terms.first_batch.min(first_batch),
-            Ok(_) => return Err(Error::BadRequest("the subscription has other parameters".into())),
-            Err(Error::UnknownSubscription)
-                if fs::read_dir(&self.root).at(&self.root)?.count() < self.limit =>
-            {
-                first_batch
+            Ok((terms, _)) if terms.parameters != name => {
+                return Err(Error::BadRequest("the subscription has other parameters".into()));
             }
-            Err(Error::UnknownSubscription) => return Err(Error::SubscriptionsFull),
+            Ok((terms, _)) if terms.first_batch <= first_batch && terms.token == token => {
+                return folder.touch();
+            }
+            Ok((terms, _)) => terms.first_batch.min(first_batch),
+            Err(Error::UnknownSubscription) => self.make_room().map(|()| first_batch)?,
             Err(error) => return Err(error),
         };
         folder.set_terms(&Terms { parameters: name.into(), first_batch, token })

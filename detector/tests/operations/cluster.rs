@@ -13,7 +13,7 @@ use zcash_omr_tests::{
 
 use crate::{BINARY, Served, constant, serve, subscription_files};
 
-const PASSWORD: &str = "a-long-password";
+const PASSWORD: &str = "a-long-password=";
 
 struct Nats {
     address: String,
@@ -37,10 +37,14 @@ impl Nats {
         Self { address, monitor: ports["monitoring"][0].as_str().unwrap().into(), process }
     }
 
-    fn stored_bytes(&self) -> u64 {
+    /// The messages and bytes in one of its streams.
+    fn holds(&self, name: &str) -> Option<(u64, u64)> {
         let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        let mut response = agent.get(format!("{}/jsz", self.monitor)).call().unwrap();
-        response.body_mut().read_json::<Value>().unwrap()["bytes"].as_u64().unwrap()
+        let mut response = agent.get(format!("{}/jsz?streams=true", self.monitor)).call().ok()?;
+        let report: Value = response.body_mut().read_json().ok()?;
+        let streams = report["account_details"][0]["stream_detail"].as_array()?;
+        let state = &streams.iter().find(|stream| stream["name"] == name)?["state"];
+        state["messages"].as_u64().zip(state["bytes"].as_u64())
     }
 }
 
@@ -74,7 +78,12 @@ fn a_dead_worker_and_a_restart_of_nats_change_nothing() {
     assert!(waiting.to_string().contains("5 more batches"), "{waiting}");
     let mut twin = Wallet::restore(account(1), &wallet.save()).unwrap();
 
-    let worker = |_| Daemon::start(Command::new(BINARY).args(["worker", "--nats-url", &url]));
+    wait_for("the jobs", || nats.holds("omr-v1-jobs").filter(|&(jobs, _)| jobs == 5));
+    let worker = |_| {
+        Daemon::start(
+            Command::new(BINARY).args(["worker", "--nats-url", &url]).env("RUST_LOG", "trace"),
+        )
+    };
     let mut workers: Vec<Daemon> = (0..3).map(worker).collect();
     drop(workers.remove(busy(&workers)));
     busy(&workers);
@@ -86,11 +95,13 @@ fn a_dead_worker_and_a_restart_of_nats_change_nothing() {
     assert_eq!(amounts(&wallet), [1, 2, 3, 4, 5]);
     assert!(workers.iter().any(|worker| count(worker, "attempt=2") > 0));
     assert_eq!(detector.metric("omr_jobs_done_total"), Some(5));
-    wait_for("the keys to leave NATS", || (nats.stored_bytes() < 100_000).then_some(()));
+    wait_for("the keys to leave NATS", || {
+        nats.holds("omr-v1-objects").filter(|&(_, bytes)| bytes < 500_000)
+    });
     for worker in &mut workers {
-        assert!(worker.terminate().success() && !worker.output().contains(PASSWORD));
+        assert!(worker.terminate().success() && !worker.output().contains("long-password"));
     }
-    assert!(!detector.process.output().contains(PASSWORD));
+    assert!(!detector.process.output().contains("long-password"));
 
     let single = Served::start(&mut serve(&node.url(), alone.path()));
     single.catch_up(&chain);

@@ -50,36 +50,48 @@ fn killed_fifty_times_it_gives_the_answers_of_a_clean_run() {
     let pause =
         |most_ms: u64| thread::sleep(Duration::from_micros(rand::random_range(0..1000 * most_ms)));
 
-    // While it creates the folder, opens it, and indexes. If it gets to the end, it starts over.
+    // While it creates the folder, opens it, and indexes. At the end of the chain it starts over.
+    let check = |detector: Served| {
+        detector.catch_up(&chain);
+        assert!(!detector.process.output().contains("damaged"));
+        for (request, answer) in &expected {
+            assert!(detector.send(&request.path, &request.body).1 == *answer, "{}", request.path);
+        }
+    };
     let mut kills = 0;
     while kills < 35 {
-        let mut process = Daemon::start(&mut serve(&node.url(), killed.path()));
-        if kills % 5 != 0 {
-            process.word_after("listening on ");
-        }
-        pause(150);
-        if process.output().contains("percent=100") {
-            drop(process);
-            fs::remove_dir_all(killed.path()).unwrap();
+        if kills % 7 == 0 {
+            let _starting = Daemon::start(&mut serve(&node.url(), killed.path()));
+            pause(50);
         } else {
-            kills += 1;
+            let detector = Served::start(&mut serve(&node.url(), killed.path()));
+            pause(40);
+            if detector.status().tip_height == chain.height() {
+                check(detector);
+                fs::remove_dir_all(killed.path()).unwrap();
+                continue;
+            }
         }
+        kills += 1;
     }
-    let mut detector = Served::start(&mut serve(&node.url(), killed.path()));
-    detector.catch_up(&chain);
-    assert!(!detector.process.output().contains("damaged"));
-    for (request, answer) in &expected {
-        assert!(detector.send(&request.path, &request.body).1 == *answer, "{}", request.path);
-    }
-    assert!(detector.process.terminate().success());
+    check(Served::start(&mut serve(&node.url(), killed.path())));
 
     // While it stores a key, on a chain with no full batch to work on.
     let empty = DemoChain::new();
     let node = empty.serve("127.0.0.1:0").unwrap();
     let upload = exchanges(&Served::start(&mut serve(&node.url(), early.path())), constant());
     let folder = TempDir::new().unwrap();
-    for _ in 0..15 {
+    let resume = || {
         let detector = Served::start(&mut serve(&node.url(), folder.path()));
+        for (request, _) in &upload {
+            assert_eq!(detector.send(&request.path, &request.body).0, 200);
+        }
+        assert_eq!(subscription_files(folder.path()), subscription_files(early.path()));
+        assert!(key_of(folder.path()) == key_of(early.path()));
+        detector
+    };
+    for _ in 0..15 {
+        let detector = resume();
         let (url, agent) = (detector.url(), ureq::Agent::config_builder().proxy(None).build());
         let send = |path: &str, body: &[u8]| agent.new_agent().post(url.clone() + path).send(body);
         let subscribe = &upload[1].0;
@@ -97,12 +109,7 @@ fn killed_fifty_times_it_gives_the_answers_of_a_clean_run() {
             drop(detector);
         });
     }
-    let detector = Served::start(&mut serve(&node.url(), folder.path()));
-    for (request, _) in &upload {
-        assert_eq!(detector.send(&request.path, &request.body).0, 200);
-    }
-    assert_eq!(subscription_files(folder.path()), subscription_files(early.path()));
-    assert!(key_of(folder.path()) == key_of(early.path()));
+    resume();
 }
 
 #[test]
@@ -141,7 +148,7 @@ fn with_its_node_down_or_slow_it_serves_what_it_has_and_then_catches_up() {
     // It accepts connections, and never answers.
     let silent = TcpListener::bind(&url["http://".len()..]).unwrap();
     let mut detector = Served::start(serve(&url, folder.path()).arg("--rpc-timeout-ms=500"));
-    detector.process.word_after("getblockcount: timeout");
+    detector.process.word_after("getblockhash: timeout");
     assert_eq!((readiness(&detector), amounts(&detector.detect(account(1)))), (503, vec![1, 2]));
 
     drop(silent);

@@ -100,7 +100,8 @@ fn a_subscription_needs_a_token_that_is_valid_now() {
     assert_eq!(digest(), 400);
     fs::write(&tokens, "second-token-0123456789\n").unwrap();
     assert_eq!((digest(), subscribe("Bearer first-token-0123456789", 1).0), (401, 401));
-    assert_eq!(subscribe("Bearer second-token-0123456789", 1).0, 200);
+    // The one place goes to a wallet whose token is valid.
+    assert_eq!((subscribe("Bearer second-token-0123456789", 2).0, digest()), (200, 404));
     assert!(!detector.process.output().contains("-token-"));
 }
 

@@ -40,6 +40,7 @@ fn a_bad_file_is_refused_with_the_cause_and_none_of_its_secrets() {
         ("--config", "max-queue = 1.5", "whole number"),
         ("--config", "\nnats-url = \"nats://me:SECRET@host", "line 2"),
         ("--config", "nats-url = 'ftp://me:SECRET@host'", "a NATS URL"),
+        ("--config", "nats-url = ''", "a NATS URL"),
         ("--config", "blocks-dir = 'blocks'", "one source"),
         ("--config", &" ".repeat(2 << 20), "over the limit"),
         ("--tokens-file", "# Ours\nSECRET", "line 2"),

@@ -12,7 +12,9 @@ use crate::{Served, serve};
 #[test]
 fn digests_that_share_a_sweep_are_those_that_each_would_get_alone() {
     let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
+    chain.mine(vec![payment(1, 1)]);
     chain.mine_synthetic(20_000);
+    chain.mine(vec![payment(2, 2)]);
     let node = chain.serve("127.0.0.1:0").unwrap();
     // With one thread a leg is 64 packs, so these ranges take one or two. The oldest are on disk.
     let mut command = serve(&node.url(), folder.path());
@@ -23,7 +25,9 @@ fn digests_that_share_a_sweep_are_those_that_each_would_get_alone() {
         let keep = |request: &Request, _: &mut Vec<u8>| {
             keys.extend(request.path.contains("/digest").then(|| request.body.clone()));
         };
-        detector.sync_with(&mut Wallet::new(account(number), 1), oblivious(), keep).unwrap();
+        let mut wallet = Wallet::new(account(number), 1);
+        detector.sync_with(&mut wallet, oblivious(), keep).unwrap();
+        assert_eq!(amounts(&wallet), [u64::from(number)]);
     }
     let (tip, hash) = (chain.height(), detector.status().tip_hash);
     let ask = |number: u32| {
