@@ -13,7 +13,7 @@ export async function checkJob({ rpcUrl, detectorUrl }, job) {
   const report = await job({ rpcUrl, detectorUrl, seed, amount, memo });
 
   assert.deepEqual(report.payments, [{ txid: report.txid, amount, memo }]);
-  assert.deepEqual(report.phases, ["checking", "detecting", "fetching"]);
+  assert.deepEqual(report.phases, ["checking", "detecting", "fetching", "tracking"]);
   assert.match(report.uri, /^zcash:uregtest1/);
   assert.match(report.svg, /^<svg .*<path d="M.*<\/svg>$/);
   const { data, width, height } = PNG.sync.read(Buffer.from(report.png, "hex"));
