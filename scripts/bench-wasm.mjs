@@ -185,7 +185,7 @@ async function main() {
   const fewest = ROWS_PER_PAYMENT * AMOUNTS.length;
   assert.ok(Number.isInteger(ROWS) && ROWS >= fewest, `BENCH_ROWS must be at least ${fewest}`);
   const sdk = await import("zcash-omr");
-  const wasm = readFileSync(new URL("../sdk-wasm/generated/core_bg.wasm", import.meta.url));
+  const wasm = readFileSync(new URL("../sdk-wasm/generated/wallet_bg.wasm", import.meta.url));
   const address = await (await sdk.deriveKeys(SEED, { network: "regtest" })).address();
   const clueMs = await measureClue(sdk, address);
 

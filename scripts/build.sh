@@ -6,10 +6,16 @@ source "$(dirname "$0")/lib.sh"
 ensure_node_modules
 
 sources=(Cargo.toml Cargo.lock components/*/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
-wasm=sdk-wasm/generated/core_bg.wasm
+# The last of the modules to be built.
+wasm=sdk-wasm/generated/vault_bg.wasm
 if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ]; then
   ensure_rust_targets wasm32-unknown-unknown
-  have wasm-pack || cargo install wasm-pack --version 0.14.0 --locked --debug --root "$CACHE"
+  # These two tools do little work, so they are built in the quickest way, or not at all.
+  export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+  PATH="$PATH:$CACHE/wasm-pack/bin"
+  have wasm-pack ||
+    { have micromamba && micromamba create -y -q -p "$CACHE/wasm-pack" -c conda-forge --no-deps wasm-pack=0.14.0 >&2; } ||
+    cargo install wasm-pack --version 0.14.0 --locked --debug --root "$CACHE"
   # The command must be of the same version as the library.
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   PATH="$CACHE/wasm-bindgen-$version/bin:$PATH"
@@ -18,8 +24,10 @@ if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ];
       --root "$CACHE/wasm-bindgen-$version"
   # Panic messages hold source paths, which should not name the machine that built the package.
   export RUSTFLAGS="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
-  wasm-pack build sdk-wasm --profile small --target web --mode no-install --no-pack \
-    --out-dir generated --out-name core -- --locked
+  for module in wallet directory vault; do
+    wasm-pack build sdk-wasm --profile small --target web --mode no-install --no-pack \
+      --out-dir generated --out-name $module -- --locked --no-default-features --features $module
+  done
   touch $wasm
 fi
 

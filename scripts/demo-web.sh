@@ -23,6 +23,10 @@ CHAIN=$URL
 serve omr-detector --network regtest --data-dir "$WORK/detector" --rpc-url "$CHAIN" --poll-ms 250
 DETECTOR=$URL
 
+node scripts/demo-directory.mjs >"$WORK/names.csv"
+"$BIN/omr-detector" directory import "$WORK/names.csv" --data-dir "$WORK/detector" &>"$WORK/import.log" ||
+  die "$(cat "$WORK/import.log")"
+
 say "mining and indexing $ROWS synthetic rows (random ciphertexts, no proofs)"
 TIP=$("$BIN/demo-chain" mine --rpc-url "$CHAIN" --synthetic "$ROWS")
 wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
@@ -37,6 +41,7 @@ cat <<REPORT
   Detector    $DETECTOR
   Web wallet  $URL
 
-Open the web wallet in a browser. Ctrl-C stops all three, and discards the chain.
+Open the web wallet in a browser. The directory lists Corner Café, Book Shop and Tip Jar.
+Ctrl-C stops all three, and discards the chain.
 REPORT
 while sleep 1; do require_servers; done

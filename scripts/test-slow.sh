@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The constant digest at real parameters: both suites with their noise margins, and then the whole
-# product from WASM. It takes about ten CPU-minutes, so CI leaves it out.
+# The noise margins of the constant digest's suites and of the deepest vault, and then the constant digest
+# from WASM. It takes about ten CPU-minutes, so CI leaves it out.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -2,8 +2,11 @@ import { readFileSync } from "node:fs";
 
 import { defineConfig } from "tsup";
 
+const embed = (name: string): string =>
+  JSON.stringify(readFileSync(`generated/${name}_bg.wasm`, "base64"));
+
 export default defineConfig({
-  entry: ["ts/index.ts", "ts/node.ts"],
+  entry: ["ts/index.ts", "ts/directory.ts", "ts/node.ts", "ts/vault.ts"],
   format: ["esm", "cjs"],
   target: "es2020",
   platform: "neutral",
@@ -13,5 +16,9 @@ export default defineConfig({
   dts: true,
   clean: true,
   inject: ["ts/text-codec.ts"],
-  define: { WASM_BASE64: JSON.stringify(readFileSync("generated/core_bg.wasm", "base64")) },
+  define: {
+    WALLET_WASM: embed("wallet"),
+    DIRECTORY_WASM: embed("directory"),
+    VAULT_WASM: embed("vault"),
+  },
 });

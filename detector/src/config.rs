@@ -37,11 +37,17 @@ pub struct Config {
     pub max_subscriptions: usize,
     /// After how long without use a subscription is deleted. The default is 90 days.
     pub subscription_expiry: Duration,
-    /// A file of tokens, one a line, of which a subscription needs one. By default it needs none.
+    /// A file of tokens, one a line, of which a subscription or a new vault needs one. By default neither does.
     pub tokens_file: Option<PathBuf>,
     /// The NATS servers through which workers get the constant digest's jobs, with commas between
     /// them. By default the jobs run in this process.
     pub nats_url: Option<String>,
+    /// The names that one client may look up in the directory in an hour. The default is 1,024.
+    pub names_limit: Option<NonZero<u32>>,
+    /// How many vaults to host. The default is none.
+    pub max_vaults: usize,
+    /// The disk that one vault may take. The default is 300 MB, which fits the wallets' default.
+    pub vault_bytes: u64,
 }
 
 impl Config {
@@ -64,6 +70,9 @@ impl Config {
             subscription_expiry: Duration::from_secs(90 * 24 * 3600),
             tokens_file: None,
             nats_url: None,
+            names_limit: NonZero::new(1024),
+            max_vaults: 0,
+            vault_bytes: 300_000_000,
         }
     }
 }

@@ -3,6 +3,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use zcash_omr::internals::Kind;
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// Why the detector cannot start, follow the chain, or answer.
@@ -31,6 +33,14 @@ pub enum Error {
         /// The item's number.
         item: u64,
     },
+    /// An item of the directory or of a vault fails its checksum.
+    #[error("{}: item {item} is corrupt; restore its folder from a backup, or delete the folder to start anew", path.display())]
+    Lost {
+        /// The file.
+        path: PathBuf,
+        /// The item's number.
+        item: u64,
+    },
     /// A request is malformed, or asks for what the detector does not have.
     #[error("{0}")]
     BadRequest(String),
@@ -43,9 +53,24 @@ pub enum Error {
     /// The detector has as many subscriptions as its operator allows.
     #[error("this detector takes no more subscriptions: use the linear digest")]
     SubscriptionsFull,
-    /// The operator has put subscriptions behind tokens, and the request has none of them.
-    #[error("this detector gives the constant digest only for a valid token: ask its operator")]
+    /// The operator has put subscriptions and new vaults behind tokens, and the request has none of them.
+    #[error("this detector gives that only for a valid token: ask its operator")]
     TokenRequired,
+    /// The operator has not set up the directory, or vaults.
+    #[error("this detector has no {0}")]
+    NotOffered(&'static str),
+    /// A look-up's session has expired, or has already taken this step.
+    #[error("the detector has forgotten this look-up: start it again")]
+    SessionGone,
+    /// A request to a vault is not signed by the key that it names.
+    #[error("the request's signature is wrong")]
+    BadSignature,
+    /// The operator's limits leave no room for a new vault.
+    #[error("{0}")]
+    OverQuota(String),
+    /// A vault has moved on since the state that a request names.
+    #[error("another device has changed the vault")]
+    Conflict,
     /// NATS failed. It may recover.
     #[error("NATS: {0}")]
     Nats(String),
@@ -72,6 +97,11 @@ impl From<omr::constant::Error> for Error {
     fn from(cause: omr::constant::Error) -> Self {
         Self::BadRequest(cause.to_string())
     }
+}
+
+/// The payload of a request's body.
+pub(crate) fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
+    kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
 }
 
 /// Names the file in an I/O error.

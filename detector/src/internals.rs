@@ -1,4 +1,4 @@
-//! The parsers that no route reaches, for the fuzz targets. Each tells whether it took its input.
+//! What no route reaches, for the fuzz targets and the tests. Each parser tells whether it took its input.
 
 use std::{path::Path, time::Duration};
 
@@ -19,4 +19,16 @@ pub fn read_source(source: &SourceConfig) -> bool {
 /// Reads a data folder's manifest.
 pub fn read_manifest(folder: &Path) -> bool {
     Manifest::read(folder, Network::Regtest).is_ok()
+}
+
+/// Reads a file for the directory.
+pub fn read_directory(path: &Path) -> bool {
+    crate::directory::import::read(path, Network::Regtest).is_ok()
+}
+
+/// Imports it into a data folder.
+pub fn import_directory(path: &Path, data_dir: &Path) -> Result<(), crate::Error> {
+    let mut editor = crate::directory::table::Editor::open(data_dir, None)?;
+    editor.set(&crate::directory::import::read(path, editor.network)?.entries, false)?;
+    editor.commit().map(drop)
 }

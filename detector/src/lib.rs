@@ -11,12 +11,15 @@ mod block;
 pub mod cli;
 mod cluster;
 mod config;
+mod directory;
 mod error;
+mod files;
 mod follower;
 mod http;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod item_file;
 mod memory;
 mod metrics;
 mod service;
@@ -25,6 +28,8 @@ mod store;
 mod subscriptions;
 mod sweep;
 mod text;
+mod tokens;
+mod vaults;
 
 pub use config::Config;
 pub use error::Error;

@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 use crate::{
     Config,
     cluster::Dispatcher,
+    directory::Directory,
     error::{Error, Result},
     follower, http,
     metrics::Metrics,
@@ -61,6 +62,7 @@ pub fn start(config: &Config) -> Result<Running> {
     let mut source = config.source.open(config.rpc_timeout)?;
     let (store, metrics) = (Arc::new(open_store(config, &mut *source)?), Arc::new(Metrics::new()));
     let subscriptions = Arc::new(Subscriptions::open(config, store.clone(), metrics.clone())?);
+    let directory = Directory::open(&config.data_dir, config.network)?;
     let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, &config.data_dir));
     let dispatcher = dispatcher.transpose()?;
     // A pool of its own, so that a request never queues behind a minute of phase 1.
@@ -73,7 +75,14 @@ pub fn start(config: &Config) -> Result<Running> {
     let ((stop_working, working), (digests, orders)) = (mpsc::channel(), mpsc::channel());
     let router = {
         let _context = runtime.enter();
-        http::router(config, store.clone(), subscriptions.clone(), digests, metrics.clone())
+        http::router(
+            config,
+            store.clone(),
+            subscriptions.clone(),
+            digests,
+            metrics.clone(),
+            directory,
+        )
     };
     let (swept, poll) = (store.clone(), config.poll_interval);
     let watched = metrics.clone();

@@ -6,21 +6,29 @@ use zeroize::Zeroizing;
 
 use crate::error::{At, Error, Result};
 
-const MAX_BYTES: usize = 1 << 20;
-
-/// Reads a file in UTF-8 or UTF-16, with or without a byte-order mark. It may hold secrets.
+/// Reads a small file in UTF-8 or UTF-16, with or without a byte-order mark. It may hold secrets.
 pub(crate) fn read(path: &Path) -> Result<Zeroizing<String>> {
+    read_within(path, 1)
+}
+
+/// The same, for a file of up to `mib` MiB.
+pub(crate) fn read_within(path: &Path, mib: usize) -> Result<Zeroizing<String>> {
     let refuse = |cause| Error::Config(format!("{}: {cause}", path.display()));
-    let file = File::open(path).at(path)?;
-    // Sized up front, so that growing leaves no copy behind.
-    let length = file.metadata().at(path)?.len().min(MAX_BYTES as u64) as usize;
-    let mut bytes = Zeroizing::new(Vec::with_capacity(length + 4096));
-    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).at(path)?;
-    if bytes.len() > MAX_BYTES {
-        return Err(refuse("the file is over the limit of 1 MiB"));
+    let (file, limit) = (File::open(path).at(path)?, (mib as u64) << 20);
+    let (length, mut bytes) = (file.metadata().at(path)?.len(), Zeroizing::new(Vec::new()));
+    if length <= limit {
+        // Sized up front, so that growing leaves no copy behind.
+        bytes.reserve(length as usize + 4096);
+        file.take(limit + 1).read_to_end(&mut bytes).at(path)?;
     }
-    zcash_omr::internals::decode_text(&bytes)
-        .ok_or_else(|| refuse("the file is not UTF-8 or UTF-16 text"))
+    if length.max(bytes.len() as u64) > limit {
+        return Err(refuse(format!("the file is over the limit of {mib} MiB")));
+    }
+    zcash_omr::internals::decode_text(&bytes).ok_or_else(|| {
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let line = valid.split('\n').count();
+        refuse(format!("line {line} is not UTF-8 or UTF-16 text: save the file as UTF-8"))
+    })
 }
 
 /// Reads 32 bytes in hex.

@@ -1,4 +1,4 @@
-//! Blocks, block files, tree states, manifests, and seed and key files.
+//! Blocks, block files, tree states, manifests, lists of names, and seed and key files.
 
 use std::fs;
 
@@ -27,13 +27,22 @@ pub fn seeds() -> Vec<Vec<u8>> {
         tagged(4, utf16),
         tagged(4, &vectors("addresses", "viewingKey")[0]),
     ]);
+    let address = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
+    seeds.extend([
+        tagged(5, format!("Title\r\nName;Address\r\n\"Caf\u{e9}\";{address}\r\n# note")),
+        tagged(
+            5,
+            format!(r#"{{"all": [{{"name": "a", "address": "{address}"}}, ["b", "{address}"]]}}"#),
+        ),
+        tagged(5, format!(r#"{{"a": "{address}"}}"#)),
+    ]);
     seeds
 }
 
 /// See the crate.
 pub fn run(input: &[u8]) {
     let Some((tag, bytes)) = input.split_first() else { return };
-    if tag % 5 == 0 {
+    if tag % 6 == 0 {
         // A block has one length.
         assert!(
             !(internals::read_block(bytes) && internals::read_block(&bytes[..bytes.len() - 1]))
@@ -44,10 +53,11 @@ pub fn run(input: &[u8]) {
     let file = folder.path().join("manifest.json");
     fs::write(&file, bytes).unwrap();
     let source = |tree_state| SourceConfig::Folder { blocks: folder.path().into(), tree_state };
-    match tag % 5 {
+    match tag % 6 {
         1 => _ = internals::read_source(&source(golden("tree-state.json"))),
         2 => _ = internals::read_source(&source(file)),
         3 => _ = internals::read_manifest(folder.path()),
+        5 => _ = internals::read_directory(&file),
         _ => {
             assert!(secrets::read_seed(&file).ok().is_none_or(|seed| seed.len() >= 32));
             assert!(secrets::read_viewing_key(&file).ok().is_none_or(|key| !key.contains(' ')));

@@ -2,14 +2,16 @@
 
 #![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
 
+mod directory;
 mod failure;
 mod worker;
 
 use std::alloc::System;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+pub use directory::{LookUp, start_look_up};
 pub use failure::Failure;
-use worker::off_thread;
+use worker::{Guarded, off_thread};
 use zcash_omr_bridge as bridge;
 use zeroizing_alloc::ZeroAlloc;
 
@@ -52,63 +54,50 @@ impl Keys {
         saved: Option<Vec<u8>>,
     ) -> Result<Wallet, Failure> {
         let wallet = off_thread(move || bridge::Wallet::open(&self.0, birthday, saved)).await?;
-        Ok(Wallet(Mutex::new(wallet)))
+        Ok(Wallet(Guarded::new(wallet)))
     }
 }
 
 #[derive(uniffi::Object)]
-pub struct Wallet(Mutex<bridge::Wallet>);
-
-impl Wallet {
-    /// A panic may leave the state half changed, so after one nothing reads or saves it.
-    async fn with<T: Send + 'static>(
-        self: Arc<Self>,
-        work: impl FnOnce(&mut bridge::Wallet) -> bridge::Result<T> + Send + 'static,
-    ) -> Result<T, Failure> {
-        off_thread(move || match self.0.lock() {
-            Ok(mut wallet) => work(&mut wallet),
-            Err(_) => Err(bridge::Failure::internal("the wallet failed earlier: open it again")),
-        })
-        .await
-    }
-}
+pub struct Wallet(Guarded<bridge::Wallet>);
 
 #[uniffi::export]
 impl Wallet {
     pub async fn start_sync(self: Arc<Self>, options: String) -> Result<(), Failure> {
-        self.with(move |wallet| wallet.start_sync(&options)).await
+        self.0.with(move |wallet| wallet.start_sync(&options)).await
     }
 
     pub async fn step(self: Arc<Self>) -> Result<Option<String>, Failure> {
-        self.with(|wallet| Ok(wallet.step())).await
+        self.0.with(|wallet| Ok(wallet.step())).await
     }
 
     pub async fn request_body(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
-        self.with(|wallet| Ok(wallet.request_body())).await
+        self.0.with(|wallet| Ok(wallet.request_body())).await
     }
 
     pub async fn respond(self: Arc<Self>, status: u16, body: Vec<u8>) -> Result<(), Failure> {
-        self.with(move |wallet| wallet.respond(status, &body)).await
+        self.0.with(move |wallet| wallet.respond(status, &body)).await
     }
 
     pub async fn settle(self: Arc<Self>) -> Result<String, Failure> {
-        self.with(|wallet| Ok(wallet.settle())).await
+        self.0.with(|wallet| Ok(wallet.settle())).await
     }
 
     pub async fn spendable_notes(self: Arc<Self>) -> Result<String, Failure> {
-        self.with(|wallet| Ok(wallet.spendable_notes())).await
+        self.0.with(|wallet| Ok(wallet.spendable_notes())).await
     }
 
     pub async fn acknowledge(self: Arc<Self>, id: u32) -> Result<(), Failure> {
-        self.with(move |wallet| {
-            wallet.acknowledge(id);
-            Ok(())
-        })
-        .await
+        self.0
+            .with(move |wallet| {
+                wallet.acknowledge(id);
+                Ok(())
+            })
+            .await
     }
 
     pub async fn save(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
-        self.with(|wallet| Ok(wallet.save())).await
+        self.0.with(|wallet| Ok(wallet.save())).await
     }
 }
 
@@ -153,7 +142,7 @@ mod tests {
         let keys = Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0)).unwrap());
         let open = || Arc::new(block_on(keys.clone().open_wallet(1, None)).unwrap());
         let wallet = open();
-        let panicked = block_on(wallet.clone().with::<()>(|_| panic!("a secret"))).unwrap_err();
+        let panicked = block_on(wallet.0.with::<()>(|_| panic!("a secret"))).unwrap_err();
         let Failure::Coded { code, message } = panicked;
         assert_eq!(code, "internal");
         assert!(!message.contains("secret"));

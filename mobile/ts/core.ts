@@ -1,12 +1,12 @@
 /** The core as a native library, reached through JSI. */
 
-import type { Core, NativeKeys, NativeWallet } from "../../sdk-bridge/ts/core.js";
+import type { Core, DirectoryCore, NativeKeys } from "../../sdk-bridge/ts/core.js";
 import { OmrError } from "../../sdk-bridge/ts/errors.js";
 import bindings, * as rust from "../generated/ts/zcash_omr.js";
 import { loadTurboModule } from "../spec/NativeZcashOmr.js";
 
-function nativeWallet(wallet: rust.Wallet): NativeWallet {
-  return Object.assign(wallet, { free: wallet.uniffiDestroy.bind(wallet) });
+function withFree<T extends { uniffiDestroy(): void }>(object: T): T & { free(): void } {
+  return Object.assign(object, { free: object.uniffiDestroy.bind(object) });
 }
 
 function nativeKeys(keys: rust.Keys): NativeKeys {
@@ -14,12 +14,21 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
     network: () => keys.network(),
     address: (index) => keys.address(index),
     addClueKey: (address) => keys.addClueKey(address),
-    openWallet: async (birthday, saved) => nativeWallet(await keys.openWallet(birthday, saved)),
+    openWallet: async (birthday, saved) => withFree(await keys.openWallet(birthday, saved)),
     free: keys.uniffiDestroy.bind(keys),
   };
 }
 
-export function loadCore(): Core {
+let core: (Core & DirectoryCore) | undefined;
+
+/** One library serves both entry points, and is installed once. */
+export function loadCore(): Core & DirectoryCore {
+  return (core ??= install());
+}
+
+export const loadDirectoryCore = loadCore;
+
+function install(): Core & DirectoryCore {
   if (!loadTurboModule()) {
     throw new OmrError(
       "internal",
@@ -33,6 +42,7 @@ export function loadCore(): Core {
     keysFromSeed: async (seed, network, account) =>
       nativeKeys(await rust.keysFromSeed(seed, network, account)),
     keysFromViewingKey: async (text) => nativeKeys(await rust.keysFromViewingKey(text)),
+    startLookUp: async (json) => withFree(await rust.startLookUp(json)),
     failure: (thrown) =>
       thrown instanceof Error && rust.Failure.Coded.instanceOf(thrown) ? thrown.inner : undefined,
   };

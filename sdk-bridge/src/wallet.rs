@@ -1,9 +1,8 @@
-use rand_core::UnwrapErr;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use zcash_omr::{Digest, Event, EventKind, Gap, HistoryEntry, Payment, SpendableNote, SyncOptions};
 
-use crate::{Failure, Keys, Result, memo_json, read};
+use crate::{Failure, Keys, Result, body, memo_json, read, rng, step_json};
 
 /// See [`zcash_omr::Wallet`].
 pub struct Wallet(zcash_omr::Wallet);
@@ -52,31 +51,25 @@ impl Wallet {
         options.unsubscribe = fields.unsubscribe;
         options.digest =
             fields.capacity.map_or(Digest::Linear, |capacity| Digest::Constant { capacity });
-        getrandom::u32().map_err(|cause| {
-            Failure::internal(format!("this platform gives no secure randomness: {cause}"))
-        })?;
-        Ok(self.0.start_sync(options, &mut UnwrapErr(getrandom::SysRng))?)
+        Ok(self.0.start_sync(options, &mut rng()?)?)
     }
 
     /// The next request, but for its body, and the progress so far, as JSON.
     pub fn step(&self) -> Option<String> {
         let (request, progress) = self.0.request().zip(self.0.progress())?;
         let step = json!({
-            "method": request.method,
-            "path": request.path,
-            "maxResponseBytes": request.max_response_bytes,
             "phase": progress.phase.as_str(),
             "height": progress.height,
             "tipHeight": progress.tip_height,
             "keyBytesLeft": progress.key_bytes_left,
             "pauseMs": self.0.pause().as_millis() as u64,
         });
-        Some(step.to_string())
+        Some(step_json(request, step))
     }
 
     /// The body of the next request.
     pub fn request_body(&self) -> Vec<u8> {
-        self.0.request().map(|request| request.body.clone()).unwrap_or_default()
+        body(self.0.request())
     }
 
     /// Takes a response.

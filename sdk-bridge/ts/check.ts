@@ -64,6 +64,14 @@ export function callback<T>(name: string, value: T): T {
   return value;
 }
 
+export function signal(name: string, value: AbortSignal): AbortSignal {
+  callback(
+    `${name}.addEventListener`,
+    (value as Record<keyof AbortSignal, unknown>).addEventListener,
+  );
+  return value;
+}
+
 /** Applies `check` unless the value is absent. */
 export function optional<V, T>(
   name: string,

@@ -5,7 +5,22 @@ import { OmrError, type ErrorCode } from "./errors.js";
 /** A binding may do a call's work on another thread. */
 export type Awaitable<T> = T | Promise<T>;
 
-export interface Core {
+/** What every module of a binding has. */
+export interface Module {
+  /** The Rust error in a thrown value, if it holds one. */
+  failure(thrown: unknown): { code: string; message: string } | undefined;
+}
+
+/** A state machine that yields requests and takes responses. */
+export interface Machine {
+  step(): Awaitable<string | undefined>;
+  requestBody(): Awaitable<Uint8Array>;
+  respond(status: number, body: Uint8Array): Awaitable<void>;
+  /** Wipes and releases the Rust object. */
+  free(): void;
+}
+
+export interface Core extends Module {
   keysFromSeed(seed: Uint8Array, network: string, account: number): Awaitable<NativeKeys>;
   keysFromViewingKey(text: string): Awaitable<NativeKeys>;
   removeClueKey(address: string): Awaitable<string>;
@@ -14,8 +29,6 @@ export interface Core {
   carrierRequirements(json: string): Awaitable<string>;
   attachClues(pczt: Uint8Array, json: string): Awaitable<Uint8Array>;
   opReturnScript(json: string, rseeds: Uint8Array): Awaitable<Uint8Array>;
-  /** The Rust error in a thrown value, if it holds one. */
-  failure(thrown: unknown): { code: string; message: string } | undefined;
 }
 
 export interface NativeKeys {
@@ -27,26 +40,41 @@ export interface NativeKeys {
   free(): void;
 }
 
-export interface NativeWallet {
+export interface NativeWallet extends Machine {
   startSync(json: string): Awaitable<void>;
-  step(): Awaitable<string | undefined>;
-  requestBody(): Awaitable<Uint8Array>;
-  respond(status: number, body: Uint8Array): Awaitable<void>;
   settle(): Awaitable<string>;
   spendableNotes(): Awaitable<string>;
   acknowledge(id: number): Awaitable<void>;
   save(): Awaitable<Uint8Array>;
-  free(): void;
+}
+
+export interface DirectoryCore extends Module {
+  startLookUp(json: string): Awaitable<NativeLookUp>;
+}
+
+export interface NativeLookUp extends Machine {
+  addresses(): Awaitable<string>;
+}
+
+export interface VaultCore extends Module {
+  openVault(seed: Uint8Array, json: string): Awaitable<NativeVault>;
+}
+
+export interface NativeVault extends Machine {
+  start(operation: string, name: string, value: Uint8Array): Awaitable<void>;
+  value(): Awaitable<Uint8Array | undefined>;
+  existed(): Awaitable<boolean>;
+  names(): Awaitable<string[]>;
 }
 
 /** Runs calls into Rust, and turns whatever they throw into an `OmrError`. */
-export type Call = <T>(body: (core: Core) => Awaitable<T>) => Promise<T>;
+export type Call<C = Core> = <T>(body: (core: C) => Awaitable<T>) => Promise<T>;
 
 /** Loads the core on first use, so that importing the package does nothing. */
-export function caller(load: () => Awaitable<Core>): Call {
-  let loading: Awaitable<Core> | undefined;
+export function caller<C extends Module>(load: () => Awaitable<C>): Call<C> {
+  let loading: Awaitable<C> | undefined;
   return async (body) => {
-    let core: Core | undefined;
+    let core: C | undefined;
     try {
       core = await (loading ??= load());
       return await body(core);

@@ -1,5 +1,5 @@
 import * as check from "./check.js";
-import type { Awaitable, Call, Core, NativeKeys, NativeWallet } from "./core.js";
+import type { Call, NativeKeys, NativeWallet } from "./core.js";
 import { OmrError } from "./errors.js";
 
 export type Network = "main" | "test" | "regtest";
@@ -70,21 +70,30 @@ function wrap(call: Call, handle: NativeKeys): Keys {
   return Object.freeze(Object.defineProperty(keys, OPEN_WALLET, { value: open }));
 }
 
+/** Copies the seed at once, since a careful caller wipes it as soon as its call returns. */
+export async function withSeed<T>(
+  seed: Uint8Array,
+  use: (copy: Uint8Array) => Promise<T>,
+): Promise<T> {
+  const copy = Uint8Array.from(check.bytes("seed", seed));
+  try {
+    return await use(copy);
+  } finally {
+    copy.fill(0);
+  }
+}
+
 export async function deriveKeys(
   call: Call,
   seed: Uint8Array,
   options: AccountOptions,
 ): Promise<Keys> {
   const { network, account = 0 } = check.object("options", options);
-  // Copied now, since a careful caller wipes the seed as soon as this call returns.
-  const copy = Uint8Array.from(check.bytes("seed", seed));
-  try {
-    const derive = (core: Core): Awaitable<NativeKeys> =>
-      core.keysFromSeed(copy, check.text("network", network), check.integer("account", account));
-    return wrap(call, await call(derive));
-  } finally {
-    copy.fill(0);
-  }
+  const derive = (copy: Uint8Array): Promise<NativeKeys> =>
+    call((core) =>
+      core.keysFromSeed(copy, check.text("network", network), check.integer("account", account)),
+    );
+  return wrap(call, await withSeed(seed, derive));
 }
 
 export function deriveKeysFromViewingKey(

@@ -31,7 +31,7 @@ export interface TransportOptions {
   timeoutMs?: number;
   /** How often a request is sent again while the detector is unavailable. The default is 4. */
   retries?: number;
-  /** For a detector that gives the constant digest only for a token. It is sent only to subscribe. */
+  /** For a detector that asks for one. It is sent only to subscribe, or to make a vault. */
   token?: string;
 }
 
@@ -44,9 +44,10 @@ export interface Outgoing {
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
+const TOKEN_ROUTES = /^\/v1\/(subscribe\?|vault\/create$)/;
 
 export function aborted(signal: AbortSignal): OmrError {
-  return new OmrError("aborted", "the sync was aborted", signal.reason);
+  return new OmrError("aborted", "the operation was aborted", signal.reason);
 }
 
 /** Runs `work` until it ends or `signal` aborts. After `ms`, `onTimeout` settles it. */
@@ -171,7 +172,7 @@ export class Transport {
       init.headers["content-type"] = "application/octet-stream";
       init.body = request.body as Uint8Array<ArrayBuffer>;
     }
-    if (this.token !== undefined && request.path.startsWith("/v1/subscribe?"))
+    if (this.token !== undefined && TOKEN_ROUTES.test(request.path))
       init.headers["authorization"] = `Bearer ${this.token}`;
     // Called bare, since a browser's fetch refuses any other `this`.
     const { fetch } = this;

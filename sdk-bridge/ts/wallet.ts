@@ -1,11 +1,12 @@
 import * as check from "./check.js";
-import { OmrError, reason } from "./errors.js";
+import { OmrError } from "./errors.js";
 import { EventLog, type Gap, type Listener, type Payment, type WalletEvent } from "./events.js";
+import { abortable, report } from "./exchange.js";
 import type { Balance, HistoryEntry, SpendableNote } from "./funds.js";
 import { revive } from "./json.js";
 import { walletOpener, type Keys } from "./keys.js";
 import { guarded, memoryStorage, type WalletStorage } from "./storage.js";
-import { aborted, sleep, Transport, type Outgoing, type TransportOptions } from "./transport.js";
+import { sleep, Transport, type Outgoing, type TransportOptions } from "./transport.js";
 
 /**
  * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
@@ -217,11 +218,7 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
     for (let json; (json = await call(() => native.step())) !== undefined;) {
       const { phase, height, tipHeight, keyBytesLeft, ...head } = JSON.parse(json) as Step;
       await sleep(pauseLeft(head), signal);
-      try {
-        onProgress?.({ phase, height, tipHeight, keyBytesLeft, ...traffic });
-      } catch (cause) {
-        throw new OmrError("listener_failed", `onProgress failed: ${reason(cause)}`, cause);
-      }
+      report(onProgress, { phase, height, tipHeight, keyBytesLeft, ...traffic });
       const request = { ...head, body: await call(() => native.requestBody()) };
       await transport.exchange(request, signal, (status, body) => {
         workedAt = Date.now();
@@ -257,48 +254,38 @@ export async function openWallet(options: WalletOptions): Promise<Wallet> {
           : check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER),
     });
     check.optional("onProgress", onProgress, check.callback);
-    check.optional("signal", signal, (name, value) =>
-      check.callback(
-        `${name}.addEventListener`,
-        (value as Record<keyof AbortSignal, unknown>).addEventListener,
-      ),
-    );
     if (closing) throw new OmrError("disposed", "the wallet has been closed");
-    if (signal?.aborted) throw aborted(signal);
 
-    const controller = new AbortController();
-    const abort = (): void => {
-      controller.abort(signal?.reason);
-    };
-    signal?.addEventListener("abort", abort);
-    syncs.add(controller);
     const traffic = { bytesSent: 0, bytesReceived: 0 };
     let events: WalletEvent[] = [];
-    try {
-      await inTurn(async () => {
-        try {
-          await call(() => native.startSync(json));
-          await exchangeAll(controller.signal, traffic, onProgress);
-        } catch (error) {
-          if ((await call(() => native.step())) !== undefined) workedAt = Date.now();
-          throw error;
-        } finally {
-          // Saved before anyone hears of it, so that an event's id survives a crash.
-          const settled = revive(await call(() => native.settle())) as Snapshot;
-          await save();
-          // If this is cut short, the next sync waits out the rest before its first request.
-          await sleep(pauseLeft(settled), controller.signal).catch(() => undefined);
-          snapshot = settled;
-          events = log.extend(settled.events);
-        }
-      });
-    } catch (error) {
-      await deliver().catch(() => undefined);
-      throw error;
-    } finally {
-      signal?.removeEventListener("abort", abort);
-      syncs.delete(controller);
-    }
+    const run = async (own: AbortSignal): Promise<void> => {
+      try {
+        await call(() => native.startSync(json));
+        await exchangeAll(own, traffic, onProgress);
+      } catch (error) {
+        if ((await call(() => native.step())) !== undefined) workedAt = Date.now();
+        throw error;
+      } finally {
+        // Saved before anyone hears of it, so that an event's id survives a crash.
+        const settled = revive(await call(() => native.settle())) as Snapshot;
+        await save();
+        // If this is cut short, the next sync waits out the rest before its first request.
+        await sleep(pauseLeft(settled), own).catch(() => undefined);
+        snapshot = settled;
+        events = log.extend(settled.events);
+      }
+    };
+    await abortable(signal, async (controller) => {
+      syncs.add(controller);
+      try {
+        await inTurn(() => run(controller.signal));
+      } catch (error) {
+        await deliver().catch(() => undefined);
+        throw error;
+      } finally {
+        syncs.delete(controller);
+      }
+    });
     const { detectedThrough } = snapshot;
     await deliver();
     if (events.length > 0 && syncs.size === 0) await queue;

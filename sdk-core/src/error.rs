@@ -90,4 +90,10 @@ error_codes! {
     DetectorRefused = "detector_refused",
     /// A response is not what the protocol allows.
     BadResponse = "bad_response",
+    /// Another device changed the vault during the operation. Trying again is safe.
+    Conflict = "conflict",
+    /// The vault has no room for another name.
+    VaultFull = "vault_full",
+    /// What the vault holds is not what was written.
+    Tampered = "tampered",
 }

@@ -40,11 +40,7 @@ pub struct Keys {
 impl Keys {
     /// The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept.
     pub fn from_seed(seed: &[u8], network: Network, account: u32) -> Result<Self> {
-        if !(32..=252).contains(&seed.len()) {
-            return Err(error!(InvalidKey, "a seed must have 32 to 252 bytes, not {}", seed.len()));
-        }
-        let account = AccountId::try_from(account)
-            .map_err(|_| error!(InvalidArgument, "the account must be below 2^31"))?;
+        let account = check_account(seed, account)?;
         let coin_type = network.upstream().coin_type();
         let path = [ChildIndex::hardened(32), ChildIndex::hardened(coin_type), account.into()];
         let orchard = orchard::keys::SpendingKey::from_zip32_seed(seed, coin_type, account).ok();
@@ -235,6 +231,15 @@ impl Keys {
     pub(crate) fn sapling(&self) -> Option<sapling::zip32::IncomingViewingKey> {
         sapling::zip32::IncomingViewingKey::from_bytes(self.sapling.as_ref()?).into()
     }
+}
+
+/// Holds a seed and an account number to ZIP 32's limits.
+pub(crate) fn check_account(seed: &[u8], account: u32) -> Result<AccountId> {
+    if !(32..=252).contains(&seed.len()) {
+        return Err(error!(InvalidKey, "a seed must have 32 to 252 bytes, not {}", seed.len()));
+    }
+    AccountId::try_from(account)
+        .map_err(|_| error!(InvalidArgument, "the account must be below 2^31"))
 }
 
 fn orchard_incoming(key: &FullViewingKey) -> IncomingKey {

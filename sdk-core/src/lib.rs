@@ -9,6 +9,8 @@
 //!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
 //! - **Sync**: [`Wallet`] yields requests and takes responses.
 //! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
+//! - **Look up names**, and **back up** what a seed cannot restore: the `directory` and `vault` modules,
+//!   each behind a feature.
 //!
 //! **A payment sent without a clue is found only by trial decryption.** That is why a wallet
 //! reports [`Wallet::detected_through`] a height, and [`Wallet::scanned_through`] another, and never
@@ -31,6 +33,8 @@ mod carrier;
 pub mod client_backend;
 mod clue;
 mod decrypt;
+#[cfg(feature = "directory")]
+pub mod directory;
 mod error;
 mod keys;
 mod memo;
@@ -44,6 +48,8 @@ mod retrieval;
 mod spend;
 mod text;
 mod tree;
+#[cfg(feature = "vault")]
+pub mod vault;
 mod wallet;
 
 pub use address::Address;
@@ -57,7 +63,7 @@ pub use keys::Keys;
 pub use memo::Memo;
 pub use network::Network;
 pub use payment::Payment;
-pub use protocol::Request;
+pub use protocol::http::Request;
 pub use record::Pool;
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{

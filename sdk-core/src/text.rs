@@ -14,8 +14,12 @@ pub(crate) fn trim(text: &str) -> Result<&str> {
             text.len()
         ));
     }
-    let invisible = |c| matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}');
-    Ok(text.trim_matches(|c: char| c.is_whitespace() || invisible(c)))
+    Ok(text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c)))
+}
+
+/// Whether this is one of the marks that editors and chat apps add unseen.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}')
 }
 
 /// Whether `text` has both cases, which Bech32 forbids.

@@ -2,6 +2,13 @@
 
 #![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
 
+#[cfg(feature = "directory")]
+pub mod directory;
+#[cfg(feature = "vault")]
+pub mod vault;
+#[cfg(feature = "wallet")]
+pub mod wallet;
+
 use wasm_bindgen::prelude::*;
 use zcash_omr_bridge as bridge;
 
@@ -17,109 +24,4 @@ impl From<bridge::Failure> for Failure {
     fn from(failure: bridge::Failure) -> Self {
         Self { code: failure.code.into(), message: failure.message }
     }
-}
-
-#[wasm_bindgen]
-pub struct Keys(bridge::Keys);
-
-#[wasm_bindgen(js_name = keysFromSeed)]
-pub fn keys_from_seed(seed: Vec<u8>, network: &str, account: u32) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_seed(seed, network, account)?))
-}
-
-#[wasm_bindgen(js_name = keysFromViewingKey)]
-pub fn keys_from_viewing_key(text: String) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_viewing_key(text)?))
-}
-
-#[wasm_bindgen]
-impl Keys {
-    pub fn network(&self) -> String {
-        self.0.network()
-    }
-
-    pub fn address(&self, index: &str) -> Result<String, Failure> {
-        Ok(self.0.address(index)?)
-    }
-
-    #[wasm_bindgen(js_name = addClueKey)]
-    pub fn add_clue_key(&self, address: &str) -> Result<String, Failure> {
-        Ok(self.0.add_clue_key(address)?)
-    }
-
-    #[wasm_bindgen(js_name = openWallet)]
-    pub fn open_wallet(&self, birthday: u32, saved: Option<Vec<u8>>) -> Result<Wallet, Failure> {
-        Ok(Wallet(bridge::Wallet::open(&self.0, birthday, saved)?))
-    }
-}
-
-#[wasm_bindgen]
-pub struct Wallet(bridge::Wallet);
-
-#[wasm_bindgen]
-impl Wallet {
-    #[wasm_bindgen(js_name = startSync)]
-    pub fn start_sync(&mut self, options: &str) -> Result<(), Failure> {
-        Ok(self.0.start_sync(options)?)
-    }
-
-    pub fn step(&self) -> Option<String> {
-        self.0.step()
-    }
-
-    #[wasm_bindgen(js_name = requestBody)]
-    pub fn request_body(&self) -> Vec<u8> {
-        self.0.request_body()
-    }
-
-    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<(), Failure> {
-        Ok(self.0.respond(status, body)?)
-    }
-
-    pub fn settle(&mut self) -> String {
-        self.0.settle()
-    }
-
-    #[wasm_bindgen(js_name = spendableNotes)]
-    pub fn spendable_notes(&self) -> String {
-        self.0.spendable_notes()
-    }
-
-    pub fn acknowledge(&mut self, id: u32) {
-        self.0.acknowledge(id);
-    }
-
-    pub fn save(&self) -> Vec<u8> {
-        self.0.save()
-    }
-}
-
-#[wasm_bindgen(js_name = removeClueKey)]
-pub fn remove_clue_key(address: &str) -> Result<String, Failure> {
-    Ok(bridge::remove_clue_key(address)?)
-}
-
-#[wasm_bindgen(js_name = parsePayment)]
-pub fn parse_payment(text: &str, network: Option<String>) -> Result<String, Failure> {
-    Ok(bridge::parse_payment(text, network.as_deref())?)
-}
-
-#[wasm_bindgen(js_name = paymentUri)]
-pub fn payment_uri(payments: &str) -> Result<String, Failure> {
-    Ok(bridge::payment_uri(payments)?)
-}
-
-#[wasm_bindgen(js_name = carrierRequirements)]
-pub fn carrier_requirements(question: &str) -> Result<String, Failure> {
-    Ok(bridge::carrier_requirements(question)?)
-}
-
-#[wasm_bindgen(js_name = attachClues)]
-pub fn attach_clues(pczt: Vec<u8>, order: &str) -> Result<Vec<u8>, Failure> {
-    Ok(bridge::attach_clues(pczt, order)?)
-}
-
-#[wasm_bindgen(js_name = opReturnScript)]
-pub fn op_return_script(outputs: &str, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
-    Ok(bridge::op_return_script(outputs, rseeds)?)
 }

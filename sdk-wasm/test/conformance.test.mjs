@@ -1,11 +1,14 @@
 import { afterAll, beforeAll, test } from "@jest/globals";
 
-import { cases } from "../../tests/conformance/index.mjs";
+import { cases, LISTED } from "../../tests/conformance/index.mjs";
 import { startServices } from "../../tests/support/services.mjs";
-import * as sdk from "../dist/index.js";
+import { lookUpNames } from "../dist/directory.js";
+import * as main from "../dist/index.js";
+
+const sdk = { ...main, lookUpNames };
 
 let services;
-beforeAll(async () => void (services = await startServices()));
+beforeAll(async () => void (services = await startServices({ directory: LISTED })));
 afterAll(() => services.stop());
 
 test.each(cases)("%s", (_, run) => run({ sdk, fetch, ...services }));

@@ -6,13 +6,14 @@ import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
 
+import { LISTED } from "../conformance/index.mjs";
 import { startServices } from "../support/services.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const host = process.argv[2];
 const outfile = `${host}-suite.js`;
 
-const { stop, ...urls } = await startServices();
+const { stop, ...urls } = await startServices({ directory: LISTED });
 try {
   await build({
     entryPoints: [here("js/suite.mjs")],

@@ -35,7 +35,7 @@ async function nativeTarget() {
   const target = join(BUILDS, "native");
   const fingerprints = join(target, "release", ".fingerprint");
   for (const name of existsSync(fingerprints) ? await readdir(fingerprints) : []) {
-    if (/^(zcash-omr|omr|pirana|demo-chain)-/.test(name)) {
+    if (/^(zcash-omr|omr|pirana|leap|onion-oram|demo-chain)-/.test(name)) {
       await rm(join(fingerprints, name), { recursive: true });
     }
   }

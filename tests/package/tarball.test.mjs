@@ -38,7 +38,8 @@ test("it installs with its licences where there is no Rust", async () => {
 });
 
 test("the WASM in each build is at most 700,000 bytes gzipped", async (t) => {
-  for (const build of ["dist/index.js", "dist/index.cjs"]) {
+  const entries = ["index", "directory", "vault"];
+  for (const build of entries.flatMap((name) => [`dist/${name}.js`, `dist/${name}.cjs`])) {
     // A module starts with "\0asm" and its version.
     const modules = (await readFile(installed(build), "utf8")).match(/AGFzbQEA[\w+/=]+/g);
     assert.equal(modules.length, 1);
@@ -70,6 +71,11 @@ for (const copy of ["esm", "commonjs"]) {
 
 test("zcash-omr/node works as ESM and as CommonJS", async () => {
   assert.deepEqual(JSON.parse(await project.run(["node", "file-storage.mjs"])), [1, 2, 3]);
+});
+
+test("the directory and the vault load on their own, as ESM and as CommonJS", async () => {
+  const codes = JSON.parse(await project.run(["node", "opt-in.mjs"]));
+  assert.deepEqual(codes, Array(2).fill(["too_large", "invalid_key"]).flat());
 });
 
 for (const environment of ["node", "jsdom"]) {

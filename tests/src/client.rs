@@ -8,8 +8,10 @@ use std::{
 use demo_chain::DemoChain;
 use ureq::http::Response;
 use zcash_omr::{
-    Keys, Request, Result, SyncOptions, Wallet,
+    Address, Keys, Network, Request, Result, SyncOptions, Wallet,
+    directory::LookUp,
     internals::{Status, display_hash},
+    vault::Vault,
 };
 use zcash_primitives::block::BlockHeader;
 
@@ -78,6 +80,46 @@ impl Client {
         }
     }
 
+    fn record(&self, request: &Request, seen: &mut Vec<Seen>) -> (u16, Vec<u8>) {
+        let (status, body) = self.send(&request.path, &request.body);
+        let (sent, received) = (request.body.len(), body.len());
+        seen.push(Seen { path: request.path.clone(), sent, received });
+        (status, body)
+    }
+
+    /// Looks up names on regtest, letting `tamper` change each response first.
+    pub fn look_up_with(
+        &self,
+        names: &[&str],
+        mut tamper: impl FnMut(&Request, &mut Vec<u8>),
+    ) -> (Result<Vec<Option<Address>>>, Vec<Seen>) {
+        let mut seen = Vec::new();
+        let mut run = || {
+            let mut look_up = LookUp::new(Network::Regtest, names, None, &mut rand::rng())?;
+            while let Some(request) = look_up.request() {
+                let (status, mut body) = self.record(request, &mut seen);
+                tamper(request, &mut body);
+                look_up.respond(status, &body)?;
+            }
+            Ok(look_up.addresses().unwrap().to_vec())
+        };
+        (run(), seen)
+    }
+
+    /// Looks up names on regtest.
+    pub fn look_up(&self, names: &[&str]) -> Result<Vec<Option<Address>>> {
+        self.look_up_with(names, |_, _| ()).0
+    }
+
+    /// Runs the operation that `vault` has started.
+    pub fn finish(&self, vault: &mut Vault) -> Result<()> {
+        while let Some(request) = vault.request() {
+            let (status, body) = self.send(&request.path, &request.body);
+            vault.respond(status, &body)?;
+        }
+        Ok(())
+    }
+
     /// Syncs `wallet`, letting `tamper` change each response first.
     pub fn sync_with(
         &self,
@@ -88,12 +130,7 @@ impl Client {
         wallet.start_sync(options, &mut rand::rng())?;
         let mut seen = Vec::new();
         while let Some(request) = wallet.request() {
-            let (status, mut body) = self.send(&request.path, &request.body);
-            seen.push(Seen {
-                path: request.path.clone(),
-                sent: request.body.len(),
-                received: body.len(),
-            });
+            let (status, mut body) = self.record(request, &mut seen);
             tamper(request, &mut body);
             wallet.respond(status, &body)?;
         }

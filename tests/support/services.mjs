@@ -1,8 +1,8 @@
 // The demo chain and a detector that follows it: the real binaries, on loopback.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -25,7 +25,8 @@ async function serve(children, name, args) {
   throw new Error(`${name} stopped before it listened`);
 }
 
-export async function startServices({ detectorArgs = [] } = {}) {
+/** `directory` maps names to addresses. */
+export async function startServices({ detectorArgs = [], directory } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "zcash-omr-"));
   const children = [];
   async function stop() {
@@ -52,6 +53,11 @@ export async function startServices({ detectorArgs = [] } = {}) {
       ...source,
       ...detectorArgs,
     ]);
+    if (directory) {
+      const file = join(folder, "names.json");
+      await writeFile(file, JSON.stringify(directory));
+      execFileSync(join(BIN, "omr-detector"), ["directory", "import", file, "--data-dir", folder]);
+    }
     return { rpcUrl, detectorUrl, stop };
   } catch (error) {
     await stop();

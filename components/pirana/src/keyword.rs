@@ -31,6 +31,11 @@ impl Shape {
         Self { bins: (keywords * 10).div_ceil(9 * WAYS as u64) + 4, value_bytes, salt }
     }
 
+    /// The keywords that fill it to 90 %.
+    pub fn capacity(&self) -> u64 {
+        self.bins * WAYS as u64 * 9 / 10
+    }
+
     /// The payload size of the database.
     pub fn bin_bytes(&self) -> usize {
         WAYS * self.place_bytes()
@@ -81,6 +86,34 @@ impl Table {
         Self { shape, bytes: vec![0; shape.bins as usize * shape.bin_bytes()] }
     }
 
+    /// The table whose bins these are, end to end.
+    ///
+    /// # Panics
+    /// If they do not have the shape's size.
+    pub fn from_bytes(shape: Shape, bytes: Vec<u8>) -> Self {
+        assert_eq!(bytes.len(), shape.bins as usize * shape.bin_bytes());
+        Self { shape, bytes }
+    }
+
+    /// The same keywords and values in another number of bins.
+    pub fn resized(&self, bins: u64) -> Result<Self, TableFull> {
+        let mut table = Self::new(Shape { bins, ..self.shape });
+        for place in self.taken() {
+            table.put(self.fingerprint_at(place), self.value_at(place))?;
+        }
+        Ok(table)
+    }
+
+    /// The number of keywords.
+    pub fn count(&self) -> usize {
+        self.taken().count()
+    }
+
+    /// The value of `keyword`.
+    pub fn get(&self, keyword: &[u8]) -> Option<&[u8]> {
+        self.place_of(&self.shape.fingerprint(keyword)).map(|place| self.value_at(place))
+    }
+
     /// The payloads of the database, in order.
     pub fn bins(&self) -> impl Iterator<Item = &[u8]> {
         self.bytes.chunks_exact(self.shape.bin_bytes())
@@ -92,26 +125,50 @@ impl Table {
     /// If `value` has the wrong size.
     pub fn insert(&mut self, keyword: &[u8], value: &[u8]) -> Result<Vec<u64>, TableFull> {
         assert_eq!(value.len(), self.shape.value_bytes);
-        let fingerprint = self.shape.fingerprint(keyword);
-        let path = match self.place_of(&fingerprint) {
+        self.put(&self.shape.fingerprint(keyword), value)
+    }
+
+    fn put(&mut self, fingerprint: &Fingerprint, value: &[u8]) -> Result<Vec<u64>, TableFull> {
+        let path = match self.place_of(fingerprint) {
             Some(place) => vec![place],
-            None => self.eviction_path(&fingerprint).ok_or(TableFull)?,
+            None => self.eviction_path(fingerprint).ok_or(TableFull)?,
         };
         let size = self.shape.place_bytes();
         for step in path.windows(2) {
             self.bytes.copy_within(step[1] * size..(step[1] + 1) * size, step[0] * size);
         }
         self.bytes[path[path.len() - 1] * size..][..size]
-            .copy_from_slice(&[&fingerprint, value].concat());
+            .copy_from_slice(&[fingerprint, value].concat());
         Ok(path.iter().map(|place| (place / WAYS) as u64).collect())
     }
 
     /// Removes `keyword`, and returns its bin if it was there.
     pub fn remove(&mut self, keyword: &[u8]) -> Option<u64> {
-        let (place, size) =
-            (self.place_of(&self.shape.fingerprint(keyword))?, self.shape.place_bytes());
+        self.place_of(&self.shape.fingerprint(keyword)).map(|place| self.clear(place))
+    }
+
+    /// Removes all but these keywords, and returns the bin of each that went.
+    pub fn retain<'a>(&mut self, keywords: impl IntoIterator<Item = &'a [u8]>) -> Vec<u64> {
+        let kept: std::collections::HashSet<Fingerprint> =
+            keywords.into_iter().map(|keyword| self.shape.fingerprint(keyword)).collect();
+        let others = self.taken().filter(|&place| !kept.contains(self.fingerprint_at(place)));
+        others.collect::<Vec<_>>().into_iter().map(|place| self.clear(place)).collect()
+    }
+
+    fn clear(&mut self, place: usize) -> u64 {
+        let size = self.shape.place_bytes();
         self.bytes[place * size..][..size].fill(0);
-        Some((place / WAYS) as u64)
+        (place / WAYS) as u64
+    }
+
+    /// The places that hold a keyword.
+    fn taken(&self) -> impl Iterator<Item = usize> {
+        (0..self.shape.bins as usize * WAYS).filter(|&place| *self.fingerprint_at(place) != EMPTY)
+    }
+
+    fn value_at(&self, place: usize) -> &[u8] {
+        &self.bytes[place * self.shape.place_bytes() + FINGERPRINT_BYTES..]
+            [..self.shape.value_bytes]
     }
 
     fn fingerprint_at(&self, place: usize) -> &Fingerprint {

@@ -12,6 +12,8 @@ mod batch_code;
 mod client;
 mod code;
 pub mod keyword;
+#[cfg(feature = "labelled")]
+pub mod labelled;
 mod layout;
 #[cfg(feature = "server")]
 mod server;
@@ -47,6 +49,9 @@ pub enum Error {
     /// A query or an answer has the wrong size or form for its layout and range.
     #[error(transparent)]
     Malformed(#[from] DecodeError),
+    /// The batch code could not place every entry that labels needed, which has probability 2^-20.
+    #[error("these items cannot be looked up together: split them")]
+    Unplaced,
     /// The answer does not decrypt to the entries that were asked for.
     #[error("the answer is corrupt")]
     CorruptAnswer,

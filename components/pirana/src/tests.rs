@@ -255,6 +255,33 @@ fn keywords_are_found_privately_and_change_without_a_rebuild() {
 }
 
 #[test]
+fn labels_open_only_for_the_items_that_are_named() {
+    use labelled::{Finder, Item};
+    let shape = labelled::Shape { runs: 2, label_bytes: 3 };
+    let mut table = Table::new(labelled::Shape { runs: 1, ..shape }.table());
+    let item = |i: u8| Item::new(&[i; 32]);
+    (0..200).for_each(|i| drop(table.insert(item(i).keyword(), &item(i).seal(&[i; 3])).unwrap()));
+    let kept: Vec<Item> = (0..100).map(item).collect();
+    assert_eq!(table.retain(kept.iter().map(Item::keyword)).len(), 100);
+    table.insert(item(9).keyword(), &item(8).seal(&[9; 3])).unwrap();
+    let table = table.resized(shape.table().bins).unwrap();
+    assert_eq!(table.count(), 100);
+    assert_ne!(item(1).seal(&[1; 3])[..12], item(1).seal(&[2; 3])[..12]);
+
+    let (layout, runs) = shape.query(6).unwrap();
+    let database = encode(&layout, 0, &table.bins().collect::<Vec<_>>());
+    let labels = |asked: [u8; 6]| {
+        let (finder, query) =
+            Finder::new(shape, asked.map(item).into(), &mut Xof::new("test", &[])).unwrap();
+        let answer = Server::new(Isa::detect()).answer(&layout, runs.clone(), &query, &database);
+        finder.labels(&answer.unwrap())
+    };
+    let asked = [5, 5, 5, 5, 100, 99];
+    assert_eq!(labels(asked), Ok(asked.map(|i| (i < 100).then(|| vec![i; 3])).into()));
+    assert_eq!(labels([9; 6]), Err(Error::CorruptAnswer));
+}
+
+#[test]
 fn a_full_table_refuses_and_loses_nothing() {
     let shape = Shape { bins: 50, value_bytes: 1, salt: [0; 16] };
     let mut table = Table::new(shape);

@@ -1,16 +1,22 @@
 //! `omr-detector bench`. Not part of the library's API.
 
 mod constant;
+mod directory;
 mod linear;
 mod retrieve;
 mod spend;
 mod trial;
+mod vault;
 
-use std::time::Instant;
+use std::{num::NonZero, time::Instant};
 
+use anyhow::Result;
 use cpu_time::ProcessTime;
+pub use directory::{DirectoryArgs, directory};
 pub use retrieve::{RetrieveArgs, retrieve};
+use serde_json::Value;
 pub use spend::{SpendArgs, spend};
+pub use vault::{VaultArgs, vault};
 
 /// Time spent in one part of a benchmark.
 #[derive(Clone, Copy, Default)]
@@ -28,4 +34,16 @@ impl Cost {
         self.wall += wall.elapsed().as_secs_f64();
         result
     }
+}
+
+/// Runs a benchmark on a pool of this many threads, and adds their number to its report.
+fn on_threads(
+    threads: Option<NonZero<usize>>,
+    benchmark: impl FnOnce() -> Result<Value> + Send,
+) -> Result<Value> {
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, NonZero::get)).build()?;
+    let mut report = pool.install(benchmark)?;
+    report["threads"] = pool.current_num_threads().into();
+    Ok(report)
 }

@@ -9,7 +9,7 @@ use zcash_omr::internals::{PAGE_ROWS, Record};
 
 use super::{
     constant::{self, Suite},
-    linear, trial,
+    linear, on_threads, trial,
 };
 use crate::memory;
 
@@ -78,10 +78,7 @@ pub fn retrieve(args: &RetrieveArgs) -> Result<Value> {
     while (workload.planted.len() as u64) < args.matches {
         workload.planted.insert(random.below(args.rows));
     }
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(args.threads.map_or(0, NonZero::get))
-        .build()?;
-    let mut report = pool.install(|| match args.digest {
+    let mut report = on_threads(args.threads, || match args.digest {
         Digest::Constant => constant::retrieve(&workload, args.suite, args.capacity),
         Digest::Linear => {
             ensure!(args.suite == Suite::Compact, "--suite wide needs --digest constant");
@@ -91,7 +88,6 @@ pub fn retrieve(args: &RetrieveArgs) -> Result<Value> {
     report["rows"] = args.rows.into();
     report["matches"] = args.matches.into();
     report["record_bytes"] = args.record_bytes.into();
-    report["threads"] = pool.current_num_threads().into();
     report["peak_memory_bytes"] = memory::peak().into();
     report["trial_decrypt_cpu_s"] = (trial::cpu_per_action() * args.rows as f64).into();
     Ok(report)

@@ -15,15 +15,19 @@ use crate::text;
 /// leave unset.
 pub(super) fn parse<P: Parser>(mut arguments: Vec<OsString>) -> Result<P> {
     let (command, matches) = (P::command(), P::command().get_matches_from(&arguments));
-    let (name, given) = matches.subcommand().expect("one is required");
+    let (mut leaf, mut given, mut depth) = (&command, &matches, 0);
+    while let Some((name, matches)) = given.subcommand() {
+        (leaf, given, depth) =
+            (leaf.find_subcommand(name).expect("it is defined"), matches, depth + 1);
+    }
     let Ok(Some(path)) = given.try_get_one::<PathBuf>("config") else {
         return Ok(P::from_arg_matches(&matches)?);
     };
-    let subcommand = |name| command.find_subcommand(name).expect("it is defined");
+    let serve = command.find_subcommand("serve").expect("it is defined");
     let content = text::read(path)?;
     let refuse = |cause: String| anyhow!("{}: {cause}", path.display());
-    let flags = flags(&content, path, [subcommand(name), subcommand("serve")], given);
-    arguments.extend(flags.map_err(|cause| refuse(cause.to_string()))?);
+    let flags = flags(&content, path, [leaf, serve], given);
+    arguments.splice(depth + 1..depth + 1, flags.map_err(|cause| refuse(cause.to_string()))?);
     P::try_parse_from(arguments).map_err(|cause| {
         let cause = cause.to_string();
         refuse(cause.lines().next().unwrap_or_default().trim_start_matches("error: ").into())

@@ -1,5 +1,6 @@
 //! The `omr-detector` command. Not part of the library's API.
 
+mod directory;
 mod file;
 mod settings;
 
@@ -24,6 +25,9 @@ enum Command {
     Serve(Box<Serve>),
     /// Take constant-digest jobs from NATS.
     Worker(Common),
+    /// Change the directory of names.
+    #[command(subcommand)]
+    Directory(directory::Change),
     /// Measure the detector on synthetic data.
     Bench {
         #[command(subcommand)]
@@ -40,6 +44,10 @@ enum Benchmark {
     Retrieve(bench::RetrieveArgs),
     /// One wallet's look-ups of spends, change and witnesses, beside trial decryption.
     Spend(bench::SpendArgs),
+    /// One look-up of names, and Leap's phases.
+    Directory(bench::DirectoryArgs),
+    /// A vault's accesses, through an eviction.
+    Vault(bench::VaultArgs),
 }
 
 fn start_logs(format: Option<LogFormat>) {
@@ -79,6 +87,8 @@ fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
     let report = match benchmark {
         Benchmark::Retrieve(args) => bench::retrieve(args)?,
         Benchmark::Spend(args) => bench::spend(args)?,
+        Benchmark::Directory(args) => bench::directory(args)?,
+        Benchmark::Vault(args) => bench::vault(args)?,
     };
     if json {
         println!("{report}");
@@ -109,6 +119,7 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
             let url = settings.nats_url.context("name the queue with --nats-url")?;
             until_signal(crate::cluster::Worker::start(&url)?, "waiting for jobs")
         }
+        Command::Directory(change) => directory::run(change),
         Command::Bench { benchmark: which, json } => benchmark(&which, json),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, num::NonZero, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use zcash_omr::Network;
 
@@ -84,9 +84,18 @@ pub(super) struct Serve {
     /// After how many days without use a subscription is deleted [default: 90].
     #[arg(long, env = "OMR_SUBSCRIPTION_DAYS", value_parser = value_parser!(u64).range(1..=36_500))]
     subscription_days: Option<u64>,
-    /// A file of tokens, one a line, of which a subscription needs one. Changes take effect at once.
+    /// A file of tokens, one a line, of which a subscription or a new vault needs one. Changes take effect at once.
     #[arg(long, env = "OMR_TOKENS_FILE")]
     tokens_file: Option<PathBuf>,
+    /// Names an hour that each client may look up in the directory, or 0 for any [default: 1024].
+    #[arg(long, env = "OMR_NAMES_LIMIT")]
+    names_limit: Option<u32>,
+    /// How many vaults to host [default: 0, which turns them off].
+    #[arg(long, env = "OMR_MAX_VAULTS")]
+    max_vaults: Option<usize>,
+    /// Megabytes of disk that one vault may take [default: 300].
+    #[arg(long, env = "OMR_VAULT_MB")]
+    vault_mb: Option<u32>,
     #[command(flatten)]
     pub(super) common: Common,
 }
@@ -107,6 +116,8 @@ impl Serve {
             (self.listen.unwrap_or(defaults.listen), self.behind_proxy.unwrap_or(false));
         let is_public = behind_proxy || !listen.ip().is_loopback();
         let days = |days| Duration::from_secs(days * 24 * 3600);
+        ensure!(!matches!(self.names_limit, Some(1..8)), "--names-limit must be 0, or at least 8");
+        let megabytes = |mb| u64::from(mb) * 1_000_000;
         Ok(Config {
             start_height: self.start_height,
             decoy_seed_file: self.decoy_seed_file,
@@ -117,11 +128,14 @@ impl Serve {
             max_queue: self.max_queue.unwrap_or(defaults.max_queue),
             poll_interval: self.poll_ms.map_or(defaults.poll_interval, Duration::from_millis),
             rpc_timeout: self.rpc_timeout_ms.map_or(defaults.rpc_timeout, Duration::from_millis),
-            cache_bytes: self.cache_mb.map_or(defaults.cache_bytes, |mb| u64::from(mb) * 1_000_000),
+            cache_bytes: self.cache_mb.map_or(defaults.cache_bytes, megabytes),
             max_subscriptions: self.max_subscriptions.unwrap_or(defaults.max_subscriptions),
             subscription_expiry: self.subscription_days.map_or(defaults.subscription_expiry, days),
             tokens_file: self.tokens_file,
             nats_url: self.common.nats_url,
+            names_limit: self.names_limit.map_or(defaults.names_limit, NonZero::new),
+            max_vaults: self.max_vaults.unwrap_or(defaults.max_vaults),
+            vault_bytes: self.vault_mb.map_or(defaults.vault_bytes, megabytes),
             ..defaults
         })
     }

@@ -1,16 +1,11 @@
 //! The constant digest's routes. A subscription's handle travels in bodies, which proxies do not log.
 
-use axum::{
-    Json,
-    body::Body,
-    extract::State,
-    http::{HeaderMap, header::AUTHORIZATION},
-};
+use axum::{Json, body::Body, extract::State, http::HeaderMap};
 use serde::Deserialize;
 use zcash_omr::internals::{Span, Subscribed};
 
-use super::{Answer, Parameters, Shared, problem::Refusal, work::briefly};
-use crate::{store::Unit, subscriptions::Token};
+use super::{Answer, Parameters, Shared, bearer, problem::Refusal, work::briefly};
+use crate::store::Unit;
 
 #[derive(Deserialize)]
 pub(super) struct Subscribe {
@@ -26,10 +21,7 @@ pub(super) async fn subscribe(
 ) -> Result<Json<Subscribed>, Refusal> {
     let upload = app.queue.receive(body).await?;
     let (subscriptions, query, handle) = (app.subscriptions.clone(), query?, upload.bytes.clone());
-    let token = headers.get(AUTHORIZATION).and_then(|value| {
-        let (scheme, token) = value.to_str().ok()?.split_once(' ')?;
-        scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token))
-    });
+    let token = bearer(&headers);
     briefly(move || subscriptions.subscribe(&query.parameters, query.from, token, &handle))
         .await
         .map(Json)

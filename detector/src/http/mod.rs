@@ -2,6 +2,7 @@
 
 mod connections;
 mod constant;
+mod directory;
 mod operations;
 mod problem;
 mod rate;
@@ -17,28 +18,33 @@ use axum::{
     body::{Body, Bytes},
     extract::{Query, State, rejection::QueryRejection},
     http::{
-        StatusCode,
-        header::{CACHE_CONTROL, RETRY_AFTER},
+        HeaderMap, StatusCode,
+        header::{AUTHORIZATION, CACHE_CONTROL, RETRY_AFTER},
     },
     middleware::from_fn_with_state,
     response::IntoResponse,
     routing::{get, post},
 };
 pub(crate) use connections::serve;
+use governor::Quota;
+use onion_oram::Call;
 use problem::Refusal;
 use rate::Limiter;
 use serde::Deserialize;
 use tokio::sync::oneshot;
 use tower_http::cors::{AllowHeaders, CorsLayer};
-use work::Queue;
+use work::{Queue, briefly};
 use zcash_omr::internals::{Detail, Span};
 
 use crate::{
     Config,
+    directory::Directory,
     metrics::Metrics,
     store::{LookUp, Store, Unit, board},
     subscriptions::Subscriptions,
     sweep::Order,
+    tokens::Token,
+    vaults::Vaults,
 };
 
 struct App {
@@ -48,6 +54,9 @@ struct App {
     metrics: Arc<Metrics>,
     queue: Queue,
     limiter: Option<Limiter>,
+    directory: Arc<Directory>,
+    names_limiter: Option<Limiter>,
+    vaults: Arc<Vaults>,
 }
 
 type Shared = State<Arc<App>>;
@@ -60,10 +69,21 @@ pub(crate) fn router(
     subscriptions: Arc<Subscriptions>,
     digests: Sender<Order>,
     metrics: Arc<Metrics>,
+    directory: Directory,
 ) -> Router {
-    let limiter = config.rate_limit.map(|limit| Limiter::new(limit, config.behind_proxy));
-    let queue = Queue::new(config.max_queue.into());
-    let app = Arc::new(App { store, subscriptions, digests, metrics, queue, limiter });
+    let limiter = |quota, unit| Limiter::new(quota, unit, config.behind_proxy);
+    let app = Arc::new(App {
+        store,
+        subscriptions,
+        digests,
+        metrics,
+        queue: Queue::new(config.max_queue.into()),
+        limiter: config.rate_limit.map(|n| limiter(Quota::per_minute(n), "requests a minute")),
+        directory: Arc::new(directory),
+        names_limiter: config.names_limit.map(|n| limiter(Quota::per_hour(n), "names an hour")),
+        vaults: Arc::new(Vaults::new(config)),
+    });
+    let vault = |call| post(move |app, headers, body| vault(app, call, headers, body));
     // Any page may ask: nothing here depends on cookies. A wildcard would not cover `Authorization`.
     let cors = CorsLayer::permissive()
         .allow_headers(AllowHeaders::mirror_request())
@@ -82,6 +102,12 @@ pub(crate) fn router(
         .route("/v1/key-chunk", post(constant::key_chunk))
         .route("/v1/constant-digest", post(constant::digest))
         .route("/v1/unsubscribe", post(constant::unsubscribe))
+        .route("/v1/directory/start", post(directory::start))
+        .route("/v1/directory/step", post(directory::step))
+        .route("/v1/vault/log", vault(Call::Log))
+        .route("/v1/vault/create", vault(Call::Create))
+        .route("/v1/vault/read", vault(Call::Read))
+        .route("/v1/vault/commit", vault(Call::Commit))
         .route_layer(from_fn_with_state(app.clone(), rate::limit))
         .route_layer(from_fn_with_state(app.clone(), operations::count))
         .fallback(async || {
@@ -104,6 +130,11 @@ pub(crate) fn router(
         .route("/readyz", get(operations::readiness))
         .route("/metrics", get(operations::metrics))
         .with_state(app)
+}
+
+fn bearer(headers: &HeaderMap) -> Option<Token> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token))
 }
 
 async fn status(State(app): Shared) -> impl IntoResponse {
@@ -190,4 +221,17 @@ async fn look_up(
     app.queue
         .run(query, move |query, cancelled| store.look_up(&view, &look_up, query, cancelled))
         .await
+}
+
+async fn vault(State(app): Shared, call: Call, headers: HeaderMap, body: Body) -> Answer {
+    let upload = app.queue.receive(body).await?;
+    let (vaults, message) = (app.vaults.clone(), upload.bytes.clone());
+    let signed = briefly(move || vaults.verify(call, &message)).await?;
+    let (vaults, token, lock) =
+        (app.vaults.clone(), bearer(&headers), signed.lock.clone().lock_owned().await);
+    let respond = move |_: &[u8], cancelled: &_| {
+        let _lock = lock;
+        vaults.respond(signed, token, cancelled)
+    };
+    app.queue.run(upload, respond).await
 }

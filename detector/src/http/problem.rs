@@ -61,6 +61,15 @@ impl From<Error> for Refusal {
             Error::TokenRequired => {
                 Self::new(StatusCode::UNAUTHORIZED, "token_required", error.to_string())
             }
+            Error::NotOffered(_) => {
+                Self::new(StatusCode::NOT_FOUND, "not_offered", error.to_string())
+            }
+            Error::SessionGone => Self::new(StatusCode::GONE, "session_gone", error.to_string()),
+            Error::BadSignature => {
+                Self::new(StatusCode::FORBIDDEN, "bad_signature", error.to_string())
+            }
+            Error::OverQuota(cause) => Self::new(StatusCode::FORBIDDEN, "over_quota", cause),
+            Error::Conflict => Self::new(StatusCode::CONFLICT, "conflict", error.to_string()),
             Error::NotReady { .. } => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", error.to_string())
             }

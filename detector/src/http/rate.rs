@@ -1,4 +1,4 @@
-//! The limit on each client's requests. Addresses stay in memory, for about a minute.
+//! The limits on each client. An address stays in memory until its allowance has filled up again.
 
 use std::{
     net::{IpAddr, Ipv6Addr, SocketAddr},
@@ -16,24 +16,40 @@ use axum::{
 use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
 
 use super::{Shared, connections::Peer, problem::Refusal, work::discard};
+use crate::Error;
 
 const FORGET_EVERY: Duration = Duration::from_secs(10);
 
 pub(super) struct Limiter {
     clients: Arc<DefaultKeyedRateLimiter<IpAddr>>,
-    per_minute: NonZero<u32>,
+    /// The limit, in words.
+    rule: String,
     behind_proxy: bool,
 }
 
 impl Limiter {
     /// Needs a runtime.
-    pub(super) fn new(per_minute: NonZero<u32>, behind_proxy: bool) -> Self {
-        let clients = Arc::new(DefaultKeyedRateLimiter::keyed(Quota::per_minute(per_minute)));
+    pub(super) fn new(quota: Quota, unit: &str, behind_proxy: bool) -> Self {
+        let clients = Arc::new(DefaultKeyedRateLimiter::keyed(quota));
         tokio::spawn(forget(Arc::downgrade(&clients)));
-        Self { clients, per_minute, behind_proxy }
+        let rule = format!("this detector takes {} {unit} from each client", quota.burst_size());
+        Self { clients, rule, behind_proxy }
     }
 
-    fn client(&self, request: &Request) -> IpAddr {
+    /// Counts `cost` against a client's allowance.
+    pub(super) fn admit(&self, client: IpAddr, cost: u32) -> Result<(), Refusal> {
+        match self.clients.check_key_n(&client, NonZero::new(cost).unwrap_or(NonZero::<u32>::MIN)) {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(until)) => {
+                let wait = until.wait_time_from(self.clients.clock().now());
+                Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", &self.rule)
+                    .retry_after(wait.as_secs() + 1))
+            }
+            Err(_) => Err(Error::BadRequest(self.rule.clone()).into()),
+        }
+    }
+
+    pub(super) fn client(&self, request: &Request) -> IpAddr {
         // Only the last address is the proxy's own word.
         let forwarded = || {
             let header = request.headers().get_all("x-forwarded-for").iter().next_back()?;
@@ -59,14 +75,9 @@ async fn forget(clients: Weak<DefaultKeyedRateLimiter<IpAddr>>) {
 
 pub(super) async fn limit(State(app): Shared, request: Request, next: Next) -> Response {
     let Some(limiter) = &app.limiter else { return next.run(request).await };
-    let Err(until) = limiter.clients.check_key(&limiter.client(&request)) else {
+    let Err(refusal) = limiter.admit(limiter.client(&request), 1) else {
         return next.run(request).await;
     };
-    let wait = until.wait_time_from(limiter.clients.clock().now());
     discard(request.into_body()).await;
-    let cause =
-        format!("this detector takes {} requests a minute from each client", limiter.per_minute);
-    Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", cause)
-        .retry_after(wait.as_secs() + 1)
-        .into_response()
+    refusal.into_response()
 }

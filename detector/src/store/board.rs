@@ -16,10 +16,10 @@ use zcash_omr::internals::Kind;
 
 use super::{
     index::{Index, Segment},
-    item_file::ItemFile,
     runs::Runs,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, payload};
+use crate::item_file::ItemFile;
 
 const PACK: u64 = PACK_ROWS as u64;
 const RUN: u64 = RUN_ENTRIES as u64;
@@ -221,9 +221,4 @@ pub(super) fn checked_query<'a>(
 
 fn malformed_key(cause: DecodeError) -> Error {
     Error::BadRequest(format!("the detection key is malformed: {cause}"))
-}
-
-/// The payload of a request's message.
-pub(crate) fn payload(kind: Kind, message: &[u8]) -> Result<&[u8]> {
-    kind.open(message).map_err(|cause| Error::BadRequest(cause.to_string()))
 }

@@ -9,7 +9,8 @@ use zcash_omr::internals::{
     tree::{POOLS, pool_index},
 };
 
-use super::{Link, item_file::ItemFile, nullifiers::Nullifiers, table::EncodedTable, tree::Tree};
+use super::{Link, nullifiers::Nullifiers, table::EncodedTable, tree::Tree};
+use crate::item_file::ItemFile;
 use crate::{error::Result, source::Edge};
 
 /// The percentage of the cache that each of [`Table::ALL`] gets, in proportion to their sizes.

@@ -9,8 +9,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use super::item_file::ItemFile;
 use crate::error::Result;
+use crate::item_file::ItemFile;
 
 const _: () = assert!(cfg!(target_endian = "little"), "indexes are stored in native byte order");
 

@@ -1,6 +1,6 @@
 //! What a data folder is: `manifest.json`, written once.
 
-use std::{fs, io::Write, path::Path};
+use std::{fs, path::Path};
 
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use zeroize::Zeroizing;
 
 use crate::{
     error::{At, Error, Result},
+    files,
     source::TreeState,
 };
 
@@ -30,6 +31,12 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub(crate) fn is_in(folder: &Path) -> bool {
         folder.join(NAME).exists()
+    }
+
+    /// The network that the folder's manifest names, if it can be read.
+    pub(crate) fn network(folder: &Path) -> Option<Network> {
+        let bytes = Zeroizing::new(fs::read(folder.join(NAME)).ok()?);
+        serde_json::from_slice::<Self>(&bytes).ok()?.network.parse().ok()
     }
 
     /// The folder's manifest, or `None` if it is new.
@@ -80,13 +87,8 @@ impl Manifest {
             Some(seed) => manifest.decoy_seed = *seed,
             None => rand::rng().fill_bytes(&mut manifest.decoy_seed),
         }
-        let path = folder.join(NAME);
-        let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-        file.write_all(&Zeroizing::new(serde_json::to_vec_pretty(&manifest).expect("plain data")))
-            .at(&path)?;
-        file.as_file().sync_all().at(&path)?;
-        file.persist(&path).map_err(|failure| failure.error).at(&path)?;
-        fs::File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
+        let json = Zeroizing::new(serde_json::to_vec_pretty(&manifest).expect("plain data"));
+        files::replace(&folder.join(NAME), &json)?;
         Ok(manifest)
     }
 }

@@ -7,7 +7,6 @@ mod batches;
 pub(crate) mod board;
 mod history;
 mod index;
-mod item_file;
 mod manifest;
 mod nullifiers;
 mod runs;
@@ -21,9 +20,9 @@ use std::{
     sync::{RwLock, RwLockReadGuard},
 };
 
+use crate::item_file::ItemFile;
 use board::Board;
 use history::History;
-use item_file::ItemFile;
 pub(crate) use manifest::Manifest;
 use omr::{
     compact::Clue,

@@ -8,8 +8,8 @@ use std::{ops::Range, path::Path, sync::Mutex};
 use pirana::keyword::{Shape, Table};
 use zcash_omr::internals::{SHEET_NULLIFIERS, Site, Spend};
 
-use super::item_file::ItemFile;
 use crate::error::Result;
+use crate::item_file::ItemFile;
 
 /// Puts an encoded spend in a sheet, and returns whether it had a place.
 fn insert(sheet: &mut Table, spend: &[u8]) -> bool {

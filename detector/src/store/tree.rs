@@ -8,7 +8,7 @@ use zcash_omr::{
     internals::tree::{self, Address, DEPTH, Node, PIECE_BYTES, PIECE_LEVEL},
 };
 
-use super::item_file::ItemFile;
+use crate::item_file::ItemFile;
 use crate::{
     error::{Error, Result},
     source::Edge,

@@ -2,8 +2,9 @@
 
 use omr::constant::Parameters;
 
-use super::{Subscriptions, folder::Folder, tokens::Tokens};
+use super::{Subscriptions, folder::Folder};
 use crate::error::{Error, Result};
+use crate::tokens::Tokens;
 
 /// A batch, and the hash of the block that completed it.
 pub(crate) type Sealed = (u64, [u8; 32]);

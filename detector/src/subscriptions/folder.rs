@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind},
     path::PathBuf,
     time::{Duration, SystemTime},
 };
@@ -11,8 +11,11 @@ use omr::constant::Parameters;
 use serde::{Deserialize, Serialize};
 use zcash_omr::internals::{checked, constant_parameters, with_checksum};
 
-use super::Token;
-use crate::error::{At, Error, Result};
+use crate::{
+    error::{At, Error, Result},
+    files,
+    tokens::Token,
+};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Terms {
@@ -73,12 +76,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, content: Vec<u8>) -> Result<()> {
-        let path = self.0.join(name);
-        let mut file = tempfile::NamedTempFile::new_in(&self.0).at(&self.0)?;
-        file.write_all(&with_checksum(content))
-            .and_then(|()| file.as_file().sync_all())
-            .at(&path)?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error).at(&path)
+        files::replace(&self.0.join(name), &with_checksum(content))
     }
 
     pub(super) fn terms(&self) -> Result<(Terms, Parameters)> {

@@ -3,7 +3,6 @@
 pub(crate) mod circuits;
 pub(crate) mod due;
 mod folder;
-mod tokens;
 pub(crate) mod worker;
 
 use std::{
@@ -20,15 +19,15 @@ use circuits::Circuits;
 use folder::{Folder, Terms};
 use omr::constant::{Parameters, Request};
 use omr_ring::Xof;
-pub(crate) use tokens::Token;
-use tokens::Tokens;
 use zcash_omr::internals::{Kind, Record, Subscribed, constant_parameters};
 
 use crate::{
     Config,
+    error::payload,
     error::{At, Error, Result},
     metrics::Metrics,
-    store::{Store, View, board::payload},
+    store::{Store, View},
+    tokens::{Token, Tokens},
 };
 
 /// After this long unused, a subscription whose key is incomplete is deleted.

@@ -1,10 +1,12 @@
 //! `omr-detector` as an operator runs it: a real process, on the demo chain.
 
 mod cluster;
+mod directory;
 mod failures;
 mod limits;
 mod settings;
 mod sharing;
+mod vault;
 
 use std::{fs, ops::Deref, path::Path, process::Command};
 

@@ -1,10 +1,11 @@
-//! Runs the SDK's sync against a detector, over HTTP.
+//! Runs the SDK's sync, and a vault's operations, against a detector, over HTTP.
 
 use std::io::Read;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use zcash_omr::vault::{Vault, VaultProgress};
 use zcash_omr::{ErrorCode, Progress, Request, SyncOptions, Wallet};
 use zeroize::Zeroizing;
 
@@ -12,6 +13,7 @@ use crate::{http, state_file::StateFile};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const TOKEN_ROUTES: [&str; 2] = ["/v1/subscribe?", "/v1/vault/create"];
 
 /// What a sync sent and received, in request and response bodies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,8 +45,8 @@ impl Detector {
         })
     }
 
-    /// For a detector that gives the constant digest only for a token. It is sent only to subscribe,
-    /// so that it links nothing that the subscription does not.
+    /// For a detector that asks for a token. It is sent only to subscribe or to make a vault, so that
+    /// it links nothing that those do not.
     pub fn with_token(self, token: Option<Zeroizing<String>>) -> Self {
         Self { token, ..self }
     }
@@ -59,10 +61,16 @@ impl Detector {
     ) -> Result<Traffic> {
         wallet.start_sync(options, &mut rand::rng())?;
         let mut traffic = Traffic::default();
-        while let Some(progress) = wallet.progress() {
+        while let Some((progress, request)) = wallet.progress().zip(wallet.request().cloned()) {
             on_progress(progress);
             let mut arrived = Instant::now();
-            let outcome = self.step(wallet, &mut traffic, &mut arrived);
+            let outcome = self.step(&request, |status, body| {
+                arrived = Instant::now();
+                traffic.requests += 1;
+                traffic.upload_bytes += request.body.len() as u64;
+                traffic.download_bytes += body.len() as u64;
+                wallet.respond(status, body)
+            });
             if outcome.is_err() && wallet.request().is_some() {
                 arrived = Instant::now();
                 wallet.stop_sync();
@@ -74,30 +82,34 @@ impl Detector {
         Ok(traffic)
     }
 
-    /// Gets the wallet's request answered. Whether it is repeated depends only on public bytes.
+    /// Runs the operation that `vault` has started.
+    pub fn finish(
+        &self,
+        vault: &mut Vault,
+        mut on_progress: impl FnMut(VaultProgress),
+    ) -> Result<()> {
+        while let Some((progress, request)) = vault.progress().zip(vault.request().cloned()) {
+            on_progress(progress);
+            self.step(&request, |status, body| vault.respond(status, body))?;
+        }
+        Ok(())
+    }
+
+    /// Gets a request answered. Whether it is repeated depends only on public bytes.
     fn step(
         &self,
-        wallet: &mut Wallet,
-        traffic: &mut Traffic,
-        arrived: &mut Instant,
+        request: &Request,
+        mut respond: impl FnMut(u16, &[u8]) -> zcash_omr::Result<()>,
     ) -> Result<()> {
         let (mut retries, mut pause) = (self.retries, FIRST_PAUSE);
-        while let Some(request) = wallet.request() {
+        loop {
             let mut asked = Duration::ZERO;
             let failure = match self.exchange(request, &mut asked) {
                 Err(failure) => failure,
-                Ok((status, body)) => {
-                    *arrived = Instant::now();
-                    traffic.requests += 1;
-                    traffic.upload_bytes += request.body.len() as u64;
-                    traffic.download_bytes += body.len() as u64;
-                    match wallet.respond(status, &body) {
-                        Err(error) if error.code() == ErrorCode::DetectorUnavailable => {
-                            error.into()
-                        }
-                        outcome => return Ok(outcome?),
-                    }
-                }
+                Ok((status, body)) => match respond(status, &body) {
+                    Err(error) if error.code() == ErrorCode::DetectorUnavailable => error.into(),
+                    outcome => return Ok(outcome?),
+                },
             };
             if retries == 0 {
                 return Err(failure);
@@ -106,23 +118,25 @@ impl Detector {
             thread::sleep(asked.min(LONGEST_PAUSE) + pause.mul_f64(rand::random_range(0.5..1.0)));
             (retries, pause) = (retries - 1, LONGEST_PAUSE.min(2 * pause));
         }
-        Ok(())
     }
 
     /// Sets `asked` to the pause that the response asks for, if any.
     fn exchange(&self, request: &Request, asked: &mut Duration) -> Result<(u16, Vec<u8>)> {
         let url = format!("{}{}", self.url, request.path);
-        let response = match request.method {
-            "GET" => self.agent.get(url).call(),
-            _ => {
-                let post = self.agent.post(url).content_type("application/octet-stream");
-                match self.token.as_ref().filter(|_| request.path.starts_with("/v1/subscribe?")) {
-                    Some(token) => post.header("Authorization", format!("Bearer {}", **token)),
-                    None => post,
+        let response =
+            match request.method {
+                "GET" => self.agent.get(url).call(),
+                _ => {
+                    let post = self.agent.post(url).content_type("application/octet-stream");
+                    match self.token.as_ref().filter(|_| {
+                        TOKEN_ROUTES.iter().any(|route| request.path.starts_with(route))
+                    }) {
+                        Some(token) => post.header("Authorization", format!("Bearer {}", **token)),
+                        None => post,
+                    }
+                    .send(&request.body)
                 }
-                .send(&request.body)
-            }
-        };
+            };
         let response = response.context("no answer from the detector")?;
         let status = response.status().as_u16();
         let seconds = response.headers().get("retry-after");

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
-use cli::{address, inspect, qr, send, sync, terminal};
+use cli::{address, inspect, qr, send, sync, terminal, vault};
 
 /// A word this long is a seed, a key or an address, and not a mistyped option.
 const LONGEST_ECHOED_WORD: usize = 40;
@@ -37,6 +37,9 @@ enum Command {
     Send(send::Args),
     /// Ask a detector for this wallet's payments, and print its history and balance
     Sync(sync::Args),
+    /// Keep named values on a detector that learns neither them nor which is used
+    #[command(subcommand)]
+    Vault(vault::Command),
 }
 
 fn main() -> ExitCode {
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Qr(args) => qr::run(&args, json),
         Command::Send(args) => send::run(&args, json),
         Command::Sync(args) => sync::run(&args, json),
+        Command::Vault(command) => vault::run(&command, json),
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;

@@ -28,6 +28,10 @@ pub enum Kind {
     ConstantDigest = 9,
     /// A span's tree nodes and nullifiers.
     Effects = 10,
+    /// A step of a look-up in the directory, either way.
+    Directory = 11,
+    /// A request to a vault, or its reply.
+    Vault = 12,
 }
 
 impl Kind {

@@ -1,11 +1,14 @@
 //! The detector's HTTP protocol.
 
+#[cfg(feature = "directory")]
+pub mod directory;
 pub(crate) mod effects;
+pub(crate) mod http;
 pub(crate) mod messages;
 pub(crate) mod tables;
+#[cfg(feature = "vault")]
+pub mod vault;
 pub(crate) mod wire;
-
-use std::fmt;
 
 /// The version that starts every message and route.
 pub const VERSION: u8 = 1;
@@ -29,26 +32,6 @@ pub fn constant_parameters(name: &str) -> Option<omr::constant::Parameters> {
         #[cfg(feature = "insecure")]
         "insecure" => Some(omr::constant::INSECURE_COMPACT),
         _ => None,
-    }
-}
-
-/// An HTTP request for the app to send to the detector.
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Request {
-    /// `GET` or `POST`.
-    pub method: &'static str,
-    /// The path and query, to append to the detector's base URL.
-    pub path: String,
-    /// The body of a `POST`, as `application/octet-stream`.
-    pub body: Vec<u8>,
-    /// No valid response is longer. Stop reading after this many bytes.
-    pub max_response_bytes: usize,
-}
-
-impl fmt::Debug for Request {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {} ({} bytes)", self.method, self.path, self.body.len())
     }
 }
 

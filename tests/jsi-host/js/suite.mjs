@@ -2,13 +2,14 @@
 
 import "./platform.mjs";
 
+import { lookUpNames } from "../../../mobile/dist/directory.js";
 import * as sdk from "../../../mobile/dist/index.js";
 import { cases } from "../../conformance/index.mjs";
 import { firstUse, native } from "./native.mjs";
 
 const { host } = globalThis;
 /* global SERVICES -- the URLs of the chain and the detector, put here by run.mjs */
-const env = { sdk, fetch, ...SERVICES };
+const env = { sdk: { ...sdk, lookUpNames }, fetch, ...SERVICES };
 
 async function main() {
   const all = [...Object.entries(firstUse), ...cases, ...Object.entries(native)];

@@ -1,6 +1,8 @@
 import { attachClues, deriveKeys, OmrError, openWallet, parsePayment, paymentUri } from "zcash-omr";
 import type { ErrorCode, Payment } from "zcash-omr";
+import { lookUpNames } from "zcash-omr/directory";
 import { fileStorage } from "zcash-omr/node";
+import { openVault } from "zcash-omr/vault";
 
 export async function receive(seed: Uint8Array, detector: string): Promise<Payment[] | ErrorCode> {
   try {
@@ -17,6 +19,12 @@ export async function receive(seed: Uint8Array, detector: string): Promise<Payme
 export async function send(text: string, pczt: Uint8Array): Promise<Uint8Array> {
   const recipients = (await parsePayment(text)).payments.map(({ address }) => address);
   return attachClues(pczt, recipients, { carrier: "shielded" });
+}
+
+export async function remember(seed: Uint8Array, detector: string, name: string): Promise<void> {
+  const [address] = await lookUpNames([name], { detector, network: "test" });
+  const vault = await openVault(seed, { detector, network: "test" });
+  if (address) await vault.put(name, new TextEncoder().encode(address));
 }
 
 // @ts-expect-error: an amount is a bigint, which shows that the types are not `any`.

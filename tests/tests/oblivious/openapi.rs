@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use zcash_omr::{Digest, ErrorCode, Request, SyncOptions, Wallet, internals::Kind};
+use zcash_omr::{
+    Digest, ErrorCode, Network, Request, SyncOptions, Wallet, directory::LookUp, internals::Kind,
+    vault::Vault,
+};
 use zcash_omr_tests::*;
 
 const DOCUMENT: &str =
@@ -115,7 +118,8 @@ fn scalar(text: &str) -> Value {
 #[test]
 fn wallets_and_the_detector_keep_to_the_description() {
     let mut world = World::default();
-    world.detector = world.detector.restart(|config| config.max_subscriptions = 1);
+    world.detector =
+        world.detector.restart(|config| (config.max_subscriptions, config.max_vaults) = (1, 1));
     world.chain.mine_synthetic(100);
     world.chain.mine_synthetic(2000);
     let (detector, mut description) = (world.current(), Description::new());
@@ -124,6 +128,12 @@ fn wallets_and_the_detector_keep_to_the_description() {
     download.download_threshold = u64::MAX;
     (constant.spend_rounds, constant.digest) = (1, Digest::InsecureConstant { capacity: 1 });
     let mut requests = BTreeMap::new();
+    let mut exchange = |request: Request| {
+        description.check_request(&request);
+        let response = description.send(detector, (&request.path, &request.body), None);
+        requests.insert(operation(&request.path, request.method), request);
+        response
+    };
     // A wallet that has only the seed of a subscription.
     let mut subscriber = Wallet::new(account(1), 1);
     subscriber.start_sync(constant, &mut rand::rng()).unwrap();
@@ -132,14 +142,32 @@ fn wallets_and_the_detector_keep_to_the_description() {
         let mut wallet = Wallet::restore(account(1), &subscriber.save()).unwrap();
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         while let Some(request) = wallet.request().cloned() {
-            description.check_request(&request);
-            let (status, body) = description.send(detector, (&request.path, &request.body), None);
+            let (status, body) = exchange(request);
             if let Err(error) = wallet.respond(status, &body) {
                 assert_eq!(error.code(), ErrorCode::DetectorUnavailable);
                 std::thread::sleep(std::time::Duration::from_millis(200));
             }
-            requests.insert(operation(&request.path, request.method), request);
         }
+    }
+    let mut look_up = LookUp::new(Network::Regtest, &["name"], Some(1), &mut rand::rng()).unwrap();
+    assert_eq!(exchange(look_up.request().unwrap().clone()).0, 404);
+    let file = detector.config.data_dir.join("names.csv");
+    std::fs::write(&file, format!("name,{}", account(1).address(0).unwrap())).unwrap();
+    zcash_omr_detector::internals::import_directory(&file, &detector.config.data_dir).unwrap();
+    while let Some(request) = look_up.request().cloned() {
+        let (status, body) = exchange(request);
+        look_up.respond(status, &body).unwrap();
+    }
+    for (account, expected) in [(0, None), (1, Some(ErrorCode::DetectorRefused))] {
+        let mut vault =
+            Vault::new(&[1; 32], Network::Regtest, account, Default::default()).unwrap();
+        vault.start_put("name", b"value", &mut rand::rng()).unwrap();
+        let mut failure = None;
+        while let Some(request) = vault.request().cloned() {
+            let (status, body) = exchange(request);
+            failure = vault.respond(status, &body).err().map(|error| error.code());
+        }
+        assert_eq!(failure, expected);
     }
     let paths = description.document["paths"].as_object().unwrap();
     let described: BTreeSet<String> = (paths.iter())
@@ -175,6 +203,10 @@ fn wallets_and_the_detector_keep_to_the_description() {
     for (route, expected) in [("/v1/subscribe", 403), ("/v1/constant-digest", 404)] {
         let path = &requests[&operation(route, "POST")].path;
         assert_eq!(description.send(detector, (path, &stranger), None).0, expected);
+    }
+    for (route, expected) in [("/v1/directory/step", 410), ("/v1/vault/read", 409)] {
+        let Request { path, body, .. } = &requests[&operation(route, "POST")];
+        assert_eq!(description.send(detector, (path, body), None).0, expected);
     }
     assert_eq!(description.send(detector, ("/v1/nothing", &[]), Some("NotFound")).0, 404);
 

@@ -217,12 +217,17 @@ impl Limb {
         self.zip(target, subtrahend, move |x, y| factor.times(x + prime - y));
     }
 
-    /// Sets `target` to the transform of the polynomial whose coefficients are the representatives
-    /// nearest zero of `source` modulo `modulus`, which is below twice our prime.
-    pub fn lift(&self, target: &mut [u32], source: &[u32], modulus: u32) {
+    /// Sets `target` to the representatives nearest zero of `source` modulo `modulus`, which is below
+    /// twice our prime.
+    pub fn centre(&self, target: &mut [u32], source: &[u32], modulus: u32) {
         assert!(modulus / 2 < self.prime);
         let shift = self.prime.wrapping_sub(modulus);
         self.zip(target, source, move |_, y| y.wrapping_add(shift * u32::from(y > modulus / 2)));
+    }
+
+    /// The same, transformed.
+    pub fn lift(&self, target: &mut [u32], source: &[u32], modulus: u32) {
+        self.centre(target, source, modulus);
         self.forward(target);
     }
 

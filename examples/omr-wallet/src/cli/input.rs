@@ -2,10 +2,11 @@
 
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
-use omr_wallet::secrets;
+use omr_wallet::{detector::Detector, secrets};
 use zcash_omr::{Keys, Network, PaymentRequest};
 
 /// Well over the SDK's own limit on text, even in UTF-16, so that the SDK's error is the one seen.
@@ -42,6 +43,32 @@ impl KeySource {
             keys.network()
         );
         Ok(keys)
+    }
+}
+
+/// How to reach a detector.
+#[derive(clap::Args)]
+pub struct Connection {
+    /// The detector's URL
+    #[arg(long, value_name = "URL")]
+    detector: String,
+    /// A file with the token that the detector asks for before it gives the constant digest or a vault
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// How long to wait for each response
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// How often to send a failed request again, with growing pauses
+    #[arg(long, value_name = "COUNT", default_value_t = 5)]
+    retries: u32,
+}
+
+impl Connection {
+    pub fn open(&self) -> Result<Detector> {
+        let timeout = Duration::from_secs(self.timeout.into());
+        let token = self.token_file.as_deref().map(secrets::read_token).transpose()?;
+        Ok(Detector::new(&self.detector, timeout, self.retries)?.with_token(token))
     }
 }
 

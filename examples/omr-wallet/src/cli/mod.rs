@@ -8,3 +8,4 @@ pub mod send;
 pub mod sync;
 mod syncing;
 pub mod terminal;
+pub mod vault;

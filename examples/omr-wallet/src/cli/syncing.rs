@@ -1,14 +1,13 @@
 //! The options and the steps of a sync, which `sync` and `send` share.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use omr_wallet::detector::{Detector, Traffic};
-use omr_wallet::{secrets, state_file::StateFile};
+use omr_wallet::detector::Traffic;
+use omr_wallet::state_file::StateFile;
 use zcash_omr::{Digest, Keys, SyncOptions, Wallet};
 
-use super::terminal;
+use super::{input::Connection, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DigestName {
@@ -18,9 +17,8 @@ enum DigestName {
 
 #[derive(clap::Args)]
 pub struct Syncing {
-    /// The detector's URL
-    #[arg(long, value_name = "URL")]
-    detector: String,
+    #[command(flatten)]
+    connection: Connection,
     /// Where the wallet's encrypted state is kept between syncs
     #[arg(long, value_name = "FILE")]
     state_file: PathBuf,
@@ -39,9 +37,6 @@ pub struct Syncing {
     /// The most matches that a constant digest holds
     #[arg(long, value_name = "ROWS", default_value_t = 50)]
     capacity: usize,
-    /// A file with the token that the detector asks for before it gives the constant digest
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
     /// First have the detector delete the constant digest's key
     #[arg(long)]
     unsubscribe: bool,
@@ -60,21 +55,12 @@ pub struct Syncing {
     /// Also trial-decrypt from where the last scan stopped, for payments without clues [default: to the tip]
     #[arg(long, value_name = "RECORDS", require_equals = true)]
     scan: Option<Option<u64>>,
-    /// How long to wait for each response
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-    /// How often to send a failed request again, with growing pauses
-    #[arg(long, value_name = "COUNT", default_value_t = 5)]
-    retries: u32,
 }
 
 impl Syncing {
     /// Opens the wallet and syncs it. Its state file stays locked while the result lives.
     pub fn run(&self, keys: Keys) -> Result<(Wallet, StateFile, Traffic)> {
-        let timeout = Duration::from_secs(self.timeout.into());
-        let token = self.token_file.as_deref().map(secrets::read_token).transpose()?;
-        let detector = Detector::new(&self.detector, timeout, self.retries)?.with_token(token);
+        let detector = self.connection.open()?;
         let state = StateFile::lock(&self.state_file)?;
         let mut wallet = match state.load()? {
             Some(saved) => Wallet::restore(keys.clone(), &saved)

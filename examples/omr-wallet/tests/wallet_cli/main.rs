@@ -7,3 +7,4 @@ mod send;
 mod servers;
 mod support;
 mod sync;
+mod vault;

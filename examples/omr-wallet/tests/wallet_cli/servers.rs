@@ -24,6 +24,7 @@ impl Detector {
         let mut config = Config::new(Network::Regtest, folder.path("data").into(), source);
         config.listen = "127.0.0.1:0".parse().unwrap();
         config.start_height = Some(start_height);
+        config.max_vaults = 1;
         config.poll_interval = Duration::from_millis(50);
         let running = zcash_omr_detector::start(&config).unwrap();
         let detector =

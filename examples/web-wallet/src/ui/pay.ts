@@ -5,6 +5,7 @@ import { explain, formatZec, parseZec } from "../format";
 import type { Entry, Inspection, Order, Payee, PayStep, Receipt } from "../model";
 import type { WalletApi } from "../worker/wallet.worker";
 import { byId, say } from "./dom";
+import { startName } from "./name";
 import { showPayees, showQuotes, showReceipt, showStep } from "./pay-view";
 import { scan } from "./scanner";
 
@@ -54,11 +55,18 @@ export async function startPay(
     inspected = inspected.then(inspect);
   }
 
+  function setRecipient(text: string): void {
+    recipient.value = text;
+    recipientChanged();
+  }
+
+  const clearName = startName(api, setRecipient);
+
   async function fillRecipient(source: Promise<string | undefined>): Promise<void> {
     const text = await source;
     if (text === undefined) return;
-    recipient.value = text;
-    recipientChanged();
+    clearName();
+    setRecipient(text);
   }
 
   /** The form as an order, unless it has a mistake. */
@@ -101,8 +109,9 @@ export async function startPay(
       };
       receipt = await api.pay(order, proxy(onStep));
       showStep("done", hasClue);
-      recipient.value = amount.value = memo.value = "";
-      recipientChanged();
+      amount.value = memo.value = "";
+      clearName();
+      setRecipient("");
     } catch (error) {
       showStep(undefined);
       complain(error);
@@ -120,7 +129,10 @@ export async function startPay(
     );
   }
 
-  recipient.addEventListener("input", recipientChanged);
+  recipient.addEventListener("input", () => {
+    clearName();
+    recipientChanged();
+  });
   byId("scan", HTMLButtonElement).addEventListener("click", () => void fillRecipient(scan()));
   byId("pay-self", HTMLButtonElement).addEventListener(
     "click",

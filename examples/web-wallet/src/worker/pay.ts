@@ -1,9 +1,10 @@
 /** The sender's side: reads a request, prices it, and attaches its clues. */
 
 import { attachClues, carrierRequirements, parsePayment, paymentUri } from "zcash-omr";
+import { lookUpNames } from "zcash-omr/directory";
 import type { Carrier, Inspection, Order, Payee, PayStep, Quote, Quotes, Receipt } from "../model";
 import * as chain from "./chain";
-import { NETWORK } from "./config";
+import { DETECTOR_URL, NETWORK } from "./config";
 
 const P2PKH_OUTPUT_BYTES = 34;
 /** Builders pad a Sapling bundle to this many outputs. */
@@ -46,6 +47,16 @@ async function quote(payees: Pick<Payee, "address" | "hasClueKey">[]): Promise<Q
 /** The price of one payment to a Unified Address with a clue key. */
 export function typicalQuotes(): Promise<Quotes> {
   return quote([{ address: "u", hasClueKey: true }]);
+}
+
+/** A name's address, if the detector's directory lists it. */
+export async function addressOf(name: string): Promise<string | undefined> {
+  const [address] = await lookUpNames([name], {
+    detector: DETECTOR_URL,
+    network: NETWORK,
+    retries: 1,
+  });
+  return address ?? undefined;
 }
 
 export async function inspect(text: string): Promise<Inspection> {

@@ -5,7 +5,7 @@ import { deriveKeys, paymentUri, qrSvg, removeClueKey, type Keys } from "zcash-o
 import type { Invoice, Settings, WalletView } from "../model";
 import { syntheticRows } from "./chain";
 import { NETWORK } from "./config";
-import { inspect, pay, typicalQuotes } from "./pay";
+import { addressOf, inspect, pay, typicalQuotes } from "./pay";
 import { loadSeed, loadSettings, saveSettings } from "./profile";
 import { lookUp, setScanning, watch } from "./watch";
 
@@ -30,6 +30,7 @@ const api = {
   saveSettings,
   invoice,
   typicalQuotes,
+  addressOf,
   inspect,
   pay,
   syntheticRows,

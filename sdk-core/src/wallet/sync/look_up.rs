@@ -4,10 +4,11 @@
 
 use pirana::RUN_ENTRIES;
 
-use super::{Next, Session, Step, pages::post, questions::Questions, replies::Chain};
+use super::{Next, Session, Step, questions::Questions, replies::Chain};
 use crate::{
     Keys, Pool, Result,
     decrypt::Decryptor,
+    protocol::http::post,
     protocol::{
         effects::{Detail, Effects},
         tables::Table,

@@ -29,6 +29,7 @@ use crate::{
     protocol::{
         CHAIN_CHANGED, MAX_MARKS, REORG_DEPTH, VERSION,
         effects::{Detail, Effects},
+        http::get,
         messages::{Kind, Mark, Span},
         tables::MAX_SPEND_BATCH,
     },
@@ -46,8 +47,6 @@ const NEAR_TIP: u32 = 100;
 const MAX_RESTARTS: u32 = 8;
 /// With the largest batch, the most witnesses that one query can fetch.
 const MAX_SPEND_ROUNDS: usize = pirana::MAX_BATCH / MAX_SPEND_BATCH;
-/// Room for a status or an error message.
-const SMALL_RESPONSE: usize = 4096;
 
 /// The response that a session waits for.
 enum Step {
@@ -112,15 +111,6 @@ pub(super) struct Session {
     restarts: u32,
     bytes_sent: u64,
     bytes_received: u64,
-}
-
-fn get(path: String, response_bytes: usize) -> Request {
-    Request {
-        method: "GET",
-        path,
-        body: Vec::new(),
-        max_response_bytes: response_bytes.max(SMALL_RESPONSE),
-    }
 }
 
 fn ask_status() -> (Step, Request) {
@@ -255,18 +245,13 @@ impl Session {
         status: u16,
         body: &[u8],
     ) -> Result<bool> {
-        if body.len() > self.request.max_response_bytes && status == 200 {
-            return Err(error!(
-                BadResponse,
-                "the response is longer than the protocol allows: check the detector's URL"
-            ));
-        }
         self.bytes_sent += self.request.body.len() as u64;
         self.bytes_received += body.len() as u64;
         let next = match status {
-            200 => self.advance(keys, ledger, body)?,
             CHAIN_CHANGED => self.restart()?,
-            _ => return Err(replies::failure(status, body)),
+            _ => {
+                self.request.check(status, body).and_then(|()| self.advance(keys, ledger, body))?
+            }
         };
         let Some(next) = next else { return Ok(false) };
         (self.step, self.request) = next;

@@ -5,12 +5,16 @@ use std::ops::Range;
 use pirana::Layout;
 
 use super::{
-    Next, Session, Step, Subscription, get,
+    Next, Session, Step, Subscription,
     replies::{self, Chain},
 };
 use crate::{
-    Keys, Request, Result,
-    protocol::{PAGE_RECORDS, PAGE_ROWS, messages::Mark},
+    Keys, Result,
+    protocol::{
+        PAGE_RECORDS, PAGE_ROWS,
+        http::{get, post},
+        messages::Mark,
+    },
     retrieval::{Detection, Fetch},
     wallet::ledger::{Ledger, Pending},
 };
@@ -100,10 +104,6 @@ pub(super) fn ask_page(chain: &Chain, from: u32, to: u32, purpose: Purpose) -> N
         Step::Page { from, to, purpose },
         get(format!("{}&unit={unit}", chain.path("page", from, to)), 0),
     ))
-}
-
-pub(super) fn post(path: String, body: Vec<u8>, response_bytes: usize) -> Request {
-    Request { method: "POST", body, ..get(path, response_bytes) }
 }
 
 impl Session {

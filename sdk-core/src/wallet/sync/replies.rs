@@ -6,7 +6,7 @@ use crate::{
     protocol::{
         MAX_HEIGHT, VERSION,
         effects::{Detail, Effects},
-        messages::{Kind, Mark, Problem, Status},
+        messages::{Kind, Mark, Status},
         parse_hash,
     },
     record::Record,
@@ -25,19 +25,6 @@ pub(super) struct Chain {
 
 pub(super) fn inconsistent() -> Error {
     error!(BadResponse, "the detector's answers contradict each other")
-}
-
-/// The error for an HTTP status that is not success.
-pub(super) fn failure(status: u16, body: &[u8]) -> Error {
-    let cause = serde_json::from_slice::<Problem>(body)
-        .map(|problem| format!(": {}", text::excerpt(&problem.message, 300)));
-    let cause = cause.unwrap_or_default();
-    match status {
-        408 | 429 | 500.. => {
-            error!(DetectorUnavailable, "the detector is unavailable (HTTP {status}){cause}")
-        }
-        _ => error!(DetectorRefused, "the detector refused the request (HTTP {status}){cause}"),
-    }
 }
 
 pub(super) fn chain(body: &[u8], network: Network) -> Result<Chain> {

@@ -6,12 +6,13 @@ use zeroize::Zeroizing;
 
 use super::{
     Digest, Next, Session, Step,
-    pages::{Page, Purpose, post},
+    pages::{Page, Purpose},
     replies::{self, Chain},
 };
 use crate::{
     Keys, Result,
     error::error,
+    protocol::http::post,
     protocol::{
         VERSION, constant_parameters,
         messages::{Kind, Subscribed},

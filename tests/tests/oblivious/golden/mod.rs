@@ -3,6 +3,7 @@
 //! `tests/golden/1` has format version 1 of everything. A later format gets a folder of its own, and
 //! the tests of the earlier ones stay.
 
+mod opt_in;
 mod writing;
 
 use std::{
@@ -107,6 +108,19 @@ fn fingerprint(bytes: &[u8]) -> String {
     format!("{}:{}", bytes.len(), hex::encode(&Sha256::digest(bytes)[..12]))
 }
 
+fn fingerprints(folder: &Path) -> Vec<String> {
+    let file = |name: &PathBuf| {
+        format!("{} {}", name.display(), fingerprint(&fs::read(folder.join(name)).unwrap()))
+    };
+    files(folder).iter().map(file).collect()
+}
+
+fn assert_unchanged(now: &str, name: &str) {
+    let before = fs::read_to_string(golden(name)).unwrap();
+    now.lines().zip(before.lines()).for_each(|(now, before)| assert_eq!(now, before));
+    assert_eq!(now.len(), before.len());
+}
+
 /// The size and hash of each message of every kind of sync, and then of each of the detector's files.
 /// Keys and indexes take hundreds of megabytes, so they are made again and not kept.
 fn transcript() -> String {
@@ -147,11 +161,7 @@ fn transcript() -> String {
         }
         assert_eq!(amounts(&wallet), [1, 2, 3, 4, 5]);
     }
-    let folder = &detector.config.data_dir;
-    let file = |name: &PathBuf| {
-        format!("{} {}", name.display(), fingerprint(&fs::read(folder.join(name)).unwrap()))
-    };
-    lines.extend(files(folder).iter().map(file));
+    lines.extend(fingerprints(&detector.config.data_dir));
     lines.join("\n") + "\n"
 }
 
@@ -178,7 +188,5 @@ fn a_stored_wallet_opens_whole_and_goes_on_with_a_stored_detector() {
 
 #[test]
 fn every_message_and_file_is_byte_for_byte_what_it_was() {
-    let (now, before) = (transcript(), fs::read_to_string(golden("transcript.txt")).unwrap());
-    now.lines().zip(before.lines()).for_each(|(now, before)| assert_eq!(now, before));
-    assert_eq!(now.len(), before.len());
+    assert_unchanged(&transcript(), "transcript.txt");
 }

@@ -1,6 +1,6 @@
 //! Makes the golden files of a new format. Those of a released one never change.
 
-use std::fs;
+use std::{fs, io::Write};
 
 use serde_json::{Value, json};
 use zcash_omr::{Carrier, Digest, Wallet};
@@ -11,7 +11,7 @@ use super::{BIRTHDAY, Sevens, TIP, copy, describe, golden, transcript};
 #[test]
 #[ignore = "writes the golden files"]
 fn write_golden_files() {
-    assert!(!golden("").exists(), "the files of a released format must stay as they are");
+    assert!(!golden("blocks").exists(), "the files of a released format must stay as they are");
     for folder in ["blocks", "detector"] {
         fs::create_dir_all(golden(folder)).unwrap();
     }
@@ -65,4 +65,13 @@ fn write_golden_files() {
             .unwrap();
     }
     fs::write(golden("transcript.txt"), transcript()).unwrap();
+}
+
+#[test]
+#[ignore = "writes a golden file"]
+fn write_golden_files_for_the_directory_and_vaults() {
+    fs::create_dir_all(golden("")).unwrap();
+    let mut file =
+        fs::File::create_new(golden("opt-in.txt")).expect("a released file stays as it is");
+    file.write_all(super::opt_in::transcript().as_bytes()).unwrap();
 }

@@ -1,4 +1,4 @@
-//! Who may subscribe.
+//! Who may subscribe, or make a vault.
 
 use std::{collections::HashSet, path::Path};
 
@@ -22,12 +22,12 @@ impl Token {
     }
 }
 
-/// The tokens that are valid now, or `None` if a subscription needs none.
-pub(super) struct Tokens(Option<HashSet<Token>>);
+/// The tokens that are valid now, or `None` if none is needed.
+pub(crate) struct Tokens(Option<HashSet<Token>>);
 
 impl Tokens {
     /// Reads a file with a token on each line. A `#` starts a comment.
-    pub(super) fn read(path: Option<&Path>) -> Result<Self> {
+    pub(crate) fn read(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self(None)) };
         let content = text::read(path)?;
         let lines = content.lines().zip(1..).flat_map(|(line, number)| {
@@ -48,7 +48,7 @@ impl Tokens {
         Ok(Self(Some(tokens.collect::<Result<_>>()?)))
     }
 
-    pub(super) fn admit(&self, token: Option<Token>) -> Result<()> {
+    pub(crate) fn admit(&self, token: Option<Token>) -> Result<()> {
         let is_valid = |valid: &HashSet<Token>| token.is_some_and(|token| valid.contains(&token));
         self.0.as_ref().is_none_or(is_valid).then_some(()).ok_or(Error::TokenRequired)
     }

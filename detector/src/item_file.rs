@@ -1,10 +1,14 @@
 use std::{
     fs::File,
+    io,
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
-use crate::error::{At, Error, Result};
+use crate::{
+    error::{At, Error, Result},
+    files,
+};
 
 const CHECKSUM_BYTES: usize = 4;
 
@@ -16,6 +20,8 @@ pub(crate) struct ItemFile {
     file: File,
     path: PathBuf,
     item_bytes: usize,
+    /// Whether its items can be had again from the chain.
+    is_derived: bool,
 }
 
 fn checksum(number: u64, item: &[u8]) -> [u8; CHECKSUM_BYTES] {
@@ -23,6 +29,21 @@ fn checksum(number: u64, item: &[u8]) -> [u8; CHECKSUM_BYTES] {
     hasher.update(&number.to_le_bytes());
     hasher.update(item);
     hasher.finalize().to_le_bytes()
+}
+
+fn write_items(file: &File, item_bytes: usize, first: u64, items: &[u8]) -> io::Result<()> {
+    const BUFFER_BYTES: usize = 1 << 18;
+    let (per_write, stride) = (BUFFER_BYTES.div_ceil(item_bytes), item_bytes + CHECKSUM_BYTES);
+    let mut buffer = Vec::with_capacity(per_write * stride);
+    for (items, first) in items.chunks(per_write * item_bytes).zip((first..).step_by(per_write)) {
+        buffer.clear();
+        for (item, number) in items.chunks_exact(item_bytes).zip(first..) {
+            buffer.extend(item);
+            buffer.extend(checksum(number, item));
+        }
+        file.write_all_at(&buffer, first * stride as u64)?;
+    }
+    Ok(())
 }
 
 impl ItemFile {
@@ -35,7 +56,18 @@ impl ItemFile {
             .truncate(false)
             .open(&path)
             .at(&path)?;
-        Ok(Self { file, path, item_bytes })
+        Ok(Self { file, path, item_bytes, is_derived: true })
+    }
+
+    /// Opens for reading a file that [`Self::replace`] wrote.
+    pub(crate) fn kept(folder: &Path, name: &str, item_bytes: usize) -> Result<Self> {
+        let path = folder.join(name);
+        Ok(Self { file: File::open(&path).at(&path)?, path, item_bytes, is_derived: false })
+    }
+
+    /// Writes a whole file, atomically.
+    pub(crate) fn replace(path: &Path, item_bytes: usize, items: &[u8]) -> Result<()> {
+        files::replace_with(path, |file| write_items(file, item_bytes, 0, items))
     }
 
     fn stride(&self) -> usize {
@@ -53,20 +85,7 @@ impl ItemFile {
 
     /// Writes consecutive items from number `first`.
     pub(crate) fn write(&self, first: u64, items: &[u8]) -> Result<()> {
-        const BUFFER_BYTES: usize = 1 << 18;
-        let per_write = BUFFER_BYTES.div_ceil(self.item_bytes);
-        let mut buffer = Vec::with_capacity(per_write * self.stride());
-        for (items, first) in
-            items.chunks(per_write * self.item_bytes).zip((first..).step_by(per_write))
-        {
-            buffer.clear();
-            for (item, number) in items.chunks_exact(self.item_bytes).zip(first..) {
-                buffer.extend(item);
-                buffer.extend(checksum(number, item));
-            }
-            self.file.write_all_at(&buffer, self.offset(first)).at(&self.path)?;
-        }
-        Ok(())
+        write_items(&self.file, self.item_bytes, first, items).at(&self.path)
     }
 
     /// Reads one large item straight into `item`.
@@ -97,7 +116,8 @@ impl ItemFile {
     }
 
     pub(crate) fn corrupt(&self, item: u64) -> Error {
-        Error::Corrupt { path: self.path.clone(), item }
+        let path = self.path.clone();
+        if self.is_derived { Error::Corrupt { path, item } } else { Error::Lost { path, item } }
     }
 
     /// Keeps the first `count` items.

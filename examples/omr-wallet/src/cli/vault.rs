@@ -1,0 +1,133 @@
+//! `omr-wallet vault`.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use omr_wallet::secrets;
+use rand::rngs::ThreadRng;
+use serde_json::json;
+use zcash_omr::Network;
+use zcash_omr::vault::{Vault, VaultOptions};
+use zeroize::Zeroizing;
+
+use super::{input::Connection, terminal};
+
+/// One byte over any vault's limit, so that the SDK's error is the one seen.
+const MAX_INPUT_BYTES: usize = (1 << 16) + 1;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write a name's value to standard output
+    Get {
+        name: String,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Set a name's value to standard input. The first time, this makes the vault
+    Put {
+        name: String,
+        /// The most names in a new vault
+        #[arg(long, default_value_t = VaultOptions::default().capacity)]
+        capacity: usize,
+        /// The longest value in a new vault
+        #[arg(long, value_name = "BYTES", default_value_t = VaultOptions::default().max_value_bytes)]
+        max_value_bytes: usize,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Remove a name
+    Delete {
+        name: String,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Print the names
+    List(Place),
+}
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// A file that holds the seed in hex
+    #[arg(long, value_name = "FILE")]
+    seed_file: PathBuf,
+    /// The seed's ZIP 32 account
+    #[arg(long, default_value_t = 0)]
+    account: u32,
+    /// main, test or regtest. Each has a vault of its own
+    #[arg(long)]
+    network: Network,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Place {
+    fn run(
+        &self,
+        options: VaultOptions,
+        start: impl FnOnce(&mut Vault, &mut ThreadRng) -> zcash_omr::Result<()>,
+    ) -> Result<Vault> {
+        let seed = secrets::read_seed(&self.seed_file)?;
+        let mut vault = Vault::new(&seed, self.network, self.account, options)?;
+        start(&mut vault, &mut rand::rng())?;
+        let bar = terminal::progress_bar("opening");
+        self.connection.open()?.finish(&mut vault, |progress| {
+            bar.set_message(progress.phase);
+            bar.set_length(progress.total as u64);
+            bar.set_position(progress.done as u64);
+        })?;
+        Ok(vault)
+    }
+}
+
+pub fn run(command: &Command, json: bool) -> Result<()> {
+    const MISSING: &str = "the vault has no such name";
+    let mut options = VaultOptions::default();
+    let report = match command {
+        Command::Get { name, place } => {
+            let vault = place.run(options, |vault, rng| vault.start_get(name, rng))?;
+            let value = vault.value().context(MISSING)?;
+            if !json {
+                return print(value);
+            }
+            json!({ "value": str::from_utf8(value).ok(), "value_hex": hex::encode(value) })
+        }
+        Command::Put { name, capacity, max_value_bytes, place } => {
+            let mut value = Zeroizing::new(Vec::with_capacity(MAX_INPUT_BYTES + 1));
+            (io::stdin().take(MAX_INPUT_BYTES as u64).read_to_end(&mut value))
+                .context("cannot read standard input")?;
+            (options.capacity, options.max_value_bytes) = (*capacity, *max_value_bytes);
+            let vault = place.run(options, |vault, rng| vault.start_put(name, &value, rng))?;
+            json!({ "existed": vault.existed() })
+        }
+        Command::Delete { name, place } => {
+            ensure!(
+                place.run(options, |vault, rng| vault.start_delete(name, rng))?.existed(),
+                MISSING
+            );
+            json!({ "existed": true })
+        }
+        Command::List(place) => {
+            let names = place.run(options, Vault::start_list)?.names();
+            if !json {
+                names.iter().try_for_each(|name| terminal::line(terminal::escape(name)))?;
+            }
+            json!({ "names": names })
+        }
+    };
+    if json {
+        terminal::json(&report)?;
+    }
+    Ok(())
+}
+
+/// Writes a value as it is, or for a terminal as harmless lines.
+fn print(value: &[u8]) -> Result<()> {
+    let mut output = io::stdout();
+    if !output.is_terminal() {
+        return Ok(output.write_all(value).and_then(|()| output.flush())?);
+    }
+    Ok(String::from_utf8_lossy(value)
+        .lines()
+        .try_for_each(|line| terminal::line(terminal::escape(line)))?)
+}

@@ -1,0 +1,1 @@
+export * from "zcash-omr/directory";

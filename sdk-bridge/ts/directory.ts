@@ -1,0 +1,47 @@
+/** The API of the `directory` entry point. Each package's build resolves its core. */
+
+import { loadDirectoryCore } from "#directory-core";
+
+import * as check from "./check.js";
+import { caller } from "./core.js";
+import { abortable, exchangeAll } from "./exchange.js";
+import type { Network } from "./keys.js";
+import { Transport, type TransportOptions } from "./transport.js";
+
+export { OmrError, type ErrorCode } from "./errors.js";
+
+export interface LookUpOptions extends Omit<TransportOptions, "token"> {
+  network: Network;
+  /** The names are padded to this many, which the detector sees. The default is 8, or 64 for more. */
+  batch?: number;
+  signal?: AbortSignal;
+}
+
+const call = caller(loadDirectoryCore);
+
+/**
+ * The address of each of up to 64 names, or `null` for one that is not listed. The detector does not
+ * learn the names, but its operator is trusted to give the right address. Letter case, Unicode forms
+ * and spacing make no difference.
+ */
+export async function lookUpNames(
+  names: readonly string[],
+  options: LookUpOptions,
+): Promise<(string | null)[]> {
+  const { network, batch, signal } = check.object("options", options);
+  const order = JSON.stringify({
+    network: check.text("network", network),
+    names: Array.from(check.list("names", names), (name) => check.text("a name", name)),
+    batch: check.optional("batch", batch, check.integer),
+  });
+  const transport = new Transport(options);
+  return abortable(signal, async (controller) => {
+    const lookUp = await call((core) => core.startLookUp(order));
+    try {
+      await exchangeAll(call, lookUp, transport, controller.signal);
+      return JSON.parse(await call(() => lookUp.addresses())) as (string | null)[];
+    } finally {
+      lookUp.free();
+    }
+  });
+}

@@ -1,0 +1,128 @@
+/** The API of the `vault` entry point. The package's build resolves its core. */
+
+import { loadVaultCore } from "#vault-core";
+
+import * as check from "./check.js";
+import { caller, type Awaitable, type NativeVault } from "./core.js";
+import { OmrError } from "./errors.js";
+import { abortable, exchangeAll, report } from "./exchange.js";
+import { withSeed, type AccountOptions } from "./keys.js";
+import { aborted, Transport, type TransportOptions } from "./transport.js";
+
+export { OmrError, type ErrorCode } from "./errors.js";
+
+export interface VaultOptions extends AccountOptions, TransportOptions {
+  /** The most names in a new vault, up to 15,936. The default is 996. */
+  capacity?: number;
+  /** The longest value in a new vault, up to 65,536 bytes. The default is 7,000. */
+  maxValueBytes?: number;
+}
+
+export interface VaultProgress {
+  /** An eviction comes once in 249 operations, and takes the detector many seconds. */
+  phase: "opening" | "creating" | "evicting" | "accessing";
+  /** The phase's steps that are done, and all of them. */
+  done: number;
+  total: number;
+}
+
+export interface OperationOptions {
+  onProgress?: (progress: VaultProgress) => void;
+  signal?: AbortSignal;
+}
+
+/**
+ * Named values on a detector, which cannot tell a get, a put and a delete apart, nor their names.
+ * A name has 1 to 128 bytes of UTF-8. Operations run in turn. A write that fails may have been made.
+ */
+export interface Vault {
+  get(name: string, options?: OperationOptions): Promise<Uint8Array | undefined>;
+  /** The first put makes the vault. */
+  put(name: string, value: Uint8Array, options?: OperationOptions): Promise<void>;
+  /** Gives whether the name had a value. */
+  delete(name: string, options?: OperationOptions): Promise<boolean>;
+  /** The names, in order. */
+  list(options?: OperationOptions): Promise<string[]>;
+  /** Aborts what is under way, and wipes the keys. */
+  close(): Promise<void>;
+}
+
+const call = caller(loadVaultCore);
+const NOTHING = new Uint8Array(0);
+
+/** Half a surrogate pair has no UTF-8, so two such names could become one. */
+function checkName(name: string): string {
+  if (/\p{Surrogate}/u.test(check.text("name", name)))
+    throw check.invalid("name", "well-formed text");
+  return name;
+}
+
+/** The vault of a ZIP 32 account. The seed is not kept, and nothing is sent until the first operation. */
+export async function openVault(seed: Uint8Array, options: VaultOptions): Promise<Vault> {
+  const { network, account = 0, capacity, maxValueBytes } = check.object("options", options);
+  const json = JSON.stringify({
+    network: check.text("network", network),
+    account: check.integer("account", account),
+    capacity: check.optional("capacity", capacity, check.integer),
+    maxValueBytes: check.optional("maxValueBytes", maxValueBytes, check.integer),
+  });
+  const transport = new Transport(options);
+  const native = await withSeed(seed, (copy) => call((core) => core.openVault(copy, json)));
+  const operations = new Set<AbortController>();
+  let queue: Promise<unknown> = Promise.resolve();
+  let closing: Promise<void> | undefined;
+
+  async function run<T>(
+    start: Parameters<NativeVault["start"]>,
+    result: () => Awaitable<T>,
+    operationOptions: OperationOptions = {},
+  ): Promise<T> {
+    const { onProgress, signal } = check.object("options", operationOptions);
+    check.optional("onProgress", onProgress, check.callback);
+    if (closing) throw new OmrError("disposed", "the vault has been closed");
+    return abortable(signal, (controller) => {
+      const own = controller.signal;
+      operations.add(controller);
+      const turn = queue.then(async () => {
+        if (own.aborted) throw aborted(own);
+        await call(() => native.start(...start));
+        await exchangeAll(call, native, transport, own, (step) => {
+          const { phase, done, total } = step as VaultProgress;
+          report(onProgress, { phase, done, total });
+        });
+        return call(result);
+      });
+      queue = turn.catch(() => undefined).then(() => operations.delete(controller));
+      // An abort need not wait for the operations ahead.
+      return new Promise<T>((resolve, reject) => {
+        own.addEventListener("abort", () => {
+          reject(aborted(own));
+        });
+        turn.then(resolve, reject);
+      });
+    });
+  }
+
+  const vault: Vault = {
+    get: async (name, how) => run(["get", checkName(name), NOTHING], () => native.value(), how),
+    async put(name, value, how) {
+      // Copied now, since the operation may wait its turn.
+      const copy = Uint8Array.from(check.bytes("value", value));
+      try {
+        await run(["put", checkName(name), copy], () => undefined, how);
+      } finally {
+        copy.fill(0);
+      }
+    },
+    delete: async (name, how) =>
+      run(["delete", checkName(name), NOTHING], () => native.existed(), how),
+    list: (how) => run(["list", "", NOTHING], () => native.names(), how),
+    close() {
+      for (const controller of operations) controller.abort();
+      return (closing ??= queue.then(() => {
+        native.free();
+      }));
+    },
+  };
+  return Object.freeze(vault);
+}

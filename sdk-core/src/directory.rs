@@ -1,0 +1,218 @@
+//! Turns names into addresses through a detector's directory, which does not learn the names.
+//!
+//! The operator is trusted to give the right address.
+//!
+//! ```no_run
+//! # fn send(_: &zcash_omr::Request) -> (u16, Vec<u8>) { unimplemented!() }
+//! use zcash_omr::{Network, directory::LookUp};
+//!
+//! let mut look_up = LookUp::new(Network::Test, &["Corner Café"], None, &mut rand::rng())?;
+//! while let Some(request) = look_up.request() {
+//!     let (status, body) = send(request);
+//!     look_up.respond(status, &body)?;
+//! }
+//! println!("{:?}", look_up.addresses());
+//! # Ok::<(), zcash_omr::Error>(())
+//! ```
+
+use std::fmt;
+
+use leap::{STEPS, client};
+use omr_ring::Xof;
+use pirana::labelled::{Finder, Item};
+use rand_core::CryptoRng;
+use zeroize::Zeroizing;
+
+use crate::{
+    Address, Error, ErrorCode, Network, Request, Result,
+    error::error,
+    protocol::{
+        VERSION,
+        directory::{Greeting, MAX_NAMES, SESSION_GONE, from_label, normalise, shape},
+        http::post,
+        messages::Kind,
+    },
+};
+
+/// The batch that a few names are padded to.
+const SMALL_BATCH: usize = 8;
+/// How often a look-up starts again because the detector has forgotten it.
+const MAX_RESTARTS: u32 = 2;
+
+/// The reply that a look-up waits for, after the greeting.
+enum Step {
+    SubsetSum(client::SubsetSum),
+    Ole(client::Ole),
+    Rounding(client::Rounding),
+    Labels(Box<Finder>),
+}
+
+/// One look-up of a batch of names. It makes five requests, whose sizes follow from the batch and the
+/// size of the directory alone.
+pub struct LookUp {
+    network: Network,
+    /// The names, and then random dummies.
+    inputs: Zeroizing<Vec<Vec<u8>>>,
+    names: usize,
+    random: Xof,
+    session: Option<(Greeting, Step)>,
+    request: Option<Request>,
+    restarts: u32,
+    addresses: Option<Vec<Option<Address>>>,
+}
+
+fn malformed(cause: impl fmt::Display) -> Error {
+    error!(BadResponse, "the directory's reply is wrong: {cause}")
+}
+
+impl LookUp {
+    /// Starts to look up as many as 64 names. Letter case, Unicode forms and spacing make no difference.
+    ///
+    /// They are padded to `batch` names, which the detector sees. The default is 8, or 64 for more.
+    pub fn new(
+        network: Network,
+        names: &[impl AsRef<str>],
+        batch: Option<usize>,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Self> {
+        if names.len() > MAX_NAMES {
+            return Err(error!(TooLarge, "a look-up takes at most {MAX_NAMES} names"));
+        }
+        let batch =
+            batch.unwrap_or(if names.len() <= SMALL_BATCH { SMALL_BATCH } else { MAX_NAMES });
+        if !(names.len().max(1)..=MAX_NAMES).contains(&batch) {
+            return Err(error!(
+                InvalidArgument,
+                "the batch must be 1 to {MAX_NAMES}, and no smaller than the number of names"
+            ));
+        }
+        let mut entropy = Zeroizing::new([0; 32]);
+        rng.fill_bytes(&mut entropy[..]);
+        let mut random = Xof::new("zcash-omr/directory", &[&entropy[..]]);
+        let mut inputs = Zeroizing::new(Vec::with_capacity(batch));
+        for (name, number) in names.iter().zip(1..) {
+            let numbered = |error: Error| match names.len() {
+                1 => error,
+                _ => Error::new(error.code(), format!("name {number}: {error}")),
+            };
+            inputs.push(normalise(name.as_ref()).map_err(numbered)?.into_bytes());
+        }
+        inputs.resize_with(batch, || random.array::<32>().into());
+        let request = Some(start(batch));
+        let names = names.len();
+        Ok(Self {
+            network,
+            inputs,
+            names,
+            random,
+            session: None,
+            request,
+            restarts: 0,
+            addresses: None,
+        })
+    }
+
+    /// The request to send next, or `None` once the look-up has ended. It is safe to send it again.
+    pub fn request(&self) -> Option<&Request> {
+        self.request.as_ref()
+    }
+
+    /// Takes the HTTP status and body of the response to [`Self::request`].
+    ///
+    /// After [`ErrorCode::DetectorUnavailable`], which is also what a rate limit gives, the request
+    /// stands, to be sent again after a pause. Any other error ends the look-up.
+    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
+        let request =
+            self.request.take().ok_or_else(|| error!(InvalidArgument, "the look-up has ended"))?;
+        if status == SESSION_GONE && self.restarts < MAX_RESTARTS {
+            (self.session, self.request) = (None, Some(start(self.inputs.len())));
+            self.restarts += 1;
+            return Ok(());
+        }
+        if let Err(error) = request.check(status, body) {
+            self.request = Some(request).filter(|_| error.code() == ErrorCode::DetectorUnavailable);
+            return Err(error);
+        }
+        self.advance(Kind::Directory.open(body)?)
+    }
+
+    /// Once the look-up has ended well: each name's address, or `None` for one that is not listed.
+    pub fn addresses(&self) -> Option<&[Option<Address>]> {
+        self.addresses.as_deref()
+    }
+
+    fn advance(&mut self, reply: &[u8]) -> Result<()> {
+        let batch = self.inputs.len();
+        let Some((greeting, step)) = self.session.take() else { return self.greet(reply) };
+        let (number, reply_bytes, step, message) = match step {
+            Step::SubsetSum(waiting) => {
+                let (next, message) = waiting.respond(reply).map_err(malformed)?;
+                (2, batch * STEPS[1].reply_bytes, Step::Ole(next), message)
+            }
+            Step::Ole(waiting) => {
+                let (next, message) = waiting.respond(reply).map_err(malformed)?;
+                (3, batch * STEPS[2].reply_bytes, Step::Rounding(next), message)
+            }
+            Step::Rounding(waiting) => {
+                let outputs = waiting.finish(reply).map_err(malformed)?;
+                let items = outputs.iter().map(|output| Item::new(output)).collect();
+                let (finder, query) = Finder::new(shape(greeting.runs), items, &mut self.random)
+                    .map_err(malformed)?;
+                (4, finder.answer_bytes(), Step::Labels(finder.into()), query)
+            }
+            Step::Labels(finder) => return self.finish(&finder, reply),
+        };
+        self.send((greeting, step), number, &message, reply_bytes);
+        Ok(())
+    }
+
+    fn greet(&mut self, reply: &[u8]) -> Result<()> {
+        let (greeting, batch) = (Greeting::from_bytes(reply)?, self.inputs.len());
+        if greeting.network != self.network {
+            return Err(error!(
+                WrongNetwork,
+                "wrong network: the directory is for {}, not {}", greeting.network, self.network
+            ));
+        }
+        let (material, mut message) =
+            client::Material::new(&reply[Greeting::BYTES..], batch, &mut self.random)
+                .map_err(malformed)?;
+        let (next, corrections) = material.start(&self.inputs);
+        message.extend(corrections);
+        self.send((greeting, Step::SubsetSum(next)), 1, &message, batch * STEPS[0].reply_bytes);
+        Ok(())
+    }
+
+    fn send(&mut self, session: (Greeting, Step), number: u8, message: &[u8], reply_bytes: usize) {
+        let body = Kind::Directory.seal(&[&session.0.session, message].concat());
+        let path = format!("/v{VERSION}/directory/step?step={number}");
+        self.request = Some(post(path, body, reply_bytes + Kind::OVERHEAD));
+        self.session = Some(session);
+    }
+
+    fn finish(&mut self, finder: &Finder, answer: &[u8]) -> Result<()> {
+        let address = |label: Vec<u8>| {
+            let address = from_label(&label).filter(|x| x.require_network(self.network).is_ok());
+            address.ok_or_else(|| malformed("an entry is not an address of this network"))
+        };
+        let labels = finder.labels(answer).map_err(malformed)?.into_iter().take(self.names);
+        self.addresses =
+            Some(labels.map(|label| label.map(address).transpose()).collect::<Result<_>>()?);
+        Ok(())
+    }
+}
+
+fn start(batch: usize) -> Request {
+    let response_bytes = Greeting::BYTES + leap::OFFER_BYTES + Kind::OVERHEAD;
+    post(
+        format!("/v{VERSION}/directory/start"),
+        Kind::Directory.seal(&[batch as u8]),
+        response_bytes,
+    )
+}
+
+impl fmt::Debug for LookUp {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("LookUp").field("network", &self.network).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,150 @@
+//! What wallets and detectors agree on about the directory.
+
+use caseless::Caseless;
+use omr_ring::bits;
+use pirana::labelled::Shape;
+use unicode_normalization::UnicodeNormalization;
+
+use super::wire::Reader;
+use crate::{Address, Network, Result, error::error, text};
+
+/// The most names in one look-up.
+pub const MAX_NAMES: usize = 64;
+/// The longest name, once it is normalised.
+pub const MAX_NAME_BYTES: usize = 256;
+/// Room for a clue key, three receivers and an expiry.
+pub const LABEL_BYTES: usize = 784;
+/// The most runs in a table.
+pub const MAX_RUNS: u32 = 128;
+/// The HTTP status which says that the detector has forgotten a look-up.
+pub const SESSION_GONE: u16 = 410;
+
+const BECH32: &[u8; 32] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
+const NETWORKS: [Network; 3] = [Network::Main, Network::Test, Network::Regtest];
+
+/// The form in which a name is looked up, so that letter case, Unicode forms, spacing and invisible marks
+/// make no difference. Errors do not repeat the name.
+pub fn normalise(name: &str) -> Result<String> {
+    // Soft hyphens, direction isolates and variation selectors too.
+    let is_seen = |&c: &char| {
+        !text::is_invisible(c)
+            && !matches!(c, '\u{ad}' | '\u{2066}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}')
+    };
+    // Unicode's compatibility caseless match (D146), composed again.
+    let folded = text::trim(name)?.chars().filter(is_seen).nfd().default_case_fold().nfkd();
+    let folded: String = folded.default_case_fold().nfkc().collect();
+    let name = folded.split_whitespace().collect::<Vec<_>>().join(" ");
+    match name.len() {
+        0 => Err(error!(InvalidArgument, "the name is empty")),
+        _ if name.contains(char::is_control) => {
+            Err(error!(InvalidArgument, "the name has a control character"))
+        }
+        1..=MAX_NAME_BYTES => Ok(name),
+        _ => Err(error!(TooLarge, "the name is over the limit of {MAX_NAME_BYTES} bytes")),
+    }
+}
+
+/// An address as a label: the length of its start, the start as text, the count of the Bech32 digits that
+/// end it, those at five bits each, and zeros.
+#[cfg(feature = "internals")]
+pub fn to_label(address: &Address) -> Result<Vec<u8>> {
+    let text = address.to_string().into_bytes();
+    let digit = |character| BECH32.iter().position(|digit| digit == character);
+    let digits: Vec<usize> = text.iter().rev().map_while(digit).collect();
+    let start = &text[..text.len() - digits.len()];
+    let mut label = [&[start.len() as u8], start, &(digits.len() as u16).to_le_bytes()].concat();
+    bits::pack(digits.iter().rev().map(|&digit| digit as u32), 5, &mut label);
+    if label.len() > LABEL_BYTES {
+        return Err(error!(
+            TooLarge,
+            "the address has {} characters, and the directory has room for about 1,240",
+            text.len()
+        ));
+    }
+    label.resize(LABEL_BYTES, 0);
+    Ok(label)
+}
+
+/// Reads a label.
+pub(crate) fn from_label(label: &[u8]) -> Option<Address> {
+    let (&length, rest) = label.split_first()?;
+    let (start, rest) = rest.split_at_checked(length.into())?;
+    let (&count, digits) = rest.split_first_chunk()?;
+    let digits = bits::unpack(digits, 5).take(u16::from_le_bytes(count).into());
+    let text = start.iter().copied().chain(digits.map(|digit| BECH32[digit as usize]));
+    String::from_utf8(text.collect()).ok()?.parse().ok()
+}
+
+/// How the detector's first message starts. Leap's offer follows.
+pub struct Greeting {
+    /// Names the look-up in its later requests.
+    pub session: [u8; 32],
+    /// The network of the directory's addresses.
+    pub network: Network,
+    /// The size of its table.
+    pub runs: u32,
+}
+
+impl Greeting {
+    /// The size of a greeting.
+    pub const BYTES: usize = 32 + 1 + 4;
+
+    /// Encodes it.
+    #[cfg(feature = "internals")]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let network = NETWORKS.iter().position(|&network| network == self.network);
+        [&self.session[..], &[network.expect("all are listed") as u8], &self.runs.to_le_bytes()]
+            .concat()
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut reader = Reader::new(bytes);
+        let (session, [network], runs) = (reader.array()?, reader.array()?, reader.u32()?);
+        let network = NETWORKS.get(usize::from(network)).filter(|_| (1..=MAX_RUNS).contains(&runs));
+        let network =
+            *network.ok_or_else(|| error!(BadResponse, "the directory is of no known form"))?;
+        Ok(Self { session, network, runs })
+    }
+}
+
+/// The shape of a table of this many runs.
+pub fn shape(runs: u32) -> Shape {
+    Shape { runs, label_bytes: LABEL_BYTES }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Keys;
+
+    #[test]
+    fn a_name_has_one_form_however_it_is_typed() {
+        for (forms, normal) in [
+            (
+                &["Café Zoë", "  CAFE\u{301}\u{a0} ZOE\u{308}\r\n", "\u{feff}ｃａｆé\tzo\u{200b}ë"]
+                    [..],
+                "café zoë",
+            ),
+            (&["Straße", "STRASSE", "stra\u{ad}ẞe"], "strasse"),
+            (&["ΟΔΟΣ", "οδος"], "οδοσ"),
+            (&["ﬁve ❤\u{fe0f}"], "five ❤"),
+        ] {
+            assert!(forms.iter().chain([&normal]).all(|form| normalise(form).unwrap() == normal));
+        }
+        assert_ne!(normalise("cafe"), normalise("café"));
+        for bad in ["", " \u{200b} ", "a\u{1b}b", &"é".repeat(129)] {
+            assert!(normalise(bad).is_err());
+        }
+    }
+
+    #[test]
+    fn every_kind_of_address_fits_a_label() {
+        let keys = Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap();
+        let unified = (0..4).map(|index| keys.address(index).unwrap());
+        let bare = [keys.address(0).unwrap().without_clue_key()];
+        for address in unified.chain(bare).chain("tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse()) {
+            assert_eq!(from_label(&to_label(&address).unwrap()), Some(address));
+        }
+        assert_eq!(from_label(&[0xff; LABEL_BYTES]), None);
+    }
+}

@@ -1,0 +1,1 @@
+export * from "../../sdk-bridge/ts/vault.js";
