@@ -70,12 +70,6 @@ pub enum Error {
     Overflow,
 }
 
-/// Splits `bytes`, which must be exactly as long as these parts.
-fn split<const N: usize>(mut bytes: &[u8], sizes: [usize; N]) -> Result<[&[u8]; N], DecodeError> {
-    DecodeError::check_length(bytes, sizes.iter().sum())?;
-    Ok(sizes.map(|size| bytes.split_off(..size).expect("the length was checked")))
-}
-
 /// Takes the next `N` bytes of a message.
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], DecodeError> {
     let (first, rest) = (bytes.split_first_chunk())

@@ -13,12 +13,12 @@
 pub(crate) mod evaluator;
 
 use evaluator::{Chunk, Evaluator};
-use omr_ring::kernel::Isa;
+use omr_ring::{DecodeError, kernel::Isa};
 
 use crate::{
     Call, Error, Shape,
     shape::{Head, PAGE_BYTES, ROOT, Step, decode_numbers},
-    split, take,
+    take,
 };
 
 const HEAD: &str = "head";
@@ -50,6 +50,12 @@ pub fn disk_bytes(shape: &Shape) -> u64 {
     let log = shape.set().a * access + 2 * shape.entry_bytes(&Step::Leaf(0));
     let buckets = (2 * shape.leaves() * shape.slots()) as u64 * slot_bytes(shape) as u64;
     buckets + (keys + log + 2 * shape.set().z * shape.block_bytes()) as u64
+}
+
+/// Splits `bytes`, which must be exactly as long as these parts.
+fn split<const N: usize>(mut bytes: &[u8], sizes: [usize; N]) -> Result<[&[u8]; N], DecodeError> {
+    DecodeError::check_length(bytes, sizes.iter().sum())?;
+    Ok(sizes.map(|size| bytes.split_off(..size).expect("the length was checked")))
 }
 
 fn key_bytes(shape: &Shape, number: usize) -> usize {
