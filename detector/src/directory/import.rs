@@ -107,9 +107,11 @@ pub(crate) fn read(path: &Path, network: Network) -> Result<Import> {
     if content.contains('\r') {
         *content = content.replace("\r\n", "\n").replace('\r', "\n");
     }
-    let is_table =
-        path.extension().is_some_and(|x| ["csv", "tsv"].iter().any(|y| x.eq_ignore_ascii_case(y)));
-    let is_json = content.trim_start().starts_with(['[', '{']) && !is_table;
+    let is_named = |kinds: [&str; 2]| {
+        path.extension().is_some_and(|own| kinds.iter().any(|kind| own.eq_ignore_ascii_case(kind)))
+    };
+    let is_json = is_named(["json", "jsonl"])
+        || (!is_named(["csv", "tsv"]) && content.trim_start().starts_with(['[', '{']));
     parse(&content, is_json, network)
         .map_err(|cause| Error::Config(format!("{}: {cause}", path.display())))
 }

@@ -23,8 +23,9 @@ use zeroize::Zeroizing;
 
 use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
 
-/// Over the time that opening one note takes, also in WebAssembly.
-const PAUSE_PER_NOTE: Duration = Duration::from_millis(10);
+/// Over the time that opening one note takes, which in WebAssembly is about 15 ms.
+const PAUSE_PER_NOTE: Duration =
+    Duration::from_millis(if cfg!(target_family = "wasm") { 20 } else { 10 });
 
 /// Finds an account's payments through a detector, and what has become of them. The app supplies
 /// transport and storage:
