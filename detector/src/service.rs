@@ -62,7 +62,7 @@ pub fn start(config: &Config) -> Result<Running> {
     let mut source = config.source.open(config.rpc_timeout)?;
     let (store, metrics) = (Arc::new(open_store(config, &mut *source)?), Arc::new(Metrics::new()));
     let subscriptions = Arc::new(Subscriptions::open(config, store.clone(), metrics.clone())?);
-    let directory = Directory::open(&config.data_dir, config.network)?;
+    let directory = Directory::open(&config.data_dir, config.network);
     let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, &config.data_dir));
     let dispatcher = dispatcher.transpose()?;
     // A pool of its own, so that a request never queues behind a minute of phase 1.

@@ -8,6 +8,7 @@ pub mod bridge;
 pub mod carriers;
 pub mod files;
 mod fixtures;
+pub mod opt_in;
 pub mod pczt;
 pub mod replies;
 pub mod requests;
@@ -90,5 +91,5 @@ mod tests {
         )+};
     }
 
-    properties!(text: 1000, carriers: 1000, pczt: 300, bridge: 300, files: 500, state: 300, replies: 100, requests: 100);
+    properties!(text: 1000, carriers: 1000, pczt: 300, bridge: 300, files: 500, state: 300, replies: 100, requests: 100, opt_in: 200);
 }

@@ -1,5 +1,6 @@
 use serde::Deserialize;
 use serde_json::json;
+use zcash_omr::directory::LookUpOptions;
 
 use crate::{Result, body, read, rng, step_json};
 
@@ -16,7 +17,9 @@ impl LookUp {
             batch: Option<usize>,
         }
         let Order { network, names, batch } = read(order)?;
-        Ok(Self(zcash_omr::directory::LookUp::new(network.parse()?, &names, batch, &mut rng()?)?))
+        let mut options = LookUpOptions::default();
+        options.batch = batch;
+        Ok(Self(zcash_omr::directory::LookUp::new(network.parse()?, &names, options, &mut rng()?)?))
     }
 
     /// The next request, but for its body, as JSON.

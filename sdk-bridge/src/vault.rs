@@ -46,7 +46,10 @@ impl Vault {
     /// The next request, but for its body, and the progress so far, as JSON.
     pub fn step(&self) -> Option<String> {
         let (request, at) = self.0.request().zip(self.0.progress())?;
-        Some(step_json(request, json!({ "phase": at.phase, "done": at.done, "total": at.total })))
+        Some(step_json(
+            request,
+            json!({ "phase": at.phase.as_str(), "done": at.done, "total": at.total }),
+        ))
     }
 
     /// The body of the next request.

@@ -4,9 +4,10 @@
 //!
 //! ```no_run
 //! # fn send(_: &zcash_omr::Request) -> (u16, Vec<u8>) { unimplemented!() }
-//! use zcash_omr::{Network, directory::LookUp};
+//! use zcash_omr::{Network, directory::{LookUp, LookUpOptions}};
 //!
-//! let mut look_up = LookUp::new(Network::Test, &["Corner Café"], None, &mut rand::rng())?;
+//! let options = LookUpOptions::default();
+//! let mut look_up = LookUp::new(Network::Test, &["Corner Café"], options, &mut rand::rng())?;
 //! while let Some(request) = look_up.request() {
 //!     let (status, body) = send(request);
 //!     look_up.respond(status, &body)?;
@@ -39,6 +40,14 @@ const SMALL_BATCH: usize = 8;
 /// How often a look-up starts again because the detector has forgotten it.
 const MAX_RESTARTS: u32 = 2;
 
+/// How to look up.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LookUpOptions {
+    /// The names are padded to this many, which the detector sees. The default is 8, or 64 for more.
+    pub batch: Option<usize>,
+}
+
 /// The reply that a look-up waits for, after the greeting.
 enum Step {
     SubsetSum(client::SubsetSum),
@@ -67,19 +76,20 @@ fn malformed(cause: impl fmt::Display) -> Error {
 
 impl LookUp {
     /// Starts to look up as many as 64 names. Letter case, Unicode forms and spacing make no difference.
-    ///
-    /// They are padded to `batch` names, which the detector sees. The default is 8, or 64 for more.
     pub fn new(
         network: Network,
         names: &[impl AsRef<str>],
-        batch: Option<usize>,
+        options: LookUpOptions,
         rng: &mut impl CryptoRng,
     ) -> Result<Self> {
         if names.len() > MAX_NAMES {
             return Err(error!(TooLarge, "a look-up takes at most {MAX_NAMES} names"));
         }
-        let batch =
-            batch.unwrap_or(if names.len() <= SMALL_BATCH { SMALL_BATCH } else { MAX_NAMES });
+        let batch = options.batch.unwrap_or(if names.len() <= SMALL_BATCH {
+            SMALL_BATCH
+        } else {
+            MAX_NAMES
+        });
         if !(names.len().max(1)..=MAX_NAMES).contains(&batch) {
             return Err(error!(
                 InvalidArgument,

@@ -36,7 +36,7 @@ use crate::{
 };
 
 /// The size of a new vault, which the detector sees. A vault that exists keeps its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VaultOptions {
     /// The most names, up to 15,936. It is rounded up to 249 times a power of two. The default is 996.
@@ -79,13 +79,38 @@ impl VaultOptions {
     }
 }
 
+/// What an operation is busy with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VaultPhase {
+    /// Reading what has changed since the last operation, or everything before the first.
+    Opening,
+    /// Making the vault.
+    Creating,
+    /// An eviction, which comes once in 249 operations, and takes the detector many seconds.
+    Evicting,
+    /// The get, put or delete itself.
+    Accessing,
+}
+
+impl VaultPhase {
+    /// The phase's name, which is the same in every language binding.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Opening => "opening",
+            Self::Creating => "creating",
+            Self::Evicting => "evicting",
+            Self::Accessing => "accessing",
+        }
+    }
+}
+
 /// How far an operation has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VaultProgress {
-    /// `opening`, `creating`, `evicting` or `accessing`. An eviction comes once in 249 operations, and
-    /// takes the detector many seconds.
-    pub phase: &'static str,
+    /// What it is busy with.
+    pub phase: VaultPhase,
     /// The phase's steps that are done.
     pub done: usize,
     /// All of its steps.
@@ -202,10 +227,10 @@ impl Vault {
     pub fn progress(&self) -> Option<VaultProgress> {
         let (phase, done, total) = self.client.progress()?;
         let phase = match phase {
-            onion_oram::Phase::Opening => "opening",
-            onion_oram::Phase::Creating => "creating",
-            onion_oram::Phase::Evicting => "evicting",
-            onion_oram::Phase::Accessing => "accessing",
+            onion_oram::Phase::Opening => VaultPhase::Opening,
+            onion_oram::Phase::Creating => VaultPhase::Creating,
+            onion_oram::Phase::Evicting => VaultPhase::Evicting,
+            onion_oram::Phase::Accessing => VaultPhase::Accessing,
         };
         Some(VaultProgress { phase, done, total })
     }

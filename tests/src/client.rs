@@ -95,7 +95,8 @@ impl Client {
     ) -> (Result<Vec<Option<Address>>>, Vec<Seen>) {
         let mut seen = Vec::new();
         let mut run = || {
-            let mut look_up = LookUp::new(Network::Regtest, names, None, &mut rand::rng())?;
+            let mut look_up =
+                LookUp::new(Network::Regtest, names, Default::default(), &mut rand::rng())?;
             while let Some(request) = look_up.request() {
                 let (status, mut body) = self.record(request, &mut seen);
                 tamper(request, &mut body);

@@ -8,7 +8,7 @@ use omr_ring::Xof;
 use serde_json::{Value, json};
 use zcash_omr::{
     Address, Keys, Network,
-    directory::LookUp,
+    directory::{LookUp, LookUpOptions},
     internals::directory::{MAX_NAMES, to_label},
 };
 
@@ -73,9 +73,11 @@ fn look_up(args: &DirectoryArgs) -> Result<Value> {
     let draw = |i: u32| rand::random_range(0..args.entries) + i % 2 * args.entries;
     let asked: Vec<u32> = (0..args.names).map(draw).collect();
     let names: Vec<String> = asked.iter().copied().map(name).collect();
-    let directory = Directory::open(folder.path(), network)?;
+    let directory = Directory::open(folder.path(), network);
     let (mut client, mut server, mut sizes) = (Cost::default(), Cost::default(), Vec::new());
-    let mut look_up = LookUp::new(network, &names, Some(names.len()), &mut rand::rng())?;
+    let mut options = LookUpOptions::default();
+    options.batch = Some(names.len());
+    let mut look_up = LookUp::new(network, &names, options, &mut rand::rng())?;
     while let Some(request) = look_up.request() {
         let reply = server.measure(|| match sizes.len() as u8 {
             0 => directory.start(crate::directory::batch_in(&request.body)?),

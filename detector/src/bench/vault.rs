@@ -45,7 +45,7 @@ fn finish(vault: &mut Vault, vaults: &Vaults, phases: &mut Phases) -> Result<()>
         let mut calls = [Call::Log, Call::Create, Call::Read, Call::Commit].into_iter();
         let call =
             calls.find(|&call| request.path.ends_with(route(call))).expect("one of the routes");
-        let phase = phases.entry(progress.phase).or_default();
+        let phase = phases.entry(progress.phase.as_str()).or_default();
         let reply = phase.server.measure(|| {
             vaults.respond(vaults.verify(call, &request.body)?, None, &AtomicBool::new(false))
         })?;
@@ -68,7 +68,7 @@ fn cycle(args: &VaultArgs) -> Result<Value> {
     let mut options = VaultOptions::default();
     (options.capacity, options.max_value_bytes) = (shape.capacity(), args.block_bytes);
     let (vaults, seed) = (Vaults::new(&config), rand::random::<[u8; 32]>());
-    let open = || Vault::new(&seed, Network::Main, 0, options);
+    let open = || Vault::new(&seed, Network::Main, 0, options.clone());
     let value =
         |name: &str| Xof::new("bench/value", &[&seed, name.as_bytes()]).bytes(args.block_bytes);
     let names: Vec<String> = (0..shape.accesses_per_eviction()).map(|i| i.to_string()).collect();
@@ -78,15 +78,20 @@ fn cycle(args: &VaultArgs) -> Result<Value> {
         vault.start_put(name, &value(name), &mut rand::rng())?;
         finish(&mut vault, &vaults, &mut writes)?;
     }
-    // From the seed, when the log is at its longest. The eviction then runs, and every value is read.
+    // From the seed alone. The eviction runs, and every value is read.
     let (mut vault, mut reads, mut wrong) = (open()?, Phases::new(), 0);
     vault.start_list(&mut rand::rng())?;
-    finish(&mut vault, &vaults, &mut restore)?;
+    finish(&mut vault, &vaults, &mut Phases::new())?;
     for name in &names {
         vault.start_get(name, &mut rand::rng())?;
         finish(&mut vault, &vaults, &mut reads)?;
         wrong += usize::from(vault.value() != Some(&value(name)[..]));
     }
+
+    // The log is now at its longest: a checkpoint, and a full cycle of accesses.
+    vault = open()?;
+    vault.start_list(&mut rand::rng())?;
+    finish(&mut vault, &vaults, &mut restore)?;
 
     let (eviction, count) = (reads["evicting"], names.len() as f64);
     let access =

@@ -116,7 +116,10 @@ impl Serve {
             (self.listen.unwrap_or(defaults.listen), self.behind_proxy.unwrap_or(false));
         let is_public = behind_proxy || !listen.ip().is_loopback();
         let days = |days| Duration::from_secs(days * 24 * 3600);
-        ensure!(!matches!(self.names_limit, Some(1..8)), "--names-limit must be 0, or at least 8");
+        ensure!(
+            !matches!(self.names_limit, Some(1..64)),
+            "--names-limit must be 0, or at least the largest batch of 64"
+        );
         let megabytes = |mb| u64::from(mb) * 1_000_000;
         Ok(Config {
             start_height: self.start_height,

@@ -47,6 +47,10 @@ pub(super) fn is_name_title(text: &str) -> bool {
     NAME_TITLES.split(',').any(|name| name == title(text))
 }
 
+pub(super) fn is_address_title(text: &str) -> bool {
+    ADDRESS_TITLES.contains(&title(text).as_str())
+}
+
 /// The places of the name and the address among a table's titles or an object's keys. `None` if these
 /// are not titles, and an error if they leave a doubt.
 pub(super) fn columns(titles: &[&str]) -> Option<std::result::Result<[usize; 2], String>> {

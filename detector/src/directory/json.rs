@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::import::{Lines, Row, columns, holds_address, is_name_title};
+use super::import::{Lines, Row, columns, holds_address, is_address_title, is_name_title};
 
 /// An object's members in order. A map would drop one of two with the same key.
 struct Members<'a>(Vec<(String, &'a RawValue)>);
@@ -58,6 +58,11 @@ fn entry(value: &RawValue) -> Option<Result<[String; 2], String>> {
             if members.iter().any(|(_, value)| is_nested(value) && holds_address(value.get())) {
                 return Some(Err("this entry has others inside it".into()));
             }
+            // In a map from names to addresses, a name can have "wallet" in it.
+            let addresses = members.iter().filter(|(_, value)| holds_address(value.get())).count();
+            if addresses > 1 && !keys.iter().any(|key| is_address_title(key)) {
+                return Some(Err("this has several addresses, and none is called address".into()));
+            }
             places.map(|places| places.map(|place| members[place].1))
         }
         None => Ok(read::<[&RawValue; 2]>(value).filter(|pair| !is_nested(pair[0]))?),
@@ -85,10 +90,16 @@ pub(super) fn rows(content: &str) -> (Vec<Row>, Vec<usize>) {
         let is_own_name = |(key, value): &(String, &RawValue)| {
             is_name_title(key) && !holds_address(value.get()) && !is_nested(value)
         };
+        let is_entry = |members: &[(String, &RawValue)]| {
+            let holds = |nested| {
+                members.iter().any(|(_, x)| is_nested(x) == nested && holds_address(x.get()))
+            };
+            members.iter().any(is_own_name)
+                && entry(value).is_some()
+                && (holds(false) || !holds(true))
+        };
         match (read::<Members>(value), list(value)) {
-            (Some(Members(members)), _)
-                if !members.iter().any(is_own_name) || entry(value).is_none() =>
-            {
+            (Some(Members(members)), _) if !is_entry(&members) => {
                 let has_list = members.iter().any(|(_, value)| list(value).is_some());
                 for (name, value) in members {
                     match list(value) {
@@ -108,5 +119,6 @@ pub(super) fn rows(content: &str) -> (Vec<Row>, Vec<usize>) {
             _ => rows.push((line(value), cells(value))),
         }
     }
+    skipped.retain(|line| rows.binary_search_by_key(line, |row| row.0).is_err());
     (rows, skipped)
 }

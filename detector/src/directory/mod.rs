@@ -81,13 +81,15 @@ pub(crate) fn batch_in(message: &[u8]) -> Result<usize> {
 }
 
 impl Directory {
-    /// There may be no directory yet: one that is imported later is served from then on.
-    pub(crate) fn open(data_dir: &Path, network: Network) -> Result<Self> {
+    /// A directory that is missing or damaged stops nothing else, and is served once it is there.
+    pub(crate) fn open(data_dir: &Path, network: Network) -> Self {
         let folder = data_dir.join(table::FOLDER);
         let directory =
             Self { folder, network, latest: Mutex::default(), sessions: Mutex::default() };
-        directory.snapshot()?;
-        Ok(directory)
+        if let Err(error) = directory.snapshot() {
+            tracing::error!(%error, "cannot open the directory");
+        }
+        directory
     }
 
     fn snapshot(&self) -> Result<Option<Arc<Snapshot>>> {

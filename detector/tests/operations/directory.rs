@@ -109,7 +109,7 @@ fn a_directory_grows_and_then_a_change_writes_only_its_own_run() {
 fn the_detector_sees_the_same_for_hits_misses_and_damage_and_limits_the_rate() {
     let (operator, node) = (Operator::new(), DemoChain::new().serve("127.0.0.1:0").unwrap());
     printed(&mut operator.import(&[("a", 1), ("b", 2)], &["--network", "regtest"]));
-    let detector = operator.serve(&node, &["--names-limit", "48"]);
+    let detector = operator.serve(&node, &["--names-limit", "64"]);
     let cases: [(&[&str], &str); 5] = [
         (&["a", "b", "a", "b", "a", "b", "a", "b"], "none"),
         (&["a name that is not listed"], "none"),
@@ -139,9 +139,9 @@ fn the_detector_sees_the_same_for_hits_misses_and_damage_and_limits_the_rate() {
             assert_eq!(detector.send(&request.path, &request.body).0, 410);
         }
     });
-    assert!(found.is_ok());
+    assert!(found.is_ok() && detector.look_up(&["a"]).is_ok() && detector.look_up(&[]).is_ok());
     let error = detector.look_up(&["a"]).unwrap_err();
     assert_eq!(error.code(), ErrorCode::DetectorUnavailable);
-    assert!(error.to_string().contains("48 names an hour"), "{error}");
+    assert!(error.to_string().contains("64 names an hour"), "{error}");
     assert!(!detector.process.output().contains("not listed"));
 }

@@ -46,7 +46,9 @@ fn a_detector_that_is_killed_again_and_again_loses_no_acknowledged_write() {
             // A write that was cut off is made again, so each name ends with an acknowledged one.
             let name = next as usize % 7;
             vault.start_put(&name.to_string(), &next.to_le_bytes(), &mut rand::rng()).unwrap();
-            if let Err(error) = client.finish(&mut vault, |progress| phase = progress.phase) {
+            if let Err(error) =
+                client.finish(&mut vault, |progress| phase = progress.phase.as_str())
+            {
                 assert!(error.downcast_ref::<zcash_omr::Error>().is_none(), "{error}");
                 break;
             }

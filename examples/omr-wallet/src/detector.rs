@@ -123,20 +123,18 @@ impl Detector {
     /// Sets `asked` to the pause that the response asks for, if any.
     fn exchange(&self, request: &Request, asked: &mut Duration) -> Result<(u16, Vec<u8>)> {
         let url = format!("{}{}", self.url, request.path);
-        let response =
-            match request.method {
-                "GET" => self.agent.get(url).call(),
-                _ => {
-                    let post = self.agent.post(url).content_type("application/octet-stream");
-                    match self.token.as_ref().filter(|_| {
-                        TOKEN_ROUTES.iter().any(|route| request.path.starts_with(route))
-                    }) {
-                        Some(token) => post.header("Authorization", format!("Bearer {}", **token)),
-                        None => post,
-                    }
-                    .send(&request.body)
+        let takes_token = TOKEN_ROUTES.iter().any(|route| request.path.starts_with(route));
+        let response = match request.method {
+            "GET" => self.agent.get(url).call(),
+            _ => {
+                let post = self.agent.post(url).content_type("application/octet-stream");
+                match self.token.as_ref().filter(|_| takes_token) {
+                    Some(token) => post.header("Authorization", format!("Bearer {}", **token)),
+                    None => post,
                 }
-            };
+                .send(&request.body)
+            }
+        };
         let response = response.context("no answer from the detector")?;
         let status = response.status().as_u16();
         let seconds = response.headers().get("retry-after");

@@ -6,7 +6,7 @@ use pirana::labelled::Shape;
 use unicode_normalization::UnicodeNormalization;
 
 use super::wire::Reader;
-use crate::{Address, Network, Result, error::error, text};
+use crate::{Address, Network, Result, error::error};
 
 /// The most names in one look-up.
 pub const MAX_NAMES: usize = 64;
@@ -22,16 +22,23 @@ pub const SESSION_GONE: u16 = 410;
 const BECH32: &[u8; 32] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 const NETWORKS: [Network; 3] = [Network::Main, Network::Test, Network::Regtest];
 
+/// Unicode's Default_Ignorable_Code_Point. The list is part of the format, and never changes.
+fn is_ignorable(c: char) -> bool {
+    matches!(u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f
+        | 0x202a..=0x202e | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0
+        | 0xfff0..=0xfff8 | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
+}
+
 /// The form in which a name is looked up, so that letter case, Unicode forms, spacing and invisible marks
 /// make no difference. Errors do not repeat the name.
 pub fn normalise(name: &str) -> Result<String> {
-    // Soft hyphens, direction isolates and variation selectors too.
-    let is_seen = |&c: &char| {
-        !text::is_invisible(c)
-            && !matches!(c, '\u{ad}' | '\u{2066}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}')
-    };
+    let too_long = || error!(TooLarge, "the name is over the limit of {MAX_NAME_BYTES} bytes");
+    if name.len() > 16 * MAX_NAME_BYTES {
+        return Err(too_long());
+    }
     // Unicode's compatibility caseless match (D146), composed again.
-    let folded = text::trim(name)?.chars().filter(is_seen).nfd().default_case_fold().nfkd();
+    let folded = name.chars().filter(|&c| !is_ignorable(c)).nfd().default_case_fold().nfkd();
     let folded: String = folded.default_case_fold().nfkc().collect();
     let name = folded.split_whitespace().collect::<Vec<_>>().join(" ");
     match name.len() {
@@ -40,7 +47,7 @@ pub fn normalise(name: &str) -> Result<String> {
             Err(error!(InvalidArgument, "the name has a control character"))
         }
         1..=MAX_NAME_BYTES => Ok(name),
-        _ => Err(error!(TooLarge, "the name is over the limit of {MAX_NAME_BYTES} bytes")),
+        _ => Err(too_long()),
     }
 }
 
@@ -66,7 +73,7 @@ pub fn to_label(address: &Address) -> Result<Vec<u8>> {
 }
 
 /// Reads a label.
-pub(crate) fn from_label(label: &[u8]) -> Option<Address> {
+pub fn from_label(label: &[u8]) -> Option<Address> {
     let (&length, rest) = label.split_first()?;
     let (start, rest) = rest.split_at_checked(length.into())?;
     let (&count, digits) = rest.split_first_chunk()?;
@@ -126,7 +133,7 @@ mod tests {
                 "café zoë",
             ),
             (&["Straße", "STRASSE", "stra\u{ad}ẞe"], "strasse"),
-            (&["ΟΔΟΣ", "οδος"], "οδοσ"),
+            (&["ΟΔΟΣ", "οδος", "\u{61c}οδ\u{e0100}ος"], "οδοσ"),
             (&["ﬁve ❤\u{fe0f}"], "five ❤"),
         ] {
             assert!(forms.iter().chain([&normal]).all(|form| normalise(form).unwrap() == normal));

@@ -29,8 +29,10 @@ pub enum Kind {
     /// A span's tree nodes and nullifiers.
     Effects = 10,
     /// A step of a look-up in the directory, either way.
+    #[cfg(feature = "directory")]
     Directory = 11,
     /// A request to a vault, or its reply.
+    #[cfg(feature = "vault")]
     Vault = 12,
 }
 

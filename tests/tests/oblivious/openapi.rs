@@ -149,7 +149,8 @@ fn wallets_and_the_detector_keep_to_the_description() {
             }
         }
     }
-    let mut look_up = LookUp::new(Network::Regtest, &["name"], Some(1), &mut rand::rng()).unwrap();
+    let mut look_up =
+        LookUp::new(Network::Regtest, &["name"], Default::default(), &mut rand::rng()).unwrap();
     assert_eq!(exchange(look_up.request().unwrap().clone()).0, 404);
     let file = detector.config.data_dir.join("names.csv");
     std::fs::write(&file, format!("name,{}", account(1).address(0).unwrap())).unwrap();

@@ -39,6 +39,7 @@ fn files_are_read_as_people_save_them() {
         "Nom, Adresse\n\"café\", \"@0\",\nNom, Adresse\n\"books, used\", @1,\n",
         r#"[{"name": "café", "address": "@0"}, {"Address": "@1", "Name": "books, used", "id": 2}]"#,
         r#"{"version": 1, "contacts": [["caf\u00e9", "@0"], ["books, used", "@1"]]}"#,
+        r#"{"name": "Shops", "addresses": [["café", "@0"], ["books, used", "@1"]]}"#,
         r#"[["café", "@0"], ["books, used", "@1"]]"#,
         "{\"name\": \"café\", \"address\": \"@0\"}\n\n{\"name\": \"books, used\", \"address\": \"@1\"}\n",
         "\u{feff}{\"café\": \"@0\",\r\n \"books, used\": \"@1\"}",
@@ -87,6 +88,7 @@ fn bad_rows_are_reported_by_line() {
         (r#"{"shops": [["a", "@0"]], "people": {"b": "@1"}}"#, &["must be strings"]),
         ("[\"a\", \"@0\"]\n\"b,@1\"", &["line 2: this has no name and address"]),
         ("{\"Zcash Club\": \"@0\",\n\"a\": \"soon\"}", &["line 2: this is not a Zcash address"]),
+        (r#"{"name": "Shops", "a": "@0", "Wallet repair": "@1"}"#, &["several addresses"]),
         ("first,last,address\na,b,@0", &["line 1: it is not clear"]),
         (
             "[\n{\"name\": \"a\"},\n\n{\"name\": null, \"address\": \"@0\"},\n7]",

@@ -72,7 +72,7 @@ impl Place {
         start(&mut vault, &mut rand::rng())?;
         let bar = terminal::progress_bar("opening");
         self.connection.open()?.finish(&mut vault, |progress| {
-            bar.set_message(progress.phase);
+            bar.set_message(progress.phase.as_str());
             bar.set_length(progress.total as u64);
             bar.set_position(progress.done as u64);
         })?;
