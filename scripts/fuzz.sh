@@ -12,5 +12,8 @@ cargo fuzz build "${flags[@]}"
 # shellcheck disable=SC2046
 [ $# -gt 0 ] || set -- $(cargo fuzz list)
 for target in "$@"; do
-  cargo fuzz run "${flags[@]}" "$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -timeout=60
+  # libFuzzer's alarm would interrupt the HTTP client of `requests`.
+  timeout=60
+  [ "$target" != requests ] || timeout=0
+  cargo fuzz run "${flags[@]}" "$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -timeout=$timeout
 done

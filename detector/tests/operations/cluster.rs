@@ -96,7 +96,7 @@ fn a_dead_worker_and_a_restart_of_nats_change_nothing() {
     assert!(workers.iter().any(|worker| count(worker, "attempt=2") > 0));
     assert_eq!(detector.metric("omr_jobs_done_total"), Some(5));
     wait_for("the keys to leave NATS", || {
-        nats.holds("omr-v1-objects").filter(|&(_, bytes)| bytes < 500_000)
+        nats.holds("OBJ_omr-v1-objects").filter(|&(_, bytes)| bytes < 500_000)
     });
     for worker in &mut workers {
         assert!(worker.terminate().success() && !worker.output().contains("long-password"));
