@@ -69,6 +69,8 @@ impl Detector {
             agent: ureq::Agent::config_builder()
                 .http_status_as_error(false)
                 .proxy(None)
+                // The detector closes a connection whose body it has refused unread.
+                .max_idle_connections(0)
                 .build()
                 .into(),
             _folder: folder,

@@ -19,6 +19,9 @@ async function withScanner(
   }
 }
 
+// The film is one frame, so a fixed code keeps the result the same in every run.
+test.use({ seed: "A wallet whose code is always the same" });
+
 test("one wallet's camera reads the code on another's screen", async ({ wallet, page }, info) => {
   const qr = page.locator("#qr");
   const address = await wallet.address();
