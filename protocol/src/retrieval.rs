@@ -6,10 +6,10 @@ use omr::{
     compact::ClueSecret,
     linear::{Decoder, PACK_DIGEST_BYTES, PACK_ROWS},
 };
-use omr_ring::Xof;
-use pirana::{Extractor, Layers, Layout, Query};
+use omr_ring::{DecodeError, Xof};
+use pirana::{Extractor, Layout, Query};
 
-use crate::{Result, error::error, protocol::messages::Kind};
+use crate::{Kind, Result, error::error};
 
 /// A digest that has been asked for.
 pub struct Detection {
@@ -34,20 +34,28 @@ impl Detection {
         Self::packs_of(&self.rows).count() * PACK_DIGEST_BYTES + Kind::OVERHEAD
     }
 
-    /// The first `limit` matching rows from `first_row` on, and the number of all of them. Whether it
-    /// fails depends on public bytes alone.
-    pub fn matches(
-        &self,
-        response: &[u8],
-        first_row: u64,
-        limit: usize,
-    ) -> Result<(Vec<u64>, usize)> {
-        let origin = Self::packs_of(&self.rows).start * PACK_ROWS as u64;
-        let offset = |row: u64| (row.clamp(self.rows.start, self.rows.end) - origin) as usize;
+    /// The packs' digests in a response. Whether this fails depends on public bytes alone.
+    pub fn open<'a>(&self, response: &'a [u8]) -> Result<&'a [u8]> {
+        let digest = Kind::Digest.open(response)?;
+        DecodeError::check_length(response, self.response_bytes())
+            .map_err(|cause| error!(Malformed, "the digest has the wrong size: {cause}"))?;
+        Ok(digest)
+    }
+
+    /// The first `limit` matches among `rows`, and the number of all of them. A long digest can be read
+    /// a part at a time.
+    ///
+    /// # Panics
+    /// If `digest` is not from [`Self::open`], or `rows` are not among those that were asked for.
+    pub fn matches(&self, digest: &[u8], rows: Range<u64>, limit: usize) -> (Vec<u64>, usize) {
+        let (packs, first) = (Self::packs_of(&rows), Self::packs_of(&self.rows).start);
+        let place = |pack: u64| (pack - first) as usize * PACK_DIGEST_BYTES;
+        let origin = packs.start * PACK_ROWS as u64;
+        let offsets = (rows.start - origin) as usize..(rows.end - origin) as usize;
         let (offsets, count) = (self.decoder)
-            .matches(Kind::Digest.open(response)?, offset(first_row)..offset(u64::MAX), limit)
-            .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?;
-        Ok((offsets.into_iter().map(|offset| origin + offset as u64).collect(), count))
+            .matches(&digest[place(packs.start)..place(packs.end)], offsets, limit)
+            .expect("those are the rows' packs");
+        (offsets.into_iter().map(|offset| origin + offset as u64).collect(), count)
     }
 }
 
@@ -78,20 +86,11 @@ impl Fetch {
     /// The outer error depends on public bytes alone. The inner one says that the answer decrypted
     /// to garbage, and so must not change what the wallet sends next.
     pub fn entries(&self, response: &[u8]) -> Result<Result<Vec<Option<Vec<u8>>>>> {
-        sort_errors(self.0.extract(Kind::Answer.open(response)?))
-    }
-
-    /// The same, with every layer's entry at each wanted place.
-    pub(crate) fn layers(&self, response: &[u8]) -> Result<Result<Vec<Option<Layers>>>> {
-        sort_errors(self.0.extract_layers(Kind::Answer.open(response)?))
-    }
-}
-
-fn sort_errors<T>(extracted: std::result::Result<T, pirana::Error>) -> Result<Result<T>> {
-    match extracted {
-        Err(pirana::Error::Malformed(cause)) => {
-            Err(error!(BadResponse, "the answer has the wrong size: {cause}"))
+        match self.0.extract(Kind::Answer.open(response)?) {
+            Err(pirana::Error::Malformed(cause)) => {
+                Err(error!(Malformed, "the answer has the wrong size: {cause}"))
+            }
+            entries => Ok(entries.map_err(|cause| error!(Malformed, "{cause}"))),
         }
-        entries => Ok(entries.map_err(|cause| error!(BadResponse, "{cause}"))),
     }
 }

@@ -1,3 +1,5 @@
+//! Fields and checksums.
+
 use crate::{Result, error::error};
 
 /// Reads little-endian fields from a message.
@@ -12,9 +14,17 @@ impl<'a> Reader<'a> {
         let (head, rest) = self
             .0
             .split_first_chunk()
-            .ok_or_else(|| error!(BadResponse, "the message is cut off"))?;
+            .ok_or_else(|| error!(Malformed, "the message is cut off"))?;
         self.0 = rest;
         Ok(*head)
+    }
+
+    /// Fails if any bytes are left.
+    pub(crate) fn finish(self) -> Result<()> {
+        match self.0.len() {
+            0 => Ok(()),
+            extra => Err(error!(Malformed, "the message has {extra} bytes too many")),
+        }
     }
 
     pub(crate) fn u32(&mut self) -> Result<u32> {

@@ -1,28 +1,6 @@
-use crate::{Result, protocol::wire::Reader};
+//! Whole outputs, as a detector gives them.
 
-/// A shielded pool that takes payments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Pool {
-    /// Sapling.
-    Sapling = 2,
-    /// Ironwood, where payments to Orchard receivers go.
-    Ironwood = 4,
-}
-
-impl Pool {
-    /// `sapling` or `ironwood`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Sapling => "sapling",
-            Self::Ironwood => "ironwood",
-        }
-    }
-
-    pub(crate) fn from_byte(byte: u8) -> Option<Self> {
-        [Self::Sapling, Self::Ironwood].into_iter().find(|&pool| pool as u8 == byte)
-    }
-}
+use crate::{Pool, Result, compact, wire::Reader};
 
 /// One shielded output: where it is, and all that note decryption needs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +33,6 @@ impl Record {
     pub const ENTRY_BYTES: usize = Self::BYTES + 32;
 
     /// Encodes the record.
-    #[cfg(feature = "internals")]
     pub fn to_bytes(&self) -> Vec<u8> {
         let place = [
             &[self.pool as u8][..],
@@ -79,6 +56,16 @@ impl Record {
         Self::read(Pool::from_byte(pool)?, &mut Reader::new(rest)).ok()
     }
 
+    /// What a compact block has of it.
+    pub fn compact(&self) -> compact::Output {
+        compact::Output {
+            nullifier: self.nullifier,
+            commitment: self.commitment,
+            ephemeral_key: self.ephemeral_key,
+            ciphertext: *self.ciphertext.first_chunk().expect("the note comes before the memo"),
+        }
+    }
+
     fn read(pool: Pool, reader: &mut Reader) -> Result<Self> {
         Ok(Self {
             pool,
@@ -90,6 +77,38 @@ impl Record {
             commitment: reader.array()?,
             ephemeral_key: reader.array()?,
             ciphertext: reader.array()?,
+        })
+    }
+}
+
+/// An output with all that its recipient needs for the memo, and its sender to recover the note.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Detail {
+    /// The output.
+    pub record: Record,
+    /// cv, or an action's cv_net.
+    pub value_commitment: [u8; 32],
+    /// The note's keys, encrypted for the sender.
+    pub out_ciphertext: [u8; 80],
+}
+
+impl Detail {
+    /// The size of a detail: its fields in order.
+    pub const BYTES: usize = Record::BYTES + 32 + 80;
+
+    /// Encodes it.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [&self.record.to_bytes()[..], &self.value_commitment, &self.out_ciphertext].concat()
+    }
+
+    /// Reads a detail from the start of `bytes`.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (record, rest) = bytes.split_at_checked(Record::BYTES)?;
+        let (value_commitment, rest) = rest.split_first_chunk()?;
+        Some(Self {
+            record: Record::from_bytes(record)?,
+            value_commitment: *value_commitment,
+            out_ciphertext: *rest.first_chunk()?,
         })
     }
 }

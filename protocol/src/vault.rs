@@ -5,7 +5,7 @@ use ed25519_dalek::{Signer, SigningKey};
 use omr_ring::Xof;
 use onion_oram::Call;
 
-use super::messages::Kind;
+use crate::Kind;
 
 /// The HTTP status which says that the vault has moved on.
 pub const CONFLICT: u16 = 409;
@@ -25,13 +25,12 @@ fn signed(call: Call, message: &[u8]) -> [u8; 64] {
 }
 
 /// The body of a request.
-pub(crate) fn seal(key: &SigningKey, call: Call, message: &[u8]) -> Vec<u8> {
+pub fn seal(key: &SigningKey, call: Call, message: &[u8]) -> Vec<u8> {
     let signature = key.sign(&signed(call, message)).to_bytes();
     Kind::Vault.seal(&[key.verifying_key().as_bytes(), &signature[..], message].concat())
 }
 
 /// The key and the message in a request's payload, if the signature is right.
-#[cfg(feature = "internals")]
 pub fn open(call: Call, payload: &[u8]) -> Option<(&[u8; 32], &[u8])> {
     let (key, rest) = payload.split_first_chunk()?;
     let (signature, message) = rest.split_first_chunk::<64>()?;

@@ -4,9 +4,9 @@ use caseless::Caseless;
 use omr_ring::bits;
 use pirana::labelled::Shape;
 use unicode_normalization::UnicodeNormalization;
+use zcash_protocol::consensus::NetworkType;
 
-use super::wire::Reader;
-use crate::{Address, Network, Result, error::error};
+use crate::{Result, error::error, wire::Reader};
 
 /// The most names in one look-up.
 pub const MAX_NAMES: usize = 64;
@@ -20,7 +20,7 @@ pub const MAX_RUNS: u32 = 128;
 pub const SESSION_GONE: u16 = 410;
 
 const BECH32: &[u8; 32] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
-const NETWORKS: [Network; 3] = [Network::Main, Network::Test, Network::Regtest];
+const NETWORKS: [NetworkType; 3] = [NetworkType::Main, NetworkType::Test, NetworkType::Regtest];
 
 /// Unicode's Default_Ignorable_Code_Point. The list is part of the format, and never changes.
 fn is_ignorable(c: char) -> bool {
@@ -53,9 +53,8 @@ pub fn normalise(name: &str) -> Result<String> {
 
 /// An address as a label: the length of its start, the start as text, the count of the Bech32 digits that
 /// end it, those at five bits each, and zeros.
-#[cfg(feature = "internals")]
-pub fn to_label(address: &Address) -> Result<Vec<u8>> {
-    let text = address.to_string().into_bytes();
+pub fn to_label(address: &str) -> Result<Vec<u8>> {
+    let text = address.as_bytes();
     let digit = |character| BECH32.iter().position(|digit| digit == character);
     let digits: Vec<usize> = text.iter().rev().map_while(digit).collect();
     let start = &text[..text.len() - digits.len()];
@@ -72,14 +71,14 @@ pub fn to_label(address: &Address) -> Result<Vec<u8>> {
     Ok(label)
 }
 
-/// Reads a label.
-pub fn from_label(label: &[u8]) -> Option<Address> {
+/// The text in a label, which may be no address.
+pub fn from_label(label: &[u8]) -> Option<String> {
     let (&length, rest) = label.split_first()?;
     let (start, rest) = rest.split_at_checked(length.into())?;
     let (&count, digits) = rest.split_first_chunk()?;
     let digits = bits::unpack(digits, 5).take(u16::from_le_bytes(count).into());
     let text = start.iter().copied().chain(digits.map(|digit| BECH32[digit as usize]));
-    String::from_utf8(text.collect()).ok()?.parse().ok()
+    String::from_utf8(text.collect()).ok()
 }
 
 /// How the detector's first message starts. Leap's offer follows.
@@ -87,7 +86,7 @@ pub struct Greeting {
     /// Names the look-up in its later requests.
     pub session: [u8; 32],
     /// The network of the directory's addresses.
-    pub network: Network,
+    pub network: NetworkType,
     /// The size of its table.
     pub runs: u32,
 }
@@ -97,19 +96,19 @@ impl Greeting {
     pub const BYTES: usize = 32 + 1 + 4;
 
     /// Encodes it.
-    #[cfg(feature = "internals")]
     pub fn to_bytes(&self) -> Vec<u8> {
         let network = NETWORKS.iter().position(|&network| network == self.network);
         [&self.session[..], &[network.expect("all are listed") as u8], &self.runs.to_le_bytes()]
             .concat()
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    /// Reads it from the start of `bytes`.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut reader = Reader::new(bytes);
         let (session, [network], runs) = (reader.array()?, reader.array()?, reader.u32()?);
         let network = NETWORKS.get(usize::from(network)).filter(|_| (1..=MAX_RUNS).contains(&runs));
         let network =
-            *network.ok_or_else(|| error!(BadResponse, "the directory is of no known form"))?;
+            *network.ok_or_else(|| error!(Malformed, "the directory is of no known form"))?;
         Ok(Self { session, network, runs })
     }
 }
@@ -122,7 +121,6 @@ pub fn shape(runs: u32) -> Shape {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Keys;
 
     #[test]
     fn a_name_has_one_form_however_it_is_typed() {
@@ -142,16 +140,5 @@ mod tests {
         for bad in ["", " \u{200b} ", "a\u{1b}b", &"é".repeat(129)] {
             assert!(normalise(bad).is_err());
         }
-    }
-
-    #[test]
-    fn every_kind_of_address_fits_a_label() {
-        let keys = Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap();
-        let unified = (0..4).map(|index| keys.address(index).unwrap());
-        let bare = [keys.address(0).unwrap().without_clue_key()];
-        for address in unified.chain(bare).chain("tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse()) {
-            assert_eq!(from_label(&to_label(&address).unwrap()), Some(address));
-        }
-        assert_eq!(from_label(&[0xff; LABEL_BYTES]), None);
     }
 }
