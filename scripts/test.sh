@@ -13,3 +13,4 @@ cargo test --release --workspace --locked
 build_binaries omr-detector demo-chain
 build_wasm_package
 NODE_OPTIONS="--experimental-vm-modules --no-warnings" npx jest
+node --test tests/storage/*.test.mjs
