@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the npm package react-native-zcash-omr in mobile/.
-#   build-mobile.sh                   all of the below, but iOS only on macOS
+#   build-mobile.sh                   js and android, and on macOS ios
+#   build-mobile.sh tools             only installs what `js` needs
 #   build-mobile.sh js                the bindings, and dist/
 #   build-mobile.sh android [ABI...]  libs/android/, which needs no NDK
 #   build-mobile.sh ios               libs/ZcashOmrCore.xcframework, which needs Xcode
@@ -12,26 +13,26 @@ ARCHIVE=libzcash_omr_mobile.a
 TARGETS=$(dirname "$BIN")
 
 # The generator comes as source in its npm package.
-generator() {
+install_tools() {
+  ensure_rust
+  ensure_node_22
+  (cd mobile && ensure_node_modules)
   local prefix
   prefix=$CACHE/ubrn-$(node -p "require('./$UBRN/package.json').version")
-  [ -x "$prefix/bin/uniffi-bindgen-react-native" ] ||
+  GENERATOR=$prefix/bin/uniffi-bindgen-react-native
+  [ -x "$GENERATOR" ] ||
     CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo install --path $UBRN/crates/ubrn_cli \
       --debug --no-default-features --root "$prefix" --target-dir "$TARGETS/ubrn"
-  "$prefix/bin/uniffi-bindgen-react-native" "$@"
 }
 
 generate_bindings() {
   local stamp=mobile/generated/cpp/LICENSE library=$BIN/libzcash_omr_mobile.so
-  if [ -f $stamp ] && [ -z "$(find mobile/{src,Cargo.toml,uniffi.toml,*.patch,package-lock.json} -newer $stamp)" ]; then
-    return 0
-  fi
+  is_current $stamp mobile/{src,Cargo.toml,uniffi.toml,*.patch,package-lock.json} && return 0
   [ "$(uname)" != Darwin ] || library=${library%.so}.dylib
-  ensure_rust
   # Naming the whole workspace keeps one set of features.
   build_targets --lib
   rm -rf mobile/generated
-  generator generate jsi bindings --library --no-format \
+  "$GENERATOR" generate jsi bindings --library --no-format \
     --ts-dir mobile/generated/ts --cpp-dir mobile/generated/cpp "$library"
   # With its headers in the package, apps need not install the generator.
   cp $UBRN/cpp/includes/*.h mobile/generated/cpp/
@@ -42,11 +43,14 @@ generate_bindings() {
 
 build_js() {
   ensure_node_modules
-  ensure_node_22
-  (cd mobile && ensure_node_modules)
+  install_tools
   generate_bindings
   cp LICENSE-APACHE LICENSE-MIT mobile/
+  local stamp=mobile/generated/bundled
+  [ -d mobile/dist ] && is_current $stamp sdk-bridge/ts mobile/{ts,spec,*.json,*.ts} ./*.json && return 0
+  rm -f $stamp
   (cd mobile && ../node_modules/.bin/tsup --silent)
+  touch $stamp
 }
 
 build_archive() {
@@ -87,6 +91,7 @@ build_ios() {
 }
 
 case ${1:-all} in
+  tools) install_tools ;;
   js) build_js ;;
   android) build_android "${@:2}" ;;
   ios) build_ios ;;
@@ -95,5 +100,5 @@ case ${1:-all} in
     build_android
     if have xcodebuild; then build_ios; else say "no Xcode here, so the package will not link on iOS"; fi
     ;;
-  *) die "usage: build-mobile.sh [js | android [ABI...] | ios]" ;;
+  *) die "usage: build-mobile.sh [tools | js | android [ABI...] | ios]" ;;
 esac

@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 
 ensure_node_modules
 
-sources=(Cargo.toml Cargo.lock components/*/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
+sources=(Cargo.toml Cargo.lock components/*/src protocol/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
 # The last of the modules to be built.
 wasm=sdk-wasm/generated/vault_bg.wasm
 if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ]; then
@@ -32,4 +32,9 @@ if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ];
 fi
 
 cp LICENSE-APACHE LICENSE-MIT sdk-wasm/
-npm exec --workspace zcash-omr -- tsup --silent
+stamp=sdk-wasm/generated/bundled
+if [ ! -d sdk-wasm/dist ] || ! is_current $stamp $wasm sdk-bridge/ts sdk-wasm/{ts,*.json,*.ts} ./*.json; then
+  rm -f $stamp
+  npm exec --workspace zcash-omr -- tsup --silent
+  touch $stamp
+fi

@@ -16,6 +16,19 @@ say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 have() { command -v "$1" >/dev/null 2>&1; }
 
+# Runs the command that follows a name, and says how long it took.
+timed() {
+  local start=$SECONDS
+  "${@:2}"
+  say "$1 took $((SECONDS - start)) s"
+}
+
+# Whether a file exists, and nothing in the paths that follow it is newer.
+is_current() {
+  local newer
+  [ -e "$1" ] && newer=$(find "${@:2}" -newer "$1" -print -quit) && [ -z "$newer" ]
+}
+
 # Installs the Debian packages that are missing.
 apt_install() {
   have apt-get || { say "no apt-get here; make sure that you have: $*"; return 0; }
@@ -113,6 +126,10 @@ ensure_chromium() {
     CHROMIUM=$(find_chromium) || die "the tests need Chromium: put it on PATH, or set CHROMIUM"
   fi
   export CHROMIUM
+}
+
+ensure_jsi_host_tools() {
+  apt_install g++ make patch pkg-config libjavascriptcoregtk-4.1-dev
 }
 
 ensure_python() {

@@ -7,12 +7,12 @@ ensure_rust
 if ! { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1; then
   rustup component add clippy rustfmt
 fi
-have shellcheck || apt_install shellcheck
 
 cargo fmt --all --check
 cargo clippy --release --workspace --all-targets --locked -- -D warnings
 # As wallets build it: with no feature that the detector turns on.
 cargo clippy --release --package zcash-omr --locked -- -D warnings
+have shellcheck || apt_install shellcheck
 shellcheck --external-sources .ci/run scripts/*.sh
 
 ensure_python_linters

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the React hooks and components, and the Expo app in examples/mobile-wallet.
-#   test-mobile-app.sh [lint] [jest] [bundles] [browser]    all four by default
+#   test-mobile-app.sh [lint] [jest] [browser] [bundles]    all but bundles by default
 # CHROMIUM names the browser, if it is not on PATH.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -39,7 +39,7 @@ step_browser() {
   WEB_BUILD=$APP/dist/web npx playwright test
 }
 
-[ $# -gt 0 ] || set -- lint jest bundles browser
+[ $# -gt 0 ] || set -- lint jest browser
 for step in "$@"; do
   declare -F "step_$step" >/dev/null || die "$step is not one of lint, jest, bundles and browser"
 done
@@ -53,5 +53,5 @@ install_app
 
 for step in "$@"; do
   say "mobile app: $step"
-  "step_$step"
+  timed "mobile app: $step" "step_$step"
 done

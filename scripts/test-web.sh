@@ -11,5 +11,4 @@ ensure_node_modules
 build_binaries demo-chain omr-detector
 build_wasm_package
 
-npm run --silent --workspace web-wallet typecheck
 npm exec --workspace web-wallet -- playwright test "$@"

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# The costly tests that few changes touch, which CI leaves out. Run them before a release, and after a
+# change to dependencies, build scripts, packaging, or code that is for one processor.
+#   test-platforms.sh [STEP...]   runs only these of: targets aarch64 bundles git
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+step_targets() {
+  say "static libraries for Android and iOS"
+  local target
+  for target in aarch64-linux-android aarch64-apple-ios; do
+    (
+      ensure_rust_targets $target
+      cargo rustc --package zcash-omr-mobile --lib --crate-type staticlib --profile cross --target $target --locked
+    )
+  done
+}
+
+step_aarch64() (
+  say "vectors, a digest and a PIRANA round trip on aarch64"
+  apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  ensure_rust_targets aarch64-unknown-linux-gnu
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+  local package fast=()
+  log=$(mktemp)
+  trap 'rm -f "$log"' EXIT
+  local tests=(addresses carriers
+    tests::an_entry_that_cannot_be_placed_is_reported_and_the_rest_arrive
+    linear::tests::the_digest_finds_exactly_the_recipients_rows)
+  # Emulated and unoptimised, the lattice arithmetic would take many minutes.
+  for package in fhe-math omr omr-ring pirana tfhe-ntt; do
+    fast+=(--config "profile.cross.package.$package.opt-level=2")
+  done
+  cargo test --profile cross --target aarch64-unknown-linux-gnu --locked "${fast[@]}" \
+    --package zcash-omr-mobile --package omr --package pirana --lib --test vectors \
+    -- --exact "${tests[@]}" | tee "$log"
+  [ "$(grep -c '\.\.\. ok$' "$log")" = ${#tests[@]} ] || die "one of these tests is gone: ${tests[*]}"
+)
+
+step_bundles() {
+  say "the example app's bundles for Android and iOS"
+  bash scripts/test-mobile-app.sh bundles
+}
+
+step_git() {
+  say "installing from this repository's HEAD"
+  bash scripts/test-package.sh git
+}
+
+[ $# -gt 0 ] || set -- targets aarch64 bundles git
+for step in "$@"; do
+  declare -F "step_$step" >/dev/null || die "there is no step $step"
+done
+for step in "$@"; do
+  timed "platforms: $step" "step_$step"
+done
