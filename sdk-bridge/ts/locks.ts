@@ -20,7 +20,7 @@ export function isInUse(error: unknown): boolean {
 /** A map that every copy of the package in this program shares. */
 export function sharedMap<V>(name: string): Map<string, V> {
   const shared = globalThis as Record<symbol, Map<string, V> | undefined>;
-  return (shared[Symbol.for(`zcash-omr.${name}`)] ??= new Map());
+  return (shared[Symbol.for(`zcash-omr.${name}`)] ??= new Map<string, V>());
 }
 
 /** Makes later calls of `release` harmless, when the lock may be somebody else's. */

@@ -12,8 +12,12 @@ export async function checkJob({ rpcUrl, detectorUrl }, job) {
   const [amount, memo] = [String(randomInt(1, 1e9)), "Grüße, 100% 🦓"];
   const report = await job({ rpcUrl, detectorUrl, seed, amount, memo });
 
-  assert.deepEqual(report.payments, [{ txid: report.txid, amount, memo }]);
-  assert.deepEqual(report.phases, ["checking", "detecting", "fetching", "tracking"]);
+  assert.deepEqual(report.payments, [
+    { txid: report.txid, amount, memo },
+    { txid: report.plainTxid, amount: "5", memo: "no clue" },
+  ]);
+  assert.deepEqual(report.phases, ["checking", "detecting", "fetching", "scanning"]);
+  assert.deepEqual(report.balance, { total: String(Number(amount) + 5), isFinal: true });
   assert.match(report.uri, /^zcash:uregtest1/);
   assert.match(report.svg, /^<svg .*<path d="M.*<\/svg>$/);
   const { data, width, height } = PNG.sync.read(Buffer.from(report.png, "hex"));

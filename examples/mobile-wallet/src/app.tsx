@@ -19,8 +19,6 @@ import { DEFAULT_SERVERS, loadAccount, open, type Connection } from "./wallet/ac
 
 /** Short, since the demo chain mines on demand. Paying does not sync: the detector would see it. */
 const POLL_MS = 4000;
-/** It is rounded up to a page. With one in each sync, a long scan does not hold up new payments. */
-const SCAN_RECORDS = 1;
 
 const own = StyleSheet.create({
   column: { flex: 1, width: "100%", maxWidth: MAX_WIDTH, alignSelf: "center" },
@@ -35,10 +33,9 @@ interface WalletProps {
 
 function Wallet({ keys, connection, onConnect }: WalletProps) {
   const [tab, setTab] = useState<Tab>("receive");
-  const [scanning, setScanning] = useState(false);
   const wallet = useWallet(
     useCallback(() => open(keys, connection), [keys, connection]),
-    { intervalMs: POLL_MS, scan: scanning ? SCAN_RECORDS : 0 },
+    { intervalMs: POLL_MS },
   );
   const panel = (name: Tab, screen: ReactNode) => (
     <View style={name === tab ? styles.fill : own.hidden}>{screen}</View>
@@ -52,9 +49,7 @@ function Wallet({ keys, connection, onConnect }: WalletProps) {
       <Header wallet={wallet} />
       {panel("receive", <Receive keys={keys} />)}
       {panel("pay", <Pay chainUrl={connection.chain} visible={tab === "pay"} />)}
-      {tab === "history" && (
-        <History wallet={wallet} scanning={scanning} onScanning={setScanning} />
-      )}
+      {tab === "history" && <History wallet={wallet} />}
       {tab === "servers" && <ServersForm initial={connection} onConnect={reconnect} />}
       <Tabs current={tab} onChange={setTab} />
     </>

@@ -2,6 +2,7 @@ import { expect } from "@playwright/test";
 import sharp from "sharp";
 import { attachClues, paymentUri, qrPng } from "zcash-omr";
 
+import { startServices } from "../../../tests/support/services.mjs";
 import { test } from "./phone";
 import { relay } from "./servers";
 
@@ -35,13 +36,13 @@ test("a code that is not Zcash is named, and the camera stays on", async ({ phon
   await expect(app.page.locator("video")).toHaveCount(0);
 });
 
-test("an address without a clue key is paid after a warning, and a scan finds it", async ({
+test("an address without a clue key is paid after a warning, and the payment arrives", async ({
   phone,
 }) => {
   const app = await phone({ colorScheme: "dark" });
   const full = await app.address();
   await app.page.getByRole("switch", { name: "Include the clue key" }).click();
-  await expect(app.page.getByText("only a scan finds them")).toBeVisible();
+  await expect(app.page.getByText("They still arrive")).toBeVisible();
   expect((await app.address()).length).toBeLessThan(full.length / 4);
   await app.shoot("receive-no-clue-key");
 
@@ -66,12 +67,8 @@ test("an address without a clue key is paid after a warning, and a scan finds it
   const receipt = app.page.getByTestId("receipt");
   await expect(receipt).toContainText(/Paid 0\.1 ZEC.*with no clue.*Fee 0\.0001 ZEC/);
   const height = /height (\d+)/.exec(await receipt.innerText())?.[1];
-  await expect(app.page.getByRole("status")).toHaveText(`Detected through height ${height}`);
-  await expect(app.page.getByTestId("total")).toHaveText("0 ZEC");
-  await expect(app.page.getByTestId("scanned")).toContainText("Not scanned");
-
-  await app.toggleScan();
-  await expect(app.page.getByTestId("scanned")).toHaveText(`Scanned through height ${height}`);
+  await expect(app.page.getByRole("status")).toHaveText(`Scanned through height ${height}`);
+  await app.tab("History");
   await expect(app.page.getByTestId("entry")).toHaveText([/^\+0\.1 ZEC/]);
   await expect(app.page.getByTestId("spendable")).toHaveText("0.1 ZEC spendable");
   await app.shoot("scanned");
@@ -106,5 +103,50 @@ test("while the detector is down, the saved history shows", async ({ phone, demo
     await app.shoot("servers");
   } finally {
     detector.close();
+  }
+});
+
+test("a second tab waits for the first to close", async ({ phone, demo }) => {
+  const { page } = await phone();
+  await expect(page.getByRole("status")).toHaveText(/^Scanned through/);
+  const second = await page.context().newPage();
+  await second.goto(demo.page);
+  await expect(second.getByRole("alert")).toContainText("open in another tab");
+  await page.close();
+  await expect(second.getByRole("status")).toHaveText(/^Scanned through/);
+  await expect(second.getByRole("alert")).toHaveCount(0);
+});
+
+test("a second operator is used, and named when it is down", async ({ phone, demo }) => {
+  // A detector serves a light-wallet server's calls too.
+  const lightwalletd = await relay(demo.detector);
+  try {
+    const { page } = await phone({ lightwalletd: lightwalletd.url });
+    await expect(page.getByTestId("spendable")).toHaveText("0 ZEC spendable");
+    lightwalletd.setDown(true);
+    await expect(page.getByRole("alert")).toContainText("The light-wallet server is not answering");
+  } finally {
+    lightwalletd.close();
+  }
+});
+
+test("another chain erases nothing until the user says so", async ({ phone, demo }) => {
+  const [other, detector] = [await startServices(), await relay(demo.detector)];
+  try {
+    const app = await phone({ detector: detector.url });
+    await demo.rpc("demo_fund", await app.address(), 100_000_000);
+    await expect(app.page.getByTestId("total")).toHaveText("1 ZEC");
+
+    const blocks = (await demo.rpc<number>("getblockcount")) + 1;
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "generate", params: [blocks] });
+    await fetch(other.rpcUrl, { method: "POST", body });
+    detector.leadTo(other.detectorUrl);
+    await expect(app.page.getByRole("button", { name: "Forget the old chain" })).toBeVisible();
+    await expect(app.page.getByTestId("total")).toHaveText("1 ZEC");
+    await app.press("Forget the old chain");
+    await expect(app.page.getByTestId("spendable")).toHaveText("0 ZEC spendable");
+  } finally {
+    detector.close();
+    await other.stop();
   }
 });

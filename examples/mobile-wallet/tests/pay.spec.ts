@@ -5,7 +5,7 @@ import { test } from "./phone";
 
 test("one phone scans another's code and pays it, by each carrier", async ({ phone }, info) => {
   const payee = await phone();
-  await expect(payee.page.getByRole("status")).toHaveText(/^Detected through height \d+$/);
+  await expect(payee.page.getByRole("status")).toHaveText(/^Scanned through height \d+$/);
   await payee.shoot("receive");
   const address = await payee.address();
   const film = info.outputPath("camera.mjpeg");
@@ -45,7 +45,7 @@ test("one phone scans another's code and pays it, by each carrier", async ({ pho
 
     const newest = payee.page.getByTestId("entry").first();
     await expect(newest).toContainText(`+${amount} ZEC${memo}Height ${height} `);
-    await expect(payee.page.getByRole("status")).toHaveText(`Detected through height ${height}`);
+    await expect(payee.page.getByRole("status")).toHaveText(`Scanned through height ${height}`);
   }
   await payee.shoot("history");
   await expect(payer.page.getByTestId("total")).toHaveText("0 ZEC");

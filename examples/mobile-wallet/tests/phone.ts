@@ -24,6 +24,7 @@ interface PhoneOptions {
   /** What the camera sees: a JPEG, which is a whole Motion JPEG film. Without it, it is denied. */
   film?: string;
   detector?: string;
+  lightwalletd?: string;
   colorScheme?: "dark";
   /** In hex. Without it, the app makes its own. */
   seed?: string;
@@ -49,11 +50,6 @@ export class Phone {
   async scan(): Promise<void> {
     await this.tab("Pay");
     await this.press("Scan a code");
-  }
-
-  async toggleScan(): Promise<void> {
-    await this.tab("History");
-    await this.page.getByRole("switch", { name: "Scan for payments without clues" }).click();
   }
 
   /** Keeps a screenshot in test-results/screens. */
@@ -94,7 +90,7 @@ export const test = base.extend<
   phone: async ({ demo }, use) => {
     const browsers: Browser[] = [];
     const problems: string[] = [];
-    await use(async ({ film, detector = demo.detector, colorScheme, seed } = {}) => {
+    await use(async ({ film, detector = demo.detector, lightwalletd, colorScheme, seed } = {}) => {
       const camera = film
         ? ["--use-fake-ui-for-media-stream", `--use-file-for-fake-video-capture=${film}`]
         : ["--use-fake-ui-for-media-stream=deny"];
@@ -103,15 +99,16 @@ export const test = base.extend<
         args: [...OFFLINE, "--use-fake-device-for-media-stream", ...camera],
       });
       browsers.push(browser);
-      const page = await browser.newPage({
+      const context = await browser.newContext({
         viewport: { width: 390, height: 844 },
         deviceScaleFactor: 2,
         colorScheme,
         permissions: ["clipboard-read", "clipboard-write", ...(film ? ["camera"] : [])],
       });
-      page.on("pageerror", (error) => problems.push(error.message));
-      await page.route(
-        (url) => ![demo.page, demo.chain, detector].includes(url.origin),
+      const page = await context.newPage();
+      context.on("weberror", (thrown) => problems.push(thrown.error().message));
+      await context.route(
+        (url) => ![demo.page, demo.chain, detector, lightwalletd].includes(url.origin),
         (route) => {
           problems.push(route.request().url());
           return route.abort();
@@ -121,6 +118,7 @@ export const test = base.extend<
       await page.goto(demo.page);
       await page.getByLabel("Demo chain").fill(demo.chain);
       await page.getByLabel("Detector").fill(detector);
+      if (lightwalletd) await page.getByLabel("Light-wallet server").fill(lightwalletd);
       const phone = new Phone(page);
       await phone.press("Connect");
       await expect(page.getByRole("img", { name: "QR code" })).toBeVisible();

@@ -29,7 +29,7 @@ export async function serveFolder(folder: string) {
   return { url: await listen(server), close: () => server.close() };
 }
 
-/** A way to `target` that can be cut, as if that server were down. */
+/** A way to `target` that can be cut, as if that server were down, or led elsewhere. */
 export async function relay(target: string) {
   const sockets = new Set<Socket>();
   let down = false;
@@ -50,6 +50,10 @@ export async function relay(target: string) {
   return {
     url: await listen(server),
     setDown,
+    leadTo(other: string) {
+      target = other;
+      setDown(false);
+    },
     close() {
       setDown(true);
       server.close();

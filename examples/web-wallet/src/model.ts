@@ -62,6 +62,8 @@ export interface Receipt {
 /** A transaction, with the text memos of its payments to the wallet. */
 export interface Entry extends HistoryEntry {
   memos: string[];
+  /** Whether one of those payments has a memo that the wallet does not know, which may be empty. */
+  hasUnknownMemo: boolean;
 }
 
 /** One request to the detector, with the sizes of both bodies. */
@@ -101,7 +103,7 @@ export interface WalletView {
   balance: Balance | undefined;
   /** Oldest first. */
   history: Entry[];
-  /** Ranges that overflowed or were damaged, and may hold more payments. */
+  /** Ranges whose memos did not all fit in the private fetch, or came damaged. */
   gaps: number;
   reorged: boolean;
   traffic: Traffic;

@@ -1,7 +1,7 @@
 /** The running demo, and a page on it with a wallet of its own. */
 
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
-import { attachClues, paymentUri } from "zcash-omr";
+import { attachClues, paymentUri, removeClueKey } from "zcash-omr";
 
 export function demoUrl(server: "PAGE" | "CHAIN" | "DETECTOR"): string {
   const url = process.env[`DEMO_${server}`];
@@ -30,12 +30,22 @@ export async function payUnproved(address: string, amount: bigint, memo: string)
   return mined.height;
 }
 
+/** Makes these payments in one transaction, as a wallet that knows nothing of clues would. */
+export async function payWithoutClues(
+  fullAddress: string,
+  payments: { amount: bigint; memo?: string }[],
+): Promise<number> {
+  const address = await removeClueKey(fullAddress);
+  const uri = await paymentUri(payments.map((payment) => ({ address, ...payment })));
+  const draft = await rpc<{ pczt: string }>("demo_draft", { uri, carrier: "none" });
+  return (await rpc<{ height: number }>("demo_sendUnproved", draft.pczt)).height;
+}
+
 export class WalletPage {
   readonly status: Locator;
   readonly history: Locator;
   readonly spendable: Locator;
   readonly clueKey: Locator;
-  readonly scanning: Locator;
   readonly recipient: Locator;
   readonly amount: Locator;
   readonly memo: Locator;
@@ -45,7 +55,6 @@ export class WalletPage {
     this.history = page.getByRole("list", { name: "History" }).getByRole("listitem");
     this.spendable = page.locator("#spendable");
     this.clueKey = page.getByRole("switch", { name: "Put the clue key in the address" });
-    this.scanning = page.getByRole("switch", { name: "Scan for payments without clues" });
     this.recipient = page.getByLabel("Address or payment request");
     this.amount = page.getByLabel("Amount in ZEC");
     this.memo = page.getByLabel("Memo", { exact: true });
@@ -70,7 +79,7 @@ export class WalletPage {
   /** Waits until the wallet has covered the chain's tip. */
   async caughtUp(): Promise<void> {
     const tip = await rpc<number>("getblockcount");
-    await expect(this.status).toHaveText(`Detected through height ${String(tip)}`);
+    await expect(this.status).toHaveText(`Scanned through height ${String(tip)}`);
   }
 }
 

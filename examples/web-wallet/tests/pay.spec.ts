@@ -28,10 +28,7 @@ for (const { carrier, fee, relay } of [
   });
 }
 
-test("an address without a clue key is paid, and only a scan finds the payment", async ({
-  wallet,
-  page,
-}) => {
+test("an address without a clue key is paid, and the payment arrives", async ({ wallet, page }) => {
   await wallet.clueKey.uncheck();
   await wallet.press("Use my address");
   await expect(page.locator("#no-clue-key")).toContainText(/no clue key.*Fee 0\.0001 ZEC/);
@@ -39,24 +36,18 @@ test("an address without a clue key is paid, and only a scan finds the payment",
   await wallet.amount.fill("2");
   await wallet.press("Send payment");
 
-  await expect(page.locator("#receipt")).toContainText("fee of 0.0001 ZEC. It carries no clue.");
-  await wallet.caughtUp();
-  await expect(wallet.history).toHaveCount(0);
+  await expect(page.locator("#receipt")).toContainText(
+    "fee of 0.0001 ZEC. It has arrived in this wallet. It carries no clue.",
+  );
+  await expect(wallet.history).toHaveText([/^\+2 ZECHeight/]);
 
   await wallet.clueKey.check();
   await expect(page.locator("#address")).toHaveText(/^\w{1000}/);
   const height = await payUnproved(await wallet.address(), 100_000_000n, "With a clue");
   await expect(page.locator("#detected")).toHaveText(`Height ${String(height)}`);
-  await expect(page.locator("#scanned")).toHaveText("No block yet");
-  await expect(page.locator("#total")).toHaveText("1");
-
-  await wallet.scanning.check();
   await expect(page.locator("#scanned")).toHaveText(`Height ${String(height)}`);
   await expect(wallet.history).toHaveText([/^\+1 ZECWith a clue/, /^\+2 ZEC/]);
   await expect(wallet.spendable).toHaveText("3 ZEC spendable");
-  await expect(page.locator("#rounds details").first()).toContainText(
-    /Every spend in the range.*Every record in the range/,
-  );
 });
 
 test("a request fixes its amount and memo, and lists several payments", async ({

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { paymentUri } from "zcash-omr";
-import { demoUrl, payUnproved, rpc, test, WalletPage } from "./demo";
+import { demoUrl, payUnproved, payWithoutClues, rpc, test, WalletPage } from "./demo";
 
 test("a hostile memo and label stay text, and do not widen the page", async ({ wallet, page }) => {
   const hostile = `<img src=x onerror="document.title='owned'"><script>alert(1)</script>\u202e${"W".repeat(400)}`;
@@ -72,12 +72,38 @@ test("the requests listed are those that the browser made", async ({ wallet, pag
   expect(listed.join("\n")).toMatch(/^POST \/v1\/digest[^]*^POST \/v1\/fetch/m);
   expect(seen.join("\n")).toContain(listed.slice(1).join("\n"));
   await expect(search.getByRole("row", { name: "digest" })).toContainText(/4\d\d\.\d kB/);
-  await expect(search.getByRole("row", { name: /effects|look-up/ })).toHaveText([
-    /^The public top of the note treesGET \/v1\/effects/,
-    /^Private look-up: which notes are spent\?POST .*table=nullifiers/,
-    /^Private look-up: the change from any spendsPOST .*table=records/,
-    /^Private look-up: witnesses for Ironwood notesPOST .*table=ironwood-pieces/,
-  ]);
+  await expect(search).toContainText(/Compact blocks, to scan.*full batch of memos/);
+  // A request with no explanation would be listed by its route's name.
+  await expect(search.getByRole("cell", { name: /^[\w-]+ ?(GET|POST) / })).toHaveCount(0);
+});
+
+test("an unknown memo differs from none, and is downloaded when asked", async ({
+  wallet,
+  page,
+  context,
+}) => {
+  await wallet.caughtUp();
+  const [detector, address] = [`${demoUrl("DETECTOR")}/**`, await wallet.address()];
+  await context.route(detector, (route) => route.abort("connectionrefused"));
+  await expect(page.locator("#trouble")).toContainText("The detector is not answering");
+  // A private fetch holds 128 memos, of the largest payments.
+  await payWithoutClues(address, [{ amount: 1n, memo: "Smallest" }]);
+  const height = await payWithoutClues(
+    address,
+    Array.from({ length: 128 }, () => ({ amount: 2n })),
+  );
+  await expect
+    .poll(async () => (await fetch(`${demoUrl("DETECTOR")}/v1/status`)).json())
+    .toMatchObject({ tip_height: height });
+  await context.unrouteAll();
+
+  await expect(wallet.history.last()).toHaveText(/^\+0\.00000001 ZECMemo unknownHeight/);
+  await expect(wallet.history.first()).toHaveText(/^\+[\d.]+ ZECHeight/);
+  await expect(wallet.spendable).toHaveText("0.00000257 ZEC spendable");
+  await page.screenshot({ path: test.info().outputPath("unknown-memo.png"), fullPage: true });
+  await wallet.press("Download the memos");
+  await expect(wallet.history.last()).toHaveText(/^\+0\.00000001 ZECSmallestHeight/);
+  await expect(page.locator("#gaps")).toBeHidden();
 });
 
 test("a reorg takes a payment off the list", async ({ wallet, page }) => {
@@ -94,6 +120,7 @@ test("a second tab waits for the first to close", async ({ wallet, page, context
   await wallet.caughtUp();
   const second = await new WalletPage(await context.newPage()).open();
   await expect(second.status).toHaveText("Open in another tab");
+  await expect(second.page.locator("#trouble")).toContainText("Close that one");
   await page.close();
   await second.caughtUp();
 });

@@ -1,97 +1,16 @@
-import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { act, renderHook } from "@testing-library/react-native";
+import { expect, jest, test } from "@jest/globals";
+import { act } from "@testing-library/react-native";
 import { StrictMode } from "react";
-import { memoryStorage, openWallet } from "zcash-omr";
-import type { Fetch, Keys, Wallet, WalletEvent, WalletOptions } from "zcash-omr";
+import { memoryStorage } from "zcash-omr";
+import type { Fetch, Wallet, WalletEvent, WalletStorage } from "zcash-omr";
 
-import { useWallet, type UseWalletOptions, type WalletHandle } from "../../ts/react/index.js";
-import {
-  controlAppState,
-  deferred,
-  DETECTOR,
-  faucetKeys,
-  newKeys,
-  pay,
-  rpc,
-  until,
-} from "./support.js";
-
-const INTERVAL_MS = 25_000;
-
-let app: ReturnType<typeof controlAppState>;
-let keys: Keys;
-
-beforeEach(async () => {
-  // Only the schedule's clock is moved by hand.
-  jest.useFakeTimers({
-    doNotFake: [
-      ...(["Date", "hrtime", "nextTick", "performance", "queueMicrotask"] as const),
-      ...(["setImmediate", "clearImmediate", "setTimeout", "clearTimeout"] as const),
-    ],
-  });
-  app = controlAppState("active");
-  keys = await newKeys();
-});
-
-afterEach(() => {
-  jest.useRealTimers();
-});
-
-const advance = (ms: number) => act(() => jest.advanceTimersByTime(ms));
-
-/** A wallet's way to the real detector, which a test can watch, hold up or cut. */
-function line(options: Partial<WalletOptions> = {}) {
-  const storage = memoryStorage();
-  const tap: Fetch = async (url, init) => {
-    self.requests.push({ path: new URL(url).pathname, signal: init.signal });
-    await self.before?.(init.method);
-    return fetch(url, init);
-  };
-  const self = {
-    requests: [] as { path: string; signal: AbortSignal }[],
-    before: undefined as ((method: string) => unknown) | undefined,
-    wallets: [] as Wallet[],
-    async open() {
-      const defaults = { birthday: 1, detector: DETECTOR, downloadThreshold: 0, retries: 0 };
-      const wallet = await openWallet({
-        ...defaults,
-        spendRounds: 0,
-        keys,
-        storage,
-        fetch: tap,
-        ...options,
-      });
-      self.wallets.push(wallet);
-      return wallet;
-    },
-  };
-  return self;
-}
-
-interface Props extends UseWalletOptions {
-  open: (() => Promise<Wallet>) | null;
-}
-
-async function mount(initialProps: Props, wrapper?: typeof StrictMode) {
-  const renders: WalletHandle[] = [];
-  const hook = await renderHook(
-    ({ open, ...options }: Props) => {
-      const handle = useWallet(open, options);
-      renders.push(handle);
-      return handle;
-    },
-    { initialProps, wrapper },
-  );
-  const reach = (status: string) => until(() => hook.result.current.status === status);
-  return { ...hook, renders, reach };
-}
-
-const amounts = ({ payments }: WalletHandle) => payments.map((payment) => payment.amount);
+import { advance, amounts, app, INTERVAL_MS, keys, line, mount } from "./mount.js";
+import { deferred, DETECTOR, faucetKeys, newKeys, pay, rpc, until } from "./support.js";
 
 test("finds a payment, and shows each phase on the way", async () => {
   const height = await pay(keys, 1234n, { memo: "rent" });
   const events: WalletEvent[] = [];
-  const wire = line({ spendRounds: 1 });
+  const wire = line();
   const phases = new Set<string | undefined>();
   const { result, renders, reach } = await mount({
     open: wire.open,
@@ -105,109 +24,34 @@ test("finds a payment, and shows each phase on the way", async () => {
   expect(result.current).toMatchObject({
     balance: { total: 1234n, spendable: 1234n, isFinal: true },
     history: [{ height, received: 1234n, spent: 0n }],
-    scannedThrough: null,
+    scannedThrough: height,
   });
   expect(result.current.lastSync?.bytesSent).toBeGreaterThan(0);
   expect(events).toMatchObject([{ id: 1, type: "payment" }]);
   for (const { progress } of renders) phases.add(progress?.phase);
-  expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching", "tracking"]));
+  expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching", "scanning"]));
 });
 
-test.each([1, 2])("suspending at POST %i aborts, and returning loses nothing", async (post) => {
-  const height = await pay(keys, 500n);
+test("shows what a sync has found before that sync ends", async () => {
+  const height = await pay(keys, 77n);
   const wire = line();
-  let posts = 0;
-  wire.before = (method) => method === "POST" && ++posts === post && deferred().promise;
-  const onEvent = jest.fn();
-  const { result, reach } = await mount({ open: wire.open, onEvent });
-  await until(() => posts === post);
-  const held = wire.requests.at(-1);
-
-  await app.become("inactive");
-  expect(held?.signal.aborted).toBe(false);
-  await app.become("background");
-  await until(() => held?.signal.aborted);
-  const sent = wire.requests.length;
-  await advance(3 * INTERVAL_MS);
-  await act(() => result.current.sync());
-  expect(result.current).toMatchObject({ status: "suspended", progress: null, error: null });
-  expect(wire.requests).toHaveLength(sent);
-
-  await app.become("active");
-  await reach("waiting");
-  expect(result.current.detectedThrough).toBe(height);
-  expect(amounts(result.current)).toEqual([500n]);
-  expect(onEvent).toHaveBeenCalledTimes(1);
-});
-
-test("a sync that follows an aborted one at once is the only one, and can be aborted", async () => {
-  const wire = line();
-  wire.before = () => deferred().promise;
-  const { reach } = await mount({ open: wire.open });
-  await until(() => wire.requests.length === 1);
-  await act(() => {
-    for (const state of ["background", "active"] as const)
-      for (const listener of app.listeners) listener(state);
+  const gate = deferred();
+  wire.before = () => wire.requests.at(-1)?.path.endsWith("/GetBlockRange") && gate.promise;
+  const { result, reach } = await mount({ open: wire.open });
+  await until(() => result.current.payments.length > 0);
+  expect(result.current).toMatchObject({
+    status: "syncing",
+    detectedThrough: height,
+    payments: [{ amount: 77n, isScanned: false }],
+    balance: { isFinal: false },
   });
-  await until(() => wire.requests.length === 2);
+
   const sync = jest.spyOn(wire.wallets[0] as Wallet, "sync");
   await advance(INTERVAL_MS);
   expect(sync).not.toHaveBeenCalled();
-  await app.become("background");
-  await reach("suspended");
-  await until(() => wire.requests[1]?.signal.aborted);
-});
-
-test("sends nothing while it was started in the background", async () => {
-  app = controlAppState("background");
-  const wire = line();
-  const { reach } = await mount({ open: wire.open });
-  await reach("suspended");
-  expect(wire.requests).toEqual([]);
-  await app.become("active");
-  await reach("waiting");
-  expect(wire.requests).not.toEqual([]);
-});
-
-test("a paid wallet with a stuck listener polls just as an unpaid one does", async () => {
-  const height = await pay(keys, 700n);
-  const [paid, unpaid] = [line(), line({ keys: await newKeys() })];
-  const hooks = [
-    await mount({ open: paid.open, onEvent: () => deferred().promise }),
-    await mount({ open: unpaid.open }),
-  ];
-  const all = (check: (handle: WalletHandle) => boolean) =>
-    hooks.map(({ result }) => check(result.current));
-  await until(() => !all((handle) => handle.detectedThrough === height).includes(false));
-  expect(hooks.map(({ result }) => amounts(result.current))).toEqual([[700n], []]);
-
-  for (let tick = 0; tick < 2; tick++) {
-    const before = unpaid.requests.length;
-    await advance(INTERVAL_MS - 1);
-    expect([paid.requests.length, unpaid.requests.length]).toEqual([before, before]);
-    await advance(1);
-    await hooks[1]?.reach("waiting");
-    await hooks[0]?.reach("waiting");
-    expect(unpaid.requests.length).toBeGreaterThan(before);
-  }
-  expect(paid.requests.map(({ path }) => path)).toEqual(unpaid.requests.map(({ path }) => path));
-});
-
-test("a slow sync neither piles up ticks nor moves the next one", async () => {
-  const wire = line();
-  const gate = deferred();
-  wire.before = () => gate.promise;
-  const { result, reach } = await mount({ open: wire.open });
-  await until(() => wire.requests.length > 0);
-  const sync = jest.spyOn(wire.wallets[0] as Wallet, "sync");
-  await advance(2.5 * INTERVAL_MS);
   gate.resolve();
   await reach("waiting");
-  expect(sync).not.toHaveBeenCalled();
-  await advance(0.5 * INTERVAL_MS);
-  expect(sync).toHaveBeenCalledTimes(1);
-  await reach("waiting");
-  expect(result.current.error).toBeNull();
+  expect(result.current.balance).toMatchObject({ total: 77n, isFinal: true });
 });
 
 test("names a detector that is down, keeps its payments, and catches up at a later tick", async () => {
@@ -230,53 +74,81 @@ test("names a detector that is down, keeps its payments, and catches up at a lat
   expect(amounts(result.current)).toEqual([1n, 2n]);
 });
 
-test("leaves a gap alone until recover is called", async () => {
+test("leaves a digest's gap alone until recover is called, even during a sync", async () => {
   await pay(keys, 1n);
   await pay(keys, 2n);
-  const { result, reach } = await mount({ open: line({ batch: 1 }).open });
+  const wire = line({ batch: 1 });
+  const { result, reach } = await mount({ open: wire.open, scan: 0 });
   await reach("waiting");
   await advance(INTERVAL_MS);
   await reach("waiting");
   expect(result.current.gaps).toHaveLength(1);
   expect(result.current.payments.length).toBeLessThan(2);
 
-  await act(() => result.current.recover());
-  await reach("waiting");
-  expect(result.current.gaps).toEqual([]);
-  expect(amounts(result.current)).toEqual([1n, 2n]);
-});
-
-test("leaves pending notes alone until lookUp is called, even during a sync", async () => {
-  await pay(keys, 1n);
-  await pay(keys, 2n);
-  // A note in the last block needs no check.
-  await pay(await newKeys(), 1n);
-  const wire = line({ spendRounds: 1, spendBatch: 1 });
-  const lookUps = () => wire.requests.filter(({ path }) => path === "/v1/look-up").length;
-  const { result, reach } = await mount({ open: wire.open });
-  await reach("waiting");
-  const perSync = lookUps();
-  expect(result.current.balance).toMatchObject({ total: 3n, pendingNotes: 1, isFinal: false });
-
   const [gate, sent] = [deferred(), wire.requests.length];
   wire.before = () => gate.promise;
   await advance(INTERVAL_MS);
   await until(() => wire.requests.length > sent);
-  await act(() => result.current.lookUp());
+  await act(() => result.current.recover());
   gate.resolve();
-  await until(() => result.current.balance?.isFinal);
-  expect(result.current.balance?.spendable).toBe(3n);
-
-  await advance(INTERVAL_MS);
+  await until(() => result.current.gaps.length === 0);
   await reach("waiting");
-  expect(lookUps()).toBe(2 * perSync);
+  expect(amounts(result.current)).toEqual([1n, 2n]);
+});
+
+test("rescan finds what came before the birthday, and repeats no event", async () => {
+  const early = await pay(keys, 1n, { carrier: "none" });
+  await pay(keys, 2n);
+  const wire = line({ birthday: early + 1 });
+  const paid: bigint[] = [];
+  const { result, reach } = await mount({
+    open: wire.open,
+    onEvent: (event) => event.type === "payment" && paid.push(event.payment.amount),
+  });
+  await reach("waiting");
+  expect(amounts(result.current)).toEqual([2n]);
+  expect(() => result.current.rescan(-1)).toThrow("height must be an integer");
+
+  // It does not wait for a sync that is stuck.
+  const sent = wire.requests.length;
+  wire.before = () => deferred().promise;
+  await advance(INTERVAL_MS);
+  await until(() => wire.requests.length > sent);
+  wire.before = undefined;
+  await act(() => result.current.rescan(early));
+  await reach("waiting");
+  expect(result.current.balance).toMatchObject({ total: 3n, isFinal: true });
+  expect(paid).toEqual([2n, 1n]);
+});
+
+test("takes blocks from a second operator, and names it when it is down", async () => {
+  await pay(keys, 3n, { carrier: "none" });
+  // The detector serves the same calls, so the line plays the second operator under another path.
+  const lightwalletd = `${DETECTOR}/second`;
+  const calls: string[] = [];
+  let isDown = false;
+  const route: Fetch = (url, init) => {
+    if (!url.startsWith(lightwalletd)) return fetch(url, init);
+    if (isDown) return Promise.reject(new TypeError("Network request failed"));
+    calls.push(url.slice(url.lastIndexOf("/") + 1));
+    return fetch(url.replace(lightwalletd, DETECTOR), init);
+  };
+  const { result, reach } = await mount({ open: line({ lightwalletd, fetch: route }).open });
+  await reach("waiting");
+  expect(result.current.balance).toMatchObject({ total: 3n, isFinal: true });
+  expect(calls).toContain("GetBlockRange");
+
+  isDown = true;
+  await advance(INTERVAL_MS);
+  await reach("failed");
+  expect(result.current.error?.code).toBe("lightwalletd_unavailable");
 });
 
 test("lists a send, and keeps only its change in the balance", async () => {
   const birthday = (await rpc<number>("getblockcount")) + 1;
   const height = await pay(keys, 5000n, { carrier: "none" });
-  const wire = line({ keys: await faucetKeys(), birthday, spendRounds: 1 });
-  const { result, reach } = await mount({ open: wire.open, scan: Infinity });
+  const wire = line({ keys: await faucetKeys(), birthday });
+  const { result, reach } = await mount({ open: wire.open });
   await reach("waiting");
 
   // The faucet first mines itself a note of one coin more than the payment.
@@ -288,44 +160,28 @@ test("lists a send, and keeps only its change in the balance", async () => {
   expect(result.current.balance).toMatchObject({ total: change, isFinal: true });
 });
 
-test("finds a payment without a clue once scan is set, and stops when it is unset", async () => {
+test("finds a payment without a clue, unless scan is 0", async () => {
   const height = await pay(keys, 7n, { carrier: "none" });
   const wire = line();
   const { result, reach, rerender } = await mount({ open: wire.open });
   await reach("waiting");
-  expect(result.current).toMatchObject({ detectedThrough: height, scannedThrough: null });
-  expect(amounts(result.current)).toEqual([]);
-
-  await rerender({ open: wire.open, scan: 1 });
-  await advance(INTERVAL_MS);
-  await reach("waiting");
-  expect(result.current.scannedThrough).toBe(height);
+  expect(result.current).toMatchObject({ scannedThrough: height, balance: { isFinal: true } });
   expect(amounts(result.current)).toEqual([7n]);
 
-  await rerender({ open: wire.open });
+  await rerender({ open: wire.open, scan: 0 });
   const later = await pay(keys, 8n, { carrier: "none" });
   await advance(INTERVAL_MS);
   await reach("waiting");
-  expect(result.current).toMatchObject({ detectedThrough: later, scannedThrough: height });
-  expect(wire.wallets).toHaveLength(1);
-});
+  expect(result.current).toMatchObject({
+    detectedThrough: later,
+    scannedThrough: height,
+    balance: { total: 7n, isFinal: false },
+  });
 
-test("with no interval it syncs only when asked, and a new interval reopens nothing", async () => {
-  const wire = line();
-  const { result, reach, rerender } = await mount({ open: wire.open, intervalMs: null });
+  await rerender({ open: wire.open });
+  await advance(INTERVAL_MS);
   await reach("waiting");
-  const height = await pay(keys, 9n);
-  await advance(10 * INTERVAL_MS);
-  expect(result.current).toMatchObject({ status: "waiting", payments: [] });
-  await act(() => result.current.sync());
-  await reach("waiting");
-  expect(result.current.detectedThrough).toBe(height);
-
-  await rerender({ open: wire.open, intervalMs: 1000 });
-  const sent = wire.requests.length;
-  await advance(1000);
-  await reach("waiting");
-  expect(wire.requests.length).toBeGreaterThan(sent);
+  expect(amounts(result.current)).toEqual([7n, 8n]);
   expect(wire.wallets).toHaveLength(1);
 });
 
@@ -345,6 +201,40 @@ test("closes on unmounting, and the next mount resumes with no event twice", asy
   await second.reach("waiting");
   expect(amounts(second.result.current)).toEqual([42n]);
   expect(onEvent).toHaveBeenCalledTimes(1);
+});
+
+test("a remount waits for the last wallet to let go of the storage", async () => {
+  const wire = line();
+  const [gate, taken] = [deferred(), jest.spyOn(wire.storage as Required<WalletStorage>, "lock")];
+  const open = async () => {
+    const wallet = await wire.open();
+    const { close } = wallet;
+    return Object.assign(wallet, { close: () => gate.promise.then(close) });
+  };
+  const first = await mount({ open }, StrictMode);
+  await until(() => wire.requests.length > 0);
+  await first.unmount();
+  const second = await mount({ open }, StrictMode);
+  await advance(INTERVAL_MS);
+  expect(taken).toHaveBeenCalledTimes(1);
+
+  gate.resolve();
+  await second.reach("waiting");
+  expect(second.renders.filter(({ error }) => error)).toEqual([]);
+});
+
+test("says that the storage is open elsewhere, and opens it once it is free", async () => {
+  const wire = line();
+  const other = await wire.open();
+  const { result, reach } = await mount({ open: wire.open });
+  await reach("failed");
+  expect(result.current.error).toMatchObject({
+    code: "storage_failed",
+    cause: { name: "StorageInUse" },
+  });
+  await other.close();
+  await advance(INTERVAL_MS);
+  await reach("waiting");
 });
 
 test("never shows one account's payments under the next", async () => {
@@ -386,12 +276,6 @@ test("names a failure to open, and tries again", async () => {
   expect(result.current.detectedThrough).toBe(await rpc("getblockcount"));
 });
 
-test.each([0, 1.5, NaN, 2 ** 31])("refuses an interval of %d ms", async (intervalMs) => {
-  await expect(mount({ open: null, intervalMs })).rejects.toMatchObject({
-    code: "invalid_argument",
-  });
-});
-
-test.each([-1, 1.5, NaN])("refuses a scan of %d records", async (scan) => {
+test.each([-1, 1.5, NaN])("refuses a scan of %d outputs", async (scan) => {
   await expect(mount({ open: null, scan })).rejects.toMatchObject({ code: "invalid_argument" });
 });

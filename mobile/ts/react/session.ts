@@ -1,9 +1,18 @@
 /** One wallet from opening to closing, and when it syncs. */
 
-import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
-import type { Gap, Listener, Payment } from "../../../sdk-bridge/ts/events.js";
-import type { Balance, HistoryEntry } from "../../../sdk-bridge/ts/funds.js";
-import type { Progress, SyncOptions, SyncResult, Wallet } from "../../../sdk-bridge/ts/wallet.js";
+import type {
+  Balance,
+  Gap,
+  HistoryEntry,
+  Listener,
+  OmrError,
+  Payment,
+  Progress,
+  SyncOptions,
+  SyncResult,
+  Wallet,
+} from "../../../sdk-bridge/ts/api.js";
+import { startClock } from "./clock.js";
 import { named } from "./named.js";
 
 /** `waiting` is between syncs, and `suspended` is while the app is in the background. */
@@ -11,22 +20,25 @@ export type WalletStatus = "closed" | "opening" | "syncing" | "waiting" | "suspe
 
 export interface WalletState {
   status: WalletStatus;
-  /** `null` until the wallet is open, and with an incoming viewing key. Say when it is not final. */
+  /**
+   * The shielded balance: `null` until the wallet is open, and with an incoming viewing key. Say when it
+   * is not final.
+   */
   balance: Balance | null;
   /** Oldest first, with sends. */
   history: readonly HistoryEntry[];
-  /** Oldest first. */
+  /** Oldest first. Where `hasDetails` is false, the memo is unknown. */
   payments: readonly Payment[];
-  /** Show it as "detected through height H": a payment without a clue may not be found. */
+  /** The height up to which payments with clues are found. After an absence it runs ahead of the scan. */
   detectedThrough: number | null;
-  /** The height up to which payments without clues are found too. */
+  /** The height up to which every payment is found. */
   scannedThrough: number | null;
   gaps: readonly Gap[];
   /** Of the sync under way. */
   progress: Progress | null;
   /** Of the last sync that ran to its end. */
   lastSync: SyncResult | null;
-  /** Why opening or the last sync failed. It stays until a sync succeeds. */
+  /** Why opening, a rescan or the last sync failed. It stays until a sync succeeds. */
   error: OmrError | null;
 }
 
@@ -45,33 +57,30 @@ export const CLOSED: WalletState = {
 
 export const OPENING: WalletState = { ...CLOSED, status: "opening" };
 
-/** What the detector can see, and so only the user may ask for. */
-type Extras = Pick<SyncOptions, "recover" | "digest" | "lookUp">;
+/** The detector can see it, so only the user may ask for it. The same constant digest would overflow again. */
+const RECOVERY: SyncOptions = { recover: true, digest: "linear" };
 
-interface Run {
-  controller: AbortController;
-  /** The wallet's list during the run's requests. The wallet replaces it after the last of them. */
-  payments?: readonly Payment[];
-}
-
-/** Settles once every closed session has saved. Two wallets must not share a storage. */
+/** Settles once every closed session has saved, and let go of its storage. */
 let released: Promise<unknown> = Promise.resolve();
 
 export class Session {
   private state = OPENING;
   private wallet: Wallet | undefined;
   private opening: Promise<void> | undefined;
-  private run: Run | undefined;
-  private timer: ReturnType<typeof setInterval> | undefined;
+  /** Of the latest sync, until it ends. */
+  private run: AbortController | undefined;
+  private stopClock: (() => void) | undefined;
   private intervalMs: number | null = null;
   private awake = false;
   private closed = false;
-  private asked: Extras | undefined;
+  private rescanning = false;
+  /** What the user has asked of the next sync. */
+  private asked: { recover?: boolean; rescanFrom?: number } | undefined;
 
   constructor(
     private readonly open: () => Promise<Wallet>,
     private readonly listener: Listener,
-    private readonly recordsToScan: () => number,
+    private readonly scanLimit: () => number,
     private readonly onState: (state: WalletState) => void,
   ) {
     onState(this.state);
@@ -89,7 +98,7 @@ export class Session {
   suspend(): void {
     this.awake = false;
     this.restartTimer();
-    this.run?.controller.abort();
+    this.run?.abort();
     this.run = undefined;
     if (this.wallet) this.update({ status: "suspended", progress: null });
   }
@@ -103,16 +112,24 @@ export class Session {
   sync(): void {
     if (!this.awake) return;
     if (!this.wallet) this.opening ??= this.openWallet();
-    else if (!this.exchanging(this.wallet)) void this.syncOnce(this.wallet);
+    // A sync that only waits for the listener must hold up nothing: the servers would see it.
+    else if (!this.run || !(this.rescanning || this.wallet.isSyncing))
+      void this.syncOnce(this.wallet);
   }
 
+  /** Adds to one sync: a new one, or else the one that follows the sync under way. */
   recover(): void {
-    // The same constant digest would overflow again.
-    this.ask({ recover: true, digest: "linear" });
+    this.asked = { ...this.asked, recover: true };
+    this.sync();
   }
 
-  lookUp(): void {
-    this.ask({ lookUp: true });
+  /** Whatever the sync under way would find is about to be forgotten, so it is aborted. */
+  rescan(height: number): void {
+    const rescanFrom = Math.min(height, this.asked?.rescanFrom ?? height);
+    this.asked = { ...this.asked, rescanFrom };
+    this.run?.abort();
+    this.run = undefined;
+    this.sync();
   }
 
   close(): void {
@@ -123,24 +140,13 @@ export class Session {
     released = Promise.allSettled([released, saved]).then(() => undefined);
   }
 
-  /** Adds to one sync: a new one, or else the one that follows the sync under way. */
-  private ask(extras: Extras): void {
-    this.asked = { ...this.asked, ...extras };
-    this.sync();
-  }
-
-  /** A run that only waits for the listener must hold up nothing: the detector would see it. */
-  private exchanging({ payments }: Wallet): boolean {
-    return this.run !== undefined && (this.run.payments ?? payments) === payments;
-  }
-
   /** Ticks count from the start of the schedule, so what a sync found or took cannot move them. */
   private restartTimer(): void {
-    clearInterval(this.timer);
+    this.stopClock?.();
     if (!this.awake || this.intervalMs === null) return;
-    this.timer = setInterval(() => {
+    this.stopClock = startClock(this.intervalMs, () => {
       this.sync();
-    }, this.intervalMs);
+    });
   }
 
   private async openWallet(): Promise<void> {
@@ -163,18 +169,21 @@ export class Session {
   }
 
   private async syncOnce(wallet: Wallet): Promise<void> {
-    const run: Run = (this.run = { controller: new AbortController() });
-    const extras = this.asked;
+    const run = (this.run = new AbortController());
+    const { recover, rescanFrom } = this.asked ?? {};
     this.asked = undefined;
     this.update({ status: "syncing", progress: null });
     let outcome: Partial<WalletState>;
     try {
+      if (rescanFrom !== undefined) await this.forget(wallet, rescanFrom);
       const lastSync = await wallet.sync({
-        ...extras,
-        scan: this.recordsToScan(),
-        signal: run.controller.signal,
+        ...(recover && RECOVERY),
+        scan: this.scanLimit(),
+        signal: run.signal,
+        onUpdate: () => {
+          this.update({});
+        },
         onProgress: (progress) => {
-          run.payments = wallet.payments;
           if (this.run === run) this.update({ progress });
         },
       });
@@ -189,7 +198,17 @@ export class Session {
     }
     this.run = undefined;
     this.update({ ...outcome, progress: null });
-    if (this.asked as Extras | undefined) this.sync();
+    if (this.asked as object | undefined) this.sync();
+  }
+
+  private async forget(wallet: Wallet, height: number): Promise<void> {
+    this.rescanning = true;
+    try {
+      await wallet.rescan(height);
+    } finally {
+      this.rescanning = false;
+    }
+    this.update({});
   }
 
   private update(change: Partial<WalletState>): void {

@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 
 import { reason, type ErrorCode } from "../../../sdk-bridge/ts/errors.js";
-import type { PaymentRequest } from "../../../sdk-bridge/ts/requests.js";
+import type { PaymentRequest } from "../../../sdk-bridge/ts/api.js";
 import { named } from "./named.js";
 import { useLatest } from "./use-latest.js";
 

@@ -1,9 +1,8 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { AppState } from "react-native";
 
+import type { Listener, Wallet } from "../../../sdk-bridge/ts/api.js";
 import * as check from "../../../sdk-bridge/ts/check.js";
-import type { Listener } from "../../../sdk-bridge/ts/events.js";
-import type { Wallet } from "../../../sdk-bridge/ts/wallet.js";
 import { CLOSED, OPENING, Session, type WalletState } from "./session.js";
 import { useLatest } from "./use-latest.js";
 
@@ -19,8 +18,8 @@ export interface UseWalletOptions {
    */
   intervalMs?: number | null;
   /**
-   * The records to scan in each sync for payments without clues, as with `SyncOptions.scan`; the
-   * default is 0. A change takes effect at the next sync.
+   * A limit on the outputs that each sync scans, as with `SyncOptions.scan`. By default there is none.
+   * A change takes effect at the next sync.
    */
   scan?: number;
   /** Gets every event, as with `Wallet.subscribe`. Without it, events count as handled. */
@@ -28,35 +27,35 @@ export interface UseWalletOptions {
 }
 
 export interface WalletHandle extends WalletState {
-  /** Syncs now, unless a sync is under way. The detector sees when: never call it for an event. */
+  /** Syncs now, unless a sync is under way. The servers see when: never call it for an event. */
   sync: () => void;
-  /** Fills the gaps. **The detector sees this**, so let the user decide. */
+  /** Fills the first gap. **The detector sees this**, so let the user decide. */
   recover: () => void;
-  /** Looks up `balance.pendingNotes`. **The detector sees this** too, so let the user decide. */
-  lookUp: () => void;
+  /** Forgets the chain from `height` on, as `Wallet.rescan` does, and syncs. */
+  rescan: (height: number) => void;
 }
 
 /**
- * Opens a wallet with `open`, and keeps it up with the detector while the app is in the foreground.
+ * Opens a wallet with `open`, and keeps it up with the chain while the app is in the foreground.
  * The wallet is closed on unmounting and whenever `open` changes, so memoise that function.
  */
 export function useWallet(
   open: (() => Promise<Wallet>) | null,
-  { intervalMs = BLOCK_MS, scan = 0, onEvent }: UseWalletOptions = {},
+  { intervalMs = BLOCK_MS, scan = Infinity, onEvent }: UseWalletOptions = {},
 ): WalletHandle {
   if (intervalMs !== null) check.integer("intervalMs", intervalMs, 1, LONGEST_INTERVAL_MS);
   if (scan !== Infinity) check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER);
   const [report, setReport] = useState({ open, state: open ? OPENING : CLOSED });
   const session = useRef<Session>(undefined);
   const listener = useLatest(onEvent);
-  const recordsToScan = useLatest(scan);
+  const scanLimit = useLatest(scan);
 
   useEffect(() => {
     if (!open) return;
     const opened = new Session(
       open,
       (event) => listener.current?.(event),
-      () => recordsToScan.current,
+      () => scanLimit.current,
       (state) => {
         setReport({ open, state });
       },
@@ -73,14 +72,17 @@ export function useWallet(
       subscription.remove();
       opened.close();
     };
-  }, [open, listener, recordsToScan]);
+  }, [open, listener, scanLimit]);
 
   useEffect(() => session.current?.schedule(intervalMs), [open, intervalMs]);
 
   const sync = useCallback(() => session.current?.sync(), []);
   const recover = useCallback(() => session.current?.recover(), []);
-  const lookUp = useCallback(() => session.current?.lookUp(), []);
+  const rescan = useCallback(
+    (height: number) => session.current?.rescan(check.integer("height", height)),
+    [],
+  );
   // One account's payments are never rendered under another's `open`.
   const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
-  return useMemo(() => ({ ...state, sync, recover, lookUp }), [state, sync, recover, lookUp]);
+  return useMemo(() => ({ ...state, sync, recover, rescan }), [state, sync, recover, rescan]);
 }

@@ -4,7 +4,7 @@ const toHex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(
 const fromHex = (hex, Bytes) => Bytes.from(hex.match(/../g), (pair) => parseInt(pair, 16));
 
 /**
- * Receives a payment, and returns what was seen as plain JSON. `keysFrom` is the copy of the package
+ * Receives a payment with a clue and one without, and returns what was seen as plain JSON. `keysFrom` is the copy of the package
  * that derives the keys, `Bytes` makes the arrays that go in, and `fetch` is for platforms with none.
  */
 export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, fetch } = {}) {
@@ -29,7 +29,10 @@ export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, 
   const draft = fromHex((await rpc("demo_draft", { uri, carrier: "shielded" })).pczt, Bytes);
   const pczt = await sdk.attachClues(draft, [asked.address], { carrier: "shielded" });
   const mined = await rpc("demo_sendUnproved", toHex(pczt));
-  while ((await request(`${order.detectorUrl}/v1/status`)).tip_height < mined.height) {
+  const plainUri = await sdk.paymentUri({ address, amount: 5n, memo: "no clue" });
+  const plainDraft = await rpc("demo_draft", { uri: plainUri, carrier: "none" });
+  const plain = await rpc("demo_sendUnproved", plainDraft.pczt);
+  while ((await request(`${order.detectorUrl}/v1/status`)).tip_height < plain.height) {
     await new Promise((resolve) => setTimeout(resolve, 20));
   }
 
@@ -37,6 +40,7 @@ export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, 
   const wallet = await sdk.openWallet({ keys, birthday, detector, fetch, downloadThreshold: 0 });
   const phases = new Set();
   const { payments } = await wallet.sync({ onProgress: ({ phase }) => phases.add(phase) });
+  const { total, isFinal } = wallet.balance;
   await wallet.close();
   keys.dispose();
 
@@ -45,6 +49,8 @@ export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, 
     svg,
     png: toHex(png),
     txid: mined.txid,
+    plainTxid: plain.txid,
+    balance: { total: String(total), isFinal },
     phases: [...phases],
     payments: payments.map(({ txid, amount, memo }) => ({ txid, amount: String(amount), memo })),
   };

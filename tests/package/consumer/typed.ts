@@ -1,5 +1,5 @@
 import { attachClues, deriveKeys, OmrError, openWallet, parsePayment, paymentUri } from "zcash-omr";
-import type { ErrorCode, Payment } from "zcash-omr";
+import type { ErrorCode, Payment, WalletOptions, WalletStorage } from "zcash-omr";
 import { lookUpNames } from "zcash-omr/directory";
 import { fileStorage } from "zcash-omr/node";
 import { openVault } from "zcash-omr/vault";
@@ -14,6 +14,18 @@ export async function receive(seed: Uint8Array, detector: string): Promise<Payme
     if (error instanceof OmrError) return error.code;
     throw error;
   }
+}
+
+export async function unknownMemos(
+  options: WalletOptions,
+  lightwalletd: string,
+): Promise<Payment[]> {
+  // An app's own storage needs no more than this.
+  const storage: WalletStorage = { load: async () => undefined, save: async () => undefined };
+  const wallet = await openWallet({ ...options, lightwalletd, trustDetector: false, storage });
+  await wallet.rescan(options.birthday);
+  const { events } = await wallet.sync();
+  return events.flatMap((event) => (event.type === "note" ? [event.payment] : []));
 }
 
 export async function send(text: string, pczt: Uint8Array): Promise<Uint8Array> {

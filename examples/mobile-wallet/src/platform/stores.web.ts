@@ -5,6 +5,7 @@ import type { KeyValueStore } from "react-native-zcash-omr";
 export const store: KeyValueStore = {
   getItem: (key) => localStorage.getItem(key),
   setItem: (key, value) => localStorage.setItem(key, value),
+  removeItem: (key) => localStorage.removeItem(key),
 };
 
 export const secrets = store;

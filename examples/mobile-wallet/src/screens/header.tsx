@@ -1,20 +1,21 @@
-/** The balance, and how far the wallet has looked. */
+/** The shielded balance, and how far the wallet has looked. */
 
 import { ActivityIndicator, Pressable, StyleSheet, View } from "react-native";
-import type { Progress } from "react-native-zcash-omr";
+import type { ErrorCode, OmrError, Progress } from "react-native-zcash-omr";
 import type { WalletHandle } from "react-native-zcash-omr/react";
 
 import { explain, formatBytes, formatZec } from "../format";
+import { Button } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { Label, Notice, styles } from "../ui/layout";
 import { GUTTER, useColours } from "../ui/theme";
+import { BIRTHDAY } from "../wallet/account";
 
 const PHASES: Record<Exclude<Progress["phase"], "checking">, string> = {
-  downloading: "Downloading records",
+  downloading: "Downloading memos",
   uploading: "Sending a key",
   detecting: "Asking for a digest",
   fetching: "Fetching privately",
-  tracking: "Checking for spends",
   scanning: "Scanning",
 };
 
@@ -30,6 +31,39 @@ function activity(progress: Progress | null): string | undefined {
   return `${PHASES[progress.phase]} · ${traffic}`;
 }
 
+const SILENT: Partial<Record<ErrorCode, string>> = {
+  detector_unavailable: "The detector is not answering",
+  lightwalletd_unavailable: "The light-wallet server is not answering",
+};
+
+function Trouble({ error, onRescan }: { error: OmrError; onRescan: () => void }) {
+  const silent = SILENT[error.code];
+  if (silent) {
+    return (
+      <Notice tone="bad" title={silent}>
+        New payments will show when it is back. The wallet keeps trying.
+      </Notice>
+    );
+  }
+  if (error.cause instanceof Error && error.cause.name === "StorageInUse") {
+    return (
+      <Notice tone="warn" title="This wallet is open in another tab">
+        Close that one to see its payments here.
+      </Notice>
+    );
+  }
+  return (
+    <>
+      <Notice tone="bad" title="The wallet cannot look for payments">
+        {explain(error)}
+      </Notice>
+      {error.code === "different_chain" && (
+        <Button title="Forget the old chain" onPress={onRescan} />
+      )}
+    </>
+  );
+}
+
 export function Header({ wallet }: { wallet: WalletHandle }) {
   const { line, card, muted } = useColours();
   const { balance, detectedThrough, scannedThrough, progress, error } = wallet;
@@ -38,7 +72,7 @@ export function Header({ wallet }: { wallet: WalletHandle }) {
     <View style={[own.header, { borderColor: line }]}>
       <View style={styles.row}>
         <View style={styles.fill}>
-          <Label kind="small">{doing ?? "Balance on the demo chain"}</Label>
+          <Label kind="small">{doing ?? "Shielded balance on the demo chain"}</Label>
           <Label kind="figure" testID="total">
             {balance ? formatZec(balance.total) : "…"}
           </Label>
@@ -49,15 +83,13 @@ export function Header({ wallet }: { wallet: WalletHandle }) {
             </Label>
           )}
           <Label kind="small" colour={error ? "muted" : "good"} role="status">
-            {detectedThrough === null
-              ? "No block covered yet"
-              : `Detected through height ${detectedThrough}`}
-          </Label>
-          <Label kind="small" testID="scanned">
             {scannedThrough === null
-              ? "Not scanned for payments without clues"
+              ? "Nothing scanned yet"
               : `Scanned through height ${scannedThrough}`}
           </Label>
+          {detectedThrough !== null && detectedThrough > (scannedThrough ?? 0) && (
+            <Label kind="small">Clues detected through height {detectedThrough}</Label>
+          )}
         </View>
         <Pressable
           role="button"
@@ -68,17 +100,7 @@ export function Header({ wallet }: { wallet: WalletHandle }) {
           {doing ? <ActivityIndicator color={muted} /> : <Icon name="refresh" />}
         </Pressable>
       </View>
-      {error?.code === "detector_unavailable" ? (
-        <Notice tone="bad" title="The detector is not answering">
-          New payments will show when it is back. The wallet keeps trying.
-        </Notice>
-      ) : (
-        error && (
-          <Notice tone="bad" title="The wallet cannot look for payments">
-            {explain(error)}
-          </Notice>
-        )
-      )}
+      {error && <Trouble error={error} onRescan={() => wallet.rescan(BIRTHDAY)} />}
     </View>
   );
 }

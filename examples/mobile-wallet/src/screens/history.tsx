@@ -4,27 +4,34 @@ import type { HistoryEntry, Payment } from "react-native-zcash-omr";
 import type { WalletHandle } from "react-native-zcash-omr/react";
 
 import { abridge, formatZec } from "../format";
-import { Button, Setting } from "../ui/controls";
+import { Button } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { Card, Label, Notice, styles } from "../ui/layout";
 import { useColours } from "../ui/theme";
 
 const own = StyleSheet.create({
   badge: { padding: 10, borderRadius: 20, alignSelf: "flex-start" },
-  notices: { gap: 12 },
   empty: { alignItems: "center", paddingVertical: 40 },
 });
 
-/** The text memos of each transaction's payments. */
-function memosByTxid(payments: readonly Payment[]): Map<string | null, string[]> {
-  const memos = new Map<string | null, string[]>();
-  for (const { txid, memo } of payments) {
-    if (memo) memos.set(txid, [...(memos.get(txid) ?? []), memo]);
-  }
-  return memos;
+/** What a transaction's payments say. An unknown memo may turn out to be empty. */
+interface Memos {
+  texts: string[];
+  hasUnknown: boolean;
 }
 
-function Entry({ entry, memos = [] }: { entry: HistoryEntry; memos?: string[] }) {
+function memosByTxid(payments: readonly Payment[]): Map<string | null, Memos> {
+  const all = new Map<string | null, Memos>();
+  for (const { txid, memo, hasDetails } of payments) {
+    const memos = all.get(txid) ?? { texts: [], hasUnknown: false };
+    if (!hasDetails) memos.hasUnknown = true;
+    else if (memo) memos.texts.push(memo);
+    all.set(txid, memos);
+  }
+  return all;
+}
+
+function Entry({ entry, memos }: { entry: HistoryEntry; memos?: Memos }) {
   const { goodWash, line } = useColours();
   const { height, txid, received, change, spent, isPending } = entry;
   const net = received + change - spent;
@@ -36,9 +43,14 @@ function Entry({ entry, memos = [] }: { entry: HistoryEntry; memos?: string[] })
       </View>
       <View style={styles.fill}>
         <Label kind="strong">{isSend ? `−${formatZec(-net)}` : `+${formatZec(net)}`}</Label>
-        {memos.map((memo, index) => (
+        {memos?.texts.map((memo, index) => (
           <Label key={index}>{memo}</Label>
         ))}
+        {memos?.hasUnknown && (
+          <Label kind="small" colour="warn">
+            Memo unknown
+          </Label>
+        )}
         {isSend && (
           <Label kind="small" colour={isPending ? "warn" : "muted"}>
             {isPending ? "Sent. Change may still come back" : "Sent, fee included"}
@@ -53,42 +65,22 @@ function Entry({ entry, memos = [] }: { entry: HistoryEntry; memos?: string[] })
   );
 }
 
-/** Why the balance is not final, and what the user can do about it. */
-function Unfinished({ wallet }: { wallet: WalletHandle }) {
-  const { balance, gaps, lookUp, recover } = wallet;
-  const pending = balance?.pendingNotes ?? 0;
+/** The ranges whose memos did not all fit in the private fetch, or came damaged. */
+function Gaps({ wallet: { gaps, recover } }: { wallet: WalletHandle }) {
+  const heights = gaps.map((gap) => `${gap.fromHeight}–${gap.toHeight}`).join(", ");
   return (
-    <>
-      {pending > 0 && (
-        <Card>
-          <Notice tone="warn" title="The balance is not final">
-            {pending === 1 ? "1 note is" : `${pending} notes are`} still to be checked, so it may be
-            too high or too low. If you check now, the detector will see that you had more to do.
-          </Notice>
-          <Button title="Check the notes" onPress={lookUp} />
-        </Card>
-      )}
-      {gaps.length > 0 && (
-        <Card>
-          <Notice tone="warn" title="Some payments may be missing">
-            Heights {gaps.map((gap) => `${gap.fromHeight}–${gap.toHeight}`).join(", ")} need another
-            look, or a scan. The detector will see that you asked, and learn from it.
-          </Notice>
-          <Button title="Look again" onPress={recover} />
-        </Card>
-      )}
-    </>
+    <Card>
+      <Notice tone="warn" title="Some memos are unknown">
+        Their payments are counted. If you download the memos at heights {heights}, the detector
+        will see that you care about those blocks.
+      </Notice>
+      <Button title="Download the memos" onPress={recover} />
+    </Card>
   );
 }
 
-interface HistoryProps {
-  wallet: WalletHandle;
-  scanning: boolean;
-  onScanning: (scanning: boolean) => void;
-}
-
-export function History({ wallet, scanning, onScanning }: HistoryProps) {
-  const { history, payments } = wallet;
+export function History({ wallet }: { wallet: WalletHandle }) {
+  const { history, payments, gaps } = wallet;
   const newestFirst = useMemo(() => [...history].reverse(), [history]);
   const memos = useMemo(() => memosByTxid(payments), [payments]);
   return (
@@ -97,17 +89,7 @@ export function History({ wallet, scanning, onScanning }: HistoryProps) {
       data={newestFirst}
       keyExtractor={({ height, txid }) => `${height}/${txid}`}
       renderItem={({ item }) => <Entry entry={item} memos={memos.get(item.txid)} />}
-      ListHeaderComponent={
-        <View style={own.notices}>
-          <Unfinished wallet={wallet} />
-          <Setting title="Scan for payments without clues" value={scanning} onChange={onScanning}>
-            <Label kind="small">
-              The detector cannot find those. A scan downloads every record, and tries each one
-              here.
-            </Label>
-          </Setting>
-        </View>
-      }
+      ListHeaderComponent={gaps.length > 0 ? <Gaps wallet={wallet} /> : null}
       ListEmptyComponent={
         <Card style={own.empty}>
           <Icon name="history" colour="muted" size={32} />

@@ -43,8 +43,7 @@ export function OrderForm(props: { quote: Quote; order: Order; onChange: (order:
         ))}
         {clues < payments.length && (
           <Notice tone="warn" title="No clue key">
-            An address without one can be paid, but its owner must scan the chain to find the
-            payment.
+            The payment will carry no clue, and its owner’s scan will find it as usual.
           </Notice>
         )}
         {openAmounts > 0 && (

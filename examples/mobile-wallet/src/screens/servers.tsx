@@ -44,6 +44,16 @@ export function ServersForm(props: { initial: Servers; onConnect: (to: Connectio
           value={servers.detector}
           onChangeText={(detector) => setServers({ ...servers, detector })}
         />
+        <Field
+          label="Light-wallet server (optional)"
+          inputMode="url"
+          value={servers.lightwalletd ?? ""}
+          onChangeText={(lightwalletd) => setServers({ ...servers, lightwalletd })}
+        />
+        <Label kind="small">
+          A second operator, which must speak gRPC-web. With one, neither server alone can invent or
+          hide a payment.
+        </Label>
         {failure && (
           <Notice tone="bad" title="Not connected">
             {failure}

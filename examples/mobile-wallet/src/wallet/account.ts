@@ -13,10 +13,13 @@ import { secrets, store } from "../platform/stores";
 import { chainId, NETWORK } from "./chain";
 
 const SEED_BYTES = 32;
+export const BIRTHDAY = 1;
 
 export interface Servers {
   chain: string;
   detector: string;
+  /** On mainnet a wallet needs this, or `trustDetector`. */
+  lightwalletd?: string;
 }
 
 export interface Connection extends Servers {
@@ -52,9 +55,12 @@ export async function loadAccount(): Promise<Account> {
 /** Checks the servers' URLs, finds out which chain this is, and remembers both. */
 export async function connect(servers: Servers): Promise<Connection> {
   const [chain, detector] = [servers.chain.trim(), servers.detector.trim()];
-  if (![chain, detector].every((url) => /^https?:\/\/[^\s?#]+$/i.test(url)))
+  const lightwalletd = servers.lightwalletd?.trim() || undefined;
+  if (
+    ![chain, detector, lightwalletd ?? detector].every((url) => /^https?:\/\/[^\s?#]+$/i.test(url))
+  )
     throw new Error("each server needs a URL that starts with http:// or https://");
-  const connection = { chain, detector, chainId: await chainId(chain) };
+  const connection = { chain, detector, lightwalletd, chainId: await chainId(chain) };
   await store.setItem("servers", JSON.stringify(connection));
   return connection;
 }
@@ -62,13 +68,13 @@ export async function connect(servers: Servers): Promise<Connection> {
 export function open(keys: Keys, connection: Connection): Promise<Wallet> {
   return openWallet({
     keys,
-    birthday: 1,
+    birthday: BIRTHDAY,
     detector: connection.detector,
+    lightwalletd: connection.lightwalletd,
     storage: keyValueStorage(store, `wallet-${connection.chainId}`),
-    // By default a short range is downloaded whole. This demo is of the digest and the fetch.
+    // By default a short range has no digest, and its memos are downloaded whole. This demo is of the
+    // digest and the private fetch.
     downloadThreshold: 0,
-    // Each round follows change for one more link. This app never spends, so one is enough.
-    spendRounds: 1,
     // The schedule of `useWallet` does the retrying, and the user is told meanwhile.
     retries: 0,
   });

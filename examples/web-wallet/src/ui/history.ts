@@ -11,11 +11,20 @@ export function showHistory(history: Entry[]): void {
   byId("no-history", HTMLElement).hidden = history.length > 0;
   const stale = items;
   items = new Map();
-  // A scan finds old payments late, so a new item can belong anywhere.
+  // A memo can come late, so a changed item can belong anywhere.
   let older: HTMLLIElement | null = null;
   for (const entry of history) {
-    const { height, txid, received, change, spent, isPending } = entry;
-    const key = [height, txid, received, change, spent, isPending].join("/");
+    const { height, txid, received, change, spent, isPending, memos, hasUnknownMemo } = entry;
+    const key = [
+      height,
+      txid,
+      received,
+      change,
+      spent,
+      isPending,
+      memos.length,
+      hasUnknownMemo,
+    ].join("/");
     older =
       stale.get(key) ?? byId("history", HTMLUListElement).insertBefore(entryItem(entry), older);
     items.set(key, older);
@@ -25,7 +34,7 @@ export function showHistory(history: Entry[]): void {
 }
 
 function entryItem(entry: Entry): HTMLLIElement {
-  const { height, txid, received, change, spent, isPending, memos } = entry;
+  const { height, txid, received, change, spent, isPending, memos, hasUnknownMemo } = entry;
   const net = received + change - spent;
   const item = create("li", "");
   if (net < 0n) {
@@ -44,6 +53,8 @@ function entryItem(entry: Entry): HTMLLIElement {
     hash.title = txid;
     place.append(" · ", hash);
   }
-  item.append(...memos.map(untrusted), place);
+  item.append(...memos.map(untrusted));
+  if (hasUnknownMemo) item.append(create("span", "unsettled small", "Memo unknown"));
+  item.append(place);
   return item;
 }

@@ -30,7 +30,7 @@ export function showPayees(inspection: Inspection | undefined): void {
   let warning: string | undefined;
   if (inspection && keyless > 0) {
     const subject = payees.length > 1 ? "An address in this request" : "This address";
-    warning = `${subject} has no clue key. It can be paid, but no detector will find the payment: its owner must scan for it.`;
+    warning = `${subject} has no clue key. The payment will carry no clue, and its owner's scan will find it as usual.`;
     if (noClues) warning += ` Fee ${formatZec(inspection.quotes.shielded.fee)} ZEC.`;
   }
   say("no-clue-key", warning);

@@ -46,7 +46,7 @@ export async function startReceive(
       "clue-key-hint",
       settings.clueKey
         ? "Lets senders attach a clue. It is experimental; wallets that do not know it can still pay."
-        : "Senders cannot attach a clue, so only a scan finds payments to this address.",
+        : "Senders cannot attach a clue. Payments still arrive, but no digest finds them ahead of the scan.",
     );
     return invoice;
   }

@@ -12,11 +12,11 @@ const TONES: Record<Activity["kind"], string> = {
   failed: "bad",
 };
 
-export function showStatus({ activity, detectedThrough }: WalletView): void {
+export function showStatus({ activity, scannedThrough }: WalletView): void {
   const reach =
-    detectedThrough === undefined
-      ? "Nothing detected yet"
-      : `Detected through height ${String(detectedThrough)}`;
+    scannedThrough === undefined
+      ? "Nothing scanned yet"
+      : `Scanned through height ${String(scannedThrough)}`;
   byId("status", HTMLElement).className = `pill ${TONES[activity.kind]}`;
   say(
     "status",
@@ -32,7 +32,7 @@ export function showStatus({ activity, detectedThrough }: WalletView): void {
   } else if (activity.kind === "failed") {
     trouble = `The search failed. ${activity.cause} The wallet keeps trying.`;
   } else if (activity.kind === "otherTab") {
-    trouble = "Another tab is detecting this wallet's payments. Close it to see them here.";
+    trouble = "This wallet is open in another tab. Close that one to see its payments here.";
   }
   say("trouble", trouble);
 }

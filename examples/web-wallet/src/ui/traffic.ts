@@ -4,20 +4,18 @@ import { formatBytes, formatCount } from "../format";
 import type { Exchange, Round, Traffic } from "../model";
 import { byId, create, say } from "./dom";
 
-/** By route, and for some routes by the parameter that says what is asked for. */
+/** By the last part of the path. */
 const PURPOSES: Partial<Record<string, string>> = {
   status: "Where is the tip?",
   blocks: "Block hashes and row counts",
   page: "Bounds of the range",
-  records: "Every record in the range, to scan",
-  "effects all": "Every spend in the range, and the trees' new nodes",
-  "effects top": "The public top of the note trees",
   digest: "Detection key, for an encrypted digest",
-  fetch: "Private fetch of a full batch",
-  "look-up nullifiers": "Private look-up: which notes are spent?",
-  "look-up records": "Private look-up: the change from any spends",
-  "look-up sapling-pieces": "Private look-up: witnesses for Sapling notes",
-  "look-up ironwood-pieces": "Private look-up: witnesses for Ironwood notes",
+  fetch: "Private fetch of a full batch of payments",
+  summary: "A hash of the blocks, to check them by",
+  GetTreeState: "The public edge of the note trees",
+  GetBlockRange: "Compact blocks, to scan",
+  "fetch-details": "Private fetch of a full batch of memos",
+  details: "Every memo in the range",
 };
 
 let drawn = "";
@@ -66,10 +64,9 @@ function roundDetails({ number, exchanges }: Round, open: boolean): HTMLDetailsE
 }
 
 function purposeOf(path: string): string {
-  const { pathname, searchParams } = new URL(path, location.href);
+  const { pathname } = new URL(path, location.href);
   const route = pathname.slice(pathname.lastIndexOf("/") + 1);
-  const subject = searchParams.get("table") ?? searchParams.get("detail");
-  return PURPOSES[subject === null ? route : `${route} ${subject}`] ?? route;
+  return PURPOSES[route] ?? route;
 }
 
 function exchangeRow({ method, path, sent, received, status }: Exchange): HTMLTableRowElement {

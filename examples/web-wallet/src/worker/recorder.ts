@@ -42,6 +42,11 @@ export class Recorder {
     return new Response(response.body?.pipeThrough(counter), response);
   };
 
+  /** Calls `onSearch`, if this sync has begun to search. */
+  readonly report = (): void => {
+    if (this.#searching) this.#onSearch();
+  };
+
   /** Marks the end of a `sync` call. */
   endSync(): void {
     if (!this.#searching) this.traffic.idleRequests += this.#exchanges.length;
@@ -59,6 +64,6 @@ export class Recorder {
       rounds.unshift({ number: (rounds[0]?.number ?? 0) + 1, exchanges: this.#exchanges });
       rounds.splice(ROUNDS_KEPT);
     }
-    if (this.#searching) this.#onSearch();
+    this.report();
   }
 }

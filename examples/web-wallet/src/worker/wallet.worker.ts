@@ -7,7 +7,7 @@ import { syntheticRows } from "./chain";
 import { NETWORK } from "./config";
 import { addressOf, inspect, pay, typicalQuotes } from "./pay";
 import { loadSeed, loadSettings, saveSettings } from "./profile";
-import { lookUp, setScanning, watch } from "./watch";
+import { recover, watch } from "./watch";
 
 let derived: Promise<Keys> | undefined;
 
@@ -34,8 +34,7 @@ const api = {
   inspect,
   pay,
   syntheticRows,
-  setScanning,
-  lookUp,
+  recover,
   watch: async (report: (view: WalletView) => void) => watch(await keys(), report),
 };
 

@@ -1,6 +1,13 @@
-/** Keeps the wallet up with the detector, and reports each change. */
+/** Keeps the wallet up with the chain, and reports each change. */
 
-import { indexedDbStorage, OmrError, openWallet, type Keys, type Wallet } from "zcash-omr";
+import {
+  indexedDbStorage,
+  OmrError,
+  openWallet,
+  type Fetch,
+  type Keys,
+  type Wallet,
+} from "zcash-omr";
 import { explain } from "../format";
 import type { Activity, Entry, WalletView } from "../model";
 import { DETECTOR_URL } from "./config";
@@ -10,22 +17,43 @@ import { Recorder } from "./recorder";
 /** Syncs start on a fixed clock, so that the timing of requests does not follow what the wallet pays or finds. */
 const POLL_MS = 2000;
 const TIMEOUT_MS = 60_000;
-/** It is rounded up to a page. With one in each sync, a long scan does not hold up new payments. */
-const SCAN_RECORDS = 1;
 
-/** What the user has asked of the next sync. */
-const asked = { scan: 0, lookUp: false };
+let isRecoveryAsked = false;
 
-export function setScanning(scanning: boolean): void {
-  asked.scan = scanning ? SCAN_RECORDS : 0;
+/** Has the next sync download a gap's memos. The detector sees this, so it is the user's choice. */
+export function recover(): void {
+  isRecoveryAsked = true;
 }
 
-/** Has the next sync look up the pending notes. The detector sees this, so it is the user's choice. */
-export function lookUp(): void {
-  asked.lookUp = true;
+function nextTick(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, POLL_MS - (Date.now() % POLL_MS)));
 }
 
-/** Runs for the life of the page. Only one tab at a time writes the wallet's state. */
+/** Gives nothing while another tab has the wallet. */
+async function open(keys: Keys, name: string, fetch: Fetch): Promise<Wallet | undefined> {
+  try {
+    return await openWallet({
+      keys,
+      birthday: 1,
+      // On mainnet, add the `lightwalletd` of another operator.
+      detector: DETECTOR_URL,
+      storage: indexedDbStorage(name),
+      fetch,
+      // By default a short range has no digest, and its memos are downloaded whole. This demo is of
+      // the digest and the private fetch.
+      downloadThreshold: 0,
+      // The loop in `watch` does the retrying, and tells the user meanwhile.
+      retries: 0,
+      timeoutMs: TIMEOUT_MS,
+    });
+  } catch (error) {
+    const cause = error instanceof OmrError ? error.cause : undefined;
+    if (cause instanceof Error && cause.name === "StorageInUse") return undefined;
+    throw error;
+  }
+}
+
+/** Runs for the life of the page. The storage lets one tab at a time have the wallet. */
 export async function watch(keys: Keys, report: (view: WalletView) => void): Promise<void> {
   let wallet: Wallet | undefined;
   let reorged = false;
@@ -47,49 +75,37 @@ export async function watch(keys: Keys, report: (view: WalletView) => void): Pro
   }
 
   const name = await storageName();
-  const { held = [] } = await navigator.locks.query();
-  const lock = `${name}-tab`;
-  if (held.some((other) => other.name === lock)) publish({ kind: "otherTab" });
-
-  await navigator.locks.request(lock, async () => {
-    wallet = await openWallet({
-      keys,
-      birthday: 1,
-      detector: DETECTOR_URL,
-      storage: indexedDbStorage(name),
-      fetch: recorder.fetch,
-      // By default a short range is downloaded whole. This demo is of the digest and the fetch.
-      downloadThreshold: 0,
-      // Each round follows change for one more link. This page never spends, so one is enough.
-      spendRounds: 1,
-      // The loop below does the retrying, and tells the user meanwhile.
-      retries: 0,
-      timeoutMs: TIMEOUT_MS,
-    });
-    wallet.subscribe((event) => {
-      reorged ||= event.type === "reorg";
-    });
-    publish({ kind: "opening" });
-
-    for (;;) {
-      const options = { ...asked };
-      asked.lookUp = false;
-      const activity = await wallet
-        .sync(options)
-        .then((): Activity => ({ kind: "watching" }), failure);
-      recorder.endSync();
-      publish(activity);
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS - (Date.now() % POLL_MS)));
-    }
+  while (!(wallet = await open(keys, name, recorder.fetch))) {
+    publish({ kind: "otherTab" });
+    await nextTick();
+  }
+  wallet.subscribe((event) => {
+    reorged ||= event.type === "reorg";
   });
+  publish({ kind: "opening" });
+
+  for (;;) {
+    const syncing = wallet.sync({ recover: isRecoveryAsked, onUpdate: recorder.report });
+    isRecoveryAsked = false;
+    const activity = await syncing.then((): Activity => ({ kind: "watching" }), failure);
+    recorder.endSync();
+    publish(activity);
+    await nextTick();
+  }
 }
 
 function entries({ history, payments }: Wallet): Entry[] {
   const memos = new Map<string | null, string[]>();
-  for (const { txid, memo } of payments) {
-    if (memo) memos.set(txid, [...(memos.get(txid) ?? []), memo]);
+  const unknown = new Set<string | null>();
+  for (const { txid, memo, hasDetails } of payments) {
+    if (!hasDetails) unknown.add(txid);
+    else if (memo) memos.set(txid, [...(memos.get(txid) ?? []), memo]);
   }
-  return history.map((entry) => ({ ...entry, memos: memos.get(entry.txid) ?? [] }));
+  return history.map((entry) => ({
+    ...entry,
+    memos: memos.get(entry.txid) ?? [],
+    hasUnknownMemo: unknown.has(entry.txid),
+  }));
 }
 
 function failure(error: unknown): Activity {
