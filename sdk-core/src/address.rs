@@ -76,7 +76,7 @@ impl Address {
             }
             _ => None,
         });
-        let inner = ZcashAddress::from_unified(network.upstream(), address.clone());
+        let inner = ZcashAddress::from_unified(network.into(), address.clone());
         Self {
             text: inner.encode(),
             inner,
@@ -181,10 +181,9 @@ impl FromStr for Address {
         let lower = text.to_ascii_lowercase();
         if kind == Kind::Unified {
             return match unified::Address::decode(&lower) {
-                Ok((network, _, address)) => Ok(Self {
-                    text: lower,
-                    ..Self::from_unified(Network::from_upstream(network), address)
-                }),
+                Ok((network, _, address)) => {
+                    Ok(Self { text: lower, ..Self::from_unified(network.into(), address) })
+                }
                 Err(unified::ParseError::NotUnified) if text.len() < MIN_UNIFIED_CHARS => {
                     Err(error!(
                         InvalidAddress,

@@ -2,9 +2,7 @@ use std::fmt;
 
 use omr::compact::{self, Clue};
 use omr_ring::Xof;
-
-/// The byte that names the `compact` suite, in addresses, scripts and derivations.
-pub(crate) const SUITE: u8 = 1;
+use zcash_omr_protocol::rows::SUITE;
 
 /// The part of an address that lets a sender make clues.
 #[derive(Clone, PartialEq, Eq)]

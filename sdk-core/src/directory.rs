@@ -22,18 +22,13 @@ use leap::{STEPS, client};
 use omr_ring::Xof;
 use pirana::labelled::{Finder, Item};
 use rand_core::CryptoRng;
+use zcash_omr_protocol::{
+    Kind, VERSION,
+    directory::{Greeting, MAX_NAMES, SESSION_GONE, from_label, normalise, shape},
+};
 use zeroize::Zeroizing;
 
-use crate::{
-    Address, Error, ErrorCode, Network, Request, Result,
-    error::error,
-    protocol::{
-        VERSION,
-        directory::{Greeting, MAX_NAMES, SESSION_GONE, from_label, normalise, shape},
-        http::post,
-        messages::Kind,
-    },
-};
+use crate::{Address, Error, ErrorCode, Network, Request, Result, error::error, http::post};
 
 /// The batch that a few names are padded to.
 const SMALL_BATCH: usize = 8;
@@ -105,7 +100,9 @@ impl LookUp {
                 1 => error,
                 _ => Error::new(error.code(), format!("name {number}: {error}")),
             };
-            inputs.push(normalise(name.as_ref()).map_err(numbered)?.into_bytes());
+            inputs.push(
+                normalise(name.as_ref()).map_err(Error::from).map_err(numbered)?.into_bytes(),
+            );
         }
         inputs.resize_with(batch, || random.array::<32>().into());
         let request = Some(start(batch));
@@ -178,10 +175,11 @@ impl LookUp {
 
     fn greet(&mut self, reply: &[u8]) -> Result<()> {
         let (greeting, batch) = (Greeting::from_bytes(reply)?, self.inputs.len());
-        if greeting.network != self.network {
+        let network = Network::from(greeting.network);
+        if network != self.network {
             return Err(error!(
                 WrongNetwork,
-                "wrong network: the directory is for {}, not {}", greeting.network, self.network
+                "wrong network: the directory is for {network}, not {}", self.network
             ));
         }
         let (material, mut message) =
@@ -202,7 +200,8 @@ impl LookUp {
 
     fn finish(&mut self, finder: &Finder, answer: &[u8]) -> Result<()> {
         let address = |label: Vec<u8>| {
-            let address = from_label(&label).filter(|x| x.require_network(self.network).is_ok());
+            let address = from_label(&label).and_then(|text| text.parse::<Address>().ok());
+            let address = address.filter(|x| x.require_network(self.network).is_ok());
             address.ok_or_else(|| malformed("an entry is not an address of this network"))
         };
         let labels = finder.labels(answer).map_err(malformed)?.into_iter().take(self.names);

@@ -19,6 +19,22 @@ impl Error {
     pub fn code(&self) -> ErrorCode {
         self.code
     }
+
+    /// Whether a server is busy or failing, so that the same request may succeed later.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.code, ErrorCode::DetectorUnavailable | ErrorCode::LightwalletdUnavailable)
+    }
+}
+
+impl From<zcash_omr_protocol::Error> for Error {
+    fn from(cause: zcash_omr_protocol::Error) -> Self {
+        use zcash_omr_protocol::Error::{InvalidArgument, Malformed, TooLarge};
+        match cause {
+            Malformed(message) => Self::new(ErrorCode::BadResponse, message),
+            InvalidArgument(message) => Self::new(ErrorCode::InvalidArgument, message),
+            TooLarge(message) => Self::new(ErrorCode::TooLarge, message),
+        }
+    }
 }
 
 /// An [`Error`] with the named code and a formatted message.
@@ -39,6 +55,9 @@ macro_rules! error_codes {
         }
 
         impl ErrorCode {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$name,)+];
+
             /// The code's name, which is the same in every language binding.
             pub fn as_str(self) -> &'static str {
                 match self {
@@ -82,7 +101,7 @@ error_codes! {
     UnsupportedBackend = "unsupported_backend",
     /// Saved state is damaged, is from a later release, or belongs to other keys.
     InvalidState = "invalid_state",
-    /// The detector's first block is after the height that the wallet needs.
+    /// No server has the first block that the wallet needs.
     BirthdayTooEarly = "birthday_too_early",
     /// The detector is busy or failing. The same request may succeed later.
     DetectorUnavailable = "detector_unavailable",
@@ -96,4 +115,14 @@ error_codes! {
     VaultFull = "vault_full",
     /// What the vault holds is not what was written.
     Tampered = "tampered",
+    /// The light-wallet server is busy or failing. The same request may succeed later.
+    LightwalletdUnavailable = "lightwalletd_unavailable",
+    /// The light-wallet server refused a request.
+    LightwalletdRefused = "lightwalletd_refused",
+    /// The detector and the light-wallet server give different blocks. Nothing was taken from those.
+    ServersDisagree = "servers_disagree",
+    /// The servers' chain is not the wallet's, and no reorg explains it. Nothing was forgotten.
+    DifferentChain = "different_chain",
+    /// A server is behind the wallet, the other server or the clock, so the balance is not final.
+    Stale = "stale",
 }

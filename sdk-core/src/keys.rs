@@ -5,11 +5,12 @@ use omr_ring::Xof;
 use orchard::keys::FullViewingKey;
 use sapling::zip32::{DiversifiableFullViewingKey, ExtendedSpendingKey};
 use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Receiver, Revision, Uitem};
-use zcash_protocol::consensus::NetworkConstants;
+use zcash_omr_protocol::rows::SUITE;
+use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 use zeroize::Zeroizing;
 use zip32::{AccountId, ChildIndex, DiversifierIndex, Scope};
 
-use crate::{Address, ClueKey, Error, Network, Result, clue::SUITE, error::error, text};
+use crate::{Address, ClueKey, Error, Network, Result, error::error, text};
 
 /// An external incoming viewing key, `dk` first, as ZIP 316 encodes it. It is known to be valid.
 type IncomingKey = Zeroizing<[u8; 64]>;
@@ -41,7 +42,7 @@ impl Keys {
     /// The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept.
     pub fn from_seed(seed: &[u8], network: Network, account: u32) -> Result<Self> {
         let account = check_account(seed, account)?;
-        let coin_type = network.upstream().coin_type();
+        let coin_type = NetworkType::from(network).coin_type();
         let path = [ChildIndex::hardened(32), ChildIndex::hardened(coin_type), account.into()];
         let orchard = orchard::keys::SpendingKey::from_zip32_seed(seed, coin_type, account).ok();
         let sapling = ExtendedSpendingKey::master(seed)
@@ -101,7 +102,7 @@ impl Keys {
                 "this is not a unified viewing key: one starts with uview or uivk"
             ));
         };
-        let keys = Self::new(Network::from_upstream(network), orchard, sapling, full)?;
+        let keys = Self::new(network.into(), orchard, sapling, full)?;
         let valid = keys.orchard().is_some() == keys.orchard.is_some()
             && keys.sapling().is_some() == keys.sapling.is_some();
         if valid { Ok(keys) } else { Err(invalid()) }

@@ -7,14 +7,13 @@
 //! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
 //! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`].
 //!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
-//! - **Sync**: [`Wallet`] yields requests and takes responses.
+//! - **Sync**: [`Wallet`] yields requests and takes responses. The `zcash-omr-net` crate carries them.
 //! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
 //! - **Look up names**, and **back up** what a seed cannot restore: the `directory` and `vault` modules,
 //!   each behind a feature.
 //!
-//! **A payment sent without a clue is found only by trial decryption.** That is why a wallet
-//! reports [`Wallet::detected_through`] a height, and [`Wallet::scanned_through`] another, and never
-//! that it is synced.
+//! A payment with a clue is listed within seconds. Every payment, with a clue or without, is found by
+//! the scan that follows, and only the scan makes a balance final.
 //!
 //! ```
 //! use zcash_omr::{Keys, Network, PaymentRequest};
@@ -36,18 +35,14 @@ mod decrypt;
 #[cfg(feature = "directory")]
 pub mod directory;
 mod error;
+mod http;
 mod keys;
 mod memo;
 mod network;
 mod note;
 mod payment;
-mod protocol;
-mod record;
 mod request;
-mod retrieval;
-mod spend;
 mod text;
-mod tree;
 #[cfg(feature = "vault")]
 pub mod vault;
 mod wallet;
@@ -59,53 +54,14 @@ pub use carrier::{
 };
 pub use clue::ClueKey;
 pub use error::{Error, ErrorCode, Result};
+pub use http::{Request, Server};
 pub use keys::Keys;
 pub use memo::Memo;
 pub use network::Network;
 pub use payment::Payment;
-pub use protocol::http::Request;
-pub use record::Pool;
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
-    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Phase, Progress, SpendableNote,
-    SyncOptions, Wallet,
+    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Phase, Progress, Save,
+    SpendableNote, Step, SyncOptions, Wallet,
 };
-
-/// What the detector and the tests share with wallets. It may change in any release.
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals {
-    pub use crate::{
-        carrier::{
-            rows::{Row, transaction_rows},
-            shielded::encode as shielded_carrier,
-        },
-        protocol::{
-            effects::Detail,
-            messages::*,
-            tables::*,
-            wire::{checked, with_checksum},
-            *,
-        },
-        record::Record,
-        retrieval::{Detection, Fetch},
-        spend::{Site, Spend},
-        text::decode_text,
-        wallet::saved::{decrypt as decrypt_state, encrypt as encrypt_state},
-    };
-
-    /// The note commitment trees.
-    pub mod tree {
-        pub use crate::tree::*;
-    }
-
-    /// The account's clue secret.
-    pub fn clue_secret(keys: &crate::Keys) -> &omr::compact::ClueSecret {
-        keys.clue_secret()
-    }
-
-    /// Trial-decrypts one record.
-    pub fn decrypt(keys: &crate::Keys, record: &Record) -> Option<crate::Payment> {
-        crate::decrypt::Decryptor::new(keys).decrypt(record).map(crate::Payment)
-    }
-}
+pub use zcash_omr_protocol::Pool;

@@ -1,6 +1,8 @@
 use std::{fmt, str::FromStr};
 
-use zcash_protocol::consensus::NetworkType;
+use zcash_protocol::consensus::{
+    BlockHeight, MAIN_NETWORK, NetworkType, NetworkUpgrade, Parameters, TEST_NETWORK,
+};
 
 use crate::{Error, Result, error::error};
 
@@ -25,19 +27,32 @@ impl Network {
         }
     }
 
-    pub(crate) fn from_upstream(network: NetworkType) -> Self {
+    /// Where an upgrade starts, or `None` on regtest, whose chains each choose for themselves.
+    pub(crate) fn activation_height(self, upgrade: NetworkUpgrade) -> Option<BlockHeight> {
+        match self {
+            Self::Main => MAIN_NETWORK.activation_height(upgrade),
+            Self::Test => TEST_NETWORK.activation_height(upgrade),
+            Self::Regtest => None,
+        }
+    }
+}
+
+impl From<NetworkType> for Network {
+    fn from(network: NetworkType) -> Self {
         match network {
             NetworkType::Main => Self::Main,
             NetworkType::Test => Self::Test,
             NetworkType::Regtest => Self::Regtest,
         }
     }
+}
 
-    pub(crate) fn upstream(self) -> NetworkType {
-        match self {
-            Self::Main => NetworkType::Main,
-            Self::Test => NetworkType::Test,
-            Self::Regtest => NetworkType::Regtest,
+impl From<Network> for NetworkType {
+    fn from(network: Network) -> Self {
+        match network {
+            Network::Main => Self::Main,
+            Network::Test => Self::Test,
+            Network::Regtest => Self::Regtest,
         }
     }
 }

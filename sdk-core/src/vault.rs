@@ -21,18 +21,14 @@ use ed25519_dalek::SigningKey;
 use omr_ring::Xof;
 use onion_oram::{Client, MAX_LEVELS, MAX_VALUE_BYTES, MIN_LEVELS, Operation, Outcome, Shape};
 use rand_core::CryptoRng;
+use zcash_omr_protocol::{
+    Kind, VERSION,
+    vault::{CONFLICT, route, seal},
+};
 use zeroize::Zeroizing;
 
 use crate::{
-    Error, ErrorCode, Network, Request, Result,
-    error::error,
-    keys::check_account,
-    protocol::{
-        VERSION,
-        http::post,
-        messages::Kind,
-        vault::{CONFLICT, route, seal},
-    },
+    Error, ErrorCode, Network, Request, Result, error::error, http::post, keys::check_account,
 };
 
 /// The size of a new vault, which the detector sees. A vault that exists keeps its own.
@@ -210,7 +206,7 @@ impl Vault {
             .ok_or_else(|| error!(InvalidArgument, "no operation is under way"))?;
         let reply = match status {
             CONFLICT => Err(translate(onion_oram::Error::Conflict)),
-            _ => request.check(status, body).and_then(|()| Kind::Vault.open(body)),
+            _ => request.check(status, body).and_then(|()| Ok(Kind::Vault.open(body)?)),
         };
         let outcome = reply.and_then(|reply| self.client.respond(reply).map_err(translate));
         match &outcome {

@@ -20,7 +20,10 @@ const TRAILERS: u8 = 0x80;
 #[expect(missing_docs, reason = "gRPC defines them")]
 pub mod code {
     pub const OK: u32 = 0;
+    pub const CANCELLED: u32 = 1;
+    pub const UNKNOWN: u32 = 2;
     pub const INVALID_ARGUMENT: u32 = 3;
+    pub const DEADLINE_EXCEEDED: u32 = 4;
     pub const NOT_FOUND: u32 = 5;
     pub const RESOURCE_EXHAUSTED: u32 = 8;
     pub const ABORTED: u32 = 10;
@@ -28,6 +31,12 @@ pub mod code {
     pub const UNIMPLEMENTED: u32 = 12;
     pub const INTERNAL: u32 = 13;
     pub const UNAVAILABLE: u32 = 14;
+
+    /// Whether the same call may succeed later.
+    pub fn is_transient(code: u32) -> bool {
+        [CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED, INTERNAL, UNAVAILABLE]
+            .contains(&code)
+    }
 }
 
 fn with_header(flag: u8, content: &[u8]) -> Vec<u8> {

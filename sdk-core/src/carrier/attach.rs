@@ -3,17 +3,21 @@
 use omr_ring::Xof;
 use orchard::{
     Note,
-    note::{NoteVersion, RandomSeed, Rho},
-    note_encryption::IronwoodDomain,
+    note::{ExtractedNoteCommitment, NoteVersion, Nullifier, RandomSeed, Rho},
+    note_encryption::{CompactAction, IronwoodDomain},
     value::NoteValue,
 };
 use pczt::Pczt;
 use zcash_address::unified::Receiver;
-use zcash_note_encryption::{Domain, note_bytes::NoteBytesData, try_output_recovery_with_pkd_esk};
-use zcash_protocol::consensus::NetworkConstants;
+use zcash_note_encryption::{
+    Domain, EphemeralKeyBytes, ShieldedOutput, note_bytes::NoteBytesData,
+    try_output_recovery_with_pkd_esk,
+};
+use zcash_omr_protocol::rows::op_return::OP_RETURN;
+use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 
 use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
-use crate::{Address, Result, decrypt::Output, error::error};
+use crate::{Address, Result, error::error};
 
 /// Twice what a block holds, to allow for witnesses and metadata.
 const MAX_PCZT_BYTES: usize = 4_000_000;
@@ -95,7 +99,7 @@ fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec
         if clue_key.is_none() && !decoys {
             continue;
         }
-        if address.network().upstream().coin_type() != *pczt.global().coin_type() {
+        if NetworkType::from(address.network()).coin_type() != *pczt.global().coin_type() {
             return Err(error!(
                 WrongNetwork,
                 "wrong network: recipient {number} is for {}, and the PCZT is not",
@@ -132,7 +136,7 @@ fn attach_op_return(pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
         .transparent()
         .outputs()
         .iter()
-        .any(|output| output.script_pubkey().first() == Some(&op_return::OP_RETURN))
+        .any(|output| output.script_pubkey().first() == Some(&OP_RETURN))
     {
         return Err(error!(
             InvalidPczt,
@@ -193,9 +197,39 @@ fn is_dummy(action: &pczt::orchard::Action) -> Option<bool> {
         ),
     };
     let (pk_d, esk) = (IronwoodDomain::get_pk_d(&note), IronwoodDomain::derive_esk(&note)?);
-    let (_, _, memo) =
-        try_output_recovery_with_pkd_esk(&output.domain(nullifier)?, pk_d, esk, &output)?;
+    let domain = IronwoodDomain::for_compact_action(&CompactAction::from_parts(
+        Nullifier::from_bytes(nullifier).into_option()?,
+        output.commitment,
+        output.ephemeral_key(),
+        output.enc_ciphertext_compact().0,
+    ));
+    let (_, _, memo) = try_output_recovery_with_pkd_esk(&domain, pk_d, esk, &output)?;
     Some(memo == [0; 512])
+}
+
+/// An action's output, as `zcash_note_encryption` wants it.
+struct Output {
+    commitment: ExtractedNoteCommitment,
+    ephemeral_key: [u8; 32],
+    ciphertext: NoteBytesData<580>,
+}
+
+impl ShieldedOutput<IronwoodDomain> for Output {
+    fn ephemeral_key(&self) -> EphemeralKeyBytes {
+        self.ephemeral_key.into()
+    }
+
+    fn cmstar(&self) -> &ExtractedNoteCommitment {
+        &self.commitment
+    }
+
+    fn enc_ciphertext(&self) -> Option<&NoteBytesData<580>> {
+        Some(&self.ciphertext)
+    }
+
+    fn enc_ciphertext_compact(&self) -> NoteBytesData<52> {
+        NoteBytesData(*self.ciphertext.0.first_chunk().expect("the note comes before the memo"))
+    }
 }
 
 fn check_fee(pczt: &Pczt, marginal_fee: u64) -> Result<()> {

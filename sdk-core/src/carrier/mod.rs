@@ -7,8 +7,6 @@ mod attach;
 pub(crate) mod cost;
 mod op_return;
 mod pczt_edit;
-#[cfg(feature = "internals")]
-pub(crate) mod rows;
 pub(crate) mod shielded;
 
 pub use attach::{AttachOptions, attach_clues};

@@ -2,11 +2,10 @@
 //! bytes, and then a pointer.
 
 use omr_ring::Xof;
+use zcash_omr_protocol::rows::shielded::BYTES;
 
 use super::PaidOutput;
 
-/// `encCiphertext` and `outCiphertext`.
-pub(super) const BYTES: usize = 580 + 80;
 const CLUE_BYTES: usize = BYTES - 2;
 
 /// The ciphertexts for the candidate at `carrier`, among `outputs` Sapling outputs and Ironwood
@@ -20,16 +19,4 @@ pub fn encode(output: &PaidOutput, carrier: usize, outputs: usize) -> Vec<u8> {
     let mut bytes = output.clue().to_uniform_bytes(CLUE_BYTES, &mut random);
     bytes.extend((pointer as u16).to_le_bytes());
     bytes
-}
-
-/// The candidate that an action's ciphertexts point to, and their clue. Every action decodes.
-#[cfg(feature = "internals")]
-pub(super) fn decode(
-    bytes: &[u8; BYTES],
-    carrier: usize,
-    outputs: usize,
-) -> Option<(usize, omr::compact::Clue)> {
-    let (clue, pointer) = bytes.split_last_chunk()?;
-    let target = usize::from(u16::from_le_bytes(*pointer)).checked_rem(outputs - 1)?;
-    Some((target + usize::from(target >= carrier), omr::compact::Clue::from_bytes(clue)))
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
+use zcash_omr_protocol::rows::{self, transaction_rows};
 
-use super::{rows::transaction_rows, *};
+use super::*;
 use crate::{ErrorCode, Keys, Network};
 
 fn clue_key() -> ClueKey {
@@ -97,7 +98,7 @@ fn the_shielded_carrier_costs_at_most_one_action_a_clue() {
 fn shielded_carrier_bytes_are_uniform() {
     const SAMPLES: u32 = 6144;
     let key = clue_key();
-    let mut counts = vec![[0f64; 256]; shielded::BYTES];
+    let mut counts = vec![[0f64; 256]; rows::shielded::BYTES];
     for sample in 0..SAMPLES {
         let bytes = shielded::encode(&output(&key, sample, (sample % 2) as u16), 2, 3);
         counts.iter_mut().zip(bytes).for_each(|(counts, byte)| counts[usize::from(byte)] += 1.0);

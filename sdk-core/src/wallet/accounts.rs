@@ -1,30 +1,37 @@
-//! What the app sees of the purse: balance, history and spendable notes.
+//! What the app sees of the ledger: balance, history, payments and spendable notes.
 
-use std::collections::BTreeMap;
+use std::{cell::OnceCell, collections::BTreeMap};
+
+use zcash_omr_protocol::{
+    PerPool, display_hash,
+    tree::{Node, Tree},
+};
 
 use super::{
-    SpendableNote,
-    purse::{Coin, Purse, Status},
+    Gap, SpendableNote,
+    model::{Evidence, Hole, Ledger, Missing, Received, Witness},
 };
-use crate::{
-    Payment,
-    protocol::display_hash,
-    tree::{POOLS, pool_index},
-};
+use crate::{Payment, Pool};
 
-/// What an account holds, in zatoshis, as of [`Wallet::detected_through`](crate::Wallet::detected_through).
-/// It lacks any payment without a clue that no scan has reached.
+/// An account's shielded funds in zatoshis, as of [`Wallet::scanned_through`](crate::Wallet::scanned_through).
+/// Transparent funds are not tracked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Balance {
-    /// The notes that are not known to be spent.
+    /// The notes that are not known to be spent. One that only a digest has found is not among them.
     pub total: u64,
-    /// Those of them that are known to be unspent, and have a checked witness.
+    /// Those of them that are unspent at the last block that the wallet has seen, and have a witness.
     pub spendable: u64,
-    /// How many notes wait for a look-up: of whether they are spent, of the change from spending
-    /// them, or of a witness. See [`SyncOptions::look_up`](crate::SyncOptions::look_up).
+    /// The part of `total` that is in Sapling.
+    pub sapling: u64,
+    /// The part that is in Orchard.
+    pub orchard: u64,
+    /// The part that is in Ironwood.
+    pub ironwood: u64,
+    /// How many unspent notes wait for the scan before they can be spent.
     pub pending_notes: usize,
-    /// Whether no note is pending and there is no gap. If not, `total` may be too high or too low.
+    /// Whether the last sync left every block from the birthday to a fresh tip scanned, in every pool that
+    /// the keys have. If not, `total` may be too high or too low. A missing memo makes no difference.
     pub is_final: bool,
 }
 
@@ -35,8 +42,8 @@ pub struct Balance {
 pub struct HistoryEntry {
     /// The height of its block.
     pub height: u32,
-    /// As explorers show it. It is `None` for a spend whose outputs are not fetched yet, or that has no
-    /// shielded ones. Those of one block then share an entry.
+    /// As explorers show it. Only a spend from state of format 1 can lack it, until the scan passes it.
+    /// Those of one block then share an entry.
     pub txid: Option<String>,
     /// Its payments to the account's addresses.
     pub received: u64,
@@ -48,86 +55,112 @@ pub struct HistoryEntry {
     pub is_pending: bool,
 }
 
-/// The purse as it was when a sync last ended, so that nothing shows between two requests.
-pub(super) struct Accounts {
-    pub(super) purse: Purse,
-    pub(super) detected_through: Option<u32>,
-    pub(super) scanned_through: Option<u32>,
-    pub(super) has_gaps: bool,
+/// What makes an unspent note spendable.
+enum Proof<'a> {
+    Reported(&'a Witness),
+    Scanned { siblings: Vec<Node>, tree: &'a Tree },
 }
 
-/// A detector can invent notes of any value.
-fn sum<'a>(coins: impl Iterator<Item = &'a Coin>) -> u64 {
-    coins.fold(0, |sum, coin| sum.saturating_add(coin.note.value))
+/// A lone server can invent notes of any value.
+fn add(sum: &mut u64, received: &Received) {
+    *sum = sum.saturating_add(received.note.value.into());
 }
 
-impl Accounts {
+impl Ledger {
     pub(super) fn payments(&self) -> Vec<Payment> {
-        let notes = self.purse.coins.iter().map(|coin| &coin.note);
-        notes.filter(|note| !note.change).cloned().map(Payment).collect()
+        let payments =
+            self.notes_where(|received| received.note.is_payment() && !received.is_unmined());
+        payments.into_iter().map(Received::to_payment).collect()
     }
 
-    fn height(&self) -> u32 {
-        self.detected_through.unwrap_or(0)
-    }
-
-    fn is_spendable(&self, coin: &Coin) -> bool {
-        let peaks =
-            self.purse.trees_at(self.height()).map(|trees| &trees[pool_index(coin.note.pool())]);
-        coin.is_unspent()
-            && coin.is_accounted_for(self.height())
-            && peaks.is_some_and(|peaks| coin.witness.is_checked(&coin.note, peaks))
+    fn proof<'a>(&'a self, received: &'a Received) -> Option<Proof<'a>> {
+        let (top, scanned) = (self.coverage.top(), &self.coverage.scanned);
+        match &received.evidence {
+            Evidence::Reported(Some(witness)) if witness.height == top => {
+                Some(Proof::Reported(witness))
+            }
+            // Without its nullifier the wallet could not have seen it spent.
+            Evidence::Scanned if scanned.height == top && received.nullifier.is_some() => {
+                let tree = &scanned.trees.as_ref()?[received.note.place.pool];
+                Some(Proof::Scanned { siblings: self.nodes.siblings(&received.note, tree)?, tree })
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn balance(&self) -> Balance {
-        let coins = || self.purse.coins.iter();
-        let is_pending = |coin: &&Coin| match coin.is_unspent() {
-            true => !self.is_spendable(coin),
-            false => !coin.is_accounted_for(self.height()),
-        };
-        let pending_notes = coins().filter(is_pending).count();
+        let (mut balance, mut pools) = (Balance::default(), PerPool::default());
+        for received in
+            self.notes.values().filter(|received| received.is_unspent() && !received.is_unmined())
+        {
+            if received.is_counted() {
+                add(&mut balance.total, received);
+                add(&mut pools[received.note.place.pool], received);
+            }
+            match self.proof(received) {
+                Some(_) => add(&mut balance.spendable, received),
+                None => balance.pending_notes += 1,
+            }
+        }
         Balance {
-            total: sum(coins().filter(|coin| coin.is_unspent())),
-            spendable: sum(coins().filter(|coin| self.is_spendable(coin))),
-            pending_notes,
-            is_final: pending_notes == 0 && !self.has_gaps && self.detected_through.is_some(),
+            sapling: pools[Pool::Sapling],
+            orchard: pools[Pool::Orchard],
+            ironwood: pools[Pool::Ironwood],
+            is_final: self.coverage.is_at_tip && balance.pending_notes == 0,
+            ..balance
         }
     }
 
     pub(super) fn history(&self) -> Vec<HistoryEntry> {
         let mut entries = BTreeMap::<_, HistoryEntry>::new();
-        for Coin { note, status, .. } in &self.purse.coins {
-            let entry = entries.entry((note.height, Some(note.txid))).or_default();
-            let gained = if note.change { &mut entry.change } else { &mut entry.received };
-            *gained = gained.saturating_add(note.value);
-            if let Status::Spent { height, txid, unsearched } = *status {
-                let entry = entries.entry((height, txid)).or_default();
-                entry.spent = entry.spent.saturating_add(note.value);
-                entry.is_pending |= unsearched > 0;
+        for received in self.notes.values().filter(|received| received.is_counted()) {
+            let place = received.note.place;
+            let entry = entries.entry((place.height, Some(place.txid))).or_default();
+            add(
+                if received.note.is_payment() { &mut entry.received } else { &mut entry.change },
+                received,
+            );
+            if let Some(spend) = received.spend {
+                let entry = entries.entry((spend.height, spend.txid)).or_default();
+                add(&mut entry.spent, received);
+                entry.is_pending |= spend.is_pending;
             }
         }
         let named = entries.into_iter().map(|((height, txid), entry)| HistoryEntry {
-            height,
-            txid: txid.as_ref().map(display_hash),
+            height: height.into(),
+            txid: txid.map(|txid| display_hash(txid.as_ref())),
             ..entry
         });
         named.collect()
     }
 
     pub(super) fn spendable_notes(&self) -> Vec<SpendableNote> {
-        let Some(trees) = self.purse.trees_at(self.height()) else { return Vec::new() };
-        let edges = POOLS.map(|pool| trees[pool_index(pool)].edge(pool));
-        let spendable = self.purse.coins.iter().filter(|coin| self.is_spendable(coin));
-        let notes = spendable.filter_map(|Coin { note, witness, .. }| {
-            let index = pool_index(note.pool());
-            let edge = edges[index].as_ref()?;
-            Some(SpendableNote {
-                note: Payment(note.clone()),
-                path: witness.path(note, &trees[index], edge),
-                anchor: *edge.last()?,
-                anchor_height: self.height(),
-            })
-        });
-        notes.collect()
+        let edges = PerPool::<OnceCell<Vec<Node>>>::default();
+        let spendable = |received: &Received| {
+            let pool = received.note.place.pool;
+            let witness = match self.proof(received)? {
+                Proof::Reported(witness) => witness.clone(),
+                Proof::Scanned { siblings, tree } => {
+                    let edge = edges[pool].get_or_init(|| tree.edge(pool));
+                    Witness::new(pool, &siblings, (tree, edge), self.coverage.scanned.height)
+                }
+            };
+            Some(SpendableNote { payment: received.to_payment(), witness })
+        };
+        self.notes_where(Received::is_unspent).into_iter().filter_map(spendable).collect()
+    }
+
+    pub(super) fn describe(&self, Hole { heights, missing }: &Hole) -> Gap {
+        let pending_rows = match missing {
+            Missing::Memos => {
+                Some(self.notes.values().filter(|received| received.lacks_memo_in(heights)).count())
+            }
+            Missing::Rows(rows) => rows.map(|rows| rows as usize),
+        };
+        Gap {
+            from_height: (*heights.start()).into(),
+            to_height: (*heights.end()).into(),
+            pending_rows,
+        }
     }
 }

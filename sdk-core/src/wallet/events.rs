@@ -1,3 +1,5 @@
+//! What a wallet reports to the app.
+
 use crate::Payment;
 
 /// Something that the app should know.
@@ -14,24 +16,28 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventKind {
-    /// A payment was found.
+    /// A payment is scanned, and its memo is known. This comes once for each note, so a program can credit
+    /// by it. With a [`scan`](crate::SyncOptions::scan) of 0 it comes on the detector's word.
     Payment(Payment),
-    /// Blocks that the wallet had covered left the chain.
+    /// A payment is scanned and in the balance, but its memo is unknown. [`Self::Payment`] follows if the
+    /// memo ever comes.
+    Note(Payment),
+    /// Blocks that the wallet had covered left the chain, or a finished scan did not find payments that
+    /// had been reported.
     Reorg {
-        /// The last block that still stands.
+        /// The last block up to which nothing has changed.
         height: u32,
         /// The payments that went with them. One that is mined again is reported again.
         dropped: Vec<Payment>,
     },
-    /// More rows matched than one batch could fetch, and the rest are pending; or more than a
-    /// constant digest's capacity, and the whole range is.
+    /// More was wanted of a range than one private fetch, or a constant digest, holds.
     Overflow(Gap),
-    /// A response for this range decrypted to garbage. Nothing was taken from it. If it was a
-    /// look-up, no row is pending, and the balance counts the notes that are.
+    /// A response for this range decrypted to garbage.
     Damage(Gap),
 }
 
-/// A range that may hold payments that the wallet has not got.
+/// A range with payments whose memos are unknown. Or one that is not scanned yet, and whose digest was
+/// incomplete, so that it may hold payments that are not listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Gap {
@@ -39,7 +45,7 @@ pub struct Gap {
     pub from_height: u32,
     /// The last block.
     pub to_height: u32,
-    /// The matching rows that wait to be fetched, or `None` if the range must be detected again. After
-    /// a reorg some of them may be gone.
+    /// The payments without memos, or the digest's matches that were not fetched. It is `None` if the
+    /// digest did not tell how many there are.
     pub pending_rows: Option<usize>,
 }

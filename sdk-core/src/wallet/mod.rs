@@ -1,34 +1,42 @@
-//! The wallet.
+//! The wallet: what it knows (`model`), how that is stored (`saved`), and how it learns more (`sync`).
 
 mod accounts;
 mod events;
-mod ledger;
-mod purse;
-pub(crate) mod saved;
+mod model;
+mod saved;
 mod spendable;
 mod sync;
-mod witness;
+#[cfg(test)]
+mod tests;
+mod verify;
 
-use std::time::Duration;
+use std::{
+    collections::VecDeque,
+    pin::Pin,
+    sync::{Arc, Mutex, MutexGuard},
+    task::{Context, Poll, Waker},
+    time::Duration,
+};
 
-use accounts::Accounts;
 pub use accounts::{Balance, HistoryEntry};
 pub use events::{Event, EventKind, Gap};
-use ledger::Ledger;
+use model::Ledger;
 use rand_core::CryptoRng;
+pub use saved::Save;
+use saved::{Journal, Restored};
 pub use spendable::SpendableNote;
-use sync::Session;
-pub use sync::{Digest, Phase, Progress, SyncOptions};
+pub use sync::{Digest, Job, Operators, Phase, Progress, Step, SyncOptions};
+use sync::{Scheduler, Session, State};
+use zcash_protocol::consensus::BlockHeight;
 use zeroize::Zeroizing;
 
-use crate::{ErrorCode, Keys, Payment, Request, Result, error::error};
+use crate::{Error, Keys, Payment, Request, Result, error::error};
 
-/// Over the time that opening one note takes, which in WebAssembly is about 15 ms.
-const PAUSE_PER_NOTE: Duration =
-    Duration::from_millis(if cfg!(target_family = "wasm") { 20 } else { 10 });
-
-/// Finds an account's payments through a detector, and what has become of them. The app supplies
-/// transport and storage:
+/// An account's shielded funds, kept up to date through servers that do not learn which they are.
+///
+/// It does no I/O. The `zcash-omr-net` crate supplies that, and an app can do so itself in two ways.
+/// [`Self::poll`] has several requests under way, uses any number of threads, and saves only what has
+/// changed. Or, more simply, one request at a time:
 ///
 /// ```no_run
 /// # use zcash_omr::*;
@@ -39,11 +47,10 @@ const PAUSE_PER_NOTE: Duration =
 /// wallet.start_sync(SyncOptions::default(), &mut rand::rng())?;
 /// while let Some(request) = wallet.request() {
 ///     let (status, body) = send(request);
-///     let arrived = std::time::Instant::now();
 ///     let outcome = wallet.respond(status, &body);
 ///     store(&wallet.save());
-///     std::thread::sleep(wallet.pause().saturating_sub(arrived.elapsed()));
 ///     outcome?;
+///     std::thread::sleep(wallet.pause());
 /// }
 /// for event in wallet.events() {
 ///     println!("{:?}", event.kind);
@@ -52,42 +59,79 @@ const PAUSE_PER_NOTE: Duration =
 /// # Ok(()) }
 /// ```
 ///
-/// The number, order and sizes of the requests depend on the range and the options, never on
-/// anything decrypted. So that neither the wallet's timing nor the app's reactions do either, what
-/// a sync finds is reported only when it ends or is stopped, and [`Self::pause`] covers the time that
-/// opening it takes.
+/// The number, order, sizes and timing of the requests depend on the range and the options, never on
+/// anything decrypted. The app must keep that so: let no reaction to an event hold up a request, and start
+/// syncs on a fixed clock.
 pub struct Wallet {
     keys: Keys,
-    ledger: Ledger,
-    accounts: Accounts,
-    session: Option<Session>,
-    pause: Duration,
+    state: Arc<Mutex<State>>,
+    sync: Option<Running>,
+    /// What the sync has asked of the app, and the app has not yet taken.
+    steps: VecDeque<Step>,
+    /// Why the last sync ended, until the app is told.
+    failure: Option<Error>,
 }
 
+struct Running {
+    session: Arc<Session>,
+    task: Pin<Box<dyn Future<Output = Result<()>> + Send + Sync>>,
+    /// Whether the requests are over, and only local work is left.
+    is_finishing: bool,
+}
+
+/// Opening, saving and reading.
 impl Wallet {
     /// A wallet that looks for payments from the block at `birthday` on.
     pub fn new(keys: Keys, birthday: u32) -> Self {
-        Self::open(keys, Ledger::new(birthday))
+        let (ledger, journal) = (Ledger::new(birthday), Journal::default());
+        Self::open(keys, Restored { ledger, journal, pages: Vec::new() })
     }
 
-    /// Opens what [`Self::save`] gave, at any step of any earlier sync.
+    /// Opens what [`Self::save`] gave, or what [`Save`]s have written, in this release or an earlier one.
+    ///
+    /// If the keys show more than those that it was synced with, its next sync scans from the birthday.
     pub fn restore(keys: Keys, saved: &[u8]) -> Result<Self> {
-        saved::open(&keys, saved).map(|ledger| Self::open(keys, ledger))
+        saved::restore(&keys, saved).map(|restored| Self::open(keys, restored))
     }
 
-    fn open(keys: Keys, mut ledger: Ledger) -> Self {
-        ledger.adopt(&keys);
-        let accounts = ledger.settle(&keys);
-        Self { keys, ledger, accounts, session: None, pause: Duration::ZERO }
+    fn open(keys: Keys, Restored { ledger, journal, pages }: Restored) -> Self {
+        let state =
+            State { ledger, backlog: pages.into(), journal, scheduler: Scheduler::default() };
+        Self {
+            keys,
+            state: Arc::new(Mutex::new(state)),
+            sync: None,
+            steps: VecDeque::new(),
+            failure: None,
+        }
     }
 
-    /// The wallet's state, encrypted under a key from the viewing key.
+    fn state(&self) -> MutexGuard<'_, State> {
+        sync::lock(&self.state)
+    }
+
+    /// The wallet's whole state, encrypted under a key from the viewing key. In mid-sync it is padded to a
+    /// size that follows from the range. Keep this and [`Save`]s on different storage.
     pub fn save(&self) -> Vec<u8> {
-        saved::seal(
-            &self.keys,
-            &self.ledger,
-            self.session.as_ref().map_or(0, |session| session.save_bytes),
-        )
+        let State { ledger, backlog, journal, .. } = &*self.state();
+        journal.whole(&self.keys, ledger, backlog, self.sync.is_some())
+    }
+
+    /// What has changed since the last [`Save`], as by [`Self::acknowledge`]. In mid-sync there is nothing,
+    /// since the sync's own saves will carry it.
+    pub fn save_changes(&mut self) -> Option<Save> {
+        if self.sync.is_some() || !self.steps.is_empty() {
+            return None;
+        }
+        self.state().save_changes(&self.keys)
+    }
+
+    /// Tells the wallet that a [`Save`] was not written. That cancels any sync, and the next save replaces
+    /// the state whole.
+    pub fn save_failed(&mut self) {
+        self.cancel_sync();
+        self.steps.clear();
+        self.state().journal.detach();
     }
 
     /// The wallet's keys.
@@ -97,112 +141,214 @@ impl Wallet {
 
     /// The first block that the wallet looks at.
     pub fn birthday(&self) -> u32 {
-        self.ledger.birthday()
+        self.state().ledger.coverage.birthday.into()
+    }
+
+    fn covered(&self, height: BlockHeight) -> Option<u32> {
+        Some(u32::from(height)).filter(|&height| height >= self.birthday())
     }
 
     /// The height up to which every payment **with a clue** is in [`Self::payments`], but for any
     /// [`Self::gaps`]. `None` until a sync has covered a block.
     pub fn detected_through(&self) -> Option<u32> {
-        self.accounts.detected_through
+        let height = self.state().ledger.coverage.detected_through();
+        self.covered(height)
     }
 
-    /// The height up to which every payment is, with a clue or without. See [`SyncOptions::scan`].
+    /// The height up to which every payment and spend is known, with a clue or without.
     pub fn scanned_through(&self) -> Option<u32> {
-        self.accounts.scanned_through
+        let height = self.state().ledger.coverage.scanned.height;
+        self.covered(height)
     }
 
-    /// What the account holds, or `None` if its keys are from an incoming viewing key.
+    /// The account's shielded balance, or `None` if its keys are from an incoming viewing key.
     pub fn balance(&self) -> Option<Balance> {
-        self.keys.are_full().then(|| self.accounts.balance())
+        self.keys.are_full().then(|| self.state().ledger.balance())
     }
 
     /// The transactions that paid the account or spent its notes, oldest first.
     pub fn history(&self) -> Vec<HistoryEntry> {
-        self.accounts.history()
+        self.state().ledger.history()
     }
 
     /// The notes that [`Balance::spendable`] counts, oldest first, with paths to the trees of the last
-    /// block covered. A note stays listed until a sync sees the block that spends it.
+    /// block scanned. A note stays listed until a sync sees the block that spends it.
     pub fn spendable_notes(&self) -> Vec<SpendableNote> {
-        if self.keys.are_full() { self.accounts.spendable_notes() } else { Vec::new() }
+        if self.keys.are_full() { self.state().ledger.spendable_notes() } else { Vec::new() }
     }
 
-    /// The payments found so far, oldest first. Spent ones stay listed, and change is not.
+    /// The payments found so far, oldest first. Spent ones stay listed, and change is not. During a long
+    /// scan it also has those that a digest found: see [`Payment::is_scanned`].
     pub fn payments(&self) -> Vec<Payment> {
-        self.accounts.payments()
+        self.state().ledger.payments()
     }
 
-    /// The ranges that may hold more payments. See [`SyncOptions::recover`].
+    /// The ranges that lack memos, or a digest's matches. See [`SyncOptions::recover`].
     pub fn gaps(&self) -> Vec<Gap> {
-        self.ledger.gaps()
+        let ledger = &self.state().ledger;
+        ledger.gaps.iter().map(|gap| ledger.describe(gap)).collect()
     }
 
     /// The events that have not been acknowledged, oldest first. They are part of the saved state.
     pub fn events(&self) -> Vec<Event> {
-        self.ledger.events()
+        self.state()
+            .ledger
+            .events
+            .iter()
+            .map(|(&id, kind)| Event { id, kind: kind.clone() })
+            .collect()
     }
 
     /// Forgets the events up to and including the one with this id.
     pub fn acknowledge(&mut self, id: u64) {
-        self.ledger.acknowledge(id);
+        self.state().ledger.events.remove_where(|&other, _| other <= id);
     }
 
-    /// Starts a sync to the detector's tip, stopping any that is under way.
+    /// Stops any sync, and forgets the chain from `height` on, so that the next sync scans it again. An
+    /// earlier height than the birthday becomes the birthday.
+    ///
+    /// Memos are kept, and a payment that is found again raises no second event. Those that are not found
+    /// are reported as dropped, once the scan has reached the tip.
+    pub fn rescan(&mut self, height: u32) -> Result<()> {
+        if height >= zcash_omr_protocol::MAX_HEIGHT {
+            return Err(error!(InvalidArgument, "the height must be below 2^31, not {height}"));
+        }
+        self.stop_sync();
+        let state = &mut *self.state();
+        state.backlog.clear();
+        state.ledger.rescan(height);
+        state.journal.detach();
+        Ok(())
+    }
+}
+
+/// Syncing.
+impl Wallet {
+    /// Starts a sync to the servers' tip, stopping any that is under way.
     pub fn start_sync(&mut self, options: SyncOptions, rng: &mut impl CryptoRng) -> Result<()> {
         let mut entropy = Zeroizing::new([0; 32]);
         rng.fill_bytes(&mut entropy[..]);
         // Mixed with a secret, so that a weak generator does not give the clue secret away.
         let random = self.keys.derive("zcash-omr/sync", &entropy[..]);
-        let session = Session::new(options, &self.keys, &mut self.ledger, random)?;
         self.stop_sync();
-        self.session = Some(session);
+        let session = Arc::new(Session::new(&self.state, &self.keys, options, random)?);
+        let save = self.save_changes();
+        self.steps.extend(save.map(Step::Save));
+        self.sync =
+            Some(Running { task: Box::pin(session.clone().run()), session, is_finishing: false });
+        self.advance();
         Ok(())
     }
 
-    /// The request to send next, or `None` when no sync is under way. It is safe to send it again.
-    pub fn request(&self) -> Option<&Request> {
-        self.session.as_ref().map(Session::request)
-    }
-
-    /// Takes the HTTP status and body of the response to [`Self::request`].
+    /// What the sync needs next. Call it until it says to wait, and again after each response and job.
     ///
-    /// After [`ErrorCode::DetectorUnavailable`] the request stands, to be sent again after a pause.
-    /// Any other error ends the sync. Finished pages are kept either way.
-    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
-        let session =
-            self.session.as_mut().ok_or_else(|| error!(InvalidArgument, "no sync is under way"))?;
-        let running = session.respond(&self.keys, &mut self.ledger, status, body);
-        self.pause = PAUSE_PER_NOTE * std::mem::take(&mut session.opened) as u32;
-        if !running
-            .as_ref()
-            .map_or_else(|error| error.code() == ErrorCode::DetectorUnavailable, |running| *running)
-        {
-            let pause = self.pause;
-            self.stop_sync();
-            self.pause += pause;
+    /// A sync that fails first finishes its local work, so that what it had checked is shown and saved. Its
+    /// error then comes once, in place of [`Step::Done`].
+    pub fn poll(&mut self) -> Result<Step> {
+        if self.steps.is_empty() {
+            self.advance();
         }
-        running.map(drop)
+        let job = || sync::lock(&self.state).scheduler.next_job().map(Step::Run);
+        match self.steps.pop_front().or_else(job) {
+            Some(step) => Ok(step),
+            None if self.sync.is_some() => Ok(Step::Wait),
+            None => self.failure.take().map_or(Ok(Step::Done), Err),
+        }
     }
 
-    /// How long the detector should hear nothing, from this sync or the next, counted from the start
-    /// of the last call to [`Self::respond`] or [`Self::stop_sync`].
+    /// Takes the HTTP status and body of the response to the request with this id.
     ///
-    /// Opening a note takes longer than discarding a stranger's row. This is the time that the most
-    /// notes could have taken, so that the next request does not show how many there were.
-    pub fn pause(&self) -> Duration {
-        self.pause
+    /// An error here is always [transient](Error::is_transient): send the request again after a pause, or
+    /// give up with [`Self::cancel_sync`]. Any other comes from [`Self::poll`].
+    pub fn receive(&mut self, id: u64, status: u16, body: &[u8]) -> Result<()> {
+        self.state().scheduler.receive(id, status, body)
+    }
+
+    /// Makes no more requests. Poll on until the sync is done, so that it shows and saves what it has.
+    pub fn cancel_sync(&mut self) {
+        if self.sync.as_ref().is_some_and(|running| !running.is_finishing) {
+            self.start_finishing();
+        }
     }
 
     /// How far the sync under way has come.
     pub fn progress(&self) -> Option<Progress> {
-        self.session.as_ref().map(|session| session.progress(&self.ledger))
+        self.sync.as_ref().map(|running| running.session.progress())
     }
 
-    /// Ends the sync under way, if any, and reports what it has found.
-    pub fn stop_sync(&mut self) {
-        if let Some(session) = self.session.take() {
-            self.pause = PAUSE_PER_NOTE * session.unopened as u32;
-            self.accounts = self.ledger.settle(&self.keys);
+    fn start_finishing(&mut self) {
+        let Some(running) = &mut self.sync else { return };
+        let finish = running.session.clone().finish();
+        running.task = Box::pin(async move {
+            finish.await;
+            Ok(())
+        });
+        running.is_finishing = true;
+        self.steps.retain(|step| !matches!(step, Step::Send(_)));
+        self.state().scheduler.abandon();
+    }
+
+    /// Runs the sync's tasks as far as they can go.
+    fn advance(&mut self) {
+        while let Some(running) = &mut self.sync {
+            let polled = running.task.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            self.steps.extend(sync::lock(&self.state).scheduler.take_steps());
+            match polled {
+                Poll::Pending => break,
+                Poll::Ready(_) if running.is_finishing => self.sync = None,
+                Poll::Ready(outcome) => {
+                    self.failure = outcome.err();
+                    self.start_finishing();
+                }
+            }
         }
+    }
+}
+
+/// Syncing one request at a time, on the caller's thread, with [`Wallet::save`] for storage.
+impl Wallet {
+    /// The request to send next, or `None` when no sync is under way. It is safe to send it again.
+    pub fn request(&self) -> Option<&Request> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Send(request) => Some(request),
+            _ => None,
+        })
+    }
+
+    /// Takes the HTTP status and body of the response to [`Self::request`].
+    ///
+    /// After a [transient](Error::is_transient) error the request stands, to be sent again after a pause.
+    /// Any other error ends the sync. Finished pages are kept either way.
+    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
+        let id = self.request().ok_or_else(|| error!(InvalidArgument, "no sync is under way"))?.id;
+        self.receive(id, status, body)?;
+        self.steps.retain(|step| !matches!(step, Step::Send(request) if request.id == id));
+        self.work();
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// How long to wait before sending [`Self::request`]: its [`Request::delay`].
+    pub fn pause(&self) -> Duration {
+        self.request().map_or(Duration::ZERO, |request| request.delay)
+    }
+
+    /// Ends the sync under way, if any, and shows what it has found.
+    pub fn stop_sync(&mut self) {
+        self.start_finishing();
+        self.work();
+        self.failure = None;
+    }
+
+    /// Runs jobs until only requests are left, and passes over the saves.
+    fn work(&mut self) {
+        loop {
+            self.advance();
+            let Some(job) = self.state().scheduler.next_job() else { break };
+            job.run();
+        }
+        if self.steps.iter().any(|step| matches!(step, Step::Save(_))) {
+            self.state().journal.detach();
+        }
+        self.steps.retain(|step| matches!(step, Step::Send(_)));
     }
 }

@@ -1,3 +1,11 @@
+//! A sync's settings, and its progress.
+
+use pirana::MAX_BATCH;
+use zcash_omr_protocol::{PAGE_OUTPUTS, PAGE_ROWS};
+
+use super::Operators;
+use crate::{Network, Result, error::error};
+
 /// How the detector finds a wallet's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,8 +19,8 @@ pub enum Digest {
     /// Until the detector has worked through the range, a sync gets
     /// [`DetectorUnavailable`](crate::ErrorCode::DetectorUnavailable).
     Constant {
-        /// The most matches in a page of 2^19 rows, from 1 to 256. More leave the page as a gap, to
-        /// be recovered with a larger capacity or the linear digest.
+        /// The most matches in a page of 2^19 rows, from 1 to 256. More leave the page as a gap,
+        /// until the scan passes it.
         capacity: usize,
     },
     /// The same on a toy ring, from which anyone can read the clue secret.
@@ -27,41 +35,49 @@ pub enum Digest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SyncOptions {
-    /// A range with at most this many records is downloaded whole and trial-decrypted, with no key
-    /// sent. That also finds payments without clues. The default of 1,600 is about where the
-    /// records outweigh a detection key and a fetch; 0 always uses the digest. Over 8,192 there can be
-    /// several downloads, and the pauses between them hint at whether one held payments.
+    /// Up to this many new outputs, the wallet downloads them all for their memos. Beyond, it fetches its
+    /// own privately, and what does not fit the batch becomes a gap. The default of 1,600 is about where
+    /// the download outweighs the fetch.
+    ///
+    /// With `u64::MAX`, as a shop should set, there are no gaps, and the clue secret is never used. With
+    /// 0 every sync starts with a digest.
     pub download_threshold: u64,
-    /// The rows fetched from each page of 2^19, from 1 to 1,024. The default of 64 is the most
-    /// that the same answer size allows, and leaves 50 payments room for false matches.
+    /// The rows fetched after each digest, and the notes opened between two requests, from 1 to 1,024.
+    /// The default of 64 is the most that the same answer size allows, and leaves 50 payments room for
+    /// false matches. A fetch of memos takes 128 or 256, or this if it is more.
     pub batch: usize,
-    /// Whether to go on, after reaching the tip, to fill the first of the gaps that the wallet has
-    /// when the sync starts.
+    /// Whether to go on, after reaching the tip, to download the first of the wallet's gaps whole.
     ///
-    /// **The detector sees which page that is, and how many batches it takes.** A dishonest one can
-    /// craft digests so that this tells it about ten bits of the clue secret each time. So never set it
-    /// by default or in a loop: let the user decide.
+    /// **The detector sees which range that is**, and a dishonest one can cause a gap to test whose an
+    /// output is. So never set it by default or in a loop: let the user decide.
     pub recover: bool,
-    /// The digest for ranges that are not downloaded.
+    /// The digest that lists payments with clues ahead of a long scan.
     pub digest: Digest,
-    /// The rounds of private look-ups that follow any range that is not downloaded, from 0 to 16. Each
-    /// checks a batch of notes and searches the transactions that spent them, so it follows a chain
-    /// of change for one more link. The default is 4.
+    /// The most outputs that one sync scans, rounded up to whole pages. By default there is no limit.
     ///
-    /// With 0, as with an incoming viewing key, the wallet only finds payments.
-    pub spend_rounds: usize,
-    /// The notes checked, and the outputs searched, in each round, from 1 to 64. The default is 16.
-    pub spend_batch: usize,
-    /// Whether to run those rounds even after a download, for [`Balance::pending_notes`](crate::Balance).
-    /// Set only then, it tells the detector that the wallet had more to do than its rounds allowed.
-    pub look_up: bool,
-    /// How many records to download and trial-decrypt after reaching the tip, rounded up to whole
-    /// pages, from where the last scan stopped. That finds payments without clues, and fills gaps. The
-    /// default is 0, and `u64::MAX` scans to the tip.
+    /// An app with a scan of its own sets 0. Its payments then come from the digest, on the detector's
+    /// word, and there is no final balance.
     pub scan: u64,
     /// Whether to have the detector delete this wallet's subscription to the constant digest first, with
     /// its key. That links this sync to the subscription. It goes with [`Digest::Linear`].
     pub unsubscribe: bool,
+    /// The servers that the app has for this wallet.
+    pub operators: Operators,
+    /// The app's clock, in seconds since 1970, by which an old tip counts as stale. Without it the
+    /// wallet goes by the detector's.
+    pub now: Option<u64>,
+    pub(super) page_sizes: PageSizes,
+}
+
+/// Where a long range is cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct PageSizes {
+    /// The outputs in one page of the scan, or in one download of details.
+    pub(super) scan: u64,
+    /// The outputs after which the scan fetches memos, and shows what it has.
+    pub(super) stretch: u64,
+    /// The rows in one digest.
+    pub(super) digest: u64,
 }
 
 impl Default for SyncOptions {
@@ -71,12 +87,43 @@ impl Default for SyncOptions {
             batch: 64,
             recover: false,
             digest: Digest::Linear,
-            spend_rounds: 4,
-            spend_batch: 16,
-            look_up: false,
-            scan: 0,
+            scan: u64::MAX,
             unsubscribe: false,
+            operators: Operators::Detector,
+            now: None,
+            page_sizes: PageSizes { scan: PAGE_OUTPUTS, stretch: 1 << 17, digest: PAGE_ROWS },
         }
+    }
+}
+
+impl SyncOptions {
+    /// The same with smaller pages, so that a test's short chain has many.
+    #[cfg(any(test, feature = "insecure"))]
+    pub fn with_page_sizes(
+        self,
+        scan_outputs: u64,
+        stretch_outputs: u64,
+        digest_rows: u64,
+    ) -> Self {
+        let page_sizes =
+            PageSizes { scan: scan_outputs, stretch: stretch_outputs, digest: digest_rows };
+        Self { page_sizes, ..self }
+    }
+
+    pub(super) fn check(&self, network: Network) -> Result<()> {
+        if !(1..=MAX_BATCH).contains(&self.batch) {
+            return Err(error!(
+                InvalidArgument,
+                "a batch must be 1 to {MAX_BATCH} entries, not {}", self.batch
+            ));
+        }
+        if self.unsubscribe && self.digest != Digest::Linear {
+            return Err(error!(
+                InvalidArgument,
+                "a sync that unsubscribes takes the linear digest"
+            ));
+        }
+        self.operators.check(network)
     }
 }
 
@@ -84,9 +131,9 @@ impl Default for SyncOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Phase {
-    /// The detector's view of the chain.
+    /// The servers' view of the chain.
     Checking,
-    /// A whole range of records.
+    /// A whole range of outputs, with their memos.
     Downloading,
     /// A digest.
     Detecting,
@@ -94,10 +141,8 @@ pub enum Phase {
     Fetching,
     /// The detector to store a chunk of the constant digest's key.
     Uploading,
-    /// A page of the scan.
+    /// A page of compact blocks.
     Scanning,
-    /// A private look-up of spends, change or witnesses.
-    Tracking,
 }
 
 impl Phase {
@@ -110,7 +155,6 @@ impl Phase {
             Self::Fetching => "fetching",
             Self::Uploading => "uploading",
             Self::Scanning => "scanning",
-            Self::Tracking => "tracking",
         }
     }
 }
@@ -121,9 +165,9 @@ impl Phase {
 pub struct Progress {
     /// What it is waiting for.
     pub phase: Phase,
-    /// The last block covered, or while scanning the last one scanned.
+    /// The last block scanned, or during a digest the last one that it has covered.
     pub height: u32,
-    /// The detector's tip, once that is known.
+    /// The block that the sync runs to, once that is known.
     pub tip_height: Option<u32>,
     /// The bytes of the request bodies that have been answered.
     pub bytes_sent: u64,

@@ -1,38 +1,40 @@
 //! The constant digest: keeping a subscription, and covering a page in one round.
 
+use std::{ops::Range, sync::Arc};
+
 use omr::constant::{self, Decoded, Parameters, Recipient};
 use omr_ring::Xof;
+use zcash_omr_protocol::{Kind, Record, Subscribed, constant_parameters, routes};
 use zeroize::Zeroizing;
 
 use super::{
-    Digest, Next, Session, Step,
-    pages::{Page, Purpose},
-    replies::{self, Chain},
+    Digest, Outcome, Phase, Session,
+    calls::contradiction,
+    detect::{Matches, Page},
+    head::Chain,
 };
 use crate::{
-    Keys, Result,
+    Result,
     error::error,
-    protocol::http::post,
-    protocol::{
-        VERSION, constant_parameters,
-        messages::{Kind, Subscribed},
-    },
-    record::Record,
-    wallet::ledger::{Ledger, Pending},
+    http::post,
+    wallet::model::{Ledger, Shortfall},
 };
+
+/// The parameter sets that a wallet may have subscribed with.
+const NAMES: &[&str] = &[
+    "compact",
+    #[cfg(feature = "insecure")]
+    "insecure",
+];
 
 /// What a sync needs for constant digests.
 pub(super) struct Subscription {
     name: &'static str,
     parameters: Parameters,
-    capacity: usize,
+    pub(super) capacity: usize,
     /// Names the subscription to the detector. Whoever has it can spend the detector's time.
     handle: Zeroizing<[u8; 32]>,
-    recipient: Recipient,
-    /// The chunks left to upload.
-    missing: Vec<usize>,
-    /// The last block whose rows all lie in full batches.
-    pub(super) through: u32,
+    recipient: Arc<Recipient>,
 }
 
 impl Subscription {
@@ -51,68 +53,10 @@ impl Subscription {
         };
         let parameters = constant_parameters(name).expect("a name from above");
         request(parameters, 0..1, capacity)?;
-        let [handle, seed] = derive(ledger.subscription_seed(random), name);
-        Ok(Some(Self {
-            name,
-            parameters,
-            capacity,
-            handle,
-            recipient: Recipient::new(parameters, &seed),
-            missing: Vec::new(),
-            through: 0,
-        }))
-    }
-
-    pub(super) fn capacity(&self) -> usize {
-        self.capacity
-    }
-
-    pub(super) fn key_bytes_left(&self) -> u64 {
-        self.missing.iter().filter_map(|&chunk| self.parameters.chunk_bytes(chunk)).sum::<usize>()
-            as u64
-    }
-
-    /// Asks even when there is nothing to cover, so that the detector can work ahead.
-    pub(super) fn ask_subscribe(&self, from: u32) -> Next {
-        let path = format!("/v{VERSION}/subscribe?parameters={}&from={from}", self.name);
-        Some((Step::Subscribe, post(path, Kind::Handle.seal(&self.handle[..]), 0)))
-    }
-
-    pub(super) fn on_subscribed(&mut self, chain: &Chain, body: &[u8]) -> Result<()> {
-        let subscribed: Subscribed =
-            serde_json::from_slice(body).map_err(|_| replies::inconsistent())?;
-        self.missing = (0..self.parameters.chunks())
-            .rev()
-            .filter(|chunk| subscribed.missing_chunks.contains(chunk))
-            .collect();
-        self.through = subscribed.through_height.min(chain.tip.height);
-        Ok(())
-    }
-
-    pub(super) fn on_chunk_stored(&mut self) {
-        self.missing.pop();
-    }
-
-    /// The next chunk, or `None` once the detector has the whole key.
-    pub(super) fn ask_chunk(&self, keys: &Keys) -> Next {
-        let chunk = *self.missing.last()?;
-        let payload =
-            [&self.handle[..], &self.recipient.chunk(chunk, keys.clue_secret().coefficients())]
-                .concat();
-        Some((
-            Step::KeyChunk,
-            post(format!("/v{VERSION}/key-chunk?chunk={chunk}"), Kind::KeyChunk.seal(&payload), 0),
-        ))
-    }
-
-    pub(super) fn ask_digest(&self, chain: &Chain, page: Page, purpose: Purpose) -> Result<Next> {
-        let path = format!("{}&capacity={}", page.path(chain, "constant-digest"), self.capacity);
-        let response_bytes =
-            request(self.parameters, page.rows(), self.capacity)?.digest_bytes() + Kind::OVERHEAD;
-        Ok(Some((
-            Step::ConstantDigest(page, purpose),
-            post(path, Kind::Handle.seal(&self.handle[..]), response_bytes),
-        )))
+        let seed = ledger.subscription_seed.get_or_insert_with(|| random.array().into());
+        let [handle, seed] = derive(seed, name);
+        let recipient = Arc::new(Recipient::new(parameters, &seed));
+        Ok(Some(Self { name, parameters, capacity, handle, recipient }))
     }
 }
 
@@ -122,55 +66,84 @@ fn derive(seed: &[u8; 32], name: &str) -> [Zeroizing<[u8; 32]>; 2] {
     [(); 2].map(|()| Zeroizing::new(derived.array()))
 }
 
-/// Asks to delete the subscription under the parameters with this number, if there can be one.
-pub(super) fn ask_unsubscribe(ledger: &Ledger, number: usize) -> Next {
-    const NAMES: &[&str] = &[
-        "compact",
-        #[cfg(feature = "insecure")]
-        "insecure",
-    ];
-    let [handle, _] = derive(ledger.used_subscription_seed()?, NAMES.get(number)?);
-    let request = post(format!("/v{VERSION}/unsubscribe"), Kind::Handle.seal(&handle[..]), 0);
-    Some((Step::Unsubscribe(number), request))
-}
-
-fn request(
-    parameters: Parameters,
-    rows: std::ops::Range<u64>,
-    capacity: usize,
-) -> Result<constant::Request> {
+fn request(parameters: Parameters, rows: Range<u64>, capacity: usize) -> Result<constant::Request> {
     constant::Request::new(parameters, rows, capacity, Record::ENTRY_BYTES)
         .map_err(|cause| error!(InvalidArgument, "{cause}"))
 }
 
 impl Session {
-    pub(super) fn on_constant_digest(
-        &mut self,
-        chain: &Chain,
-        ledger: &mut Ledger,
-        page: Page,
-        purpose: Purpose,
-        body: &[u8],
-    ) -> Result<Next> {
-        let Subscription { parameters, capacity, recipient, .. } =
-            self.subscription.as_ref().expect("it asked for the digest");
-        let decoded = recipient.decode(
-            &request(*parameters, page.rows(), *capacity)?,
-            Kind::ConstantDigest.open(body)?,
-        );
-        self.unopened += page.rows().count().min(*capacity);
-        let (from, to) = page.heights();
-        let rows = match decoded
-            .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?
-        {
-            Decoded::Overflow => None,
-            Decoded::Rows(rows) => {
-                rows.into_iter()
-                    .filter(|(row, _)| *row >= purpose.first_row())
-                    .for_each(|(_, entry)| ledger.hold_entry(entry, from, to));
-                Some(Vec::new())
-            }
-        };
-        self.finish_page(chain, ledger, page, purpose, Pending { from, to, rows }, false)
+    /// Makes, renews or deletes the subscription, as the options say. It asks even when there is nothing to
+    /// cover, so that the detector can work ahead. Gives the last block that the constant digest reaches.
+    pub(super) async fn subscribe(&self, chain: &Chain) -> Outcome<Option<u32>> {
+        if self.options.unsubscribe {
+            self.unsubscribe().await?;
+        }
+        let Some(subscription) = &self.subscription else { return Ok(None) };
+        let from = chain.round(u32::from(self.public().coverage.detected_through()) + 1);
+        let path = format!("{}?parameters={}&from={from}", routes::SUBSCRIBE, subscription.name);
+        let body = self.ask(post(path, Kind::Handle.seal(&subscription.handle[..]), 0)).await?;
+        let subscribed: Subscribed = serde_json::from_slice(&body)
+            .map_err(|_| contradiction("the subscription has no known form"))?;
+        self.upload(subscription, &subscribed.missing_chunks).await?;
+        Ok(Some(subscribed.through_height.min(chain.tip.height)))
+    }
+
+    async fn unsubscribe(&self) -> Outcome<()> {
+        let Some(seed) = self.state().ledger.subscription_seed.clone() else { return Ok(()) };
+        for name in NAMES {
+            let [handle, _] = derive(&seed, name);
+            self.ask(post(routes::UNSUBSCRIBE.into(), Kind::Handle.seal(&handle[..]), 0)).await?;
+        }
+        Ok(())
+    }
+
+    async fn upload(&self, subscription: &Subscription, missing: &[usize]) -> Outcome<()> {
+        let Subscription { parameters, handle, recipient, .. } = subscription;
+        let chunks: Vec<_> =
+            (0..parameters.chunks()).filter(|chunk| missing.contains(chunk)).collect();
+        for (done, &chunk) in chunks.iter().enumerate() {
+            self.enter(Phase::Uploading);
+            let left = chunks[done..].iter().filter_map(|&chunk| parameters.chunk_bytes(chunk));
+            self.public().key_bytes_left = left.sum::<usize>() as u64;
+            let (recipient, decryptor) = (recipient.clone(), self.decryptor.clone());
+            let key = self
+                .job(move || recipient.chunk(chunk, decryptor.keys().clue_secret().coefficients()))
+                .await;
+            let body = Kind::KeyChunk.seal(&[&handle[..], &key].concat());
+            self.ask(post(format!("{}?chunk={chunk}", routes::KEY_CHUNK), body, 0)).await?;
+        }
+        self.public().key_bytes_left = 0;
+        self.enter(Phase::Checking);
+        Ok(())
+    }
+
+    /// A page's matches from `first_row` on.
+    pub(super) async fn constant_digest(
+        &self,
+        subscription: &Subscription,
+        page: &Page<'_>,
+        first_row: u64,
+    ) -> Outcome<Matches> {
+        let Subscription { parameters, capacity, handle, recipient, .. } = subscription;
+        let (asked, recipient) = (request(*parameters, page.rows(), *capacity)?, recipient.clone());
+        let path = format!("{}&capacity={capacity}", page.path(routes::CONSTANT_DIGEST));
+        let response_bytes = asked.digest_bytes() + Kind::OVERHEAD;
+        let body = self.ask(post(path, Kind::Handle.seal(&handle[..]), response_bytes)).await?;
+        let digest = Kind::ConstantDigest.open(&body)?.to_vec();
+        let decoded = self.job(move || recipient.decode(&asked, &digest)).await;
+        Ok(
+            match decoded
+                .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?
+            {
+                Decoded::Overflow => Matches {
+                    entries: Vec::new(),
+                    shortfall: Some(Shortfall { is_damage: false, rows: None }),
+                },
+                Decoded::Rows(rows) => {
+                    let wanted = rows.into_iter().filter(|(row, _)| *row >= first_row);
+                    Matches { entries: wanted.map(|(_, entry)| entry).collect(), shortfall: None }
+                }
+            },
+        )
     }
 }

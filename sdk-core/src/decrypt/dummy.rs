@@ -1,0 +1,69 @@
+//! Notes that are on no chain, which a wallet opens in place of those that it was not paid.
+
+use orchard::{
+    note::{ExtractedNoteCommitment, NoteVersion, RandomSeed, Rho},
+    note_encryption::IronwoodDomain,
+};
+use sapling::note_encryption::SaplingDomain;
+use zcash_note_encryption::{Domain, NoteEncryption};
+use zcash_omr_protocol::{MAX_HEIGHT, compact::Output};
+use zcash_protocol::TxId;
+use zip32::Scope;
+
+use super::Decryptor;
+use crate::{
+    Pool,
+    note::{Note, Place},
+};
+
+/// An output to the account itself, and its note.
+pub(crate) struct Dummy {
+    pub(crate) output: Output,
+    pub(crate) note: Note,
+}
+
+fn encrypt<D: Domain<Memo = [u8; 512]>>(note: D::Note, commitment: [u8; 32]) -> Output {
+    let encryption = NoteEncryption::<D>::new(None, note, [0; 512]);
+    let ciphertext = encryption.encrypt_note_plaintext();
+    Output {
+        nullifier: [0; 32],
+        commitment,
+        ephemeral_key: D::epk_bytes(encryption.epk()).0,
+        ciphertext: *ciphertext.as_ref().first_chunk().expect("the note comes before the memo"),
+    }
+}
+
+impl Decryptor {
+    /// A dummy in Sapling, or else in Ironwood. Keys that lack the pool have none.
+    pub(crate) fn dummy(&self, pool: Pool) -> Option<Dummy> {
+        let (pool, output) = match pool {
+            Pool::Sapling => (pool, self.sapling_dummy()?),
+            _ => (Pool::Ironwood, self.ironwood_dummy()?),
+        };
+        let (height, txid) = (MAX_HEIGHT.into(), TxId::from_bytes([0; 32]));
+        let place = Place { pool, height, txid, index: 0, position: 0 };
+        Some(Dummy { note: self.open(place, &output, Scope::External)?, output })
+    }
+
+    fn sapling_dummy(&self) -> Option<Output> {
+        let (_, address) = self.keys.sapling()?.find_address(0u32)?;
+        let value = sapling::value::NoteValue::from_raw(1);
+        let note = sapling::Note::from_parts(address, value, sapling::Rseed::AfterZip212([1; 32]));
+        let commitment = note.cmu().to_bytes();
+        Some(encrypt::<SaplingDomain>(note, commitment))
+    }
+
+    fn ironwood_dummy(&self) -> Option<Output> {
+        let rho = Rho::from_bytes(&[0; 32]).into_option()?;
+        let note = orchard::Note::from_parts(
+            self.keys.orchard()?.address_at(0u32),
+            orchard::value::NoteValue::from_raw(1),
+            rho,
+            RandomSeed::from_bytes([1; 32], &rho).into_option()?,
+            NoteVersion::V3,
+        )
+        .into_option()?;
+        let commitment = ExtractedNoteCommitment::from(note.commitment()).to_bytes();
+        Some(encrypt::<IronwoodDomain>(note, commitment))
+    }
+}

@@ -1,0 +1,109 @@
+//! The saved state.
+//!
+//! It is a run of encrypted **pieces** (`envelope`). The first holds the whole ledger, and later ones what
+//! has changed since, or a page of a scan that is under way (`journal`). Their content is frozen in
+//! `format2`, apart from the model, and `convert` goes between the two. `format1` reads the first
+//! release's state.
+
+mod convert;
+mod envelope;
+mod format1;
+mod format2;
+mod journal;
+mod pages;
+
+use envelope::{Cipher, Link, MAGIC};
+use format2::Piece;
+pub(super) use journal::Journal;
+pub use journal::Save;
+use zeroize::Zeroizing;
+
+use super::model::{Ledger, Observation};
+use crate::{Error, Keys, Result, decrypt::Decryptor, error::error};
+
+/// Room for over a million payments with full memos.
+const MAX_BYTES: usize = 1 << 30;
+
+pub(super) struct Restored {
+    pub(super) ledger: Ledger,
+    pub(super) journal: Journal,
+    /// What a sync that was cut off had scanned, and not yet applied.
+    pub(super) pages: Vec<Observation>,
+}
+
+fn damaged() -> Error {
+    error!(
+        InvalidState,
+        "the saved state is damaged or cut off: sync a new wallet from its birthday"
+    )
+}
+
+fn foreign() -> Error {
+    error!(InvalidState, "the saved state belongs to another account or network")
+}
+
+pub(super) fn restore(keys: &Keys, saved: &[u8]) -> Result<Restored> {
+    if saved.len() > MAX_BYTES {
+        return Err(error!(TooLarge, "the saved state is over the limit of 1 GiB"));
+    }
+    let decryptor = Decryptor::new(keys);
+    let mut restored = match saved.strip_prefix(MAGIC) {
+        None => return Err(error!(InvalidState, "this is not a saved zcash-omr wallet")),
+        Some([1, ..]) => {
+            let ledger = format1::migrate(&decryptor, saved)?;
+            Restored { ledger, journal: Journal::default(), pages: Vec::new() }
+        }
+        Some([version, ..]) if *version > envelope::VERSION => {
+            return Err(error!(
+                InvalidState,
+                "the saved state has format {version}, from a later release: upgrade to open it"
+            ));
+        }
+        Some(_) => replay(keys, saved)?,
+    };
+    let reach = decryptor.reach();
+    restored.ledger.adopt(reach);
+    let mut coverage = restored.ledger.coverage.clone();
+    restored.pages.retain(|observation| {
+        let follows = matches!(observation, Observation::Page(page) if page.reach == reach && coverage.leads_to(page));
+        if follows {
+            coverage.apply(observation);
+        }
+        follows
+    });
+    Ok(restored)
+}
+
+/// Reads state of format 2. Anyone with the incoming viewing key can seal one, so its content is checked too.
+fn replay(keys: &Keys, saved: &[u8]) -> Result<Restored> {
+    let (cipher, mut ledger, mut pages) = (Cipher::new(keys), Ledger::new(0), Vec::new());
+    let (mut end, mut commits) = (Link::default(), Vec::new());
+    let mut parts: Vec<Zeroizing<Vec<u8>>> = Vec::new();
+    while let Some((plaintext, next)) = cipher.open(saved, &end)? {
+        end = next;
+        match postcard::from_bytes(&plaintext).map_err(|_| damaged())? {
+            Piece::Changes { part, is_last } => {
+                parts.push(part.to_vec().into());
+                if is_last {
+                    let whole: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
+                    let changes = postcard::from_bytes(&Zeroizing::new(whole.concat())).ok();
+                    changes
+                        .and_then(|changes| convert::apply(&mut ledger, changes))
+                        .ok_or_else(damaged)?;
+                    parts.clear();
+                    commits.push(end);
+                }
+            }
+            Piece::Page(page) => {
+                pages.push(Observation::Page(pages::load(&page).ok_or_else(damaged)?.into()))
+            }
+            Piece::Padding => {}
+        }
+    }
+    let (&first, &last) = commits.first().zip(commits.last()).ok_or_else(damaged)?;
+    let mut journal = Journal::resume(&mut ledger, first.length, last, end);
+    if end.length < saved.len() || !parts.is_empty() {
+        journal.detach();
+    }
+    Ok(Restored { ledger, journal, pages })
+}

@@ -1,0 +1,258 @@
+//! A sync's requests, with the checks that each answer must pass by itself.
+
+use std::ops::{Range, RangeInclusive};
+
+use pirana::Layout;
+use zcash_omr_protocol::{
+    BLOCK_ITEMS, CHAIN_CHANGED, Kind, Mark, PAGE_BLOCKS, PerPool, Summary,
+    compact::Block,
+    lightwalletd::{
+        self, BlockId, BlockRange, CompactBlock, Message,
+        grpc::{self, code},
+    },
+    parse_hash,
+    retrieval::Fetch,
+    routes::{self, Span},
+    tree::Tree,
+};
+
+use super::{Interrupt, Operators, Outcome, Phase, Session, head::Chain, scheduler::Response};
+use crate::{
+    Error, ErrorCode, Request, Server,
+    error::error,
+    http::{get, post},
+};
+
+/// Room for a page of compact blocks, several times over.
+const MAX_BLOCKS_BYTES: usize = 16 << 20;
+/// Room for three full trees in hex.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+
+/// A block as the server of compact blocks has it, and the trees after it.
+pub(super) struct TreeState {
+    pub(super) hash: [u8; 32],
+    pub(super) time: u32,
+    pub(super) trees: PerPool<Tree>,
+}
+
+pub(super) fn contradiction(what: impl std::fmt::Display) -> Interrupt {
+    error!(BadResponse, "the detector's answers contradict each other: {what}").into()
+}
+
+impl Chain {
+    pub(super) fn path(&self, route: &str, from: u32, to: u32) -> String {
+        Span::new(from, to, &self.tip).path(route)
+    }
+
+    /// Fails unless a mark is the tip, or could lead to it.
+    fn check(&self, mark: &Mark) -> Outcome<()> {
+        if *mark == self.tip {
+            Ok(())
+        } else {
+            mark.require_before(&self.tip).map_err(contradiction)
+        }
+    }
+
+    /// Fails unless `base` and `end` are those of a page that starts `heights`, and holds `size` of the
+    /// `limit` that was asked for.
+    ///
+    /// Only the last page may be short: a detector that could cut many small pages could ask that many
+    /// questions about the clue secret, by which of them overflow.
+    fn check_page(
+        &self,
+        [base, end]: [&Mark; 2],
+        heights: &RangeInclusive<u32>,
+        (size, limit): (u64, u64),
+        max_blocks: u32,
+    ) -> Outcome<()> {
+        self.check(end)?;
+        let blocks = end.height - base.height;
+        let is_full = size + BLOCK_ITEMS > limit || blocks == max_blocks;
+        let fits = blocks <= max_blocks
+            && size <= if blocks == 1 { limit.max(BLOCK_ITEMS) } else { limit };
+        let is_placed = base.height + 1 == *heights.start() && heights.contains(&end.height);
+        if is_placed && fits && (is_full || end.height == *heights.end()) {
+            return Ok(());
+        }
+        Err(contradiction(format_args!(
+            "blocks {} to {} with {size} items are no page of {heights:?}",
+            base.height + 1,
+            end.height
+        )))
+    }
+}
+
+fn read_marks(body: &[u8]) -> Outcome<Vec<Mark>> {
+    let marks = Kind::Marks.open(body)?.chunks(Mark::BYTES).map(Mark::from_bytes);
+    let marks = marks.collect::<Result<Vec<_>, _>>()?;
+    marks
+        .windows(2)
+        .try_for_each(|pair| pair[0].require_before(&pair[1]))
+        .map_err(contradiction)?;
+    Ok(marks)
+}
+
+impl Session {
+    /// Who gives the compact blocks.
+    pub(super) fn block_server(&self) -> Server {
+        if self.options.operators == Operators::Two {
+            Server::Lightwalletd
+        } else {
+            Server::Detector
+        }
+    }
+
+    /// What it means that the compact blocks are not what the detector said. A reorg looks the same.
+    pub(super) fn mismatch(&self, what: impl std::fmt::Display) -> Interrupt {
+        Interrupt::Unsettled(match self.block_server() {
+            Server::Lightwalletd => error!(
+                ServersDisagree,
+                "the detector and the light-wallet server disagree about {what}: try again later, or replace one"
+            ),
+            Server::Detector => {
+                error!(BadResponse, "the detector's answers contradict each other about {what}")
+            }
+        })
+    }
+
+    async fn exchange(&self, request: Request) -> Response {
+        let response = self.state().scheduler.send(request);
+        response.await
+    }
+
+    /// The body of the detector's answer.
+    pub(super) async fn ask(&self, request: Request) -> Outcome<Vec<u8>> {
+        match self.exchange(request).await {
+            Response { status: CHAIN_CHANGED, .. } => Err(Interrupt::ChainChanged),
+            Response { verdict, body, .. } => Ok(verdict.map(|()| body)?),
+        }
+    }
+
+    /// The mark of each block from `from` to `to`.
+    pub(super) async fn marks(&self, chain: &Chain, from: u32, to: u32) -> Outcome<Vec<Mark>> {
+        let bytes = (from..=to).count() * Mark::BYTES + Kind::OVERHEAD;
+        let marks = read_marks(&self.ask(get(chain.path(routes::BLOCKS, from, to), bytes)).await?)?;
+        if !marks.iter().map(|mark| mark.height).eq(from..=to) {
+            return Err(contradiction(format_args!("it did not list blocks {from} to {to}")));
+        }
+        marks.last().map_or(Ok(()), |last| chain.check(last))?;
+        Ok(marks)
+    }
+
+    pub(super) async fn mark(&self, chain: &Chain, height: u32) -> Outcome<Mark> {
+        if height == chain.tip.height {
+            return Ok(chain.tip);
+        }
+        Ok(self.marks(chain, height, height).await?[0])
+    }
+
+    /// The marks before and at the end of the digest's page that starts `heights`.
+    pub(super) async fn digest_page(
+        &self,
+        chain: &Chain,
+        heights: RangeInclusive<u32>,
+    ) -> Outcome<[Mark; 2]> {
+        let limit = self.options.page_sizes.digest;
+        let path = chain.path(routes::PAGE, *heights.start(), *heights.end());
+        let marks = read_marks(&self.ask(get(format!("{path}&limit={limit}"), 0)).await?)?;
+        let [base, end] = marks[..] else { return Err(contradiction("a page has two ends")) };
+        chain.check_page([&base, &end], &heights, (end.rows - base.rows, limit), u32::MAX)?;
+        Ok([base, end])
+    }
+
+    /// The summary of the scan's page that starts at `from`.
+    pub(super) async fn summary(&self, chain: &Chain, from: u32) -> Outcome<Summary> {
+        let (limit, to) = (self.options.page_sizes.scan, chain.tip.height);
+        let path = format!("{}&limit={limit}", chain.path(routes::SUMMARY, from, to));
+        let body = self.ask(get(path, Summary::max_bytes(limit.max(BLOCK_ITEMS)))).await?;
+        let summary = Summary::open(&body)?;
+        let Summary { base, end, .. } = &summary;
+        chain.check_page([base, end], &(from..=to), (end.items_since(base), limit), PAGE_BLOCKS)?;
+        Ok(summary)
+    }
+
+    /// Privately fetches the `wanted` ones of `entries`, each of `entry_bytes`. An entry is `None` if it
+    /// had no place in the batch, and the whole is `None` if the answer decrypted to garbage.
+    pub(super) async fn fetch(
+        &self,
+        path: String,
+        (entries, entry_bytes): (Range<u64>, usize),
+        batch: usize,
+        wanted: Vec<u64>,
+    ) -> Outcome<Option<Vec<Option<Vec<u8>>>>> {
+        self.enter(Phase::Fetching);
+        let layout = Layout::multi(entry_bytes, batch).expect("the options were checked");
+        let (runs, mut random) = (Layout::runs_of(&entries), self.fresh_random());
+        let (fetch, query) =
+            self.job(move || Fetch::new(layout, runs, &wanted, &mut random)).await?;
+        let answer =
+            self.ask(post(format!("{path}&batch={batch}"), query, fetch.response_bytes())).await?;
+        Ok(self.job(move || fetch.entries(&answer)).await?.ok())
+    }
+
+    async fn call(&self, path: &str, argument: &impl Message, max_bytes: usize) -> Response {
+        let request = post(path.into(), grpc::frame(argument), max_bytes);
+        self.exchange(Request { server: self.block_server(), ..request }).await
+    }
+
+    /// The body of a call's answer. A block that the server lacks may be one that a reorg just took.
+    fn accept(&self, response: Response, what: impl std::fmt::Display) -> Outcome<Vec<u8>> {
+        let Err(error) = response.verdict else { return Ok(response.body) };
+        match grpc::split(&response.body) {
+            Ok((_, Some(outcome)))
+                if matches!(outcome.code, code::NOT_FOUND | code::OUT_OF_RANGE) =>
+            {
+                let message = format!("the {} does not have {what}", self.block_server());
+                Err(Interrupt::Unsettled(Error::new(error.code(), message)))
+            }
+            _ => Err(error.into()),
+        }
+    }
+
+    /// A call that gives one message.
+    pub(super) async fn unary<M: Message + Default>(
+        &self,
+        path: &str,
+        argument: &impl Message,
+        what: &str,
+    ) -> Outcome<M> {
+        let body = self.accept(self.call(path, argument, MAX_MESSAGE_BYTES).await, what)?;
+        match grpc::split(&body)?.0[..] {
+            [message] => Ok(grpc::decode(message)?),
+            _ => Err(error!(BadResponse, "the {} did not give {what}", self.block_server()).into()),
+        }
+    }
+
+    pub(super) async fn tree_state(&self, height: u32) -> Outcome<TreeState> {
+        let what = format!("the trees of block {height}");
+        let state: lightwalletd::TreeState =
+            self.unary(lightwalletd::GET_TREE_STATE, &BlockId::at(height), &what).await?;
+        let hash = parse_hash(&state.hash).filter(|_| state.height == u64::from(height));
+        let hash = hash.ok_or_else(|| {
+            error!(BadResponse, "the {} did not give {what}", self.block_server())
+        })?;
+        Ok(TreeState { hash, time: state.time, trees: self.job(move || state.trees()).await? })
+    }
+
+    /// The compact blocks from `from` to `to`, or `None` if they are too large to take at once.
+    pub(super) async fn blocks(&self, from: u32, to: u32) -> Outcome<Option<Vec<Block>>> {
+        let range = BlockRange { start: Some(BlockId::at(from)), end: Some(BlockId::at(to)) };
+        let response = self.call(lightwalletd::GET_BLOCK_RANGE, &range, MAX_BLOCKS_BYTES).await;
+        if response.body.len() > MAX_BLOCKS_BYTES {
+            return Ok(None);
+        }
+        let (body, server) =
+            (self.accept(response, format_args!("blocks {from} to {to}"))?, self.block_server());
+        let decode = move || {
+            let (messages, _) = grpc::split(&body)?;
+            if messages.len() != (from..=to).count() {
+                let message =
+                    format!("the {server} gave {} blocks for {from} to {to}", messages.len());
+                return Err(Error::new(ErrorCode::BadResponse, message));
+            }
+            let block = |message| Ok(Block::try_from(grpc::decode::<CompactBlock>(message)?)?);
+            messages.into_iter().map(block).collect()
+        };
+        Ok(Some(self.job(decode).await?))
+    }
+}

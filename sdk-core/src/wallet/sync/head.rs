@@ -1,0 +1,269 @@
+//! The two ends of a sync: a tip that the servers agree on, and where the wallet's chain joins theirs.
+
+use futures_util::future::join;
+use zcash_omr_protocol::{
+    Mark, PROTOCOL, REORG_DEPTH, STALE_SECONDS, Status, VERSION,
+    lightwalletd::{BlockId, Empty, GET_LATEST_BLOCK, GET_LIGHTD_INFO, LightdInfo},
+    routes,
+};
+
+use super::{Interrupt, Outcome, Phase, Session, calls::contradiction};
+use crate::{
+    Network, Server,
+    error::error,
+    http::get,
+    text,
+    wallet::model::{BlockHash, Observation},
+};
+
+/// A server this many blocks behind another may just not have heard of them yet.
+const USUAL_LAG: u32 = 2;
+/// A digest starts at a multiple of this, so that it does not show the wallet's exact birthday or
+/// last sync.
+const ROUNDING: u32 = 1000;
+/// A wallet this close to the tip is one of the many that follow it.
+const NEAR_TIP: u32 = 100;
+
+/// The chain that a sync runs on.
+pub(super) struct Chain {
+    /// The last block that every server has. All requests to the detector are pinned to it.
+    pub(super) tip: Mark,
+    /// The detector's first block.
+    pub(super) start: u32,
+    /// The number of its first output.
+    pub(super) first_output: u64,
+    /// The server whose tip that is.
+    slowest: Server,
+    /// How many more blocks the other one has.
+    lag: u32,
+    is_stale_by_detectors_clock: bool,
+}
+
+impl Chain {
+    /// The round boundary at or below `height`.
+    pub(super) fn round(&self, height: u32) -> u32 {
+        (height - height % ROUNDING).max(self.start)
+    }
+
+    pub(super) fn is_near_tip(&self, height: u32) -> bool {
+        self.tip.height.saturating_sub(height) <= NEAR_TIP
+    }
+
+    /// Fails unless the detector has the block at `needed`.
+    pub(super) fn require_start(&self, needed: u32) -> Outcome<()> {
+        if self.start <= needed {
+            return Ok(());
+        }
+        Err(Interrupt::Failed(error!(
+            BirthdayTooEarly,
+            "the wallet needs blocks from height {needed}, but this detector starts at {}: use one that starts \
+             at or before the wallet's birthday, or add a light-wallet server",
+            self.start
+        )))
+    }
+}
+
+impl Session {
+    pub(super) async fn find_tip(&self) -> Outcome<Chain> {
+        self.enter(Phase::Checking);
+        let mut chain = self.detectors_chain().await?;
+        if self.block_server() == Server::Lightwalletd {
+            let (ours, theirs) = (chain.tip.height, self.lightwalletd_height().await?);
+            chain.lag = ours.abs_diff(theirs);
+            if theirs < ours {
+                chain.slowest = Server::Lightwalletd;
+                if theirs + 1 < chain.start {
+                    return Err(self.behind(Server::Lightwalletd, theirs, ours, "the detector"));
+                }
+                chain.tip = self.mark(&chain, theirs).await?;
+            }
+            self.block_hash(&chain, chain.tip.height).await?;
+        }
+        self.public().tip_height = Some(chain.tip.height);
+        Ok(chain)
+    }
+
+    async fn detectors_chain(&self) -> Outcome<Chain> {
+        let body = self.ask(get(routes::STATUS.into(), 0)).await?;
+        let status = serde_json::from_slice::<Status>(&body).ok();
+        let status = status.filter(|status| status.version == VERSION).ok_or_else(|| {
+            error!(BadResponse, "the server is not a zcash-omr detector: check its URL")
+        })?;
+        self.require_network(
+            Server::Detector,
+            &status.network,
+            status.network == self.keys().network().as_str(),
+        )?;
+        if status.protocol < PROTOCOL {
+            return Err(Interrupt::Failed(error!(
+                BadResponse,
+                "the detector is too old for this wallet: ask its operator to upgrade it"
+            )));
+        }
+        let tip = status.tip().map_err(contradiction)?;
+        Ok(Chain {
+            tip,
+            start: status.start_height,
+            first_output: tip.outputs() - status.records,
+            slowest: Server::Detector,
+            lag: 0,
+            is_stale_by_detectors_clock: status.is_stale,
+        })
+    }
+
+    async fn lightwalletd_height(&self) -> Outcome<u32> {
+        let (info, latest) = join(
+            self.unary::<LightdInfo>(GET_LIGHTD_INFO, &Empty {}, "its description"),
+            self.unary::<BlockId>(GET_LATEST_BLOCK, &Empty {}, "a tip"),
+        )
+        .await;
+        // Regtest calls itself `test`. Block hashes tell those two apart.
+        let (name, is_main) = (info?.chain_name, self.keys().network() == Network::Main);
+        self.require_network(Server::Lightwalletd, &name, (name == "main") == is_main)?;
+        Ok(latest?.height.min(zcash_omr_protocol::MAX_HEIGHT.into()) as u32)
+    }
+
+    fn require_network(&self, server: Server, name: &str, is_ours: bool) -> Outcome<()> {
+        let (theirs, ours) = (text::excerpt(name, 20), self.keys().network());
+        let wrong = error!(
+            WrongNetwork,
+            "wrong network: the {server} is on {theirs}, and the wallet on {ours}"
+        );
+        if is_ours { Ok(()) } else { Err(wrong.into()) }
+    }
+
+    /// Notes that the balance is not final, because a server at `height` lacks blocks that `other` has.
+    fn behind(&self, server: Server, height: u32, ahead: u32, other: &str) -> Interrupt {
+        self.observe(Observation::Tip { is_reached: false });
+        let error = error!(
+            Stale,
+            "the {server} is stale: it is at height {height}, behind {other} at {ahead}. Try again later, or use another"
+        );
+        if ahead - height <= USUAL_LAG {
+            Interrupt::Unsettled(error)
+        } else {
+            Interrupt::Failed(error)
+        }
+    }
+
+    /// The detector's mark at the wallet's last block. A wallet that does not scan shows only the thousand
+    /// blocks that it is among.
+    pub(super) async fn own_mark(&self, chain: &Chain, height: u32) -> Outcome<Mark> {
+        if self.options.scan > 0 || chain.is_near_tip(height) {
+            return self.mark(chain, height).await;
+        }
+        let from = chain.round(height + 1) - 1;
+        let marks = self.marks(chain, from, chain.tip.height.min(from + ROUNDING)).await?;
+        Ok(marks[(height - from) as usize])
+    }
+
+    /// The hash of a block, on the word of every server that has it.
+    async fn block_hash(&self, chain: &Chain, height: u32) -> Outcome<BlockHash> {
+        if self.block_server() == Server::Detector || height < self.first_shielded_height() {
+            chain.require_start(height + 1)?;
+            return Ok(self.own_mark(chain, height).await?.hash);
+        }
+        if height + 1 < chain.start {
+            return Ok(self.tree_state(height).await?.hash);
+        }
+        let (mark, state) = join(self.own_mark(chain, height), self.tree_state(height)).await;
+        let (mark, state) = (mark?, state?);
+        if (mark.hash, mark.time) != (state.hash, state.time) {
+            return Err(self.mismatch(format_args!("block {height}")));
+        }
+        Ok(mark.hash)
+    }
+
+    /// Checks the wallet's last block against the chain, and finds the fork if it is gone.
+    pub(super) async fn join(&self, chain: &Chain) -> Outcome<()> {
+        let (coverage, tip) = (self.public().coverage.clone(), chain.tip.height);
+        if self.options.scan == 0 {
+            chain.require_start(
+                self.first_shielded_height().max(u32::from(coverage.detected_through()) + 1),
+            )?;
+        } else if self.block_server() == Server::Detector {
+            chain.require_start(
+                self.first_shielded_height().max(u32::from(coverage.scanned.height) + 1),
+            )?;
+        }
+
+        let known = coverage.hashes.iter().map(|(height, hash)| (u32::from(*height), *hash));
+        let known: Vec<_> = known.filter(|(height, _)| *height <= tip).collect();
+        let top = u32::from(coverage.top());
+        if let Some(&(height, hash)) = known.last()
+            && self.block_hash(chain, height).await? != hash
+        {
+            let fork = self.find_fork(chain, &known).await?;
+            self.observe(Observation::Fork(fork.into()));
+        } else if tip < top {
+            let is_new = coverage.top() < coverage.birthday;
+            let (ahead, other) =
+                if is_new { (top + 1, "the wallet's birthday") } else { (top, "the wallet") };
+            return Err(self.behind(chain.slowest, tip, ahead, other));
+        }
+        if u32::from(coverage.scanned.height) < tip {
+            self.observe(Observation::Tip { is_reached: false });
+        }
+        Ok(())
+    }
+
+    /// The highest of the `known` blocks that is on the chain, given that the last is not.
+    async fn find_fork(&self, chain: &Chain, known: &[(u32, BlockHash)]) -> Outcome<u32> {
+        // Those before `shared` are on the chain, and those from `gone` on are not.
+        let (mut shared, mut gone) = (0, known.len() - 1);
+        let mut stride = 1;
+        while shared < gone {
+            // Nearly every reorg is of one block, so the search starts at the top.
+            let place = gone.saturating_sub(stride).max(shared.midpoint(gone));
+            let (height, hash) = known[place];
+            if self.block_hash(chain, height).await? == hash {
+                shared = place + 1;
+            } else {
+                (gone, stride) = (place, 2 * stride);
+            }
+        }
+        let fork = shared.checked_sub(1).map(|place| known[place].0);
+        fork.ok_or_else(|| {
+            Interrupt::Failed(error!(
+                DifferentChain,
+                "the servers' chain shares none of the wallet's last {REORG_DEPTH} blocks, not even block {}: \
+                 check the servers, or rescan to leave the wallet's chain",
+                known[0].0
+            ))
+        })
+    }
+
+    /// Says whether the scan has reached a fresh tip, and fails if the tip is stale.
+    pub(super) fn conclude(&self, chain: &Chain) -> Outcome<()> {
+        let tip = &chain.tip;
+        let is_old = match self.options.now {
+            _ if self.keys().network() == Network::Regtest => false,
+            Some(now) => now.saturating_sub(tip.time.into()) > STALE_SECONDS,
+            None => chain.is_stale_by_detectors_clock,
+        };
+        let is_scanned = u32::from(self.public().coverage.scanned.height) == tip.height;
+        self.observe(Observation::Tip {
+            is_reached: is_scanned && !is_old && chain.lag <= USUAL_LAG,
+        });
+        if is_old {
+            return Err(Interrupt::Failed(error!(
+                Stale,
+                "the {} is stale: its last block, {}, is over {} minutes old. Its node may still be syncing, or \
+                 the clock is wrong",
+                chain.slowest,
+                tip.height,
+                STALE_SECONDS / 60
+            )));
+        }
+        if chain.lag > USUAL_LAG {
+            return Err(Interrupt::Unsettled(error!(
+                Stale,
+                "the {} is stale: it is at height {}, {} blocks behind the other server. Try again later, or use another",
+                chain.slowest,
+                tip.height,
+                chain.lag
+            )));
+        }
+        Ok(())
+    }
+}

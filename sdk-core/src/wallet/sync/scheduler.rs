@@ -1,0 +1,164 @@
+//! What lets a sync's tasks wait with no I/O, clock or threads of their own.
+//!
+//! A task is an `async fn`. It asks the [`Scheduler`] for a request to be sent or a job to be run, and
+//! awaits the result. The app takes those out as [`Step`]s, and the wallet polls the tasks again after
+//! each, so no waker is needed.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt,
+    pin::Pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use crate::{Request, Result, Save};
+
+/// What a wallet needs of the app next. See [`Wallet::poll`](crate::Wallet::poll).
+#[derive(Debug)]
+pub enum Step {
+    /// Send this, beside any others, and give the response to [`Wallet::receive`](crate::Wallet::receive).
+    Send(Request),
+    /// Run this, on any thread.
+    Run(Job),
+    /// Write this durably before polling again, or call [`Wallet::save_failed`](crate::Wallet::save_failed).
+    Save(Save),
+    /// The balance, the history and the events may have changed, and are saved. Tell the app's listeners,
+    /// but do not wait for them, or the next request would show the servers that there was news.
+    Show,
+    /// Nothing, until a response has come or a job has run.
+    Wait,
+    /// No sync is under way.
+    Done,
+}
+
+/// A little computing: milliseconds natively, and some tens of them in WebAssembly.
+pub struct Job(Box<dyn FnOnce() + Send + Sync>);
+
+impl Job {
+    /// Does the work, and leaves the result for the wallet's next poll.
+    pub fn run(self) {
+        self.0();
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Job(..)")
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A result that is on its way. The work is asked for at once, whether or not this is awaited yet.
+pub(super) struct Promise<T>(Arc<Mutex<Option<T>>>);
+
+impl<T> Promise<T> {
+    /// The promise, and the end by which it is kept.
+    fn pair() -> (Self, Self) {
+        let slot = Arc::default();
+        (Self(Arc::clone(&slot)), Self(slot))
+    }
+
+    fn keep(self, value: T) {
+        *lock(&self.0) = Some(value);
+    }
+}
+
+impl<T> Future for Promise<T> {
+    type Output = T;
+
+    fn poll(self: Pin<&mut Self>, _: &mut Context) -> Poll<T> {
+        lock(&self.0).take().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+/// Each promise's result, in order.
+pub(super) async fn all<T>(promises: impl IntoIterator<Item = Promise<T>>) -> Vec<T> {
+    let mut results = Vec::new();
+    for promise in Vec::from_iter(promises) {
+        results.push(promise.await);
+    }
+    results
+}
+
+/// A response that there is no use in asking for again.
+pub(super) struct Response {
+    pub(super) status: u16,
+    pub(super) body: Vec<u8>,
+    /// What [`Request::check`] made of it.
+    pub(super) verdict: Result<()>,
+}
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    /// Requests, saves and news, which go before any job.
+    steps: VecDeque<Step>,
+    jobs: VecDeque<Job>,
+    /// Each request that has no response yet, without its body, and that body's size.
+    unanswered: BTreeMap<u64, (Request, usize, Promise<Response>)>,
+    last_id: u64,
+    delay: Duration,
+    pub(super) bytes_sent: u64,
+    pub(super) bytes_received: u64,
+}
+
+impl Scheduler {
+    pub(super) fn send(&mut self, mut request: Request) -> Promise<Response> {
+        self.last_id += 1;
+        (request.id, request.delay) = (self.last_id, std::mem::take(&mut self.delay));
+        let ((promise, keeper), body) = (Promise::pair(), std::mem::take(&mut request.body));
+        self.unanswered.insert(request.id, (request.clone(), body.len(), keeper));
+        self.steps.push_back(Step::Send(Request { body, ..request }));
+        promise
+    }
+
+    pub(super) fn delay_next_request(&mut self, delay: Duration) {
+        self.delay = delay;
+    }
+
+    pub(super) fn run<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce() -> T + Send + Sync + 'static,
+    ) -> Promise<T> {
+        let (promise, keeper) = Promise::pair();
+        self.jobs.push_back(Job(Box::new(move || keeper.keep(work()))));
+        promise
+    }
+
+    pub(crate) fn push(&mut self, step: Step) {
+        self.steps.push_back(step);
+    }
+
+    pub(crate) fn take_steps(&mut self) -> VecDeque<Step> {
+        std::mem::take(&mut self.steps)
+    }
+
+    pub(crate) fn next_job(&mut self) -> Option<Job> {
+        self.jobs.pop_front()
+    }
+
+    /// Hands a response to its task. A transient failure leaves the request standing.
+    pub(crate) fn receive(&mut self, id: u64, status: u16, body: &[u8]) -> Result<()> {
+        let Some((request, sent, _)) = self.unanswered.get(&id) else { return Ok(()) };
+        self.bytes_sent += *sent as u64;
+        self.bytes_received += body.len() as u64;
+        let verdict = request.check(status, body);
+        if verdict.as_ref().is_err_and(|error| error.is_transient()) {
+            return verdict;
+        }
+        let (.., keeper) = self.unanswered.remove(&id).expect("it was just found");
+        keeper.keep(Response { status, body: body.to_vec(), verdict });
+        Ok(())
+    }
+
+    /// Forgets every request and job.
+    pub(crate) fn abandon(&mut self) {
+        self.unanswered.clear();
+        self.jobs.clear();
+        self.delay = Duration::ZERO;
+    }
+}
