@@ -27,32 +27,50 @@ const commands = {
     for (const { height, amount, memo } of sync.payments) {
       console.log(`height ${height}  ${amount / 1e8} ZEC  ${JSON.stringify(memo)}`);
     }
-    console.log(`Detected through height ${sync.detected_through}.`);
+    console.log(
+      sync.scanned_through === null
+        ? `Payments with clues are detected through height ${sync.detected_through}.`
+        : `Scanned through height ${sync.scanned_through}.`,
+    );
     const found = sync.payments.flatMap(({ amount, memo }) => [String(amount), memo]);
     if (!isDeepStrictEqual(found, expected)) fail("these are not the payments that were sent");
   },
 
-  /** Prints what a sync cost, beside trial decryption. */
-  costs(syncFile, trialFile, syntheticRows) {
-    const [sync, trial] = [read(syncFile), read(trialFile)];
+  /** Prints a sync's balance, which must be final, spendable and of the given zatoshis. */
+  balance(syncFile, zatoshis) {
+    const { total, spendable, is_final } = read(syncFile).balance;
+    if (!is_final || total !== Number(zatoshis) || spendable !== total) {
+      fail(`the balance is ${total}, of which ${spendable} is spendable; final: ${is_final}`);
+    }
+    console.log(`The shielded balance is ${total / 1e8} ZEC. It is final, and can be spent.`);
+  },
+
+  /** Prints what a digest and a whole sync cost, beside trial decryption. */
+  costs(digestFile, syncFile, trialFile, syntheticRows) {
+    const [digest, sync, trial] = [digestFile, syncFile, trialFile].map(read);
     console.log(
       `${count(trial.actions)} actions, of which ${count(syntheticRows)} are synthetic.\n`,
     );
+    const ours = (cell) => [digest, sync].map(cell);
     const table = [
-      ["", "Oblivious sync", "Trial decryption"],
-      ["Payments found", sync.payments.length, trial.notes],
-      ["Downloaded", megabytes(sync.download_bytes), megabytes(trial.download_bytes)],
-      ["Uploaded", megabytes(sync.upload_bytes), "-"],
-      ["Wallet CPU time", seconds(sync.cpu_s), seconds(trial.cpu_s)],
-      ["Time with the detector's", seconds(sync.elapsed_s), "-"],
+      ["", "Digest alone", "Default sync", "Trial decryption"],
+      ["Payments found", ...ours((run) => run.payments.length), trial.notes],
+      ["Memos", ...ours((run) => run.payments.filter((each) => each.has_details).length), 0],
+      ["Final balance", ...ours((run) => (run.balance.is_final ? "yes" : "no")), "no"],
+      ["Downloaded", ...[digest, sync, trial].map((run) => megabytes(run.download_bytes))],
+      ["Uploaded", ...ours((run) => megabytes(run.upload_bytes)), "-"],
+      ["Wallet CPU time", ...[digest, sync, trial].map((run) => seconds(run.cpu_s))],
+      ["Time with the detector's", ...ours((run) => seconds(run.elapsed_s)), "-"],
     ];
     for (const [name, ...cells] of table) {
       console.log(name.padEnd(24) + cells.map((cell) => String(cell).padStart(18)).join(""));
     }
-    console.log(
-      "\nTrial decryption is counted at 148 bytes an action. It yields no memos: for those, a" +
-        "\nlight wallet asks for its transactions by id, which tells the server whose they are.",
-    );
+    console.log(`
+Saved: the wait for payments with clues, which the digest lists before a long scan starts. And
+memos come privately, where a light wallet asks for its transactions by id.
+Not saved: bytes and CPU time. Other wallets attach no clue, so a right balance needs the scan,
+which reads every compact block as a light wallet does.
+Trial decryption is a floor: one key, 148 bytes an action, and no spends, witnesses or memos.`);
     if (trial.notes !== sync.payments.length) fail("the two methods found different payments");
   },
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole job on the demo chain: two proved payments, found obliviously among synthetic rows.
+# The whole job on the demo chain: three proved payments, one with no clue, found among synthetic rows.
 # DEMO_ROWS sets the number of synthetic rows.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -31,6 +31,12 @@ pay() {
   echo "The chain verified its proof and signatures, and mined it at height $TIP."
 }
 
+# The first argument names a state file.
+recipient_sync() {
+  wallet sync --seed-file "$WORK/recipient.seed" --network regtest --birthday 1 \
+    --state-file "$WORK/$1.state" --detector "$DETECTOR" "${@:2}"
+}
+
 for name in sender recipient; do
   od -An -N32 -tx1 /dev/urandom >"$WORK/$name.seed"
 done
@@ -56,22 +62,25 @@ pay shielded 1.25 "Thanks for lunch"
 step "The sender pays again, with the clue in an OP_RETURN output"
 pay op-return 0.5 "And for the coffee"
 
+step "The sender pays a third time with no clue, as any other wallet would"
+pay none 0.25 "No clue this time"
+
 step "The chain grows, and the detector indexes it"
 mine_synthetic $((ROWS - ROWS / 2))
 wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
 echo "The detector is at height $TIP."
 
-step "The recipient syncs by digest and private fetch"
-wallet sync --json --seed-file "$WORK/recipient.seed" --network regtest --birthday 1 \
-  --state-file "$WORK/recipient.state" --detector "$DETECTOR" --download-threshold 0 \
-  --spend-rounds 0 >"$WORK/sync.json"
-node scripts/demo-report.mjs payments "$WORK/sync.json" \
-  125000000 "Thanks for lunch" 50000000 "And for the coffee"
+CLUED=(125000000 "Thanks for lunch" 50000000 "And for the coffee")
 
-step "The same range by trial decryption, as light wallets do it today"
+step "The digest alone (--scan=0), which is what a long sync shows first"
+recipient_sync digest --json --scan=0 >"$WORK/digest.json"
+node scripts/demo-report.mjs payments "$WORK/digest.json" "${CLUED[@]}"
+
+step "The recipient syncs from nothing with default settings: the digest, and then the scan"
+recipient_sync recipient --json >"$WORK/sync.json"
+node scripts/demo-report.mjs payments "$WORK/sync.json" "${CLUED[@]}" 25000000 "No clue this time"
+node scripts/demo-report.mjs balance "$WORK/sync.json" 200000000
+
+step "What each cost, beside bare trial decryption of the same range"
 chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
-node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/trial.json" "$ROWS"
-
-step "The recipient looks up, as privately, whether the notes are spent, and their witnesses"
-wallet sync --seed-file "$WORK/recipient.seed" --network regtest \
-  --state-file "$WORK/recipient.state" --detector "$DETECTOR" | tail -n 3
+node scripts/demo-report.mjs costs "$WORK/digest.json" "$WORK/sync.json" "$WORK/trial.json" "$ROWS"

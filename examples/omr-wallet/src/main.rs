@@ -35,7 +35,7 @@ enum Command {
     Qr(qr::Args),
     /// Pay an address or a payment URI through a Zebra node, with clues
     Send(send::Args),
-    /// Ask a detector for this wallet's payments, and print its history and balance
+    /// Find this wallet's payments, and print its history and shielded balance
     Sync(sync::Args),
     /// Keep named values on a detector that learns neither them nor which is used
     #[command(subcommand)]

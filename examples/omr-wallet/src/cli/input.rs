@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
-use omr_wallet::{detector::Detector, secrets};
 use zcash_omr::{Keys, Network, PaymentRequest};
+use zcash_omr_net::Options;
+use zcash_omr_send::secrets;
 
 /// Well over the SDK's own limit on text, even in UTF-16, so that the SDK's error is the one seen.
 const MAX_STDIN_BYTES: u64 = 1 << 20;
@@ -51,7 +52,7 @@ impl KeySource {
 pub struct Connection {
     /// The detector's URL
     #[arg(long, value_name = "URL")]
-    detector: String,
+    pub detector: String,
     /// A file with the token that the detector asks for before it gives the constant digest or a vault
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -65,10 +66,12 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(&self) -> Result<Detector> {
-        let timeout = Duration::from_secs(self.timeout.into());
-        let token = self.token_file.as_deref().map(secrets::read_token).transpose()?;
-        Ok(Detector::new(&self.detector, timeout, self.retries)?.with_token(token))
+    pub fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        options.token = self.token_file.as_deref().map(secrets::read_token).transpose()?;
+        options.timeout = Duration::from_secs(self.timeout.into());
+        options.retries = self.retries;
+        Ok(options)
     }
 }
 

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow, ensure};
 use clap::ValueEnum;
-use omr_wallet::node::{Node, RpcError};
-use omr_wallet::plan::{Order, Plan};
-use omr_wallet::secrets::{self, SpendingKeys};
-use omr_wallet::{notes::Funds, prove::prove_and_sign};
 use orchard::keys::FullViewingKey;
 use serde::Serialize;
-use zcash_omr::{AttachOptions, Carrier, Keys, Memo, RequestedPayment};
+use zcash_omr::{AttachOptions, Balance, Carrier, Keys, Memo, RequestedPayment};
+use zcash_omr_send::node::{Node, RpcError};
+use zcash_omr_send::plan::{Order, Plan, Shortfall};
+use zcash_omr_send::secrets::{self, SpendingKeys};
+use zcash_omr_send::{notes::Funds, prove::prove_and_sign};
 use zcash_protocol::value::MAX_MONEY;
 
 use super::{input::RequestText, syncing::Syncing, terminal};
@@ -86,14 +86,14 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let keys = SpendingKeys::new(&seed, consensus, args.account)?;
     let fvk = FullViewingKey::from(&keys.orchard);
 
-    let (wallet, _lock, _) =
-        args.syncing.run(Keys::from_seed(&seed, consensus.network(), args.account)?)?;
-    let funds = Funds::of(&wallet, &keys.sapling.to_diversifiable_full_viewing_key(), &node)?;
-    let plan = Plan::new(&order, funds).map_err(|error| match wallet.balance() {
-        Some(balance) if balance.pending_notes > 0 => {
-            anyhow!("{error:#} ({} notes are pending: try --look-up)", balance.pending_notes)
+    let synced = args.syncing.run(Keys::from_seed(&seed, consensus.network(), args.account)?)?;
+    let wallet = &synced.wallet;
+    let funds = Funds::of(wallet, &keys.sapling.to_diversifiable_full_viewing_key(), &node)?;
+    let plan = Plan::new(&order, funds).map_err(|error| {
+        match (error.downcast_ref::<Shortfall>(), wallet.balance()) {
+            (Some(shortfall), Some(balance)) => explain_shortfall(shortfall, &balance),
+            _ => error,
         }
-        _ => error,
     })?;
     let pczt = plan.to_pczt(&fvk)?;
 
@@ -177,7 +177,7 @@ impl Report {
             clues += &format!(" With a decoy: {}.", self.decoys);
         }
         if self.clues < payments {
-            clues += " A detector does not find a payment without a clue.";
+            clues += " Only a scan finds a payment without a clue.";
         }
         terminal::line(clues)?;
         terminal::line(match self.relayed_by_default {
@@ -189,6 +189,28 @@ impl Report {
         })?;
         Ok(())
     }
+}
+
+/// Says where the funds that the user counted on may be.
+fn explain_shortfall(shortfall: &Shortfall, balance: &Balance) -> Error {
+    let mut reasons = Vec::new();
+    if balance.orchard > 0 {
+        let orchard = terminal::zec(balance.orchard);
+        reasons.push(format!("{orchard} is in the Orchard pool, which `send` cannot spend"));
+    }
+    if balance.pending_notes > 0 {
+        reasons.push(format!("{} notes cannot be spent yet", balance.pending_notes));
+    }
+    if !balance.is_final {
+        reasons.push("the scan has not reached the tip, so raise or drop --scan".into());
+    }
+    if reasons.is_empty() && matches!(shortfall, Shortfall::NoNotes) {
+        reasons.push("check the seed, the account and the birthday".into());
+    }
+    if reasons.is_empty() {
+        return anyhow!("{shortfall}");
+    }
+    anyhow!("{shortfall}: {}", reasons.join("; "))
 }
 
 /// Says what a failed broadcast means. Zebra's own words for a long OP_RETURN do not name it.

@@ -60,7 +60,7 @@ pub fn zec(zatoshis: u64) -> String {
 
 /// A progress bar on standard error. It shows only in a terminal, and clears itself when dropped.
 pub fn progress_bar(message: &'static str) -> ProgressBar {
-    styled("{spinner} {msg} [{wide_bar}] {pos}/{len} {elapsed}", message)
+    styled("{spinner} {msg} [{wide_bar}] {pos}/{len} {elapsed} {prefix}", message)
 }
 
 /// Like [`progress_bar`], for work of unknown length.

@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use omr_wallet::secrets;
 use rand::rngs::ThreadRng;
 use serde_json::json;
 use zcash_omr::Network;
 use zcash_omr::vault::{Vault, VaultOptions};
+use zcash_omr_net::Detector;
+use zcash_omr_send::secrets;
 use zeroize::Zeroizing;
 
 use super::{input::Connection, terminal};
@@ -70,8 +71,9 @@ impl Place {
         let seed = secrets::read_seed(&self.seed_file)?;
         let mut vault = Vault::new(&seed, self.network, self.account, options)?;
         start(&mut vault, &mut rand::rng())?;
+        let detector = Detector::open(&self.connection.detector, &self.connection.options()?)?;
         let bar = terminal::progress_bar("opening");
-        self.connection.open()?.finish(&mut vault, |progress| {
+        detector.run_vault(&mut vault, |progress| {
             bar.set_message(progress.phase.as_str());
             bar.set_length(progress.total as u64);
             bar.set_position(progress.done as u64);

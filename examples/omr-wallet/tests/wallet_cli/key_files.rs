@@ -1,7 +1,7 @@
 //! `address`, and the seed and key files that people bring to it.
 
-use omr_wallet::consensus::Consensus;
 use zcash_keys::keys::UnifiedSpendingKey;
+use zcash_omr_send::consensus::Consensus;
 
 use crate::support::{Folder, SEED, address, assert_refused, printed, utf16};
 

@@ -1,10 +1,10 @@
 //! `send`, with real proofs that the demo chain verifies.
 
-use demo_chain::DemoChain;
-use omr_wallet::{consensus::Consensus, secrets::SpendingKeys};
+use demo_chain::{DemoChain, unproved};
 use orchard::keys::{FullViewingKey, Scope};
 use serde_json::{Value, json};
 use zcash_address::unified::{self, Container, Encoding, MetadataItem, Revision, Uitem};
+use zcash_omr_send::{consensus::Consensus, secrets::SpendingKeys};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
 use crate::servers::Detector;
@@ -13,6 +13,11 @@ use crate::support::{
 };
 
 const SENDER_SEED: [u8; 32] = [9; 32];
+
+fn own_address() -> orchard::Address {
+    let key = SpendingKeys::new(&SENDER_SEED, Consensus::REGTEST, 0).unwrap().orchard;
+    FullViewingKey::from(&key).address_at(0u32, Scope::External)
+}
 
 struct Sender {
     chain: DemoChain,
@@ -25,9 +30,8 @@ struct Sender {
 impl Sender {
     fn with_notes(values: &[u64]) -> Self {
         let chain = DemoChain::new();
-        let key = SpendingKeys::new(&SENDER_SEED, Consensus::REGTEST, 0).unwrap().orchard;
         for &value in values {
-            chain.fund(FullViewingKey::from(&key).address_at(0u32, Scope::External), value);
+            chain.fund(own_address(), value);
         }
         let folder = Folder::new();
         Self {
@@ -104,6 +108,21 @@ fn a_whole_balance_is_sent_with_no_change() {
     let sent = json(&sender.send(&[&address(&[]), "--amount", "0.001"]));
     assert_eq!(sender.mine(&sent).ironwood_bundle().unwrap().actions().len(), 3);
     assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "no unspent");
+}
+
+#[test]
+fn orchard_notes_are_passed_over_and_named_when_funds_fall_short() {
+    let sender = Sender::with_notes(&[]);
+    sender.chain.mine(vec![unproved::orchard_gift(own_address(), 300_000_000)]);
+    sender.detector.catch_up(&sender.chain);
+    let send = |amount| sender.send(&[TRANSPARENT, "--amount", amount, "--dry-run"]);
+    assert_refused(&send("1"), "3 ZEC is in the Orchard pool");
+
+    sender.chain.fund(own_address(), 50_000_000);
+    sender.detector.catch_up(&sender.chain);
+    assert_eq!(json(&send("0.1"))["amount"], 10_000_000);
+    let error = assert_refused(&send("1"), "holds 50000000 zatoshis");
+    assert!(error.contains("3 ZEC is in the Orchard pool"), "{error}");
 }
 
 #[test]

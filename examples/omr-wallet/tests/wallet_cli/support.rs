@@ -12,9 +12,18 @@ use zcash_protocol::consensus::NetworkType::Regtest;
 pub const SEED: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
 pub const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
+/// The binary, with none of this machine's proxy settings.
+pub fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_omr-wallet"));
+    for name in ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] {
+        command.env_remove(name).env_remove(name.to_lowercase());
+    }
+    command.args(arguments);
+    command
+}
+
 pub fn run(arguments: &[&str], input: &[u8]) -> Output {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_omr-wallet"))
-        .args(arguments)
+    let mut child = command(arguments)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -68,6 +77,31 @@ impl Folder {
         std::fs::write(self.path(name), contents).unwrap();
         self.path(name)
     }
+}
+
+/// The files of one wallet. Its state has a folder to itself.
+pub struct Files {
+    pub seed: String,
+    pub state: String,
+    pub folder: Folder,
+}
+
+impl Files {
+    pub fn new() -> Self {
+        let folder = Folder::new();
+        Self { seed: folder.write("seed", SEED), state: folder.path("new/state"), folder }
+    }
+
+    pub fn sync<'a>(&'a self, url: &'a str, options: &[&'a str]) -> Vec<&'a str> {
+        let files = ["--seed-file", &self.seed, "--state-file", &self.state];
+        [&["sync", "--network", "regtest", "--detector", url], &files[..], options].concat()
+    }
+}
+
+/// The `kind` of each event in a report, and its payment's amount.
+pub fn events(report: &Value) -> Value {
+    let events = report["events"].as_array().unwrap().iter();
+    events.map(|event| serde_json::json!([event["kind"], event["payment"]["amount"]])).collect()
 }
 
 /// A regtest address of [`SEED`].

@@ -1,43 +1,16 @@
-//! `sync`: what it reports from a real detector, its state file, and servers that fail.
+//! `sync`: what it reports from a real detector, and from one that fails.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::thread;
 
-use demo_chain::{DemoChain, unproved};
-use omr_wallet::state_file::StateFile;
+use demo_chain::DemoChain;
 use serde_json::{Value, json};
-use zcash_omr::{AttachOptions, Carrier, attach_clues};
 
-use crate::servers::Detector;
-use crate::support::{Folder, SEED, address, assert_refused, json, printed};
+use crate::servers::{Detector, answer, listen, pay, pay_without_clue};
+use crate::support::{Files, address, assert_refused, events, json, printed, sapling_address};
 
-/// The files of one wallet.
-struct Files {
-    seed: String,
-    state: String,
-    folder: Folder,
-}
-
-impl Files {
-    fn new() -> Self {
-        let folder = Folder::new();
-        Self { seed: folder.write("seed", SEED), state: folder.path("new/state"), folder }
-    }
-
-    fn sync<'a>(&'a self, url: &'a str, options: &[&'a str]) -> Vec<&'a str> {
-        let files = ["--seed-file", &self.seed, "--state-file", &self.state];
-        [&["sync", "--network", "regtest", "--detector", url], &files[..], options].concat()
-    }
-}
-
-/// Mines a block that pays the wallet, with a clue.
-fn pay(chain: &DemoChain, zatoshis: u64, memo: &str) {
-    let address = address(&[]);
-    let pczt = unproved::payment_pczt(&[(&address, zatoshis, memo)], 3, 15_000);
-    let options = AttachOptions::new(Carrier::Shielded);
-    let pczt = attach_clues(&pczt, &[address.parse().unwrap()], &options).unwrap();
-    chain.mine(vec![unproved::transaction(&pczt)]);
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "not all of {parts:?} are in:\n{text}");
 }
 
 #[test]
@@ -49,36 +22,52 @@ fn a_payment_is_new_once_and_its_memo_stays_text() {
 
     let first =
         printed(&files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]));
-    for part in [
-        "new     height 2  1.5 ZEC",
-        r"memo: hi\n\u{1b}[2J\u{202e}",
-        "detected through height 2",
-        "Balance: 1.5 ZEC.",
-        "need --scan",
-    ] {
-        assert!(first.contains(part), "{first}");
-    }
+    assert_has(&first, &["new     height 2  1.5 ZEC", r"memo: hi\n\u{1b}[2J\u{202e}"]);
+    assert_has(&first, &["shielded balance: 1.5 ZEC.", "Scanned through height 2."]);
     let second = printed(&files.sync(&detector.url, &[]));
     assert!(second.starts_with("        height 2  1.5 ZEC"), "{second}");
     assert_refused(&files.sync(&detector.url, &["--birthday", "2"]), "birthday is 1");
 }
 
 #[test]
-fn a_scan_adds_the_payments_without_clues() {
+fn default_options_find_payments_without_clues_in_each_pool() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    pay_without_clue(&chain, &address(&[]), 100_000_000, "no clue");
+    pay_without_clue(&chain, &sapling_address(), 20_000_000, "");
+    chain.mine_synthetic(1_700);
+    let detector = Detector::new(&chain, 1);
+
+    let report = json(&files.sync(&detector.url, &["--birthday", "1", "--threads", "1"]));
+    let balance = json!({
+        "total": 120_000_000, "sapling": 20_000_000, "orchard": 0, "ironwood": 100_000_000,
+        "spendable": 120_000_000, "pending_notes": 0, "is_final": true,
+    });
+    assert_eq!(report["balance"], balance);
+    let known = ["memo", "has_details", "is_scanned"].map(|name| &report["payments"][0][name]);
+    assert_eq!(json!(known), json!(["no clue", true, true]));
+    let text = printed(&files.sync(&detector.url, &[]));
+    assert_has(&text, &["1.2 ZEC (0.2 ZEC in Sapling, 1 ZEC in Ironwood)."]);
+    assert!(!text.contains("memo unknown"), "{text}");
+    assert_refused(&files.sync(&detector.url, &["--threads", "0"]), "--threads");
+}
+
+#[test]
+fn a_scan_limit_of_0_leaves_only_the_digest() {
     let (chain, files) = (DemoChain::new(), Files::new());
     pay(&chain, 1, "");
-    chain.mine(vec![unproved::transaction(&unproved::payment_pczt(
-        &[(&address(&[]), 2, "")],
-        2,
-        10_000,
-    ))]);
+    pay_without_clue(&chain, &address(&[]), 2, "");
     let detector = Detector::new(&chain, 1);
-    let sync = files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]);
-    let state = |report: Value| {
-        json!([report["balance"]["total"], report["detected_through"], report["scanned_through"]])
-    };
-    assert_eq!(state(json(&sync)), json!([1, 2, null]));
-    assert_eq!(state(json(&[&sync[..], &["--scan"]].concat())), json!([3, 2, 2]));
+    let sync = |scan| files.sync(&detector.url, &["--birthday", "1", scan]);
+    let heights = |report: &Value| json!([report["detected_through"], report["scanned_through"]]);
+
+    let digest = json(&sync("--scan=0"));
+    assert_eq!((heights(&digest), events(&digest)), (json!([2, null]), json!([["payment", 1]])));
+    assert_eq!(digest["payments"][0]["is_scanned"], false);
+    assert_has(&printed(&sync("--scan=0")), &["(not scanned)", "not final", "need a scan"]);
+
+    let scanned = json(&sync("--scan"));
+    assert_eq!((heights(&scanned), events(&scanned)), (json!([2, 2]), json!([["payment", 2]])));
+    assert_eq!(scanned["balance"]["total"], 3);
 }
 
 #[test]
@@ -86,15 +75,49 @@ fn rows_beyond_the_batch_wait_for_recover() {
     let (chain, files) = (DemoChain::new(), Files::new());
     (1..=3).for_each(|zatoshis| pay(&chain, zatoshis, ""));
     let detector = Detector::new(&chain, 1);
-    let sync = files
-        .sync(&detector.url, &["--birthday", "1", "--download-threshold", "0", "--batch", "2"]);
+    let sync = files.sync(&detector.url, &["--birthday", "1", "--scan=0", "--batch", "2"]);
     let found = |report: &Value| report["payments"].as_array().unwrap().len();
 
     let first = json(&sync);
     assert_eq!((found(&first), &first["gaps"][0]["pending_rows"]), (2, &json!(1)));
-    assert!(printed(&sync).contains("--recover"));
+    assert_has(&printed(&sync), &["may hold more payments", "--recover"]);
     let recovered = json(&[&sync[..], &["--recover"]].concat());
     assert_eq!((found(&recovered), &recovered["gaps"]), (3, &json!([])));
+}
+
+#[test]
+fn a_rescan_finds_what_came_before_the_birthday_and_repeats_no_event() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    chain.mine_empty(2);
+    pay(&chain, 1, "early");
+    pay(&chain, 2, "late");
+    let detector = Detector::new(&chain, 3);
+    let sync = |options| files.sync(&detector.url, options);
+    assert_eq!(events(&json(&sync(&["--birthday", "4"]))), json!([["payment", 2]]));
+
+    let saved = std::fs::read(&files.state).unwrap();
+    assert_refused(&sync(&["--rescan", "2"]), "starts at 3");
+    assert_eq!(std::fs::read(&files.state).unwrap(), saved);
+
+    let report = json(&sync(&["--rescan", "3"]));
+    assert_eq!(
+        (events(&report), &report["balance"]["total"]),
+        (json!([["payment", 1]]), &json!(3))
+    );
+}
+
+#[test]
+fn another_chain_erases_nothing_until_a_rescan() {
+    let (ours, other, files) = (DemoChain::new(), DemoChain::new(), Files::new());
+    pay(&ours, 5, "");
+    other.mine_empty(3);
+    let (ours, other) = (Detector::new(&ours, 1), Detector::new(&other, 1));
+    let total = |url, options| json(&files.sync(url, options))["balance"]["total"].clone();
+    assert_eq!(total(&ours.url, &["--birthday", "1"]), 5);
+    assert_refused(&files.sync(&other.url, &[]), "rescan");
+    let report = json(&files.sync(&ours.url, &[]));
+    assert_eq!((events(&report), &report["balance"]["total"]), (json!([]), &json!(5)));
+    assert_eq!(total(&other.url, &["--rescan", "1"]), 0);
 }
 
 #[test]
@@ -105,25 +128,9 @@ fn a_birthday_before_the_detectors_start_can_be_put_right() {
     let detector = Detector::new(&chain, 3);
     assert_refused(&files.sync(&detector.url, &["--birthday", "2"]), "starts at 3");
     let report = json(&files.sync(&detector.url, &["--birthday", "3"]));
-    assert_eq!((&report["payments"][0]["amount"], &report["upload_bytes"]), (&json!(7), &json!(0)));
-}
-
-fn listen() -> (TcpListener, String) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    (listener, url)
-}
-
-/// Answers one request with each status in turn, and returns the request lines.
-fn answer(listener: &TcpListener, statuses: &[u16]) -> Vec<String> {
-    let answer = |status| {
-        let (mut stream, _) = listener.accept().unwrap();
-        let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-        let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-        write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\n\r\n<html>").unwrap();
-        head[0].clone()
-    };
-    statuses.iter().map(answer).collect()
+    assert_eq!(report["payments"][0]["amount"], 7);
+    // A short range is downloaded, so no key or query goes up.
+    assert!(report["upload_bytes"].as_u64().unwrap() < 100);
 }
 
 #[test]
@@ -140,24 +147,4 @@ fn a_silent_detector_times_out() {
     let (files, (_listener, url)) = (Files::new(), listen());
     let options = ["--birthday", "1", "--timeout", "1", "--retries", "0"];
     assert_refused(&files.sync(&url, &options), "timeout");
-}
-
-#[test]
-fn a_state_file_that_is_locked_foreign_or_damaged_is_left_alone() {
-    let (files, (_listener, url)) = (Files::new(), listen());
-    assert_refused(&files.sync(&url, &[]), "--birthday");
-    assert_refused(&files.sync("detector.invalid", &[]), "http://");
-    let options = ["--birthday", "1", "--timeout", "1", "--retries", "0"];
-    assert_refused(&files.sync(&url, &options), "no answer");
-    let saved = std::fs::read(&files.state).unwrap();
-
-    assert_refused(&files.sync(&url, &["--account", "1"]), "cannot open");
-    let lock = StateFile::lock(files.state.as_ref()).unwrap();
-    assert_refused(&files.sync(&url, &[]), "another sync");
-    assert_eq!(lock.load().unwrap().unwrap(), saved);
-
-    let cut = &saved[..saved.len() - 1];
-    let damaged = Files { state: files.folder.write("damaged", cut), ..files };
-    assert_refused(&damaged.sync(&url, &options), "cannot open");
-    assert_eq!(std::fs::read(&damaged.state).unwrap(), cut);
 }

@@ -1,0 +1,135 @@
+//! What `sync` reports, in the shape of its JSON.
+
+use serde::Serialize;
+use zcash_omr::{Balance, EventKind, Gap, HistoryEntry, Payment};
+
+#[derive(Serialize)]
+pub struct Report {
+    /// All that the wallet has found, in this sync or before.
+    pub payments: Vec<PaymentReport>,
+    /// Absent with an incoming viewing key.
+    pub balance: Option<BalanceReport>,
+    pub history: Vec<HistoryReport>,
+    pub detected_through: Option<u32>,
+    pub scanned_through: Option<u32>,
+    pub gaps: Vec<GapReport>,
+    /// What has happened since the last report.
+    pub events: Vec<EventReport>,
+    pub requests: u64,
+    pub upload_bytes: u64,
+    pub download_bytes: u64,
+    pub cpu_s: f64,
+    pub elapsed_s: f64,
+}
+
+#[derive(Serialize)]
+pub struct PaymentReport {
+    pub pool: &'static str,
+    pub height: u32,
+    pub txid: String,
+    pub index: u32,
+    pub position: u64,
+    pub address_index: u128,
+    pub amount: u64,
+    pub memo: Option<String>,
+    /// If not, the memo is unknown.
+    pub has_details: bool,
+    /// If not, the payment is on the detector's word.
+    pub is_scanned: bool,
+}
+
+#[derive(Serialize)]
+pub struct BalanceReport {
+    pub total: u64,
+    pub sapling: u64,
+    pub orchard: u64,
+    pub ironwood: u64,
+    pub spendable: u64,
+    pub pending_notes: usize,
+    pub is_final: bool,
+}
+
+#[derive(Serialize)]
+pub struct HistoryReport {
+    pub height: u32,
+    pub txid: Option<String>,
+    pub received: u64,
+    pub change: u64,
+    pub spent: u64,
+    pub is_pending: bool,
+}
+
+#[derive(Serialize)]
+pub struct GapReport {
+    pub from_height: u32,
+    pub to_height: u32,
+    pub pending_rows: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum EventReport {
+    Payment { payment: PaymentReport },
+    Note { payment: PaymentReport },
+    Reorg { height: u32, dropped: Vec<PaymentReport> },
+    Overflow { gap: GapReport },
+    Damage { gap: GapReport },
+}
+
+impl From<Balance> for BalanceReport {
+    fn from(balance: Balance) -> Self {
+        let Balance {
+            total, sapling, orchard, ironwood, spendable, pending_notes, is_final, ..
+        } = balance;
+        Self { total, sapling, orchard, ironwood, spendable, pending_notes, is_final }
+    }
+}
+
+impl From<HistoryEntry> for HistoryReport {
+    fn from(entry: HistoryEntry) -> Self {
+        let HistoryEntry { height, txid, received, change, spent, is_pending, .. } = entry;
+        Self { height, txid, received, change, spent, is_pending }
+    }
+}
+
+impl From<&Payment> for PaymentReport {
+    fn from(payment: &Payment) -> Self {
+        Self {
+            pool: payment.pool().as_str(),
+            height: payment.height(),
+            txid: payment.txid(),
+            index: payment.index(),
+            position: payment.position(),
+            address_index: payment.address_index(),
+            amount: payment.amount(),
+            memo: payment.memo().text().map(str::to_owned),
+            has_details: payment.has_details(),
+            is_scanned: payment.is_scanned(),
+        }
+    }
+}
+
+impl From<&Gap> for GapReport {
+    fn from(gap: &Gap) -> Self {
+        Self {
+            from_height: gap.from_height,
+            to_height: gap.to_height,
+            pending_rows: gap.pending_rows,
+        }
+    }
+}
+
+impl EventReport {
+    pub fn of(kind: &EventKind) -> Option<Self> {
+        Some(match kind {
+            EventKind::Payment(payment) => Self::Payment { payment: payment.into() },
+            EventKind::Note(payment) => Self::Note { payment: payment.into() },
+            EventKind::Reorg { height, dropped } => {
+                Self::Reorg { height: *height, dropped: dropped.iter().map(Into::into).collect() }
+            }
+            EventKind::Overflow(gap) => Self::Overflow { gap: gap.into() },
+            EventKind::Damage(gap) => Self::Damage { gap: gap.into() },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Opens connections: directly or through a proxy, and then with TLS if the URL says so.
+
+use std::env;
+use std::net::IpAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use hyper::Uri;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper_util::rt::TokioIo;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use rustls::{ClientConfig, RootCertStore};
+use tokio::net::TcpStream;
+use tower_service::Service;
+use zcash_omr::Server;
+
+use crate::error::Cause;
+use crate::{Error, Options, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const PROXY_VARIABLES: [&str; 6] =
+    ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+const SOCKS_PORT: u16 = 1080;
+
+pub(crate) type Connector = HttpsConnector<Route>;
+
+/// Connects to the server at `url`, and offers it the version of HTTP that it is spoken to in.
+pub(crate) fn connector(server: Server, url: &Uri, options: &Options) -> Result<Connector> {
+    let tls = tls(options.root_certificates.as_deref())?;
+    let route = Route { proxy: proxy_for(url, options)?, tls: tls.clone() };
+    let builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+    Ok(match server {
+        Server::Detector => builder.enable_http1().wrap_connector(route),
+        Server::Lightwalletd => builder.enable_http2().wrap_connector(route),
+    })
+}
+
+fn tls(extra_roots: Option<&str>) -> Result<ClientConfig> {
+    let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
+    if let Some(pem) = extra_roots {
+        let invalid = || Error::InvalidOption("the root certificates are not X.509 in PEM".into());
+        let mut certificates = CertificateDer::pem_slice_iter(pem.as_bytes()).peekable();
+        certificates.peek().ok_or_else(invalid)?;
+        for certificate in certificates {
+            roots.add(certificate.map_err(|_| invalid())?).map_err(|_| invalid())?;
+        }
+    }
+    // Named, since rustls has no default in a program that links two providers.
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    Ok(ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .expect("the default provider supports the default versions")
+        .with_root_certificates(roots)
+        .with_no_client_auth())
+}
+
+/// A proxy that cannot be used is an error: going round it would show the server who is asking.
+fn proxy_for(url: &Uri, options: &Options) -> Result<Option<Intercept>> {
+    // A proxy would take this for its own loopback.
+    if is_loopback(url.host().unwrap_or_default()) {
+        return Ok(None);
+    }
+    let first_set = |names: &[&str]| {
+        let value = names.iter().filter_map(env::var_os).find(|value| !value.is_empty())?;
+        Some(value.to_string_lossy().into_owned())
+    };
+    let (proxy, exempt) = match &options.proxy {
+        Some(proxy) => (Some(proxy.clone()), None),
+        None => (first_set(&PROXY_VARIABLES), first_set(&["NO_PROXY", "no_proxy"])),
+    };
+    let Some(proxy) = proxy else { return Ok(None) };
+
+    // Asked of a proxy that is known to be well formed, so that only the exemption can say no.
+    let exemptions = Matcher::builder().all("http://localhost").no(exempt.unwrap_or_default());
+    if exemptions.build().intercept(url).is_none() {
+        return Ok(None);
+    }
+    let proxy = Matcher::builder().all(proxy).build().intercept(url);
+    let usable = proxy.filter(|proxy| {
+        matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h"))
+    });
+    usable.map(Some).ok_or_else(|| {
+        Error::InvalidOption(
+            "the proxy's URL must start with http://, https://, socks5:// or socks5h://: check \
+             ALL_PROXY, HTTPS_PROXY and HTTP_PROXY"
+                .into(),
+        )
+    })
+}
+
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.trim_end_matches('.').eq_ignore_ascii_case("localhost")
+        || address.is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+/// The way to a server, under its TLS. An HTTP proxy is always asked for a tunnel, since it would not pass
+/// on plaintext HTTP/2.
+#[derive(Clone)]
+pub(crate) struct Route {
+    proxy: Option<Intercept>,
+    /// For an `https` proxy.
+    tls: ClientConfig,
+}
+
+type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
+
+impl Route {
+    async fn connect(self, server: Uri) -> std::result::Result<Stream, Cause> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        let Some(proxy) = self.proxy else {
+            return Ok(Stream::Http(tcp.call(server).await?));
+        };
+        let address = proxy.uri();
+        if matches!(address.scheme_str(), Some("http" | "https")) {
+            let mut tunnel = Tunnel::new(address.clone(), HttpsConnector::from((tcp, self.tls)));
+            if let Some(credentials) = proxy.basic_auth() {
+                tunnel = tunnel.with_auth(credentials.clone());
+            }
+            return Ok(tunnel.call(server).await?);
+        }
+        let host = address.host().unwrap_or_default();
+        let address = format!("socks5://{host}:{}", address.port_u16().unwrap_or(SOCKS_PORT));
+        let mut socks = SocksV5::new(address.parse()?, tcp);
+        if let Some((user, password)) = proxy.raw_auth() {
+            socks = socks.with_auth(user.into(), password.into());
+        }
+        Ok(Stream::Http(socks.call(server).await?))
+    }
+}
+
+impl Service<Uri> for Route {
+    type Response = Stream;
+    type Error = Cause;
+    type Future = Pin<Box<dyn Future<Output = std::result::Result<Stream, Cause>> + Send>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<std::result::Result<(), Cause>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, server: Uri) -> Self::Future {
+        Box::pin(self.clone().connect(server))
+    }
+}

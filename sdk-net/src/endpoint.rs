@@ -1,0 +1,186 @@
+//! One server, and one try of a request to it. It follows no redirect.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::header::{self, HeaderMap, HeaderValue};
+use hyper::{Uri, body::Incoming};
+use hyper_util::client::legacy;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use zcash_omr::{Request, Server};
+use zcash_omr_protocol::lightwalletd::grpc;
+use zeroize::Zeroizing;
+
+use crate::connector::{Connector, connector};
+use crate::error::Cause;
+use crate::{Error, Options, Result, retry};
+
+const TOKEN_ROUTES: [&str; 2] = ["/v1/subscribe", "/v1/vault/create"];
+/// Shorter than servers and routers commonly keep an idle connection.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Enough of a `grpc-message` for an error.
+const MAX_GRPC_MESSAGE_BYTES: usize = 512;
+
+type Client = legacy::Client<Connector, Full<Bytes>>;
+
+pub(crate) struct Response {
+    pub status: u16,
+    /// At most one byte over the request's limit. That of a gRPC call is in gRPC-web's form.
+    pub body: Vec<u8>,
+    /// The pause that the server asks for before another try.
+    pub retry_after: Duration,
+}
+
+/// A detector is spoken to in HTTP/1.1 and gRPC-web, and a light-wallet server in gRPC over HTTP/2.
+pub(crate) struct Endpoint {
+    server: Server,
+    /// The URL, with no credentials and no last slash.
+    base: String,
+    credentials: Option<HeaderValue>,
+    token: Option<HeaderValue>,
+    timeout: Duration,
+    connector: Connector,
+    client: Mutex<Client>,
+}
+
+impl Endpoint {
+    pub fn new(server: Server, url: &str, options: &Options) -> Result<Self> {
+        let invalid = || {
+            Error::InvalidOption(format!(
+                "the {server}'s URL must look like http://HOST:PORT or https://HOST"
+            ))
+        };
+        let uri: Uri = url.parse().map_err(|_| invalid())?;
+        let (Some(scheme @ ("http" | "https")), Some(authority), None) =
+            (uri.scheme_str(), uri.authority(), uri.query())
+        else {
+            return Err(invalid());
+        };
+        let (user, address) = match authority.as_str().rsplit_once('@') {
+            Some((user, address)) => (Some(user), address),
+            None => (None, authority.as_str()),
+        };
+        // A port that is no number would be taken for the scheme's own.
+        let has_bad_port = address != authority.host() && authority.port().is_none();
+        if authority.host().is_empty() || has_bad_port {
+            return Err(invalid());
+        }
+        let token = options.token.as_ref().filter(|_| server == Server::Detector);
+        let connector = connector(server, &uri, options)?;
+        Ok(Self {
+            server,
+            base: format!("{scheme}://{address}{}", uri.path().trim_end_matches('/')),
+            credentials: user.map(basic_credentials).transpose()?,
+            token: token.map(|token| authorization("Bearer", token)).transpose()?,
+            timeout: options.timeout,
+            client: Mutex::new(client(server, &connector)),
+            connector,
+        })
+    }
+
+    /// Sends `request` once. Any whole response is a success, whatever its status.
+    pub async fn exchange(&self, request: &Request) -> Result<Response> {
+        let source = match tokio::time::timeout(self.timeout, self.send(request)).await {
+            Ok(Ok(response)) => return Ok(response),
+            Ok(Err(cause)) => cause,
+            Err(_) => format!("the timeout of {:?} has passed", self.timeout).into(),
+        };
+        // An HTTP/2 connection that has died in silence would be given every later try as well.
+        *self.client() = client(self.server, &self.connector);
+        Err(Error::Unreachable { server: self.server, source })
+    }
+
+    fn client(&self) -> MutexGuard<'_, Client> {
+        self.client.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn send(&self, request: &Request) -> std::result::Result<Response, Cause> {
+        let mut message = hyper::Request::builder()
+            .method(request.method)
+            .uri(format!("{}{}", self.base, request.path))
+            .header(header::USER_AGENT, "zcash-omr");
+        if self.server == Server::Lightwalletd {
+            message = message.header(header::CONTENT_TYPE, grpc::CONTENT_TYPE);
+            message = message.header(header::TE, "trailers");
+        } else if request.method == "POST" {
+            message = message.header(header::CONTENT_TYPE, request.content_type());
+        }
+        let route = request.path.split('?').next().unwrap_or_default();
+        let token = self.token.as_ref().filter(|_| TOKEN_ROUTES.contains(&route));
+        if let Some(value) = token.or(self.credentials.as_ref()) {
+            message = message.header(header::AUTHORIZATION, value);
+        }
+        let message = message.body(Full::new(Bytes::copy_from_slice(&request.body)))?;
+
+        let sending = self.client().request(message);
+        read(sending.await?, request).await
+    }
+}
+
+fn client(server: Server, connector: &Connector) -> Client {
+    legacy::Client::builder(TokioExecutor::new())
+        .http2_only(server == Server::Lightwalletd)
+        .pool_timer(TokioTimer::new())
+        .pool_idle_timeout(IDLE_TIMEOUT)
+        .build(connector.clone())
+}
+
+async fn read(
+    response: hyper::Response<Incoming>,
+    request: &Request,
+) -> std::result::Result<Response, Cause> {
+    let (head, mut incoming) = response.into_parts();
+    // One byte past the limit lets the wallet see, and name, a response that is too long.
+    let limit = request.max_response_bytes.saturating_add(1);
+    let (mut body, mut trailers) = (Vec::new(), None);
+    while body.len() < limit
+        && let Some(frame) = incoming.frame().await
+    {
+        match frame?.into_data() {
+            Ok(data) => body.extend_from_slice(&data[..data.len().min(limit - body.len())]),
+            Err(frame) => trailers = frame.into_trailers().ok(),
+        }
+    }
+    if request.is_grpc() {
+        // A call that fails before its first message has its status in the headers.
+        let ending = trailers.iter().chain([&head.headers]).find_map(trailers_frame);
+        body.extend(ending.unwrap_or_default());
+        body.truncate(limit);
+    }
+    let retry_after = text(&head.headers, "retry-after")
+        .and_then(|value| retry::retry_after(value, SystemTime::now()));
+    Ok(Response {
+        status: head.status.as_u16(),
+        body,
+        retry_after: retry_after.unwrap_or_default(),
+    })
+}
+
+/// The frame with which gRPC-web would end a call that has these trailers.
+fn trailers_frame(fields: &HeaderMap) -> Option<Vec<u8>> {
+    let code = text(fields, "grpc-status")?.parse().ok()?;
+    let message = text(fields, "grpc-message").unwrap_or_default();
+    Some(grpc::trailers(code, message.get(..MAX_GRPC_MESSAGE_BYTES).unwrap_or(message)))
+}
+
+fn text<'a>(fields: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    fields.get(name)?.to_str().ok()
+}
+
+/// `user` is what a URL has before its `@`.
+fn basic_credentials(user: &str) -> Result<HeaderValue> {
+    let pair = Zeroizing::new([user, if user.contains(':') { "" } else { ":" }].concat());
+    authorization("Basic", &Zeroizing::new(BASE64_STANDARD.encode(&*pair)))
+}
+
+fn authorization(scheme: &str, secret: &str) -> Result<HeaderValue> {
+    // The header shares these bytes, which are wiped when its last clone is dropped.
+    let bytes = Zeroizing::new([scheme.as_bytes(), b" ", secret.as_bytes()].concat());
+    let mut value = HeaderValue::from_maybe_shared(Bytes::from_owner(bytes))
+        .map_err(|_| Error::InvalidOption("the token must be one line of text".into()))?;
+    value.set_sensitive(true);
+    Ok(value)
+}

@@ -1,0 +1,68 @@
+//! Runs a [`zcash_omr::Wallet`] against its servers, and keeps its state in a file.
+//!
+//! The wallet itself does no I/O. This crate carries its requests over HTTP and gRPC, sends them again
+//! when they fail, and spreads its computing over all cores. Every call blocks, so from async code make
+//! it on a thread that may block.
+//!
+//! ```no_run
+//! use zcash_omr::{EventKind, Keys, SyncOptions, Wallet};
+//! use zcash_omr_net::{Options, Servers, StateFile, Storage};
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let keys = Keys::from_viewing_key(std::fs::read_to_string("viewing-key.txt")?.trim())?;
+//!
+//!     // With two operators, neither can invent or hide a payment.
+//!     let mut options = Options::default();
+//!     options.lightwalletd = Some("https://lightwalletd.example".into());
+//!     let servers = Servers::open(keys.network(), "https://detector.example", &options)?;
+//!
+//!     let mut file = StateFile::open("wallet.state")?;
+//!     let mut wallet = match file.load()? {
+//!         Some(state) => Wallet::restore(keys, &state)?,
+//!         None => Wallet::new(keys, 3_500_000), // The height at which the account was made.
+//!     };
+//!     servers.sync(&mut wallet, SyncOptions::default(), &mut file)?;
+//!
+//!     for event in wallet.events() {
+//!         if let EventKind::Payment(payment) = &event.kind {
+//!             println!("received {} zatoshis in {}", payment.amount(), payment.txid());
+//!         }
+//!         wallet.acknowledge(event.id);
+//!     }
+//!     file.save_changes(&mut wallet)?;
+//!     println!("{:?}", wallet.balance());
+//!     Ok(())
+//! }
+//! ```
+//!
+//! [`Servers::sync_with`] also reports progress, and can be cancelled. [`Storage`] keeps the state
+//! elsewhere than in a file. `Detector` runs a vault or a look-up of names, each behind a feature.
+
+mod cancel;
+mod connector;
+#[cfg(any(feature = "directory", feature = "vault"))]
+mod detector;
+mod endpoint;
+mod error;
+mod file_lock;
+mod network_thread;
+mod options;
+mod retry;
+mod servers;
+mod state_file;
+mod storage;
+mod sync;
+mod traffic;
+mod updates;
+mod workers;
+
+pub use cancel::Cancel;
+#[cfg(any(feature = "directory", feature = "vault"))]
+pub use detector::Detector;
+pub use error::{Error, Result};
+pub use options::Options;
+pub use servers::Servers;
+pub use state_file::StateFile;
+pub use storage::Storage;
+pub use traffic::Traffic;
+pub use updates::{Snapshot, Update};

@@ -1,0 +1,31 @@
+//! The thread that moves bytes, so that requests go on while the wallet computes.
+
+use tokio::runtime::{Builder, Handle, Runtime};
+
+use crate::{Error, Result};
+
+/// An async runtime of one thread, which may be dropped inside an app's own runtime.
+pub(crate) struct NetworkThread {
+    pub handle: Handle,
+    runtime: Option<Runtime>,
+}
+
+impl NetworkThread {
+    pub fn start() -> Result<Self> {
+        let runtime = (Builder::new_multi_thread().worker_threads(1))
+            .thread_name("zcash-omr-net")
+            .enable_all()
+            .build()
+            .map_err(Error::Threads)?;
+        Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
+    }
+}
+
+impl Drop for NetworkThread {
+    fn drop(&mut self) {
+        // An ordinary drop would wait for any name that is being resolved, and panics in async code.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

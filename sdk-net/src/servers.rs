@@ -1,0 +1,121 @@
+//! A wallet's servers, and the calls that sync it.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, mpsc};
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{panic, thread};
+
+use zcash_omr::{Network, Operators, Server, SyncOptions, Wallet};
+
+use crate::endpoint::Endpoint;
+use crate::network_thread::NetworkThread;
+use crate::sync::{Driver, Inbox, Message};
+use crate::updates::{self, Update};
+use crate::{Cancel, Error, Options, Result, Storage, Traffic};
+
+/// A detector, and a light-wallet server if there is one.
+///
+/// Syncs share its connections, by which a server can link them. Give each wallet its own unless that
+/// does not matter.
+pub struct Servers {
+    network: Network,
+    operators: Operators,
+    detector: Arc<Endpoint>,
+    lightwalletd: Option<Arc<Endpoint>>,
+    pub(crate) retries: u32,
+    pub(crate) threads: NonZeroUsize,
+    pub(crate) network_thread: NetworkThread,
+}
+
+impl Servers {
+    /// Checks the URLs and the options. It makes no request.
+    ///
+    /// On mainnet a detector that is not on loopback needs [`Options::lightwalletd`] or
+    /// [`Options::trust_detector`].
+    pub fn open(network: Network, detector_url: &str, options: &Options) -> Result<Self> {
+        let endpoint = |server, url| Endpoint::new(server, url, options).map(Arc::new);
+        let second_url = options.lightwalletd.as_deref();
+        let cores = || thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Ok(Self {
+            network,
+            detector: endpoint(Server::Detector, detector_url)?,
+            lightwalletd: second_url.map(|url| endpoint(Server::Lightwalletd, url)).transpose()?,
+            operators: Operators::new(network, detector_url, second_url, options.trust_detector)?,
+            retries: options.retries,
+            threads: options.threads.unwrap_or_else(cores),
+            network_thread: NetworkThread::start()?,
+        })
+    }
+
+    /// Syncs `wallet` to the servers' tip, and keeps `storage` up to date as it goes.
+    ///
+    /// `storage` must hold the state that `wallet` was restored from or last saved to. After a failure or
+    /// a crash, the next sync goes on from the last save. This sets `options.operators`, and `options.now`
+    /// unless it is set.
+    pub fn sync(
+        &self,
+        wallet: &mut Wallet,
+        options: SyncOptions,
+        storage: &mut impl Storage,
+    ) -> Result<Traffic> {
+        let options = self.complete(options, wallet)?;
+        Driver::new(self, wallet, storage, &Cancel::new(), Inbox::new(), None).run(options)
+    }
+
+    /// Like [`Self::sync`], but it stops at `cancel`, and tells `on_update` how it is going.
+    ///
+    /// `on_update` runs on this thread and the sync on others, so it never holds up a request, which would
+    /// show a server that something was found. If it is slow, it gets only the newest update of each kind.
+    pub fn sync_with(
+        &self,
+        wallet: &mut Wallet,
+        options: SyncOptions,
+        storage: &mut impl Storage,
+        cancel: &Cancel,
+        on_update: impl FnMut(Update),
+    ) -> Result<Traffic> {
+        let options = self.complete(options, wallet)?;
+        let (inbox, (publisher, listener)) = (Inbox::new(), updates::channel());
+        thread::scope(|scope| {
+            let _if_listener_panics = CancelOnDrop(inbox.sender.clone());
+            let driver = Driver::new(self, wallet, storage, cancel, inbox, Some(publisher));
+            let sync = (thread::Builder::new().name("zcash-omr-sync".into()))
+                .spawn_scoped(scope, || driver.run(options))
+                .map_err(Error::Threads)?;
+            listener.listen(on_update);
+            sync.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+        })
+    }
+
+    fn complete(&self, mut options: SyncOptions, wallet: &Wallet) -> Result<SyncOptions> {
+        // Or servers opened for testnet would carry a mainnet wallet past the rule of two operators.
+        let network = wallet.keys().network();
+        if network != self.network {
+            return Err(Error::InvalidOption(format!(
+                "the wallet is for {network}, and its servers were opened for {}",
+                self.network
+            )));
+        }
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        options.operators = self.operators;
+        options.now.get_or_insert(now.as_secs());
+        Ok(options)
+    }
+
+    pub(crate) fn endpoint(&self, server: Server) -> Arc<Endpoint> {
+        let endpoint = match server {
+            Server::Detector => Some(&self.detector),
+            Server::Lightwalletd => self.lightwalletd.as_ref(),
+        };
+        endpoint.expect("a wallet asks a second server only if its operators are two").clone()
+    }
+}
+
+struct CancelOnDrop(mpsc::Sender<Message>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        // Nobody hears this once the sync has ended.
+        let _ = self.0.send(Message::Cancelled);
+    }
+}

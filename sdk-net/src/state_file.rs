@@ -1,0 +1,141 @@
+//! A wallet's state in one file.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use zcash_omr::Save;
+
+use crate::file_lock::{FileLock, new_private_file};
+use crate::storage::check_length;
+use crate::{Error, Result, Storage};
+
+/// Linux's own limit on a chain of symbolic links.
+const MAX_LINKS: usize = 40;
+
+/// Sole use of a state file, until this is dropped or the process ends.
+///
+/// Only its owner can read the file, and a power cut loses at most the save that was being written. Beside
+/// `NAME` there is `NAME.lock` while it is open, and `NAME.zcash-omr-new` while it is being replaced. If a
+/// crash leaves them, the next use removes them.
+#[derive(Debug)]
+pub struct StateFile {
+    path: PathBuf,
+    // Some saves replace the state file, so the lock is on a file beside it.
+    _lock: FileLock,
+}
+
+impl StateFile {
+    /// Takes the lock, making the folder if need be. The file itself need not exist.
+    ///
+    /// It fails with [`Error::StateInUse`] if another wallet has the file open.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let given = path.as_ref();
+        let failed = |source| Error::StateFile { path: given.to_owned(), source };
+        let path = locate(given).map_err(failed)?;
+        let lock = FileLock::take(beside(&path, ".lock")).map_err(failed)?;
+        let lock = lock.ok_or_else(|| Error::StateInUse { path: given.to_owned() })?;
+        let file = Self { path, _lock: lock };
+        file.remove_draft().map_err(failed)?;
+        Ok(file)
+    }
+
+    /// The state, for [`Wallet::restore`](zcash_omr::Wallet::restore), or `None` before the first save.
+    pub fn load(&self) -> Result<Option<Vec<u8>>> {
+        match fs::read(&self.path) {
+            Ok(state) => Ok(Some(state)),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+            Err(source) => Err(Error::StateFile { path: self.path.clone(), source }),
+        }
+    }
+
+    fn append(&self, save: &Save) -> io::Result<()> {
+        let mut file = File::options().write(true).open(&self.path)?;
+        let length = file.metadata()?.len();
+        check_length(length, save)?;
+        if length > save.keep {
+            // Durably, or a power cut could leave old bytes after the new ones.
+            file.set_len(save.keep)?;
+            file.sync_all()?;
+        }
+        file.seek(SeekFrom::Start(save.keep))?;
+        file.write_all(&save.bytes)?;
+        file.sync_all()
+    }
+
+    fn replace(&self, state: &[u8]) -> io::Result<()> {
+        let write = || {
+            let mut file = new_private_file().open(self.draft())?;
+            file.write_all(state)?;
+            file.sync_all()?;
+            fs::rename(self.draft(), &self.path)
+        };
+        write().inspect_err(|_| _ = self.remove_draft())?;
+        sync_folder_of(&self.path)
+    }
+
+    fn draft(&self) -> PathBuf {
+        beside(&self.path, ".zcash-omr-new")
+    }
+
+    fn remove_draft(&self) -> io::Result<()> {
+        match fs::remove_file(self.draft()) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
+    }
+}
+
+impl Storage for StateFile {
+    fn write(&mut self, save: &Save) -> io::Result<()> {
+        let written = if save.keep == 0 { self.replace(&save.bytes) } else { self.append(save) };
+        let path = self.path.display();
+        written.map_err(|cause| io::Error::new(cause.kind(), format!("{path}: {cause}")))
+    }
+}
+
+/// Where the file really is, in a folder that exists. Following links, even to a file that is yet to be
+/// made, gives each file one lock, and keeps a save from replacing the link.
+fn locate(given: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(given)?;
+    for _ in 0..MAX_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(io::Error::other("it is a folder"));
+        };
+        make_folder(folder)?;
+        let folder = fs::canonicalize(folder)?;
+        let found = folder.join(name);
+        match fs::symlink_metadata(&found).map(|metadata| metadata.file_type()) {
+            Ok(kind) if kind.is_symlink() => path = folder.join(fs::read_link(found)?),
+            Ok(kind) if kind.is_dir() => return Err(io::Error::other("it is a folder")),
+            Ok(kind) if !kind.is_file() => return Err(io::Error::other("it is not a plain file")),
+            Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(cause),
+            _ => return Ok(found),
+        }
+    }
+    Err(io::Error::other("its symbolic links go round in a circle"))
+}
+
+/// Makes a folder and those above it, durably and for their owner alone.
+fn make_folder(folder: &Path) -> io::Result<()> {
+    let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    missing.into_iter().try_for_each(sync_folder_of)
+}
+
+/// Makes a new or changed name last through a power cut. Only Unix can open a folder for that.
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match path.parent() {
+        Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
+        _ => Ok(()),
+    }
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

@@ -1,0 +1,8 @@
+//! The driver against real detectors, and against servers and storages that fail.
+
+mod connections;
+mod mocks;
+mod responses;
+mod state_file;
+mod syncing;
+mod world;
