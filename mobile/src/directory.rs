@@ -18,11 +18,11 @@ pub async fn start_look_up(order: String) -> Result<LookUp, Failure> {
 #[uniffi::export]
 impl LookUp {
     pub async fn step(self: Arc<Self>) -> Result<Option<String>, Failure> {
-        self.0.with(|look_up| Ok(look_up.step())).await
+        self.0.call(|look_up| look_up.step()).await
     }
 
     pub async fn request_body(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
-        self.0.with(|look_up| Ok(look_up.request_body())).await
+        self.0.call(|look_up| look_up.request_body()).await
     }
 
     pub async fn respond(self: Arc<Self>, status: u16, body: Vec<u8>) -> Result<(), Failure> {
@@ -30,6 +30,6 @@ impl LookUp {
     }
 
     pub async fn addresses(self: Arc<Self>) -> Result<String, Failure> {
-        self.0.with(|look_up| Ok(look_up.addresses())).await
+        self.0.call(|look_up| look_up.addresses()).await
     }
 }

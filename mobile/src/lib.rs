@@ -4,6 +4,7 @@
 
 mod directory;
 mod failure;
+mod wallet;
 mod worker;
 
 use std::alloc::System;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use directory::{LookUp, start_look_up};
 pub use failure::Failure;
+pub use wallet::Wallet;
 use worker::{Guarded, off_thread};
 use zcash_omr_bridge as bridge;
 use zeroizing_alloc::ZeroAlloc;
@@ -50,54 +52,11 @@ impl Keys {
 
     pub async fn open_wallet(
         self: Arc<Self>,
-        birthday: u32,
+        settings: String,
         saved: Option<Vec<u8>>,
     ) -> Result<Wallet, Failure> {
-        let wallet = off_thread(move || bridge::Wallet::open(&self.0, birthday, saved)).await?;
+        let wallet = off_thread(move || bridge::Wallet::open(&self.0, &settings, saved)).await?;
         Ok(Wallet(Guarded::new(wallet)))
-    }
-}
-
-#[derive(uniffi::Object)]
-pub struct Wallet(Guarded<bridge::Wallet>);
-
-#[uniffi::export]
-impl Wallet {
-    pub async fn start_sync(self: Arc<Self>, options: String) -> Result<(), Failure> {
-        self.0.with(move |wallet| wallet.start_sync(&options)).await
-    }
-
-    pub async fn step(self: Arc<Self>) -> Result<Option<String>, Failure> {
-        self.0.with(|wallet| Ok(wallet.step())).await
-    }
-
-    pub async fn request_body(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
-        self.0.with(|wallet| Ok(wallet.request_body())).await
-    }
-
-    pub async fn respond(self: Arc<Self>, status: u16, body: Vec<u8>) -> Result<(), Failure> {
-        self.0.with(move |wallet| wallet.respond(status, &body)).await
-    }
-
-    pub async fn settle(self: Arc<Self>) -> Result<String, Failure> {
-        self.0.with(|wallet| Ok(wallet.settle())).await
-    }
-
-    pub async fn spendable_notes(self: Arc<Self>) -> Result<String, Failure> {
-        self.0.with(|wallet| Ok(wallet.spendable_notes())).await
-    }
-
-    pub async fn acknowledge(self: Arc<Self>, id: u32) -> Result<(), Failure> {
-        self.0
-            .with(move |wallet| {
-                wallet.acknowledge(id);
-                Ok(())
-            })
-            .await
-    }
-
-    pub async fn save(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
-        self.0.with(|wallet| Ok(wallet.save())).await
     }
 }
 
@@ -127,8 +86,8 @@ pub async fn attach_clues(pczt: Vec<u8>, order: String) -> Result<Vec<u8>, Failu
 }
 
 #[uniffi::export]
-pub async fn op_return_script(outputs: String, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
-    off_thread(move || bridge::op_return_script(&outputs, rseeds)).await
+pub async fn op_return_script(targets: String, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    off_thread(move || bridge::op_return_script(&targets, rseeds)).await
 }
 
 #[cfg(test)]
@@ -140,13 +99,15 @@ mod tests {
     #[test]
     fn a_wallet_that_panicked_is_not_saved() {
         let keys = Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0)).unwrap());
-        let open = || Arc::new(block_on(keys.clone().open_wallet(1, None)).unwrap());
+        let settings = r#"{"birthday":1,"detector":"http://127.0.0.1","trustDetector":false}"#;
+        let open = || Arc::new(block_on(keys.clone().open_wallet(settings.into(), None)).unwrap());
         let wallet = open();
         let panicked = block_on(wallet.0.with::<()>(|_| panic!("a secret"))).unwrap_err();
         let Failure::Coded { code, message } = panicked;
         assert_eq!(code, "internal");
         assert!(!message.contains("secret"));
-        assert!(block_on(wallet.save()).unwrap_err().to_string().contains("open it again"));
-        assert!(block_on(open().save()).is_ok());
+        let refused = block_on(wallet.save_changes()).unwrap_err();
+        assert!(refused.to_string().contains("open it again"));
+        assert!(block_on(open().save_changes()).unwrap().is_some());
     }
 }

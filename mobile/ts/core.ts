@@ -14,7 +14,7 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
     network: () => keys.network(),
     address: (index) => keys.address(index),
     addClueKey: (address) => keys.addClueKey(address),
-    openWallet: async (birthday, saved) => withFree(await keys.openWallet(birthday, saved)),
+    openWallet: async (settings, saved) => withFree(await keys.openWallet(settings, saved)),
     free: keys.uniffiDestroy.bind(keys),
   };
 }
@@ -42,7 +42,7 @@ function install(): Core & DirectoryCore {
     keysFromSeed: async (seed, network, account) =>
       nativeKeys(await rust.keysFromSeed(seed, network, account)),
     keysFromViewingKey: async (text) => nativeKeys(await rust.keysFromViewingKey(text)),
-    startLookUp: async (json) => withFree(await rust.startLookUp(json)),
+    startLookUp: async (order) => withFree(await rust.startLookUp(order)),
     failure: (thrown) =>
       thrown instanceof Error && rust.Failure.Coded.instanceOf(thrown) ? thrown.inner : undefined,
   };

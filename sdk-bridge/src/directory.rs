@@ -1,30 +1,50 @@
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use zcash_omr::directory::LookUpOptions;
 
-use crate::{Result, body, read, rng, step_json};
+use crate::{
+    Result,
+    http::{RequestHead, body},
+    json,
+    keys::Network,
+    rng,
+};
+
+/// The names to look up.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub(crate) struct LookUpOrder {
+    network: Network,
+    names: Vec<String>,
+    batch: Option<usize>,
+}
+
+/// What a look-up waits for.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct LookUpStep {
+    request: RequestHead,
+}
+
+/// Each name's address, or `null` for one that is not listed.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Addresses(Vec<Option<String>>);
 
 /// See [`zcash_omr::directory::LookUp`].
 pub struct LookUp(zcash_omr::directory::LookUp);
 
 impl LookUp {
-    /// Starts one from JSON, with randomness from the operating system.
+    /// Starts one from a `LookUpOrder`, with randomness from the operating system.
     pub fn new(order: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Order {
-            network: String,
-            names: Vec<String>,
-            batch: Option<usize>,
-        }
-        let Order { network, names, batch } = read(order)?;
+        let LookUpOrder { network, names, batch } = json::read(order)?;
         let mut options = LookUpOptions::default();
         options.batch = batch;
         Ok(Self(zcash_omr::directory::LookUp::new(network.parse()?, &names, options, &mut rng()?)?))
     }
 
-    /// The next request, but for its body, as JSON.
+    /// The next `LookUpStep`, if there is one.
     pub fn step(&self) -> Option<String> {
-        self.0.request().map(|request| step_json(request, json!({})))
+        self.0.request().map(|request| json::write(&LookUpStep { request: request.into() }))
     }
 
     /// The body of the next request.
@@ -37,12 +57,10 @@ impl LookUp {
         Ok(self.0.respond(status, body)?)
     }
 
-    /// Each name's address or null, as JSON.
+    /// The `Addresses`.
     pub fn addresses(&self) -> String {
         let addresses = self.0.addresses().unwrap_or_default().iter();
-        json!(
-            addresses.map(|address| address.as_ref().map(ToString::to_string)).collect::<Vec<_>>()
-        )
-        .to_string()
+        let texts = addresses.map(|address| address.as_ref().map(ToString::to_string));
+        json::write(&Addresses(texts.collect()))
     }
 }

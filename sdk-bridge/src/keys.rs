@@ -1,6 +1,19 @@
+use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::{Failure, Result};
+use crate::{Failure, Result, json};
+
+/// A Zcash network.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Network(String);
+
+#[cfg(any(feature = "directory", feature = "vault"))]
+impl Network {
+    pub(crate) fn parse(&self) -> Result<zcash_omr::Network> {
+        Ok(self.0.parse()?)
+    }
+}
 
 /// See [`zcash_omr::Keys`].
 pub struct Keys(pub(crate) zcash_omr::Keys);
@@ -17,9 +30,9 @@ impl Keys {
         Ok(Self(zcash_omr::Keys::from_viewing_key(&Zeroizing::new(text))?))
     }
 
-    /// The network's name.
+    /// The `Network`.
     pub fn network(&self) -> String {
-        self.0.network().to_string()
+        json::write(&Network(self.0.network().to_string()))
     }
 
     /// The address at a decimal diversifier index.

@@ -1,55 +1,97 @@
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use zcash_omr::vault::VaultOptions;
 use zeroize::Zeroizing;
 
-use crate::{Failure, Result, body, read, rng, step_json};
+use crate::{
+    Result,
+    http::{RequestHead, body},
+    json,
+    keys::Network,
+    rng,
+};
+
+/// Whose vault it is, and the sizes of a new one.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct VaultSettings {
+    network: Network,
+    account: u32,
+    capacity: Option<usize>,
+    max_value_bytes: Option<usize>,
+}
+
+/// What a vault can do.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum VaultOperation {
+    Get,
+    Put,
+    Delete,
+    List,
+}
+
+/// What an operation is busy with.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct VaultPhase(&'static str);
+
+/// How far an operation has come.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct VaultProgress {
+    /// An eviction comes once in 249 operations, and takes the detector many seconds.
+    phase: VaultPhase,
+    /// The phase's steps that are done, and all of them.
+    done: usize,
+    total: usize,
+}
+
+/// What an operation waits for.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct VaultStep {
+    request: RequestHead,
+    progress: VaultProgress,
+}
 
 /// See [`zcash_omr::vault::Vault`].
 pub struct Vault(zcash_omr::vault::Vault);
 
 impl Vault {
-    /// Takes JSON options and the binding's copy of the seed, and wipes that.
-    pub fn new(seed: Vec<u8>, options: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Fields {
-            network: String,
-            account: u32,
-            capacity: Option<usize>,
-            max_value_bytes: Option<usize>,
-        }
+    /// Takes `VaultSettings` and the binding's copy of the seed, and wipes that.
+    pub fn new(seed: Vec<u8>, settings: &str) -> Result<Self> {
         let seed = Zeroizing::new(seed);
-        let (fields, mut options) = (read::<Fields>(options)?, VaultOptions::default());
-        options.capacity = fields.capacity.unwrap_or(options.capacity);
-        options.max_value_bytes = fields.max_value_bytes.unwrap_or(options.max_value_bytes);
+        let (settings, mut options) =
+            (json::read::<VaultSettings>(settings)?, VaultOptions::default());
+        options.capacity = settings.capacity.unwrap_or(options.capacity);
+        options.max_value_bytes = settings.max_value_bytes.unwrap_or(options.max_value_bytes);
         Ok(Self(zcash_omr::vault::Vault::new(
             &seed,
-            fields.network.parse()?,
-            fields.account,
+            settings.network.parse()?,
+            settings.account,
             options,
         )?))
     }
 
-    /// Starts `get`, `put`, `delete` or `list`, and wipes the binding's copies of the name and the value.
+    /// Starts a `VaultOperation`, and wipes the binding's copies of the name and the value.
     pub fn start(&mut self, operation: &str, name: String, value: Vec<u8>) -> Result<()> {
         let (name, value, rng) = (Zeroizing::new(name), Zeroizing::new(value), &mut rng()?);
-        Ok(match operation {
-            "get" => self.0.start_get(&name, rng),
-            "put" => self.0.start_put(&name, &value, rng),
-            "delete" => self.0.start_delete(&name, rng),
-            "list" => self.0.start_list(rng),
-            _ => return Err(Failure::argument("there is no such operation")),
+        Ok(match json::read(operation)? {
+            VaultOperation::Get => self.0.start_get(&name, rng),
+            VaultOperation::Put => self.0.start_put(&name, &value, rng),
+            VaultOperation::Delete => self.0.start_delete(&name, rng),
+            VaultOperation::List => self.0.start_list(rng),
         }?)
     }
 
-    /// The next request, but for its body, and the progress so far, as JSON.
+    /// The next `VaultStep`, if there is one.
     pub fn step(&self) -> Option<String> {
         let (request, at) = self.0.request().zip(self.0.progress())?;
-        Some(step_json(
-            request,
-            json!({ "phase": at.phase.as_str(), "done": at.done, "total": at.total }),
-        ))
+        let phase = VaultPhase(at.phase.as_str());
+        let progress = VaultProgress { phase, done: at.done, total: at.total };
+        Some(json::write(&VaultStep { request: request.into(), progress }))
     }
 
     /// The body of the next request.

@@ -3,45 +3,45 @@
 import { loadCore } from "#core";
 
 import * as carriers from "./carriers.js";
-import type {
-  AttachOptions,
-  Carrier,
-  PaidOutput,
-  Requirements,
-  RequirementsOptions,
-  TransactionShape,
-} from "./carriers.js";
+import type { AttachOptions, PaidOutput, RequirementsOptions } from "./carriers.js";
 import { caller } from "./core.js";
 import * as keys from "./keys.js";
 import type { AccountOptions, Keys, NetworkOptions } from "./keys.js";
-import type { PaymentInput, PaymentRequest } from "./requests.js";
 import * as requests from "./requests.js";
-
-export type {
-  AttachOptions,
+import type {
   Carrier,
-  PaidOutput,
+  PaymentInput,
+  PaymentRequest,
   Requirements,
-  RequirementsOptions,
   TransactionShape,
-} from "./carriers.js";
-export { OmrError, type ErrorCode } from "./errors.js";
-export type { Gap, Listener, Payment, WalletEvent } from "./events.js";
-export type { Balance, HistoryEntry, SpendableNote } from "./funds.js";
-export type { AccountOptions, Keys, Network, NetworkOptions } from "./keys.js";
+} from "./types.js";
+
+export type { AttachOptions, PaidOutput, RequirementsOptions } from "./carriers.js";
+export { OmrError } from "./errors.js";
+export type { Listener } from "./events.js";
+export type { Fetch, FetchInit, FetchResponse } from "./fetch.js";
+export type { AccountOptions, Keys, NetworkOptions } from "./keys.js";
 export { qrPng, qrSvg, type QrOptions } from "./qr.js";
-export type { PaymentInput, PaymentRequest, RequestedPayment } from "./requests.js";
 export { memoryStorage, type WalletStorage } from "./storage.js";
-export type { Fetch, FetchInit, FetchResponse } from "./transport.js";
-export {
-  openWallet,
-  type Digest,
-  type Progress,
-  type SyncOptions,
-  type SyncResult,
-  type Wallet,
-  type WalletOptions,
-} from "./wallet.js";
+export type {
+  Balance,
+  Carrier,
+  ErrorCode,
+  Gap,
+  HistoryEntry,
+  Network,
+  Payment,
+  PaymentInput,
+  PaymentRequest,
+  Pool,
+  RequestedPayment,
+  Requirements,
+  SpendableNote,
+  TransactionShape,
+  WalletEvent,
+} from "./types.js";
+export type { Digest, Progress, SyncOptions, WalletOptions } from "./wallet-options.js";
+export { openWallet, type SyncResult, type Wallet } from "./wallet.js";
 
 const call = caller(loadCore);
 

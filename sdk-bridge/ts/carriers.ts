@@ -2,53 +2,14 @@
 
 import * as check from "./check.js";
 import type { Call } from "./core.js";
-import { concat, revive, toHex } from "./json.js";
-
-/**
- * Where clues go. `shielded` hides each in a dummy Ironwood action, which default nodes relay.
- * `opReturn` is public, costs more, and needs nodes with a raised `max_datacarrier_bytes`.
- */
-export type Carrier = "shielded" | "opReturn";
-
-/** A transaction before any carrier is added. Every count is 0 by default. */
-export interface TransactionShape {
-  /** 150 for each P2PKH input. */
-  transparentInputBytes?: number;
-  /** 34 for each P2PKH output. */
-  transparentOutputBytes?: number;
-  saplingSpends?: number;
-  /** With the padding that the builder adds. */
-  saplingOutputs?: number;
-  /** With the padding that the builder adds. */
-  orchardActions?: number;
-  ironwoodSpends?: number;
-  /** Change included, and padding not. */
-  ironwoodOutputs?: number;
-}
+import { concat, decode, encode } from "./json.js";
+import type { Carrier, Requirements, TransactionShape } from "./types.js";
 
 export interface RequirementsOptions {
   /** How many clues, decoys included. The default is 1. */
   clues?: number;
   /** ZIP 317's, in zatoshis. The default is 5,000, as in librustzcash; Zebra 7 relays at 1,000. */
   marginalFee?: bigint;
-}
-
-/** What to build so that `attachClues` succeeds, and what it costs. */
-export interface Requirements {
-  /** The size of the OP_RETURN script, or 0. */
-  scriptBytes: number;
-  /** The number of actions to pad the Ironwood bundle to. */
-  ironwoodActions: number;
-  /** The ZIP 317 actions of the whole transaction. */
-  logicalActions: number;
-  /** How many of those the carrier adds. */
-  extraActions: number;
-  /** The whole fee, in zatoshis. */
-  fee: bigint;
-  /** The carrier's part of it. */
-  extraFee: bigint;
-  /** Whether nodes with default settings relay the transaction. */
-  relayedByDefault: boolean;
 }
 
 export interface AttachOptions {
@@ -69,7 +30,6 @@ export interface PaidOutput {
   index: number;
 }
 
-/** In the order that the bridge reads them. */
 const COUNTS: readonly (keyof TransactionShape)[] = [
   "transparentInputBytes",
   "transparentOutputBytes",
@@ -100,9 +60,11 @@ export function carrierRequirements(
       carrier: check.text("carrier", carrier),
       clues: check.integer("clues", clues),
       marginalFee: check.optional("marginalFee", marginalFee, check.zatoshis),
-      shape: COUNTS.map((name) => check.integer(name, shape[name] ?? 0)),
+      shape: Object.fromEntries(
+        COUNTS.map((name) => [name, check.integer(name, shape[name] ?? 0)]),
+      ),
     };
-    return revive(await core.carrierRequirements(JSON.stringify(question))) as Requirements;
+    return decode(await core.carrierRequirements(encode(question)));
   });
 }
 
@@ -122,7 +84,7 @@ export function attachClues(
       decoys: check.flag("decoys", decoys),
       marginalFee: check.optional("marginalFee", marginalFee, check.zatoshis),
     };
-    return core.attachClues(check.bytes("pczt", pczt), JSON.stringify(order));
+    return core.attachClues(check.bytes("pczt", pczt), encode(order));
   });
 }
 
@@ -133,14 +95,14 @@ export async function opReturnScript(
   const targets = check.list("outputs", outputs).map((output) => {
     const { clueKey, rseed, index } = check.object("an output", output);
     if (check.bytes("rseed", rseed).length !== 32) throw check.invalid("rseed", "32 bytes");
-    return [
-      clueKey === null ? null : toHex(check.bytes("clueKey", clueKey)),
-      check.integer("index", index, 0, 0xffff),
-    ];
+    return {
+      clueKey: clueKey === null ? null : check.bytes("clueKey", clueKey),
+      index: check.integer("index", index, 0, 0xffff),
+    };
   });
   const rseeds = concat(outputs.map((output) => output.rseed));
   try {
-    return await call((core) => core.opReturnScript(JSON.stringify(targets), rseeds));
+    return await call((core) => core.opReturnScript(encode(targets), rseeds));
   } finally {
     rseeds.fill(0);
   }

@@ -26,7 +26,7 @@ export function bytes(name: string, value: unknown): Uint8Array {
   return limit(name, value);
 }
 
-export function text(name: string, value: unknown): string {
+export function text<T extends string>(name: string, value: T): T {
   if (typeof value !== "string") throw invalid(name, "a string");
   return limit(name, value);
 }
@@ -38,10 +38,16 @@ export function integer(name: string, value: unknown, min = 0, max = 2 ** 31 - 1
   return value;
 }
 
+/** A count of outputs, or `Infinity`, which crosses as a number that no chain reaches. */
+export function outputs(name: string, value: unknown): number {
+  const most = Number.MAX_SAFE_INTEGER;
+  return value === Infinity ? most : integer(name, value, 0, most);
+}
+
 /** A number is refused, because it is too easily ZEC where zatoshis are meant. */
-export function zatoshis(name: string, value: unknown): string {
+export function zatoshis(name: string, value: unknown): bigint {
   if (typeof value !== "bigint" || value < 0n) throw invalid(name, "zatoshis, as a bigint from 0n");
-  return value.toString();
+  return value;
 }
 
 export function flag(name: string, value: unknown): boolean {

@@ -1,6 +1,8 @@
-/** What a binding of `zcash-omr-bridge` provides. Strings named `json` hold JSON. */
+/** What a binding of `zcash-omr-bridge` provides. Each item is documented there. */
 
-import { OmrError, type ErrorCode } from "./errors.js";
+import { OmrError } from "./errors.js";
+import type { Json } from "./json.js";
+import type * as rust from "./types.js";
 
 /** A binding may do a call's work on another thread. */
 export type Awaitable<T> = T | Promise<T>;
@@ -11,9 +13,9 @@ export interface Module {
   failure(thrown: unknown): { code: string; message: string } | undefined;
 }
 
-/** A state machine that yields requests and takes responses. */
-export interface Machine {
-  step(): Awaitable<string | undefined>;
+/** A state machine that yields one request at a time, and takes its response. */
+export interface Machine<Step> {
+  step(): Awaitable<Json<Step> | undefined>;
   requestBody(): Awaitable<Uint8Array>;
   respond(status: number, body: Uint8Array): Awaitable<void>;
   /** Wipes and releases the Rust object. */
@@ -21,47 +23,63 @@ export interface Machine {
 }
 
 export interface Core extends Module {
-  keysFromSeed(seed: Uint8Array, network: string, account: number): Awaitable<NativeKeys>;
+  /** Lets the event loop turn. Only a binding that works on the JavaScript thread has it. */
+  nextTask?(): Promise<void>;
+  keysFromSeed(seed: Uint8Array, network: rust.Network, account: number): Awaitable<NativeKeys>;
   keysFromViewingKey(text: string): Awaitable<NativeKeys>;
   removeClueKey(address: string): Awaitable<string>;
-  parsePayment(text: string, network: string | undefined): Awaitable<string>;
-  paymentUri(json: string): Awaitable<string>;
-  carrierRequirements(json: string): Awaitable<string>;
-  attachClues(pczt: Uint8Array, json: string): Awaitable<Uint8Array>;
-  opReturnScript(json: string, rseeds: Uint8Array): Awaitable<Uint8Array>;
+  parsePayment(text: string, network?: rust.Network): Awaitable<Json<rust.PaymentRequest>>;
+  paymentUri(payments: Json<rust.PaymentInput[]>): Awaitable<string>;
+  carrierRequirements(
+    question: Json<rust.RequirementsQuestion>,
+  ): Awaitable<Json<rust.Requirements>>;
+  attachClues(pczt: Uint8Array, order: Json<rust.AttachOrder>): Awaitable<Uint8Array>;
+  opReturnScript(targets: Json<rust.ClueTarget[]>, rseeds: Uint8Array): Awaitable<Uint8Array>;
 }
 
 export interface NativeKeys {
-  network(): string;
+  network(): Json<rust.Network>;
   address(index: string): Awaitable<string>;
   addClueKey(address: string): Awaitable<string>;
-  openWallet(birthday: number, saved: Uint8Array | undefined): Awaitable<NativeWallet>;
+  openWallet(
+    settings: Json<rust.WalletSettings>,
+    saved: Uint8Array | undefined,
+  ): Awaitable<NativeWallet>;
   /** Wipes and releases the Rust object. */
   free(): void;
 }
 
-export interface NativeWallet extends Machine {
-  startSync(json: string): Awaitable<void>;
-  settle(): Awaitable<string>;
-  spendableNotes(): Awaitable<string>;
+export interface NativeWallet {
+  startSync(settings: Json<rust.SyncSettings>): Awaitable<void>;
+  poll(): Awaitable<Json<rust.Step>>;
+  takeBytes(): Awaitable<Uint8Array>;
+  runJobs(): Awaitable<void>;
+  receive(id: number, status: number, body: Uint8Array): Awaitable<void>;
+  cancelSync(): Awaitable<void>;
+  saveChanges(): Awaitable<Json<rust.SaveHead> | undefined>;
+  saveFailed(): Awaitable<void>;
+  rescan(height: number): Awaitable<void>;
+  snapshot(lastEvent: number): Awaitable<Json<rust.Snapshot>>;
+  spendableNotes(): Awaitable<Json<rust.SpendableNote[]>>;
   acknowledge(id: number): Awaitable<void>;
-  save(): Awaitable<Uint8Array>;
+  /** Wipes and releases the Rust object. */
+  free(): void;
 }
 
 export interface DirectoryCore extends Module {
-  startLookUp(json: string): Awaitable<NativeLookUp>;
+  startLookUp(order: Json<rust.LookUpOrder>): Awaitable<NativeLookUp>;
 }
 
-export interface NativeLookUp extends Machine {
-  addresses(): Awaitable<string>;
+export interface NativeLookUp extends Machine<rust.LookUpStep> {
+  addresses(): Awaitable<Json<rust.Addresses>>;
 }
 
 export interface VaultCore extends Module {
-  openVault(seed: Uint8Array, json: string): Awaitable<NativeVault>;
+  openVault(seed: Uint8Array, settings: Json<rust.VaultSettings>): Awaitable<NativeVault>;
 }
 
-export interface NativeVault extends Machine {
-  start(operation: string, name: string, value: Uint8Array): Awaitable<void>;
+export interface NativeVault extends Machine<rust.VaultStep> {
+  start(operation: Json<rust.VaultOperation>, name: string, value: Uint8Array): Awaitable<void>;
   value(): Awaitable<Uint8Array | undefined>;
   existed(): Awaitable<boolean>;
   names(): Awaitable<string[]>;
@@ -81,7 +99,7 @@ export function caller<C extends Module>(load: () => Awaitable<C>): Call<C> {
     } catch (cause) {
       if (cause instanceof OmrError) throw cause;
       const failure = core?.failure(cause);
-      if (failure) throw new OmrError(failure.code as ErrorCode, failure.message);
+      if (failure) throw new OmrError(failure.code as rust.ErrorCode, failure.message);
       throw new OmrError("internal", `the zcash-omr core failed: ${String(cause)}`, cause);
     }
   };

@@ -5,8 +5,9 @@ import { loadDirectoryCore } from "#directory-core";
 import * as check from "./check.js";
 import { caller } from "./core.js";
 import { abortable, exchangeAll } from "./exchange.js";
-import type { Network } from "./keys.js";
-import { Transport, type TransportOptions } from "./transport.js";
+import { decode, encode } from "./json.js";
+import { detectorTransport, type TransportOptions } from "./transport.js";
+import type { Network } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
 
@@ -29,17 +30,17 @@ export async function lookUpNames(
   options: LookUpOptions,
 ): Promise<(string | null)[]> {
   const { network, batch, signal } = check.object("options", options);
-  const order = JSON.stringify({
+  const order = encode({
     network: check.text("network", network),
     names: Array.from(check.list("names", names), (name) => check.text("a name", name)),
     batch: check.optional("batch", batch, check.integer),
   });
-  const transport = new Transport(options);
+  const transport = detectorTransport(options);
   return abortable(signal, async (controller) => {
     const lookUp = await call((core) => core.startLookUp(order));
     try {
       await exchangeAll(call, lookUp, transport, controller.signal);
-      return JSON.parse(await call(() => lookUp.addresses())) as (string | null)[];
+      return decode(await call(() => lookUp.addresses()));
     } finally {
       lookUp.free();
     }

@@ -1,31 +1,6 @@
-/** The stable names of errors. Later releases may add more. */
-export type ErrorCode =
-  | "invalid_argument"
-  | "too_large"
-  | "invalid_key"
-  | "not_zcash"
-  | "invalid_address"
-  | "invalid_uri"
-  | "invalid_memo"
-  | "wrong_network"
-  | "foreign_address"
-  | "invalid_pczt"
-  | "pczt_finalised"
-  | "insufficient_padding"
-  | "insufficient_fee"
-  | "invalid_state"
-  | "birthday_too_early"
-  | "detector_unavailable"
-  | "detector_refused"
-  | "bad_response"
-  | "conflict"
-  | "vault_full"
-  | "tampered"
-  | "aborted"
-  | "disposed"
-  | "storage_failed"
-  | "listener_failed"
-  | "internal";
+import type { ErrorCode } from "./types.js";
+
+export type { ErrorCode };
 
 const BRAND = Symbol.for("zcash-omr.error");
 

@@ -1,47 +1,19 @@
-/** What a wallet reports, and its delivery. */
+/** The delivery of a wallet's events. */
 
 import { OmrError, reason } from "./errors.js";
-
-/** A payment to the account. `txid`, `pool` and `index` together identify it. */
-export interface Payment {
-  pool: "ironwood" | "sapling";
-  height: number;
-  /** As explorers show it. Asking a server for it undoes the privacy. */
-  txid: string;
-  /** The output's place among its transaction's outputs in that pool. */
-  index: number;
-  /** The note's place in the pool's commitment tree. */
-  position: number;
-  /** Zatoshis. */
-  amount: bigint;
-  /** `null` unless the memo is text. It is a stranger's: show it only as text. */
-  memo: string | null;
-  /** All 512 bytes of the memo. */
-  memoBytes: Uint8Array;
-  /** The diversifier index of the address that was paid. */
-  addressIndex: bigint;
-}
-
-/** A range that may hold payments that the wallet has not got. See `SyncOptions.recover`. */
-export interface Gap {
-  fromHeight: number;
-  toHeight: number;
-  /** The matching rows that wait to be fetched, or `null` if the range must be detected again. */
-  pendingRows: number | null;
-}
-
-/** `id` counts up from 1 and is stable across restarts. Later releases may add types. */
-export type WalletEvent =
-  | { id: number; type: "payment"; payment: Payment }
-  /** Blocks above `height` left the chain. A payment that is mined again is reported again. */
-  | { id: number; type: "reorg"; height: number; dropped: Payment[] }
-  /** More rows matched than one batch could fetch, or than a constant digest's capacity. */
-  | { id: number; type: "overflow"; gap: Gap }
-  /** A response decrypted to garbage, and nothing was taken from it. */
-  | { id: number; type: "damage"; gap: Gap };
+import type { WalletEvent } from "./types.js";
 
 /** If it returns a promise, the event counts as handled once that is fulfilled. */
 export type Listener = (event: WalletEvent) => unknown;
+
+/** What each subscription threw. One that is in here gets nothing more from a delivery given this. */
+export type Failures = Map<object, unknown>;
+
+export function throwIfAny(failures: Failures): void {
+  for (const cause of failures.values()) {
+    throw new OmrError("listener_failed", `a listener failed: ${reason(cause)}`, cause);
+  }
+}
 
 /** Gives each listener every event in order, however late it subscribes. */
 export class EventLog {
@@ -50,12 +22,18 @@ export class EventLog {
   private readonly subscriptions = new Set<{ listener: Listener; handled: number }>();
   private delivering = false;
 
-  /** Adds those of `events` that are new, and returns them. */
-  extend(events: readonly WalletEvent[]): WalletEvent[] {
-    const last = this.log[this.log.length - 1]?.id ?? 0;
-    const fresh = events.filter((event) => event.id > last);
-    for (const event of fresh) this.log.push(event);
-    return fresh;
+  /** The newest event's id, or 0. */
+  get lastId(): number {
+    return this.log[this.log.length - 1]?.id ?? 0;
+  }
+
+  /** Adds events that came after `lastId`. */
+  extend(events: readonly WalletEvent[]): void {
+    for (const event of events) this.log.push(event);
+  }
+
+  since(id: number): WalletEvent[] {
+    return this.log.filter((event) => event.id > id);
   }
 
   subscribe(listener: Listener): () => void {
@@ -70,14 +48,14 @@ export class EventLog {
 
   /**
    * Delivers all that is due, and calls `acknowledge` with the last event that every listener has
-   * handled. A listener that fails gets the same event again next time, and holds up no other.
+   * handled. A listener that fails is put in `failures`, holds up no other, and gets the same event
+   * again next time.
    */
-  async deliver(acknowledge: (id: number) => void): Promise<void> {
+  async deliver(failures: Failures, acknowledge: (id: number) => void): Promise<void> {
     // The delivery under way will pick up what is new. Waiting for it would deadlock a listener
     // that calls the wallet.
     if (this.delivering) return;
     this.delivering = true;
-    const failures = new Map<object, unknown>();
     try {
       for (let busy = true; busy;) {
         busy = false;
@@ -103,9 +81,6 @@ export class EventLog {
       }
     } finally {
       this.delivering = false;
-    }
-    for (const cause of failures.values()) {
-      throw new OmrError("listener_failed", `a listener failed: ${reason(cause)}`, cause);
     }
   }
 }

@@ -3,7 +3,10 @@
 import * as check from "./check.js";
 import type { Call, Machine } from "./core.js";
 import { OmrError, reason } from "./errors.js";
-import { aborted, type Outgoing, type Transport } from "./transport.js";
+import { decode } from "./json.js";
+import { aborted } from "./timing.js";
+import type { Transport } from "./transport.js";
+import type { RequestHead } from "./types.js";
 
 /** Runs `work` under a controller of its own, which `signal` also aborts. */
 export async function abortable<T>(
@@ -24,26 +27,31 @@ export async function abortable<T>(
   }
 }
 
-export function report<P>(onProgress: ((progress: P) => void) | undefined, progress: P): void {
+/** Calls the app's callback of this name, if it gave one. */
+export function report<A extends unknown[]>(
+  name: string,
+  callback: ((...args: A) => void) | undefined,
+  ...args: A
+): void {
   try {
-    onProgress?.(progress);
+    callback?.(...args);
   } catch (cause) {
-    throw new OmrError("listener_failed", `onProgress failed: ${reason(cause)}`, cause);
+    throw new OmrError("listener_failed", `${name} failed: ${reason(cause)}`, cause);
   }
 }
 
 /** Answers `machine` until it asks nothing more. `onStep` sees each step before it is sent. */
-export async function exchangeAll<C>(
+export async function exchangeAll<C, Step extends { request: RequestHead }>(
   call: Call<C>,
-  machine: Machine,
+  machine: Machine<Step>,
   transport: Transport,
   signal: AbortSignal,
-  onStep?: (step: unknown) => void,
+  onStep?: (step: Step) => void,
 ): Promise<void> {
   for (let json; (json = await call(() => machine.step())) !== undefined;) {
-    const step = JSON.parse(json) as Omit<Outgoing, "body">;
+    const step = decode<Step>(json);
     onStep?.(step);
-    const request = { ...step, body: await call(() => machine.requestBody()) };
+    const request = { ...step.request, body: await call(() => machine.requestBody()) };
     await transport.exchange(request, signal, (status, body) =>
       call(() => machine.respond(status, body)),
     );

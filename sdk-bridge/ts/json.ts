@@ -1,41 +1,41 @@
-/** The bridge's JSON, in which amounts are decimal strings and bytes are hex. */
+/** The bridge's JSON, in which a `bigint` and a `Uint8Array` are objects that name their type. */
 
-const BIGINT_FIELDS = new Set([
-  "amount",
-  "fee",
-  "extraFee",
-  "addressIndex",
-  "total",
-  "spendable",
-  "received",
-  "change",
-  "spent",
-]);
-const BYTES_FIELDS = new Set([
-  "clueKey",
-  "memoBytes",
-  "recipient",
-  "rho",
-  "rseed",
-  "path",
-  "anchor",
-]);
+import { isBytes } from "./check.js";
+
+/** The JSON of a `T`. The field is only for the type checker. */
+export type Json<T> = string & { readonly holds?: T };
 
 export function toHex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export function fromHex(hex: string): Uint8Array {
-  return new Uint8Array(hex.length / 2).map((_, i) => parseInt(hex.slice(2 * i, 2 * i + 2), 16));
+/** The value of a hex digit in either case, from its character code. */
+const digit = (code: number): number => (code & 15) + 9 * (code >> 6);
+
+/** The bytes of `hex`, and then as many `zeros`. */
+export function fromHex(hex: string, zeros = 0): Uint8Array {
+  const bytes = new Uint8Array(hex.length / 2 + zeros);
+  for (let at = 0; at < hex.length; at += 2)
+    bytes[at / 2] = 16 * digit(hex.charCodeAt(at)) + digit(hex.charCodeAt(at + 1));
+  return bytes;
 }
 
-/** Parses the core's answer, giving each field its public type. */
-export function revive(json: string): unknown {
-  return JSON.parse(json, (field, value: unknown) => {
-    if (typeof value !== "string") return value;
-    if (BIGINT_FIELDS.has(field)) return BigInt(value);
-    return BYTES_FIELDS.has(field) ? fromHex(value) : value;
+export function encode<T>(value: T): Json<T> {
+  // The holder has each value as it was before any `toJSON`, which a Buffer has.
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
+    const part = this[key];
+    if (typeof part === "bigint") return { $bigint: part.toString() };
+    return isBytes(part) ? { $hex: toHex(part) } : converted;
   });
+}
+
+export function decode<T>(json: Json<T>): T {
+  return JSON.parse(json, (_, part: unknown) => {
+    if (typeof part !== "object" || part === null) return part;
+    const { $bigint, $hex, zeros } = part as { $bigint?: string; $hex?: string; zeros?: number };
+    if ($bigint !== undefined) return BigInt($bigint);
+    return $hex === undefined ? part : fromHex($hex, zeros);
+  }) as T;
 }
 
 export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {

@@ -1,8 +1,8 @@
 import * as check from "./check.js";
 import type { Call, NativeKeys, NativeWallet } from "./core.js";
 import { OmrError } from "./errors.js";
-
-export type Network = "main" | "test" | "regtest";
+import { decode, encode } from "./json.js";
+import type { Network, WalletSettings } from "./types.js";
 
 export interface AccountOptions {
   network: Network;
@@ -26,13 +26,13 @@ export interface Keys {
   dispose(): void;
 }
 
-/** A registered symbol, so that keys work with any copy of the package. */
-const OPEN_WALLET = Symbol.for("zcash-omr.openWallet.v1");
+/** A registered symbol, so that keys work with any copy of the package that has the same bridge. */
+const OPEN_WALLET = Symbol.for("zcash-omr.openWallet.v2");
 
 type OpenWallet = (
-  birthday: number,
+  settings: WalletSettings,
   saved: Uint8Array | undefined,
-) => Promise<[NativeWallet, Call]>;
+) => Promise<{ native: NativeWallet; call: Call }>;
 
 export function walletOpener(keys: Keys): OpenWallet {
   const open = (Object(keys) as { [OPEN_WALLET]?: OpenWallet })[OPEN_WALLET];
@@ -48,7 +48,7 @@ function wrap(call: Call, handle: NativeKeys): Keys {
     return native;
   };
   const keys: Keys = {
-    network: handle.network() as Network,
+    network: decode(handle.network()),
     address: (index = 0) =>
       call(() => {
         const whole =
@@ -63,10 +63,10 @@ function wrap(call: Call, handle: NativeKeys): Keys {
       native = undefined;
     },
   };
-  const open: OpenWallet = async (birthday, saved) => [
-    await call(() => live().openWallet(birthday, saved)),
+  const open: OpenWallet = async (settings, saved) => ({
+    native: await call(() => live().openWallet(encode(settings), saved)),
     call,
-  ];
+  });
   return Object.freeze(Object.defineProperty(keys, OPEN_WALLET, { value: open }));
 }
 

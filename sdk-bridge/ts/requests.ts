@@ -2,43 +2,9 @@
 
 import * as check from "./check.js";
 import type { Call } from "./core.js";
-import { revive, toHex } from "./json.js";
+import { decode, encode } from "./json.js";
 import type { NetworkOptions } from "./keys.js";
-
-/** A payment to ask for. */
-export interface PaymentInput {
-  address: string;
-  /** Zatoshis. Without it, the payer chooses. */
-  amount?: bigint | null;
-  /** Text of at most 512 bytes. */
-  memo?: string | null;
-  /** A memo that is not text. Used if there is no `memo`. */
-  memoBytes?: Uint8Array | null;
-  label?: string | null;
-  message?: string | null;
-  otherParameters?: readonly (readonly [name: string, value: string])[];
-}
-
-/** A payment that was asked for. Its texts are a stranger's: show them only as text. */
-export interface RequestedPayment {
-  address: string;
-  /** `null` if the address has none that this release knows. It can still be paid. */
-  clueKey: Uint8Array | null;
-  amount: bigint | null;
-  /** `null` if there is no memo, or it is not text. */
-  memo: string | null;
-  /** All 512 bytes of the memo. */
-  memoBytes: Uint8Array | null;
-  label: string | null;
-  message: string | null;
-  /** Parameters that ZIP 321 does not define. */
-  otherParameters: [name: string, value: string][];
-}
-
-export interface PaymentRequest {
-  /** At least one. */
-  payments: RequestedPayment[];
-}
+import type { PaymentInput, PaymentRequest } from "./types.js";
 
 export function parsePayment(
   call: Call,
@@ -47,12 +13,17 @@ export function parsePayment(
 ): Promise<PaymentRequest> {
   return call(async (core) => {
     const network = check.optional("network", check.object("options", options).network, check.text);
-    const json = await core.parsePayment(check.text("text", text), network);
-    return { payments: revive(json) as RequestedPayment[] };
+    return decode(await core.parsePayment(check.text("text", text), network));
   });
 }
 
-function fields(payment: PaymentInput): object {
+function parameter(pair: readonly [string, string]): [name: string, value: string] {
+  if (check.list("a parameter", pair).length !== 2)
+    throw check.invalid("a parameter", "a name and a value");
+  return [check.text("a parameter", pair[0]), check.text("a parameter", pair[1])];
+}
+
+function fields(payment: PaymentInput): PaymentInput {
   const {
     address,
     amount,
@@ -66,16 +37,10 @@ function fields(payment: PaymentInput): object {
     address: check.text("address", address),
     amount: check.optional("amount", amount, check.zatoshis),
     memo: check.optional("memo", memo, check.text),
-    memoBytes: check.optional("memoBytes", memoBytes, (name, value) =>
-      toHex(check.bytes(name, value)),
-    ),
+    memoBytes: check.optional("memoBytes", memoBytes, check.bytes),
     label: check.optional("label", label, check.text),
     message: check.optional("message", message, check.text),
-    otherParameters: check
-      .list("otherParameters", otherParameters)
-      .map((pair) =>
-        check.list("a parameter", pair).map((part) => check.text("a parameter", part)),
-      ),
+    otherParameters: check.list("otherParameters", otherParameters).map(parameter),
   };
 }
 
@@ -83,7 +48,7 @@ export function paymentUri(
   call: Call,
   payments: PaymentInput | readonly PaymentInput[],
 ): Promise<string> {
-  return call((core) => core.paymentUri(JSON.stringify([payments].flat().map(fields))));
+  return call((core) => core.paymentUri(encode([payments].flat().map(fields))));
 }
 
 export function removeClueKey(call: Call, address: string): Promise<string> {

@@ -1,26 +1,12 @@
-/** HTTP to the detector: time-outs, size limits and backoff. */
+/** Requests to a server: time-outs, backoff and the token. */
 
+import type { Channel, Incoming, Outgoing } from "./channel.js";
 import * as check from "./check.js";
 import { OmrError, reason } from "./errors.js";
-import { concat } from "./json.js";
-
-/** As much of the standard `fetch` as a wallet uses. Supply your own to go through Tor, say. */
-export type Fetch = (url: string, init: FetchInit) => Promise<FetchResponse>;
-
-export interface FetchInit {
-  method: string;
-  headers: Record<string, string>;
-  body?: Uint8Array<ArrayBuffer>;
-  signal: AbortSignal;
-  credentials: "omit";
-  referrerPolicy: "no-referrer";
-}
-
-export interface FetchResponse {
-  status: number;
-  headers?: { get(name: string): string | null };
-  arrayBuffer(): Promise<ArrayBuffer>;
-}
+import { fetchChannel, type Fetch } from "./fetch.js";
+import { http2Channel, isLoopback, platformHttp2 } from "./http2.js";
+import { aborted, sleep, within } from "./timing.js";
+import type { ErrorCode } from "./types.js";
 
 export interface TransportOptions {
   /** The detector's base URL. */
@@ -29,104 +15,71 @@ export interface TransportOptions {
   fetch?: Fetch;
   /** How long one request may take. The default is two minutes. */
   timeoutMs?: number;
-  /** How often a request is sent again while the detector is unavailable. The default is 4. */
+  /** How often a request is sent again while its server is unavailable. The default is 4. */
   retries?: number;
-  /** For a detector that asks for one. It is sent only to subscribe, or to make a vault. */
+  /** For a detector that asks for one. It is sent only to it, to subscribe or to make a vault. */
   token?: string;
 }
 
-export interface Outgoing {
-  method: string;
-  path: string;
-  body: Uint8Array;
-  maxResponseBytes: number;
+interface Peer {
+  /** For messages. */
+  name: string;
+  channel: Channel;
+  /** The code of the failures that are worth another try. */
+  unavailable: ErrorCode;
+  token?: string;
 }
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
 const TOKEN_ROUTES = /^\/v1\/(subscribe\?|vault\/create$)/;
 
-export function aborted(signal: AbortSignal): OmrError {
-  return new OmrError("aborted", "the operation was aborted", signal.reason);
+export function baseUrl(name: string, url: string): string {
+  const base = check.text(name, url).trim().replace(/\/+$/, "");
+  if (!/^https?:\/\/[^\s?#]+$/i.test(base))
+    throw check.invalid(name, "an http or https URL with no query");
+  return base;
 }
 
-/** Runs `work` until it ends or `signal` aborts. After `ms`, `onTimeout` settles it. */
-function within<T>(
-  signal: AbortSignal,
-  ms: number,
-  work: () => Promise<T>,
-  onTimeout: () => Promise<T>,
-): Promise<T> {
-  if (signal.aborted) return Promise.reject(aborted(signal));
-  let release: () => void;
-  return new Promise<T>((resolve, reject) => {
-    const abort = (): void => {
-      reject(aborted(signal));
-    };
-    const timer = setTimeout(() => {
-      resolve(onTimeout());
-    }, ms);
-    release = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
-    };
-    signal.addEventListener("abort", abort);
-    work().then(resolve, reject);
-  }).finally(() => {
-    release();
-  });
+function chosenFetch({ fetch }: TransportOptions): Fetch {
+  const chosen = fetch ?? (globalThis as { fetch?: Fetch }).fetch?.bind(globalThis);
+  if (!chosen) throw check.invalid("fetch", "given, since this platform has none");
+  return check.callback("fetch", chosen);
 }
 
-export function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  if (ms <= 0) return Promise.resolve();
-  return within(
-    signal,
-    ms,
-    () => new Promise<void>(() => undefined),
-    () => Promise.resolve(),
-  );
+export function detectorTransport(options: TransportOptions): Transport {
+  const channel = fetchChannel(baseUrl("detector", options.detector), chosenFetch(options));
+  const token = check.optional("token", options.token, check.text)?.trim();
+  if (!/^[!-~]+$/.test(token ?? "none")) throw check.invalid("token", "ASCII with no space");
+  const unavailable = "detector_unavailable";
+  return new Transport({ name: "the detector", channel, unavailable, token }, options);
 }
 
-/** Reads one byte past `limit` at most, which is enough for the core to refuse the response. */
-async function readBody(response: FetchResponse, limit: number): Promise<Uint8Array> {
-  const reader = (
-    response as { body?: Partial<ReadableStream<Uint8Array>> | null }
-  ).body?.getReader?.();
-  if (!reader) return new Uint8Array(await response.arrayBuffer()).subarray(0, limit + 1);
-  const parts: Uint8Array[] = [];
-  for (let length = 0; length <= limit;) {
-    const { done, value } = await reader.read();
-    if (done) break;
-    parts.push(value);
-    length += value.length;
-  }
-  return concat(parts).subarray(0, limit + 1);
+/** An app's own `fetch` may be there for Tor, so nothing that leaves this machine goes round it. */
+export function lightwalletdTransport(base: string, options: TransportOptions): Transport {
+  const http2 = options.fetch && !isLoopback(base) ? undefined : platformHttp2();
+  const peer: Peer = {
+    name: `the light-wallet server, by ${http2 ? "gRPC" : "gRPC-web"}`,
+    channel: http2 ? http2Channel(base, http2) : fetchChannel(base, chosenFetch(options)),
+    unavailable: "lightwalletd_unavailable",
+  };
+  return new Transport(peer, options);
 }
 
 export class Transport {
-  private readonly base: string;
-  private readonly fetch: Fetch;
+  private readonly peer: Peer;
   private readonly timeoutMs: number;
   private readonly retries: number;
-  private readonly token: string | undefined;
 
-  constructor({ detector, fetch, timeoutMs = 120_000, retries = 4, token }: TransportOptions) {
-    this.base = check.text("detector", detector).trim().replace(/\/+$/, "");
-    if (!/^https?:\/\/[^\s?#]+$/i.test(this.base))
-      throw check.invalid("detector", "an http or https URL with no query");
-    const platform = (globalThis as { fetch?: Fetch }).fetch?.bind(globalThis);
-    const chosen = fetch ?? platform;
-    if (!chosen) throw check.invalid("fetch", "given, since this platform has none");
-    this.fetch = check.callback("fetch", chosen);
+  constructor(peer: Peer, { timeoutMs = 120_000, retries = 4 }: TransportOptions) {
+    this.peer = peer;
     this.timeoutMs = check.integer("timeoutMs", timeoutMs, 1);
     this.retries = check.integer("retries", retries);
-    this.token = check.optional("token", token, check.text)?.trim();
-    if (!/^[!-~]+$/.test(this.token ?? "none")) throw check.invalid("token", "ASCII with no space");
   }
 
   /**
-   * Sends `request` and gives the response to `take`, and does both again while either fails with
-   * `detector_unavailable`. That depends only on public bytes.
+   * Sends `request` and gives the response to `take`, and does both again while either finds the
+   * server unavailable. That depends only on public bytes.
    */
   async exchange(
     request: Outgoing,
@@ -136,17 +89,13 @@ export class Transport {
     for (let attempt = 0; ; attempt++) {
       let askedMs = 0;
       try {
-        const { response, body } = await this.send(request, signal);
-        askedMs = 1000 * (Number(response.headers?.get("retry-after")) || 0);
-        await take(response.status, body);
+        const { status, body, retryAfter } = await this.send(request, signal);
+        askedMs = 1000 * (Number(retryAfter) || 0);
+        await take(status, body);
         return;
       } catch (error) {
-        if (
-          !(error instanceof OmrError) ||
-          error.code !== "detector_unavailable" ||
-          attempt >= this.retries
-        )
-          throw error;
+        const transient = error instanceof OmrError && error.code === this.peer.unavailable;
+        if (!transient || attempt >= this.retries) throw error;
       }
       // Jittered, so that wallets turned away together do not come back together.
       const pauseMs =
@@ -156,41 +105,27 @@ export class Transport {
     }
   }
 
-  private async send(
-    request: Outgoing,
-    signal: AbortSignal,
-  ): Promise<{ response: FetchResponse; body: Uint8Array }> {
+  /** Leaves nothing open that would keep a process alive. */
+  disconnect(): void {
+    this.peer.channel.disconnect?.();
+  }
+
+  private async send(request: Outgoing, signal: AbortSignal): Promise<Incoming> {
+    const { name, channel, unavailable, token } = this.peer;
+    const headers: Record<string, string> = {};
+    if (token !== undefined && TOKEN_ROUTES.test(request.path))
+      headers["authorization"] = `Bearer ${token}`;
     const connection = new AbortController();
-    const init: FetchInit = {
-      method: request.method,
-      headers: {},
-      signal: connection.signal,
-      credentials: "omit",
-      referrerPolicy: "no-referrer",
-    };
-    if (request.method === "POST") {
-      init.headers["content-type"] = "application/octet-stream";
-      init.body = request.body as Uint8Array<ArrayBuffer>;
-    }
-    if (this.token !== undefined && TOKEN_ROUTES.test(request.path))
-      init.headers["authorization"] = `Bearer ${this.token}`;
-    // Called bare, since a browser's fetch refuses any other `this`.
-    const { fetch } = this;
-    const work = async (): Promise<{ response: FetchResponse; body: Uint8Array }> => {
-      const response = await fetch(this.base + request.path, init);
-      return { response, body: await readBody(response, request.maxResponseBytes) };
-    };
     try {
-      return await within(signal, this.timeoutMs, work, () =>
-        Promise.reject(new Error(`timed out after ${String(this.timeoutMs)} ms`)),
+      return await within(
+        signal,
+        this.timeoutMs,
+        () => channel.send(request, headers, connection.signal),
+        () => Promise.reject(new Error(`timed out after ${String(this.timeoutMs)} ms`)),
       );
     } catch (cause) {
       if (signal.aborted) throw aborted(signal);
-      throw new OmrError(
-        "detector_unavailable",
-        `no answer from the detector: ${reason(cause)}`,
-        cause,
-      );
+      throw new OmrError(unavailable, `no answer from ${name}: ${reason(cause)}`, cause);
     } finally {
       connection.abort();
     }

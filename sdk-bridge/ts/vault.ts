@@ -3,27 +3,23 @@
 import { loadVaultCore } from "#vault-core";
 
 import * as check from "./check.js";
-import { caller, type Awaitable, type NativeVault } from "./core.js";
+import { caller, type Awaitable } from "./core.js";
 import { OmrError } from "./errors.js";
 import { abortable, exchangeAll, report } from "./exchange.js";
+import { encode } from "./json.js";
 import { withSeed, type AccountOptions } from "./keys.js";
-import { aborted, Transport, type TransportOptions } from "./transport.js";
+import { aborted } from "./timing.js";
+import { detectorTransport, type TransportOptions } from "./transport.js";
+import type { VaultOperation, VaultProgress } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
+export type { VaultProgress };
 
 export interface VaultOptions extends AccountOptions, TransportOptions {
   /** The most names in a new vault, up to 15,936. The default is 996. */
   capacity?: number;
   /** The longest value in a new vault, up to 65,536 bytes. The default is 7,000. */
   maxValueBytes?: number;
-}
-
-export interface VaultProgress {
-  /** An eviction comes once in 249 operations, and takes the detector many seconds. */
-  phase: "opening" | "creating" | "evicting" | "accessing";
-  /** The phase's steps that are done, and all of them. */
-  done: number;
-  total: number;
 }
 
 export interface OperationOptions {
@@ -60,20 +56,20 @@ function checkName(name: string): string {
 /** The vault of a ZIP 32 account. The seed is not kept, and nothing is sent until the first operation. */
 export async function openVault(seed: Uint8Array, options: VaultOptions): Promise<Vault> {
   const { network, account = 0, capacity, maxValueBytes } = check.object("options", options);
-  const json = JSON.stringify({
+  const settings = encode({
     network: check.text("network", network),
     account: check.integer("account", account),
     capacity: check.optional("capacity", capacity, check.integer),
     maxValueBytes: check.optional("maxValueBytes", maxValueBytes, check.integer),
   });
-  const transport = new Transport(options);
-  const native = await withSeed(seed, (copy) => call((core) => core.openVault(copy, json)));
+  const transport = detectorTransport(options);
+  const native = await withSeed(seed, (copy) => call((core) => core.openVault(copy, settings)));
   const operations = new Set<AbortController>();
   let queue: Promise<unknown> = Promise.resolve();
   let closing: Promise<void> | undefined;
 
   async function run<T>(
-    start: Parameters<NativeVault["start"]>,
+    [operation, name, value]: [VaultOperation, string, Uint8Array],
     result: () => Awaitable<T>,
     operationOptions: OperationOptions = {},
   ): Promise<T> {
@@ -85,10 +81,9 @@ export async function openVault(seed: Uint8Array, options: VaultOptions): Promis
       operations.add(controller);
       const turn = queue.then(async () => {
         if (own.aborted) throw aborted(own);
-        await call(() => native.start(...start));
-        await exchangeAll(call, native, transport, own, (step) => {
-          const { phase, done, total } = step as VaultProgress;
-          report(onProgress, { phase, done, total });
+        await call(() => native.start(encode(operation), name, value));
+        await exchangeAll(call, native, transport, own, ({ progress }) => {
+          report("onProgress", onProgress, progress);
         });
         return call(result);
       });

@@ -7,8 +7,8 @@ use crate::Failure;
 pub struct Vault(bridge::Vault);
 
 #[wasm_bindgen(js_name = openVault)]
-pub fn open_vault(seed: Vec<u8>, options: &str) -> Result<Vault, Failure> {
-    Ok(Vault(bridge::Vault::new(seed, options)?))
+pub fn open_vault(seed: Vec<u8>, settings: &str) -> Result<Vault, Failure> {
+    Ok(Vault(bridge::Vault::new(seed, settings)?))
 }
 
 #[wasm_bindgen]

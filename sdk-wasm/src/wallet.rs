@@ -32,8 +32,8 @@ impl Keys {
     }
 
     #[wasm_bindgen(js_name = openWallet)]
-    pub fn open_wallet(&self, birthday: u32, saved: Option<Vec<u8>>) -> Result<Wallet, Failure> {
-        Ok(Wallet(bridge::Wallet::open(&self.0, birthday, saved)?))
+    pub fn open_wallet(&self, settings: &str, saved: Option<Vec<u8>>) -> Result<Wallet, Failure> {
+        Ok(Wallet(bridge::Wallet::open(&self.0, settings, saved)?))
     }
 }
 
@@ -43,25 +43,50 @@ pub struct Wallet(bridge::Wallet);
 #[wasm_bindgen]
 impl Wallet {
     #[wasm_bindgen(js_name = startSync)]
-    pub fn start_sync(&mut self, options: &str) -> Result<(), Failure> {
-        Ok(self.0.start_sync(options)?)
+    pub fn start_sync(&mut self, settings: &str) -> Result<(), Failure> {
+        Ok(self.0.start_sync(settings)?)
     }
 
-    pub fn step(&self) -> Option<String> {
-        self.0.step()
+    /// One job at a time, since it runs on the JavaScript thread.
+    pub fn poll(&mut self) -> Result<String, Failure> {
+        Ok(self.0.poll(1)?)
     }
 
-    #[wasm_bindgen(js_name = requestBody)]
-    pub fn request_body(&self) -> Vec<u8> {
-        self.0.request_body()
+    #[wasm_bindgen(js_name = takeBytes)]
+    pub fn take_bytes(&mut self) -> Vec<u8> {
+        self.0.take_bytes()
     }
 
-    pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<(), Failure> {
-        Ok(self.0.respond(status, body)?)
+    #[wasm_bindgen(js_name = runJobs)]
+    pub fn run_jobs(&mut self) {
+        self.0.take_jobs().into_iter().for_each(bridge::Job::run);
     }
 
-    pub fn settle(&mut self) -> String {
-        self.0.settle()
+    pub fn receive(&mut self, id: u32, status: u16, body: &[u8]) -> Result<(), Failure> {
+        Ok(self.0.receive(id, status, body)?)
+    }
+
+    #[wasm_bindgen(js_name = cancelSync)]
+    pub fn cancel_sync(&mut self) {
+        self.0.cancel_sync();
+    }
+
+    #[wasm_bindgen(js_name = saveChanges)]
+    pub fn save_changes(&mut self) -> Option<String> {
+        self.0.save_changes()
+    }
+
+    #[wasm_bindgen(js_name = saveFailed)]
+    pub fn save_failed(&mut self) {
+        self.0.save_failed();
+    }
+
+    pub fn rescan(&mut self, height: u32) -> Result<(), Failure> {
+        Ok(self.0.rescan(height)?)
+    }
+
+    pub fn snapshot(&self, last_event: u32) -> String {
+        self.0.snapshot(last_event)
     }
 
     #[wasm_bindgen(js_name = spendableNotes)]
@@ -71,10 +96,6 @@ impl Wallet {
 
     pub fn acknowledge(&mut self, id: u32) {
         self.0.acknowledge(id);
-    }
-
-    pub fn save(&self) -> Vec<u8> {
-        self.0.save()
     }
 }
 
@@ -104,6 +125,6 @@ pub fn attach_clues(pczt: Vec<u8>, order: &str) -> Result<Vec<u8>, Failure> {
 }
 
 #[wasm_bindgen(js_name = opReturnScript)]
-pub fn op_return_script(outputs: &str, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
-    Ok(bridge::op_return_script(outputs, rseeds)?)
+pub fn op_return_script(targets: &str, rseeds: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    Ok(bridge::op_return_script(targets, rseeds)?)
 }

@@ -1,0 +1,161 @@
+/** One sync: polls the core, and does what each step asks. */
+
+import type { Outgoing } from "./channel.js";
+import { report } from "./exchange.js";
+import { decode, encode } from "./json.js";
+import { aborted, sleep } from "./timing.js";
+import type { Transport } from "./transport.js";
+import type { RequestHead, Server, Step, SyncPlace, SyncSettings } from "./types.js";
+import type { SyncOptions, Traffic } from "./wallet-options.js";
+import type { WalletState } from "./wallet-state.js";
+
+export interface SyncContext extends Pick<SyncOptions, "onProgress" | "onUpdate"> {
+  state: WalletState;
+  transports: Record<Server, Transport>;
+  signal: AbortSignal;
+  /** Starts giving new events to the listeners. Nothing waits for them here. */
+  deliver: () => void;
+}
+
+export class Sync {
+  readonly traffic: Traffic = { bytesSent: 0, bytesReceived: 0 };
+  /** One for each request under way. A shared signal would have Node warn of too many listeners. */
+  private readonly requests = new Map<AbortController, Promise<void>>();
+  /** The first thing that went wrong. After it the core only finishes its local work. */
+  private failure: { error: unknown } | undefined;
+  /** Whether a response or a failure has come since the last poll began. */
+  private woken = false;
+  private onWake: (() => void) | undefined;
+  private unannounced = false;
+
+  constructor(private readonly context: SyncContext) {}
+
+  /** Even if it fails, what was scanned is saved and shown, unless it is the storage that fails. */
+  async run(settings: Omit<SyncSettings, "now">): Promise<void> {
+    const { state, signal, transports } = this.context;
+    const abort = (): void => {
+      this.fail(aborted(signal));
+    };
+    if (signal.aborted) throw aborted(signal);
+    signal.addEventListener("abort", abort);
+    try {
+      const now = Math.max(0, Math.floor(Date.now() / 1000));
+      await state.call(() => state.native.startSync(encode({ ...settings, now })));
+      await this.drive();
+    } catch (error) {
+      this.fail(error);
+    }
+    signal.removeEventListener("abort", abort);
+    const { failure } = this;
+    this.dropRequests();
+    await Promise.all(this.requests.values());
+    for (const transport of Object.values(transports)) transport.disconnect();
+    try {
+      await state.saveChanges();
+      await state.show();
+      report("onUpdate", this.context.onUpdate);
+    } catch (error) {
+      if (!failure) throw error;
+    }
+    if (failure) throw failure.error;
+  }
+
+  private async drive(): Promise<void> {
+    const { native, call } = this.context.state;
+    let cancelled = false;
+    for (;;) {
+      await call((core) => core.nextTask?.());
+      this.woken = false;
+      if (this.failure && !cancelled) {
+        cancelled = true;
+        await call(() => native.cancelSync());
+      }
+      const step = decode(await call(() => native.poll()));
+      if (step.type === "done") return;
+      await this.take(step);
+    }
+  }
+
+  private async take(step: Exclude<Step, { type: "done" }>): Promise<void> {
+    const { state } = this.context;
+    switch (step.type) {
+      case "send":
+        this.send(step.request, await state.call(() => state.native.takeBytes()), step.progress);
+        return;
+      case "run":
+        this.announce();
+        await state.call((core) => core.nextTask?.());
+        return state.call(() => state.native.runJobs());
+      case "save":
+        return state.write(step.save).catch((error: unknown) => {
+          this.fail(error);
+        });
+      case "show":
+        this.unannounced = true;
+        return state.show();
+      case "wait":
+        this.announce();
+        if (!this.woken) await new Promise<void>((resolve) => (this.onWake = resolve));
+    }
+  }
+
+  /** Only once the requests that were ready have gone, since the app's callbacks share this thread. */
+  private announce(): void {
+    if (!this.unannounced) return;
+    this.unannounced = false;
+    this.context.deliver();
+    try {
+      report("onUpdate", this.context.onUpdate);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private send(head: RequestHead, body: Uint8Array, place: SyncPlace | null): void {
+    if (this.failure) return;
+    const controller = new AbortController();
+    const sent = Promise.resolve()
+      .then(() => this.exchange({ ...head, body }, place, controller.signal))
+      .catch((error: unknown) => {
+        this.fail(error);
+      })
+      .then(() => {
+        this.requests.delete(controller);
+        this.wake();
+      });
+    this.requests.set(controller, sent);
+  }
+
+  private async exchange(
+    request: Outgoing,
+    place: SyncPlace | null,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { state, transports, onProgress } = this.context;
+    await sleep(request.delayMs, signal);
+    if (place) report("onProgress", onProgress, { ...place, ...this.traffic });
+    await transports[request.server].exchange(request, signal, (status, body) => {
+      this.traffic.bytesSent += request.body.length;
+      this.traffic.bytesReceived += body.length;
+      return state.call(async (core) => {
+        await core.nextTask?.();
+        await state.native.receive(request.id, status, body);
+      });
+    });
+  }
+
+  private fail(error: unknown): void {
+    this.failure ??= { error };
+    this.dropRequests();
+    this.wake();
+  }
+
+  private dropRequests(): void {
+    for (const controller of this.requests.keys()) controller.abort();
+  }
+
+  private wake(): void {
+    this.woken = true;
+    this.onWake?.();
+  }
+}

@@ -1,0 +1,136 @@
+/** What an app tells a wallet, and the checks on it. */
+
+import * as check from "./check.js";
+import type { Keys } from "./keys.js";
+import type { WalletStorage } from "./storage.js";
+import { baseUrl, type TransportOptions } from "./transport.js";
+import type { SyncPlace, SyncSettings, WalletSettings } from "./types.js";
+
+/**
+ * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
+ *
+ * `"constant"` costs about 0.4 MB for each 2^19 rows, in one round. The wallet uploads a 35 MB key
+ * once, and **the detector can link all of its syncs** by it. Until the detector has worked through
+ * the range, a sync fails with `detector_unavailable`. `{ capacity }` is the same with room for that
+ * many matches in those rows, from 1 to 256, in place of 50.
+ */
+export type Digest = "linear" | "constant" | { capacity: number };
+
+export interface WalletOptions extends TransportOptions {
+  keys: Keys;
+  /** The first block to look at. A saved wallet keeps its own, which only `rescan` lowers. */
+  birthday: number;
+  /**
+   * The base URL of a light-wallet server that someone else than the detector's operator runs. Blocks
+   * come from it, and count only if the detector has the same.
+   *
+   * Node speaks gRPC to it. Browsers and React Native speak gRPC-web, and so does Node to a remote
+   * server if `fetch` is given: most servers need a proxy for that.
+   */
+  lightwalletd?: string;
+  /**
+   * Open on mainnet with a remote detector and no `lightwalletd`. **That detector can then invent
+   * payments, and hide payments and spends.** Loopback, testnet and regtest need neither option.
+   */
+  trustDetector?: boolean;
+  /** The default is `memoryStorage()`. */
+  storage?: WalletStorage;
+  /**
+   * If at most this many outputs are new, their memos are downloaded whole, and otherwise a private
+   * fetch takes a batch of them. The default is 1,600. With `Infinity` no memo is left unknown, and
+   * with 0 every sync starts with a digest.
+   */
+  downloadThreshold?: number;
+  /**
+   * The rows fetched after a digest from each page of 2^19, and the least that a batch of memos holds:
+   * from 1 to 1,024. The default is 64.
+   */
+  batch?: number;
+  /** The default is `"linear"`. */
+  digest?: Digest;
+}
+
+export interface SyncOptions {
+  /** Aborting keeps what has been covered, and rejects with the code `aborted`. */
+  signal?: AbortSignal;
+  /** Called before each request. */
+  onProgress?: (progress: Progress) => void;
+  /**
+   * Called when the wallet's fields may have changed: at each stage of a long sync, and at the end even
+   * of one that fails. A spend raises no event, so a screen needs this as well as a listener.
+   */
+  onUpdate?: () => void;
+  /**
+   * Go on to fill the first of the wallet's gaps. **The detector sees which range that is**, and a
+   * dishonest one can provoke a gap to test whose an output is, or to learn about ten bits of the clue
+   * secret. Never set it by default or in a loop: let the user decide.
+   */
+  recover?: boolean;
+  /** Overrides the wallet's, as when recovering from a constant digest's overflow. */
+  digest?: Digest;
+  /**
+   * The most outputs that this sync scans, rounded up to whole pages. The default is no limit. With 0
+   * payments are on the detector's word and out of the balance, and those without clues may be missed.
+   */
+  scan?: number;
+  /**
+   * Have the detector delete this wallet's subscription to the constant digest first, with its key. This
+   * sync then takes the linear digest, and the detector can link it to the subscription.
+   */
+  unsubscribe?: boolean;
+}
+
+/** The bodies that have gone to and from both servers. */
+export interface Traffic {
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+/** None of this depends on what was decrypted. */
+export interface Progress extends SyncPlace, Traffic {}
+
+/** What holds for all of a wallet's syncs. */
+export type UsualSettings = Pick<SyncSettings, "downloadThreshold" | "batch" | "capacity">;
+
+const DEFAULT_CAPACITY = 50;
+
+function capacityOf(digest: unknown): number | undefined {
+  if (digest === "linear") return undefined;
+  if (digest === "constant") return DEFAULT_CAPACITY;
+  if (Object(digest) !== digest)
+    throw check.invalid("digest", '"linear", "constant" or { capacity }');
+  return check.integer("capacity", (digest as { capacity?: unknown }).capacity);
+}
+
+export function walletSettings(options: WalletOptions): WalletSettings {
+  return {
+    birthday: check.integer("birthday", options.birthday),
+    detector: baseUrl("detector", options.detector),
+    lightwalletd: check.optional("lightwalletd", options.lightwalletd, baseUrl),
+    trustDetector: check.flag("trustDetector", options.trustDetector),
+  };
+}
+
+export function usualSettings({ downloadThreshold, batch, digest }: WalletOptions): UsualSettings {
+  return {
+    downloadThreshold: check.optional("downloadThreshold", downloadThreshold, check.outputs),
+    batch: check.optional("batch", batch, check.integer),
+    capacity: capacityOf(digest ?? "linear"),
+  };
+}
+
+/** All but the clock, which is read when the sync's turn comes. */
+export function syncSettings(
+  usual: UsualSettings,
+  options: SyncOptions,
+): Omit<SyncSettings, "now"> {
+  const { recover, digest, scan, unsubscribe } = check.object("options", options);
+  const usualCapacity = unsubscribe ? undefined : usual.capacity;
+  return {
+    ...usual,
+    capacity: digest === undefined ? usualCapacity : capacityOf(digest),
+    scan: check.optional("scan", scan, check.outputs),
+    recover: check.flag("recover", recover),
+    unsubscribe: check.flag("unsubscribe", unsubscribe),
+  };
+}
