@@ -1,13 +1,10 @@
-//! From a raw block to its records, rows and spends.
+//! From a raw block to its outputs, nullifiers and rows.
 
 use std::io;
 
 use omr::compact::Clue;
 use zcash_encoding::CompactSize;
-use zcash_omr::{
-    Pool,
-    internals::{Record, Site, Spend, transaction_rows},
-};
+use zcash_omr_protocol::{Detail, Pool, Record, compact, rows::transaction_rows};
 use zcash_primitives::{block::BlockHeader, transaction::Transaction};
 use zcash_protocol::consensus::BranchId;
 
@@ -18,12 +15,19 @@ pub(crate) const MAX_BLOCK_BYTES: usize = 2_000_000;
 pub(crate) struct Block {
     pub(crate) hash: [u8; 32],
     pub(crate) parent: [u8; 32],
-    /// By transaction: Sapling outputs, then Ironwood actions. The store sets their positions.
-    pub(crate) records: Vec<Record>,
-    /// Each row's clue, and the index of the record that it points to.
-    pub(crate) rows: Vec<(Clue, Option<usize>)>,
-    /// By transaction: Sapling spends, then Ironwood actions. Their records count from the block's first.
-    pub(crate) spends: Vec<Spend>,
+    pub(crate) time: u32,
+    /// Those with a shielded spend or output.
+    pub(crate) transactions: Vec<compact::Transaction>,
+    /// Every output, by transaction, pool and index. The store sets their positions.
+    pub(crate) details: Vec<Detail>,
+    pub(crate) rows: Vec<Row>,
+}
+
+/// A candidate clue.
+pub(crate) struct Row {
+    pub(crate) clue: Clue,
+    /// The place in [`Block::details`] of the output that it points to.
+    pub(crate) target: Option<usize>,
 }
 
 impl Block {
@@ -36,14 +40,15 @@ impl Block {
         let mut block = Self {
             hash: header.hash().0,
             parent: header.prev_block.0,
-            records: Vec::new(),
+            time: header.time,
+            transactions: Vec::new(),
+            details: Vec::new(),
             rows: Vec::new(),
-            spends: Vec::new(),
         };
-        for _ in 0..CompactSize::read(&mut bytes)? {
+        for index in 0..CompactSize::read_t(&mut bytes)? {
             // From v5 on a transaction names its branch, and before that its id does not depend on
             // it. So this needs no activation heights, which each regtest chain sets for itself.
-            block.add(&Transaction::read(&mut bytes, BranchId::Sapling)?, height);
+            block.add(&Transaction::read(&mut bytes, BranchId::Sapling)?, index, height);
         }
         if bytes.is_empty() {
             Ok(block)
@@ -52,89 +57,93 @@ impl Block {
         }
     }
 
-    fn add(&mut self, transaction: &Transaction, height: u32) {
-        let (first, txid) = (self.records.len(), *transaction.txid().as_ref());
-        let record = |pool, index, nullifier, commitment, ephemeral_key, ciphertext| Record {
-            pool,
+    fn add(&mut self, transaction: &Transaction, index: u32, height: u32) {
+        let details = details(transaction, height);
+        let spends = transaction.sapling_bundle().into_iter().flat_map(|b| b.shielded_spends());
+        let mut compact = compact::Transaction {
+            index,
+            txid: *transaction.txid().as_ref(),
+            sapling_nullifiers: spends.map(|spend| spend.nullifier().0).collect(),
+            ..Default::default()
+        };
+        for Detail { record, .. } in &details {
+            compact.outputs[record.pool].push(record.compact());
+        }
+
+        let [sapling, orchard] = [Pool::Sapling, Pool::Orchard].map(|p| compact.outputs[p].len());
+        let ciphertexts = details[sapling + orchard..].iter().map(|detail| {
+            let both = [&detail.record.ciphertext[..], &detail.out_ciphertext].concat();
+            both.try_into().expect("580 + 80 bytes")
+        });
+        let transparent = transaction.transparent_bundle().into_iter().flat_map(|b| &b.vout);
+        let scripts = transparent.map(|output| &output.script_pubkey().0.0[..]);
+        let rows = transaction_rows(scripts, sapling, &ciphertexts.collect::<Vec<_>>());
+        // A pointer does not count Orchard actions.
+        let first = self.details.len();
+        let place = |target| first + target + if target < sapling { 0 } else { orchard };
+        self.rows.extend(
+            rows.into_iter().map(|row| Row { clue: row.clue, target: row.target.map(place) }),
+        );
+
+        self.details.extend(details);
+        self.transactions.extend(compact.is_shielded().then_some(compact));
+    }
+}
+
+/// A transaction's outputs, by pool and index.
+fn details(transaction: &Transaction, height: u32) -> Vec<Detail> {
+    let (txid, mut details) = (*transaction.txid().as_ref(), Vec::new());
+    let outputs = transaction.sapling_bundle().into_iter().flat_map(|b| b.shielded_outputs());
+    details.extend(outputs.zip(0..).map(|(output, index)| Detail {
+        record: Record {
+            pool: Pool::Sapling,
             height,
             txid,
             index,
             position: 0,
-            nullifier,
-            commitment,
-            ephemeral_key,
-            ciphertext,
-        };
-        let outputs =
-            transaction.sapling_bundle().map_or(&[][..], |bundle| bundle.shielded_outputs());
-        for (output, index) in outputs.iter().zip(0..) {
-            let (cmu, epk) = (output.cmu().to_bytes(), output.ephemeral_key().0);
-            self.records.push(record(
-                Pool::Sapling,
+            nullifier: [0; 32],
+            commitment: output.cmu().to_bytes(),
+            ephemeral_key: output.ephemeral_key().0,
+            ciphertext: *output.enc_ciphertext(),
+        },
+        value_commitment: output.cv().to_bytes(),
+        out_ciphertext: *output.out_ciphertext(),
+    }));
+    for (pool, bundle) in [
+        (Pool::Orchard, transaction.orchard_bundle()),
+        (Pool::Ironwood, transaction.ironwood_bundle()),
+    ] {
+        let actions = bundle.into_iter().flat_map(|bundle| bundle.actions());
+        details.extend(actions.zip(0..).map(|(action, index)| Detail {
+            record: Record {
+                pool,
+                height,
+                txid,
                 index,
-                [0; 32],
-                cmu,
-                epk,
-                *output.enc_ciphertext(),
-            ));
-        }
-        let mut ciphertexts = Vec::new();
-        for (action, index) in
-            transaction.ironwood_bundle().into_iter().flat_map(|bundle| bundle.actions()).zip(0..)
-        {
-            let (note, nullifier, cmx) =
-                (action.encrypted_note(), action.nullifier().to_bytes(), action.cmx().to_bytes());
-            self.records.push(record(
-                Pool::Ironwood,
-                index,
-                nullifier,
-                cmx,
-                note.epk_bytes,
-                note.enc_ciphertext.0,
-            ));
-            ciphertexts.push(
-                [&note.enc_ciphertext.0[..], &note.out_ciphertext]
-                    .concat()
-                    .try_into()
-                    .expect("580 + 80 bytes"),
-            );
-        }
-        let records = &self.records[first..];
-        let site = Site { height, first_record: first as u64, records: records.len() as u16 };
-        let sapling =
-            transaction.sapling_bundle().into_iter().flat_map(|bundle| bundle.shielded_spends());
-        let sapling = sapling.map(|spend| (Pool::Sapling, spend.nullifier().0));
-        let ironwood =
-            records[outputs.len()..].iter().map(|record| (record.pool, record.nullifier));
-        self.spends.extend(sapling.chain(ironwood).map(|(pool, nullifier)| Spend {
-            pool,
-            nullifier,
-            site,
+                position: 0,
+                nullifier: action.nullifier().to_bytes(),
+                commitment: action.cmx().to_bytes(),
+                ephemeral_key: action.encrypted_note().epk_bytes,
+                ciphertext: action.encrypted_note().enc_ciphertext.0,
+            },
+            value_commitment: action.cv_net().to_bytes(),
+            out_ciphertext: action.encrypted_note().out_ciphertext,
         }));
-
-        let transparent =
-            transaction.transparent_bundle().into_iter().flat_map(|bundle| &bundle.vout);
-        let rows = transaction_rows(
-            transparent.map(|output| &output.script_pubkey().0.0[..]),
-            outputs.len(),
-            &ciphertexts,
-        );
-        self.rows.extend(
-            rows.into_iter().map(|row| (row.clue, row.target.map(|target| first + target))),
-        );
     }
+    details
 }
 
 #[cfg(test)]
 mod tests {
     use std::{fs, path::Path};
 
+    use zcash_omr_protocol::PerPool;
     use zcash_protocol::consensus::{MAIN_NETWORK, TEST_NETWORK};
 
     use super::*;
 
     #[test]
-    fn real_blocks_parse_to_their_records() {
+    fn real_blocks_parse_to_their_outputs_and_nullifiers() {
         let Ok(files) = fs::read_dir(
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/vectors/zebra-blocks"),
         ) else {
@@ -145,7 +154,7 @@ mod tests {
             )
             .unwrap();
         };
-        let (mut blocks, mut records) = (0, 0);
+        let (mut blocks, mut outputs) = (0, PerPool::<u64>::default());
         for path in files
             .map(|file| file.unwrap().path())
             .filter(|path| path.extension().is_some_and(|e| e == "txt"))
@@ -164,34 +173,51 @@ mod tests {
                 (upstream.header().hash().0, height)
             );
 
-            let expected = upstream.vtx().iter().flat_map(|transaction| {
-                let outputs = transaction
-                    .sapling_bundle()
-                    .map_or(0, |bundle| bundle.shielded_outputs().len());
-                (0..outputs as u32).map(|index| (*transaction.txid().as_ref(), index))
-            });
-            assert!(
-                block.records.iter().map(|record| (record.txid, record.index)).eq(expected),
-                "{name}"
-            );
-            for record in &block.records {
-                // The three fields stand together in an output description. Orchard gives no records.
-                let output =
-                    [&record.commitment[..], &record.ephemeral_key, &record.ciphertext].concat();
-                assert!(
-                    record.pool == Pool::Sapling
-                        && raw.windows(output.len()).any(|bytes| bytes == output)
-                );
+            assert_eq!(block.time, upstream.header().time);
+
+            let (mut places, mut nullifiers) = (Vec::new(), Vec::new());
+            for (transaction, number) in upstream.vtx().iter().zip(0..) {
+                let txid = *transaction.txid().as_ref();
+                if let Some(bundle) = transaction.sapling_bundle() {
+                    let indices = 0..bundle.shielded_outputs().len() as u32;
+                    places.extend(indices.map(|index| (txid, Pool::Sapling, index)));
+                    let spent = bundle.shielded_spends().iter().map(|spend| spend.nullifier().0);
+                    nullifiers.extend(spent.map(|nullifier| (number, Pool::Sapling, nullifier)));
+                }
+                let actions = transaction.orchard_bundle().into_iter().flat_map(|b| b.actions());
+                for (action, index) in actions.zip(0..) {
+                    places.push((txid, Pool::Orchard, index));
+                    nullifiers.push((number, Pool::Orchard, action.nullifier().to_bytes()));
+                }
             }
-            let spends =
-                upstream.vtx().iter().filter_map(|transaction| transaction.sapling_bundle());
-            let nullifiers =
-                spends.flat_map(|bundle| bundle.shielded_spends()).map(|spend| spend.nullifier().0);
-            assert!(block.spends.iter().map(|spend| spend.nullifier).eq(nullifiers), "{name}");
+            let records = || block.details.iter().map(|detail| &detail.record);
+            assert!(records().map(|r| (r.txid, r.pool, r.index)).eq(places), "{name}");
+            let found = block.transactions.iter().flat_map(|transaction| {
+                transaction
+                    .nullifiers()
+                    .map(|(pool, nullifier)| (transaction.index, pool, *nullifier))
+            });
+            assert!(found.eq(nullifiers), "{name}");
+            let compact = block.transactions.iter().flat_map(compact::Transaction::each_output);
+            assert!(compact.map(|(.., output)| *output).eq(records().map(Record::compact)));
+
+            let holds = |parts: &[&[u8]]| {
+                let wanted = parts.concat();
+                raw.windows(wanted.len()).any(|bytes| bytes == wanted)
+            };
+            for Detail { record, value_commitment, out_ciphertext } in &block.details {
+                // The fields stand together in the block, but for an action's rk.
+                let Record { nullifier, commitment, ephemeral_key, ciphertext, .. } = record;
+                let next = if record.pool == Pool::Sapling { commitment } else { nullifier };
+                assert!(holds(&[value_commitment, next]), "{name}");
+                assert!(holds(&[commitment, ephemeral_key, ciphertext, out_ciphertext]), "{name}");
+                outputs[record.pool] += 1;
+            }
             assert!(block.rows.is_empty());
             assert!(Block::parse(&raw[..raw.len() - 1], height).is_err());
-            (blocks, records) = (blocks + 1, records + block.records.len());
+            blocks += 1;
         }
-        assert!(blocks >= 8 && records > 0, "{blocks} blocks, {records} records");
+        let has_both = outputs[Pool::Sapling] > 0 && outputs[Pool::Orchard] > 0;
+        assert!(blocks >= 8 && has_both, "{blocks} blocks, {outputs:?}");
     }
 }

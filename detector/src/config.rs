@@ -10,7 +10,7 @@ use crate::{SourceConfig, memory};
 pub struct Config {
     /// The network that the source and the data folder must be on.
     pub network: Network,
-    /// Where rows, records and indexes are kept.
+    /// Where the chain's outputs and their indexes are kept.
     pub data_dir: PathBuf,
     /// Where blocks come from.
     pub source: SourceConfig,
@@ -19,7 +19,7 @@ pub struct Config {
     /// A file with the wildcard screen's secret seed, 32 bytes in hex. Replicas need the same one. By
     /// default a new data folder draws its own.
     pub decoy_seed_file: Option<PathBuf>,
-    /// Where to serve HTTP. The default is `127.0.0.1:8237`.
+    /// Where to serve HTTP and gRPC. The default is `127.0.0.1:8237`.
     pub listen: SocketAddr,
     /// Whether a client's address is the last one in `X-Forwarded-For`.
     pub behind_proxy: bool,

@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use zcash_omr::internals::Kind;
+use zcash_omr_protocol::Kind;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -47,6 +47,9 @@ pub enum Error {
     /// The chain that a request names is no longer the detector's.
     #[error("the request's tip is not on this detector's chain: read the status again")]
     ChainChanged,
+    /// A light-wallet call names a block that the detector does not have.
+    #[error("{0}")]
+    NoSuchBlock(String),
     /// No subscription has the request's handle.
     #[error("no such subscription: it may have expired, and the next sync will make it again")]
     UnknownSubscription,

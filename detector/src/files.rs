@@ -28,7 +28,8 @@ pub(crate) fn create_folder(folder: &Path) -> Result<()> {
     sync(&folder.join(".."))
 }
 
-fn sync(folder: &Path) -> Result<()> {
+/// Makes the changes to a folder's list of files durable.
+pub(crate) fn sync(folder: &Path) -> Result<()> {
     File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
 }
 
@@ -41,4 +42,10 @@ pub(crate) fn retain(folder: &Path, accept: impl Fn(&str) -> bool) -> Result<()>
         }
     }
     Ok(())
+}
+
+/// Whether [`replace_with`] could have given a file this name, before it was whole.
+pub(crate) fn is_temporary(name: &str) -> bool {
+    let random = name.strip_prefix(".tmp").unwrap_or_default();
+    random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }

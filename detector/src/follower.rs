@@ -84,7 +84,7 @@ fn step(store: &Store, source: &mut dyn Source, metrics: &Metrics) -> Result<boo
         of = theirs,
         percent = 100 * share(tip.height) / share(theirs),
         rows = tip.rows,
-        records = tip.records,
+        outputs = store.status().records,
         "indexed"
     );
     Ok(tip.height < theirs)

@@ -59,7 +59,7 @@ impl ItemFile {
         Ok(Self { file, path, item_bytes, is_derived: true })
     }
 
-    /// Opens for reading a file that [`Self::replace`] wrote.
+    /// Opens a file only to read it, such as one that [`Self::replace`] wrote.
     pub(crate) fn kept(folder: &Path, name: &str, item_bytes: usize) -> Result<Self> {
         let path = folder.join(name);
         Ok(Self { file: File::open(&path).at(&path)?, path, item_bytes, is_derived: false })
@@ -109,6 +109,14 @@ impl ItemFile {
             items.extend(item);
         }
         Ok(items)
+    }
+
+    /// Reads every item up to the first that is corrupt.
+    pub(crate) fn read_sound(&self) -> Result<Vec<u8>> {
+        match self.read(0..self.len()?) {
+            Err(Error::Corrupt { item, .. } | Error::Lost { item, .. }) => self.read(0..item),
+            items => items,
+        }
     }
 
     fn check(&self, number: u64, item: &[u8], stored: &[u8]) -> Result<()> {

@@ -1,8 +1,8 @@
 //! The untrusted detector for zcash-omr wallets.
 //!
-//! It follows a chain, keeps every shielded output and candidate clue in flat files, and computes
-//! digests and private fetches for wallets without learning their results. Most operators want the
-//! `omr-detector` binary; [`start`] runs the same service inside another program.
+//! It follows a chain, keeps every shielded output and candidate clue in flat files, serves
+//! compact blocks, and computes digests and private fetches for wallets without learning their results.
+//! Most operators want the `omr-detector` binary; [`start`] runs the same service inside another program.
 
 #[doc(hidden)]
 pub mod bench;
@@ -16,12 +16,12 @@ mod error;
 mod files;
 mod follower;
 mod http;
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals;
 mod item_file;
 mod memory;
 mod metrics;
+mod migration;
+#[doc(hidden)]
+pub mod parsers;
 mod service;
 mod source;
 mod store;

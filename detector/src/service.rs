@@ -16,8 +16,9 @@ use crate::{
     error::{Error, Result},
     follower, http,
     metrics::Metrics,
+    migration,
     source::Source,
-    store::{Manifest, Store},
+    store::{Lock, Manifest, Store, manifest},
     subscriptions::{Subscriptions, worker},
     sweep, text,
 };
@@ -109,27 +110,29 @@ fn spawn(metrics: &Metrics, work: impl FnOnce() + Send + 'static) -> JoinHandle<
 }
 
 fn open_store(config: &Config, source: &mut dyn Source) -> Result<Store> {
-    match source.check_network(config.network) {
+    let (folder, network) = (&config.data_dir, config.network);
+    match source.check_network(network) {
         // The follower checks again.
-        Err(error @ Error::Source(_)) if Manifest::is_in(&config.data_dir) => {
+        Err(error @ Error::Source(_)) if manifest::is_in(folder) => {
             tracing::warn!(%error, "starting without the node");
         }
         checked => checked?,
     }
     let decoy_seed = config.decoy_seed_file.as_deref().map(text::read_seed).transpose()?;
-    let base = || source.base(config.network, config.start_height);
-    let store = Store::open(
-        &config.data_dir,
-        config.network,
-        decoy_seed.as_deref(),
-        config.cache_bytes,
-        base,
-    )?;
-    let start = store.start_height();
-    if config.start_height.is_some_and(|wanted| wanted.max(1) != start) {
-        return Err(Error::Config(format!(
-            "the data folder starts at height {start}: use a new one for another start height"
-        )));
+    let decoy_seed = decoy_seed.as_deref();
+    let lock = Lock::take(folder)?;
+    if let Some(old) = migration::read_manifest(folder, network)? {
+        old.require_settings(config.start_height, decoy_seed)?;
+        migration::migrate(config, &old, source)?;
     }
-    Ok(store)
+    let manifest = match <Manifest>::read(folder, network)? {
+        Some(manifest) => manifest,
+        None => {
+            Store::require_none_in(folder)?;
+            let base = source.base(network, config.start_height)?;
+            Manifest::create(folder, network, base, decoy_seed)?
+        }
+    };
+    manifest.require_settings(config.start_height, decoy_seed)?;
+    Store::open(folder, lock, network, &manifest, config.cache_bytes)
 }

@@ -7,7 +7,7 @@ use axum::body::Bytes;
 use omr::linear::{DetectionKey, PACK_DIGEST_BYTES};
 use rayon::prelude::*;
 use tokio::sync::oneshot;
-use zcash_omr::internals::{Detection, Kind};
+use zcash_omr_protocol::{Kind, retrieval::Detection};
 
 use crate::{
     error::{Error, Result},

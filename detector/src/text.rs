@@ -24,7 +24,7 @@ pub(crate) fn read_within(path: &Path, mib: usize) -> Result<Zeroizing<String>> 
     if length.max(bytes.len() as u64) > limit {
         return Err(refuse(format!("the file is over the limit of {mib} MiB")));
     }
-    zcash_omr::internals::decode_text(&bytes).ok_or_else(|| {
+    zcash_omr_protocol::text::decode_text(&bytes).ok_or_else(|| {
         let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let line = valid.split('\n').count();
         refuse(format!("line {line} is not UTF-8 or UTF-16 text: save the file as UTF-8"))

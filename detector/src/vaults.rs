@@ -12,7 +12,7 @@ use std::{
 
 use omr_ring::Xof;
 use onion_oram::{Call, Shape, server};
-use zcash_omr::internals::{Kind, vault};
+use zcash_omr_protocol::{Kind, vault};
 
 use crate::{
     Config,

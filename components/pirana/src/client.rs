@@ -8,7 +8,9 @@ use omr_ring::{
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::{
-    Error, Layout, PARAMETERS, RUN_ENTRIES, batch_code, code,
+    Error, Layout, PARAMETERS, RUN_ENTRIES,
+    batch_code::{self, Placement},
+    code,
     layout::{CHUNK_BYTES, DATA_LIMBS, N, QUERY_LIMBS, TAG_BYTES, tag},
 };
 
@@ -17,8 +19,6 @@ use crate::{
 struct Read {
     /// Its place in the wanted list; dummies come after.
     query: usize,
-    layer: usize,
-    /// The entry at its place in the first layer.
     index: u64,
     column: usize,
     slot: usize,
@@ -70,7 +70,7 @@ impl Query {
         let bytes = encryptor.finish();
         Ok(Self {
             bytes,
-            extractor: Extractor { layout, runs, secret, codec, reads, wanted: wanted.len() },
+            extractor: Extractor { layout, secret, codec, reads, wanted: wanted.len() },
         })
     }
 }
@@ -79,14 +79,8 @@ fn schedule_reads(layout: &Layout, first_run: u64, indices: &[u64]) -> Zeroizing
     let read = |query: usize, copy: usize| {
         let index = indices[query];
         let (run, offset) = (index / RUN_ENTRIES as u64, (index % RUN_ENTRIES as u64) as usize);
-        let (layer, place) = ((run - first_run) / layout.period, (run - first_run) % layout.period);
-        Read {
-            query,
-            layer: layer as usize,
-            index: (first_run + place) * RUN_ENTRIES as u64 + offset as u64,
-            column: place as usize * layout.copies + copy,
-            slot: layout.placement(run, copy).slot(offset),
-        }
+        let column = (run - first_run) as usize * layout.copies + copy;
+        Read { query, index, column, slot: Placement::new(run, copy).slot(offset) }
     };
     let buckets =
         |query| (0..layout.copies).map(|copy| layout.bucket_of(read(query, copy).slot)).collect();
@@ -128,13 +122,9 @@ fn push_switching_key(encryptor: &mut Encryptor, from: &[i64], digits: usize, fa
     }
 }
 
-/// The payloads at one place of each layer. The last layer may be too short to have one.
-pub type Layers = Vec<Vec<u8>>;
-
 /// Reads the answer to one [`Query`].
 pub struct Extractor {
     layout: Layout,
-    runs: Range<u64>,
     pub(crate) secret: SecretKey,
     codec: SlotCodec,
     reads: Zeroizing<Vec<Read>>,
@@ -144,50 +134,34 @@ pub struct Extractor {
 impl Extractor {
     /// The size of the answer.
     pub fn answer_bytes(&self) -> usize {
-        self.layout.answer_bytes(&self.runs)
+        self.layout.answer_bytes()
     }
 
     /// The payload of each wanted entry, in order, or `None` for one that the batch code could not
     /// place. Dummies and unread slots are checked too, so corruption is noticed whatever was wanted.
     pub fn extract(&self, answer: &[u8]) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        let (mut layers, mut payloads) = (self.extract_layers(answer)?, vec![None; self.wanted]);
-        for read in self.reads.iter().filter(|read| read.query < self.wanted) {
-            payloads[read.query] =
-                layers[read.query].take().map(|mut all| all.swap_remove(read.layer));
-        }
-        Ok(payloads)
-    }
-
-    /// The same, with what every layer has at each wanted entry's place.
-    pub fn extract_layers(&self, answer: &[u8]) -> Result<Vec<Option<Layers>>, Error> {
         let layout = &self.layout;
-        DecodeError::check_length(answer, self.answer_bytes())?;
-        let (mut payloads, mut intact) = (vec![None::<Layers>; layout.batch], true);
-        let answers = answer.chunks_exact(layout.replies() * PARAMETERS.reply_bytes());
-        for (layer, answer) in layout.layers(&self.runs).zip(answers) {
-            let decrypt = |reply| self.codec.decode(self.secret.decrypt(reply));
-            let mut replies: Vec<_> =
-                answer.chunks_exact(PARAMETERS.reply_bytes()).map(decrypt).collect();
-            for read in self.reads.iter() {
-                let mut entry = Vec::with_capacity(layout.chunks() * CHUNK_BYTES);
-                for chunk in 0..layout.chunks() {
-                    let slot = &mut replies[chunk / layout.lanes()]
-                        [layout.rotated(read.slot, chunk % layout.lanes())];
-                    entry.extend_from_slice(&slot.to_le_bytes()[..CHUNK_BYTES]);
-                    *slot >>= 8 * CHUNK_BYTES;
-                }
-                let index = read.index + (layer.start - self.runs.start) * RUN_ENTRIES as u64;
-                let (payload, rest) = entry.split_at(layout.payload_bytes);
-                let is_tagged = rest[..TAG_BYTES] == tag(index, payload);
-                if index < layer.end * RUN_ENTRIES as u64 {
-                    intact &= is_tagged;
-                    entry.truncate(layout.payload_bytes);
-                    payloads[read.query].get_or_insert_default().push(entry);
-                }
+        DecodeError::check_length(answer, layout.answer_bytes())?;
+        let decrypt = |reply| self.codec.decode(self.secret.decrypt(reply));
+        let mut replies: Vec<_> =
+            answer.chunks_exact(PARAMETERS.reply_bytes()).map(decrypt).collect();
+
+        let (mut payloads, mut intact) = (vec![None; layout.batch], true);
+        for read in self.reads.iter() {
+            let mut entry = Vec::with_capacity(layout.chunks() * CHUNK_BYTES);
+            for chunk in 0..layout.chunks() {
+                let slot = &mut replies[chunk / layout.lanes()]
+                    [layout.rotated(read.slot, chunk % layout.lanes())];
+                entry.extend_from_slice(&slot.to_le_bytes()[..CHUNK_BYTES]);
+                *slot >>= 8 * CHUNK_BYTES;
             }
-            intact &=
-                replies.iter().flat_map(|slots| slots.iter()).fold(0, |any, slot| any | slot) == 0;
+            let (payload, rest) = entry.split_at(layout.payload_bytes);
+            intact &= rest[..TAG_BYTES] == tag(read.index, payload);
+            entry.truncate(layout.payload_bytes);
+            payloads[read.query] = Some(entry);
         }
+        intact &=
+            replies.iter().flat_map(|slots| slots.iter()).fold(0, |any, slot| any | slot) == 0;
         payloads.truncate(self.wanted);
         if intact { Ok(payloads) } else { Err(Error::CorruptAnswer) }
     }

@@ -2,11 +2,7 @@ use std::ops::Range;
 
 use omr_ring::{Xof, bfv::Parameters, slots};
 
-use crate::{
-    Error,
-    batch_code::{self, Placement},
-    code,
-};
+use crate::{Error, batch_code, code};
 
 /// Ring 4096 allows a 106-bit modulus at 128 bits of security; this one has 90.
 pub const PARAMETERS: Parameters = Parameters {
@@ -23,8 +19,6 @@ pub const RUN_ENTRIES: usize = N;
 pub const MAX_BATCH: usize = 1024;
 /// The most columns that one query covers.
 pub const MAX_COLUMNS: usize = 2048;
-/// The most layers in one answer.
-pub const MAX_LAYERS: u64 = 64;
 /// The largest payload.
 pub const MAX_PAYLOAD_BYTES: usize = 32 * 1024;
 
@@ -59,8 +53,6 @@ pub struct Layout {
     pub(crate) copies: usize,
     /// α of §3.3: how many rotations of each selection vector meet rotated payloads.
     pub(crate) alpha: usize,
-    /// The runs in a layer: see [`Self::layered`].
-    pub(crate) period: u64,
 }
 
 impl Layout {
@@ -69,7 +61,7 @@ impl Layout {
         if !(1..=MAX_PAYLOAD_BYTES).contains(&payload_bytes) {
             return Err(Error::PayloadSize(payload_bytes));
         }
-        Ok(Self { payload_bytes, batch: 1, buckets: 2, copies: 1, alpha: 1, period: u64::MAX })
+        Ok(Self { payload_bytes, batch: 1, buckets: 2, copies: 1, alpha: 1 })
     }
 
     /// Multi-query PIRANA (§4): `batch` entries a query, from three copies. One encoded database
@@ -80,17 +72,6 @@ impl Layout {
         }
         let buckets = batch_code::buckets_for(batch);
         Ok(Self { batch, buckets, copies: batch_code::COPIES, ..Self::single(payload_bytes)? })
-    }
-
-    /// Cuts a query's runs into **layers** of `period`, which the same query reads one by one. So the
-    /// query stops growing at that many runs, and each further layer adds to the answer. Runs that are
-    /// `period` apart are laid out alike.
-    ///
-    /// # Panics
-    /// If `period` is zero.
-    pub const fn layered(self, period: u64) -> Self {
-        assert!(period > 0);
-        Self { period, ..self }
     }
 
     /// The rotation trade-off (§3.3): takes the α with the fewest rotations for queries over `runs`
@@ -109,7 +90,7 @@ impl Layout {
         before + (self.chunks().div_ceil(self.alpha) - self.replies()) as u64
     }
 
-    /// The most runs that one layer may have.
+    /// The most runs that one query may cover.
     pub fn max_runs(&self) -> u64 {
         // On average, rotating a selection vector adds (α − 1)/3 of the variance that it starts with.
         let per_column = self.lanes().min(self.chunks()) * (self.alpha + 2).div_ceil(3);
@@ -121,22 +102,9 @@ impl Layout {
         Ok(PARAMETERS.seeded_bytes(self.query_ciphertexts(runs)?))
     }
 
-    /// The size of an answer over `runs`.
-    pub fn answer_bytes(&self, runs: &Range<u64>) -> usize {
-        self.layers(runs).count() * self.replies() * PARAMETERS.reply_bytes()
-    }
-
-    /// The runs of each layer.
-    pub(crate) fn layers(&self, runs: &Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
-        let (start, end, period) = (runs.start, runs.end, self.period);
-        (0..end.saturating_sub(start).div_ceil(period)).map(move |layer| {
-            let first = start + layer * period;
-            first..end.min(first.saturating_add(period))
-        })
-    }
-
-    pub(crate) fn placement(&self, run: u64, copy: usize) -> Placement {
-        Placement::new(run % self.period, copy)
+    /// The size of every answer.
+    pub fn answer_bytes(&self) -> usize {
+        self.replies() * PARAMETERS.reply_bytes()
     }
 
     /// The plaintexts in a column. A run is encoded as one block for each.
@@ -156,13 +124,11 @@ impl Layout {
 
     /// m: the ciphertexts that hold the codewords.
     pub(crate) fn code_length(&self, runs: &Range<u64>) -> Result<usize, Error> {
-        let count = runs.end.saturating_sub(runs.start);
-        let limit =
-            if self.period <= self.max_runs() { self.period * MAX_LAYERS } else { self.max_runs() };
+        let (count, limit) = (runs.end.saturating_sub(runs.start), self.max_runs());
         if !(1..=limit).contains(&count) || runs.end > u64::MAX / RUN_ENTRIES as u64 {
             return Err(Error::Range { runs: count, limit });
         }
-        Ok(code::length::<{ code::WEIGHT }>(count.min(self.period) as usize * self.copies))
+        Ok(code::length::<{ code::WEIGHT }>(count as usize * self.copies))
     }
 
     /// The codewords, then the relinearisation key, then the rotation keys.

@@ -18,10 +18,8 @@ mod layout;
 #[cfg(feature = "server")]
 mod server;
 
-pub use client::{Extractor, Layers, Query};
-pub use layout::{
-    Layout, MAX_BATCH, MAX_COLUMNS, MAX_LAYERS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES,
-};
+pub use client::{Extractor, Query};
+pub use layout::{Layout, MAX_BATCH, MAX_COLUMNS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES};
 use omr_ring::DecodeError;
 #[cfg(feature = "server")]
 pub use server::{Database, Server};

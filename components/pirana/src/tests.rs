@@ -109,28 +109,6 @@ fn one_database_serves_every_batch_size_and_reads_only_the_range() {
 }
 
 #[test]
-fn one_query_reads_every_layer() {
-    let layout = Layout::multi(70, 16).unwrap().layered(5);
-    let database = database(&layout, 3 * 4096..15 * 4096);
-    let wanted = [3 * 4096, 7 * 4096 + 1, 12 * 4096 + 1, 14 * 4096 + 4095];
-    assert_fetches(layout, 3..15, &wanted, &database);
-    assert_fetches(layout, 6..8, &wanted[1..2], &database);
-    assert_eq!(layout.query_bytes(&(3..15)), layout.query_bytes(&(0..5)));
-    assert_eq!(layout.query_bytes(&(0..321)), Err(Error::Range { runs: 321, limit: 320 }));
-
-    let (extractor, mut answer) = exchange(layout, 3..15, &wanted[..2], &database);
-    let in_runs = |runs: &[u64], offset| {
-        Some(runs.iter().map(|run| payload(&layout, run * 4096 + offset)).collect())
-    };
-    assert_eq!(
-        extractor.extract_layers(&answer),
-        Ok(vec![in_runs(&[3, 8, 13], 0), in_runs(&[7, 12], 1)])
-    );
-    *answer.last_mut().unwrap() ^= 0xff;
-    assert_eq!(extractor.extract(&answer), Err(Error::CorruptAnswer));
-}
-
-#[test]
 fn an_entry_that_cannot_be_placed_is_reported_and_the_rest_arrive() {
     let layout = Layout::multi(4, 25).unwrap();
     let placements: Vec<_> =

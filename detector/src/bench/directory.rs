@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use zcash_omr::{
     Address, Keys, Network,
     directory::{LookUp, LookUpOptions},
-    internals::directory::{MAX_NAMES, to_label},
 };
+use zcash_omr_protocol::directory::{MAX_NAMES, to_label};
 
 use super::{Cost, on_threads, trial};
 use crate::{
@@ -53,7 +53,8 @@ fn look_up(args: &DirectoryArgs) -> Result<Value> {
     let keys = Keys::from_seed(&rand::random::<[u8; 32]>(), network, 0)?;
     let addresses =
         (0..ADDRESSES).map(|index| keys.address(index)).collect::<Result<Vec<_>, _>>()?;
-    let labels = addresses.iter().map(to_label).collect::<Result<Vec<_>, _>>()?;
+    let labels = addresses.iter().map(|address| to_label(&address.to_string()));
+    let labels = labels.collect::<Result<Vec<_>, _>>()?;
     let name = |number: u32| format!("name {number}");
     let entry = |number: u32| Entry {
         name: name(number),

@@ -14,9 +14,10 @@ use omr_ring::{Xof, kernel::Isa};
 use pirana::{Layout, MAX_BATCH};
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use zcash_omr::{
-    Keys, Network, SyncOptions,
-    internals::{Detection, Fetch, PAGE_ROWS},
+use zcash_omr::{Keys, Network, SyncOptions};
+use zcash_omr_protocol::{
+    PAGE_ROWS,
+    retrieval::{Detection, Fetch},
 };
 
 use super::{Cost, retrieve::Workload};
@@ -178,7 +179,8 @@ impl Scene<'_> {
         let digests = cost.measure(|| sweep::together(&self.board, *rows, orders));
         let mut missed = 0;
         for (detection, digest) in detections.iter().zip(digests) {
-            let (found, _) = detection.matches(&digest?, 0, planted.len() + MAX_BATCH)?;
+            let (digest, limit) = (digest?, planted.len() + MAX_BATCH);
+            let (found, _) = detection.matches(detection.open(&digest)?, page.clone(), limit);
             let is_missed = |row: &&u64| !found.contains(row);
             missed = missed.max(planted.range(page.clone()).filter(is_missed).count());
         }
@@ -199,7 +201,9 @@ impl Scene<'_> {
             .measure(|| sweep::together(&self.board, extent.committed, order))
             .remove(0)?;
         let limit = self.workload.planted.len() + MAX_BATCH;
-        let (mut pending, _) = run.decode.measure(|| detection.matches(&digest, 0, limit))?;
+        let (mut pending, _) = run.decode.measure(|| {
+            detection.open(&digest).map(|packs| detection.matches(packs, rows.clone(), limit))
+        })?;
         run.matched.extend(&pending);
         run.key_bytes = key.len();
         run.digest_bytes += digest.len();

@@ -4,7 +4,6 @@ mod constant;
 mod directory;
 mod linear;
 mod retrieve;
-mod spend;
 mod trial;
 mod vault;
 
@@ -15,7 +14,6 @@ use cpu_time::ProcessTime;
 pub use directory::{DirectoryArgs, directory};
 pub use retrieve::{RetrieveArgs, retrieve};
 use serde_json::Value;
-pub use spend::{SpendArgs, spend};
 pub use vault::{VaultArgs, vault};
 
 /// Time spent in one part of a benchmark.

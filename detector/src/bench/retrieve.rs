@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, num::NonZero};
 use anyhow::{Result, ensure};
 use omr_ring::Xof;
 use serde_json::Value;
-use zcash_omr::internals::{PAGE_ROWS, Record};
+use zcash_omr_protocol::{PAGE_ROWS, Record};
 
 use super::{
     constant::{self, Suite},

@@ -8,9 +8,9 @@ use onion_oram::{Call, Shape};
 use serde_json::{Value, json};
 use zcash_omr::{
     Network,
-    internals::vault::route,
     vault::{Vault, VaultOptions},
 };
+use zcash_omr_protocol::vault::route;
 
 use super::{Cost, on_threads};
 use crate::{Config, SourceConfig, memory, vaults::Vaults};

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use zcash_omr::{Network, internals::directory::normalise};
+use zcash_omr::Network;
+use zcash_omr_protocol::directory::normalise;
 
 use crate::directory::{
     import,

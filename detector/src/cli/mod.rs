@@ -42,8 +42,6 @@ enum Command {
 enum Benchmark {
     /// One wallet's digest and private fetch, beside trial decryption.
     Retrieve(bench::RetrieveArgs),
-    /// One wallet's look-ups of spends, change and witnesses, beside trial decryption.
-    Spend(bench::SpendArgs),
     /// One look-up of names, and Leap's phases.
     Directory(bench::DirectoryArgs),
     /// A vault's accesses, through an eviction.
@@ -86,7 +84,6 @@ fn until_signal(service: impl Send + 'static, banner: &str) -> Result<()> {
 fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
     let report = match benchmark {
         Benchmark::Retrieve(args) => bench::retrieve(args)?,
-        Benchmark::Spend(args) => bench::spend(args)?,
         Benchmark::Directory(args) => bench::directory(args)?,
         Benchmark::Vault(args) => bench::vault(args)?,
     };

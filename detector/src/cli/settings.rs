@@ -8,7 +8,7 @@ use zcash_omr::Network;
 
 use crate::{Config, SourceConfig};
 
-/// A sync makes about 30 requests.
+/// A scan makes three requests for each page of 1,000 blocks or 8,192 outputs.
 const PUBLIC_RATE_LIMIT: u32 = 600;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,7 +35,7 @@ pub(super) struct Serve {
     /// main, test or regtest.
     #[arg(long, env = "OMR_NETWORK")]
     network: Option<Network>,
-    /// Where to keep rows, records and indexes.
+    /// Where to keep the chain's outputs and their indexes.
     #[arg(long, env = "OMR_DATA_DIR")]
     data_dir: Option<PathBuf>,
     /// A Zebra node's JSON-RPC endpoint, such as http://127.0.0.1:8232.
@@ -59,7 +59,7 @@ pub(super) struct Serve {
     /// A file with 32 secret bytes in hex, the same for all replicas [default: random].
     #[arg(long, env = "OMR_DECOY_SEED_FILE")]
     decoy_seed_file: Option<PathBuf>,
-    /// The address to serve HTTP on [default: 127.0.0.1:8237].
+    /// The address to serve HTTP and gRPC on [default: 127.0.0.1:8237].
     #[arg(long, env = "OMR_LISTEN")]
     listen: Option<SocketAddr>,
     /// Take a client's address from the end of X-Forwarded-For. Only the proxy may reach the detector.

@@ -11,7 +11,7 @@ use std::{
 };
 
 use omr::constant::{MatchKey, Parameters};
-use zcash_omr::internals::constant_parameters;
+use zcash_omr_protocol::constant_parameters;
 
 use super::{
     Job,

@@ -3,10 +3,8 @@
 use std::{collections::HashMap, fmt::Write, path::Path};
 
 use rayon::prelude::*;
-use zcash_omr::{
-    Address, ErrorCode, Network,
-    internals::directory::{normalise, to_label},
-};
+use zcash_omr::{Address, ErrorCode, Network};
+use zcash_omr_protocol::directory::{normalise, to_label};
 
 use super::{Entry, delimited, json};
 use crate::{
@@ -101,9 +99,9 @@ fn check(
     let entry = || {
         let (name, address) = (normalise(&name)?, parse_address(&address)?);
         address.require_network(network)?;
-        Ok((Entry { name, label: to_label(&address)? }, address.clue_key().is_some()))
+        Ok((Entry { name, label: to_label(&address.to_string())? }, address.clue_key().is_some()))
     };
-    entry().map_err(|cause: zcash_omr::Error| cause.to_string())
+    entry().map_err(|cause: Box<dyn std::error::Error>| cause.to_string())
 }
 
 pub(crate) fn read(path: &Path, network: Network) -> Result<Import> {

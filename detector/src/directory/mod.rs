@@ -18,12 +18,10 @@ use std::{
 use leap::server::{Offer, Ole, Rounding};
 use omr_ring::Xof;
 use table::{Manifest, Snapshot};
-use zcash_omr::{
-    Network,
-    internals::{
-        Kind,
-        directory::{Greeting, MAX_NAMES},
-    },
+use zcash_omr::Network;
+use zcash_omr_protocol::{
+    Kind,
+    directory::{Greeting, MAX_NAMES},
 };
 use zeroize::Zeroizing;
 
@@ -127,7 +125,7 @@ impl Directory {
         let (offer, message) = Offer::new(&mut random());
         let greeting = Greeting {
             session: rand::random(),
-            network: self.network,
+            network: self.network.into(),
             runs: snapshot.manifest.runs(),
         };
         let step = Step::SubsetSum(offer);

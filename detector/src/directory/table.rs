@@ -20,10 +20,8 @@ use pirana::{
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use zcash_omr::{
-    Network,
-    internals::{checked, directory::shape, with_checksum},
-};
+use zcash_omr::Network;
+use zcash_omr_protocol::{checked, directory::shape, with_checksum};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::Entry;
@@ -31,7 +29,7 @@ use crate::{
     error::{At, Error, Result},
     files,
     item_file::ItemFile,
-    store,
+    migration, store,
 };
 
 pub(super) const FOLDER: &str = "directory";
@@ -152,11 +150,11 @@ impl Editor {
     pub(crate) fn open(data_dir: &Path, network: Option<Network>) -> Result<Self> {
         let folder = data_dir.join(FOLDER);
         let own = Manifest::read(&folder)?.and_then(|manifest| manifest.network.parse().ok());
-        let network = network.or(own).or_else(|| store::Manifest::network(data_dir));
+        let network = network.or(own).or_else(|| store::manifest::network_of(data_dir));
         let network = network.ok_or_else(|| {
             Error::Config("the data folder is new, so name the network with --network".into())
         })?;
-        store::Manifest::read(data_dir, network)?;
+        migration::check_manifest(data_dir, network)?;
         files::create_folder(&folder)?;
         let lock = File::create(folder.join("lock")).at(&folder)?;
         lock.try_lock()

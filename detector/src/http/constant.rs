@@ -2,10 +2,9 @@
 
 use axum::{Json, body::Body, extract::State, http::HeaderMap};
 use serde::Deserialize;
-use zcash_omr::internals::{Span, Subscribed};
+use zcash_omr_protocol::{Subscribed, routes::Span};
 
 use super::{Answer, Parameters, Shared, bearer, problem::Refusal, work::briefly};
-use crate::store::Unit;
 
 #[derive(Deserialize)]
 pub(super) struct Subscribe {
@@ -61,7 +60,7 @@ pub(super) async fn digest(
     body: Body,
 ) -> Answer {
     let upload = app.queue.receive(body).await?;
-    let (view, capacity) = (app.store.view(&span?.0, Unit::Rows)?, query?.capacity);
+    let (view, capacity) = (app.store.rows(&span?.0)?, query?.capacity);
     let (subscriptions, handle) = (app.subscriptions.clone(), upload.bytes.clone());
     let order = briefly(move || subscriptions.order(view, capacity, &handle)).await?;
     let subscriptions = app.subscriptions.clone();

@@ -1,8 +1,12 @@
 //! The detector's routes.
 
+mod activity;
+mod chain;
 mod connections;
 mod constant;
 mod directory;
+mod grpc;
+mod lightwalletd;
 mod operations;
 mod problem;
 mod rate;
@@ -14,37 +18,28 @@ use std::{
 };
 
 use axum::{
-    Json, Router,
+    Router,
     body::{Body, Bytes},
     extract::{Query, State, rejection::QueryRejection},
     http::{
         HeaderMap, StatusCode,
-        header::{AUTHORIZATION, CACHE_CONTROL, RETRY_AFTER},
+        header::{AUTHORIZATION, RETRY_AFTER},
     },
-    middleware::from_fn_with_state,
-    response::IntoResponse,
-    routing::{get, post},
+    middleware::{from_fn, from_fn_with_state},
+    routing::{any, get, post},
 };
 pub(crate) use connections::serve;
 use governor::Quota;
 use onion_oram::Call;
 use problem::Refusal;
 use rate::Limiter;
-use serde::Deserialize;
-use tokio::sync::oneshot;
 use tower_http::cors::{AllowHeaders, CorsLayer};
-use work::{Queue, briefly};
-use zcash_omr::internals::{Detail, Span};
+use work::{Queue, briefly, discard};
+use zcash_omr_protocol::{lightwalletd as calls, routes};
 
 use crate::{
-    Config,
-    directory::Directory,
-    metrics::Metrics,
-    store::{LookUp, Store, Unit, board},
-    subscriptions::Subscriptions,
-    sweep::Order,
-    tokens::Token,
-    vaults::Vaults,
+    Config, directory::Directory, metrics::Metrics, store::Store, subscriptions::Subscriptions,
+    sweep::Order, tokens::Token, vaults::Vaults,
 };
 
 struct App {
@@ -58,6 +53,9 @@ struct App {
     names_limiter: Option<Limiter>,
     vaults: Arc<Vaults>,
 }
+
+/// The routes of protocol 1 that have no bytes in common with their successors.
+const RETIRED: [&str; 5] = ["/v1/blocks", "/v1/page", "/v1/records", "/v1/effects", "/v1/look-up"];
 
 type Shared = State<Arc<App>>;
 type Parameters<T> = Result<Query<T>, QueryRejection>;
@@ -89,27 +87,35 @@ pub(crate) fn router(
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([RETRY_AFTER])
         .max_age(Duration::from_secs(86_400));
+    let retired = RETIRED.iter().fold(Router::new(), |all, path| all.route(path, any(retired)));
     Router::new()
-        .route("/v1/status", get(status))
-        .route("/v1/blocks", get(blocks))
-        .route("/v1/page", get(page))
-        .route("/v1/records", get(records))
-        .route("/v1/effects", get(effects))
-        .route("/v1/look-up", post(look_up))
-        .route("/v1/digest", post(digest))
-        .route("/v1/fetch", post(fetch))
-        .route("/v1/subscribe", post(constant::subscribe))
-        .route("/v1/key-chunk", post(constant::key_chunk))
-        .route("/v1/constant-digest", post(constant::digest))
-        .route("/v1/unsubscribe", post(constant::unsubscribe))
+        .route(routes::STATUS, get(chain::status))
+        .route(routes::BLOCKS, get(chain::blocks))
+        .route(routes::PAGE, get(chain::page))
+        .route(routes::SUMMARY, get(chain::summary))
+        .route(routes::DETAILS, get(chain::details))
+        .route(routes::FETCH_DETAILS, post(chain::fetch_details))
+        .route(routes::DIGEST, post(chain::digest))
+        .route(routes::FETCH, post(chain::fetch))
+        .route(routes::SUBSCRIBE, post(constant::subscribe))
+        .route(routes::KEY_CHUNK, post(constant::key_chunk))
+        .route(routes::CONSTANT_DIGEST, post(constant::digest))
+        .route(routes::UNSUBSCRIBE, post(constant::unsubscribe))
         .route("/v1/directory/start", post(directory::start))
         .route("/v1/directory/step", post(directory::step))
         .route("/v1/vault/log", vault(Call::Log))
         .route("/v1/vault/create", vault(Call::Create))
         .route("/v1/vault/read", vault(Call::Read))
         .route("/v1/vault/commit", vault(Call::Commit))
+        .route(calls::GET_LIGHTD_INFO, post(lightwalletd::get_lightd_info))
+        .route(calls::GET_LATEST_BLOCK, post(lightwalletd::get_latest_block))
+        .route(calls::GET_BLOCK_RANGE, post(lightwalletd::get_block_range))
+        .route(calls::GET_TREE_STATE, post(lightwalletd::get_tree_state))
+        .route(&format!("{}{{call}}", calls::SERVICE), post(lightwalletd::unimplemented))
+        .merge(retired)
         .route_layer(from_fn_with_state(app.clone(), rate::limit))
         .route_layer(from_fn_with_state(app.clone(), operations::count))
+        .route_layer(from_fn(grpc::translate_refusal))
         .fallback(async || {
             Refusal::new(
                 StatusCode::NOT_FOUND,
@@ -137,90 +143,14 @@ fn bearer(headers: &HeaderMap) -> Option<Token> {
     scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token))
 }
 
-async fn status(State(app): Shared) -> impl IntoResponse {
-    ([(CACHE_CONTROL, "no-store")], Json(app.store.status()))
-}
-
-async fn blocks(State(app): Shared, span: Parameters<Span>) -> Answer {
-    Ok(app.store.marks(&span?.0)?.into())
-}
-
-#[derive(Deserialize)]
-pub(crate) struct PageParameters {
-    pub(crate) unit: Unit,
-}
-
-async fn page(
-    State(app): Shared,
-    span: Parameters<Span>,
-    parameters: Parameters<PageParameters>,
-) -> Answer {
-    Ok(app.store.page(&span?.0, parameters?.unit)?.into())
-}
-
-async fn records(State(app): Shared, span: Parameters<Span>) -> Answer {
-    let (store, view) = (app.store.clone(), app.store.view(&span?.0, Unit::Records)?);
-    app.queue.download(view.records(), move || store.download(&view)).await
-}
-
-async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {
-    let key = app.queue.receive(body).await?;
-    let view = app.store.view(&span?.0, Unit::Rows)?;
-    board::key_in(&key.bytes)?;
-    let (reply, digest) = oneshot::channel();
-    let order = Order { rows: view.rows(), key: key.bytes.clone(), reply };
-    app.digests.send(order).map_err(Refusal::internal)?;
-    let digest = digest.await.map_err(Refusal::internal)?;
-    Ok(key.answer(app.store.unless_rolled_back(&view, digest)?))
-}
-
-#[derive(Deserialize)]
-pub(crate) struct FetchParameters {
-    pub(crate) batch: usize,
-}
-
-async fn fetch(
-    State(app): Shared,
-    span: Parameters<Span>,
-    parameters: Parameters<FetchParameters>,
-    body: Body,
-) -> Answer {
-    let query = app.queue.receive(body).await?;
-    let (store, view, batch) =
-        (app.store.clone(), app.store.view(&span?.0, Unit::Rows)?, parameters?.batch);
-    store.check_query(&view, batch, &query.bytes)?;
-    app.queue.run(query, move |query, cancelled| store.fetch(&view, batch, query, cancelled)).await
-}
-
-#[derive(Deserialize)]
-pub(crate) struct EffectsParameters {
-    pub(crate) detail: Detail,
-}
-
-async fn effects(
-    State(app): Shared,
-    span: Parameters<Span>,
-    parameters: Parameters<EffectsParameters>,
-) -> Answer {
-    let (store, detail) = (app.store.clone(), parameters?.detail);
-    let view =
-        store.view(&span?.0, if detail == Detail::All { Unit::Records } else { Unit::Blocks })?;
-    app.queue.download(view.effects_weight(), move || store.effects(&view, detail)).await
-}
-
-async fn look_up(
-    State(app): Shared,
-    span: Parameters<Span>,
-    look_up: Parameters<LookUp>,
-    body: Body,
-) -> Answer {
-    let query = app.queue.receive(body).await?;
-    let (store, view, look_up) =
-        (app.store.clone(), app.store.view(&span?.0, Unit::Blocks)?, look_up?.0);
-    look_up.read(&view, &query.bytes)?;
-    app.queue
-        .run(query, move |query, cancelled| store.look_up(&view, &look_up, query, cancelled))
-        .await
+async fn retired(body: Body) -> Refusal {
+    discard(body).await;
+    Refusal::new(
+        StatusCode::GONE,
+        "upgrade_required",
+        "this wallet speaks protocol 1, and the detector speaks protocol 2: upgrade the wallet's \
+         zcash-omr, which keeps its saved state",
+    )
 }
 
 async fn vault(State(app): Shared, call: Call, headers: HeaderMap, body: Body) -> Answer {

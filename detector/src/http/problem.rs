@@ -1,7 +1,7 @@
 //! Errors as HTTP responses.
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::rejection::QueryRejection,
     http::{
         StatusCode,
@@ -9,14 +9,15 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use zcash_omr::internals::Problem;
+use zcash_omr_protocol::Problem;
 
 use crate::Error;
 
+#[derive(Clone)]
 pub(super) struct Refusal {
-    status: StatusCode,
-    problem: Problem,
-    retry_seconds: Option<u64>,
+    pub(super) status: StatusCode,
+    pub(super) problem: Problem,
+    pub(super) retry_seconds: Option<u64>,
 }
 
 impl Refusal {
@@ -51,6 +52,7 @@ impl From<Error> for Refusal {
             Error::ChainChanged => {
                 Self::new(StatusCode::CONFLICT, "chain_changed", error.to_string())
             }
+            Error::NoSuchBlock(cause) => Self::new(StatusCode::NOT_FOUND, "not_found", cause),
             Error::UnknownSubscription => {
                 Self::new(StatusCode::NOT_FOUND, "unknown_subscription", error.to_string())
             }
@@ -92,6 +94,7 @@ impl IntoResponse for Refusal {
         let retry = self.retry_seconds.map(|seconds| [(RETRY_AFTER, seconds)]);
         let challenge =
             (self.status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
-        (self.status, retry, challenge, Json(self.problem)).into_response()
+        // The extension lets the gRPC routes put it in their own form.
+        (self.status, retry, challenge, Extension(self.clone()), Json(self.problem)).into_response()
     }
 }

@@ -22,8 +22,8 @@ use crate::error::Result;
 const RUNNING: usize = 2;
 /// Over the largest key chunk, of 3.4 MB.
 const MAX_BODY_BYTES: usize = 4 << 20;
-/// Records that are being read or sent at once: 190 MB.
-const DOWNLOAD_RECORDS: usize = 1 << 18;
+/// Outputs that are being read or sent at once: 220 MB of details.
+const DOWNLOAD_OUTPUTS: usize = 1 << 18;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -78,7 +78,7 @@ impl Queue {
             depth,
             admitted: Arc::new(Semaphore::new(depth)),
             running: Arc::new(Semaphore::new(RUNNING)),
-            downloads: Arc::new(Semaphore::new(DOWNLOAD_RECORDS)),
+            downloads: Arc::new(Semaphore::new(DOWNLOAD_OUTPUTS)),
         }
     }
 
@@ -90,7 +90,7 @@ impl Queue {
     /// client that is refused in mid-upload sees a broken connection and not the cause.
     pub(super) async fn receive(&self, body: Body) -> std::result::Result<Upload, Refusal> {
         match self.admitted.clone().try_acquire_owned() {
-            Ok(admitted) => Ok(Upload { bytes: read(body).await?, admitted }),
+            Ok(admitted) => Ok(Upload { bytes: read(body, MAX_BODY_BYTES).await?, admitted }),
             Err(full) => {
                 discard(body).await;
                 Err(busy(full))
@@ -98,13 +98,13 @@ impl Queue {
         }
     }
 
-    /// Reads a download of this many records, if there is memory for it.
+    /// Reads a download that takes as much memory as this many details, if there is room for it.
     pub(super) async fn download(
         &self,
-        records: u32,
+        outputs: u32,
         read: impl FnOnce() -> Result<Vec<u8>> + Send + 'static,
     ) -> std::result::Result<Bytes, Refusal> {
-        let _share = self.downloads.clone().try_acquire_many_owned(records).map_err(busy)?;
+        let _share = self.downloads.clone().try_acquire_many_owned(outputs).map_err(busy)?;
         briefly(move || Ok(Bytes::from_owner(Download { bytes: read()?, _share }))).await
     }
 
@@ -144,18 +144,19 @@ pub(super) async fn discard(body: Body) {
     let _ = tokio::time::timeout(DISCARD_TIMEOUT, all).await;
 }
 
-async fn read(body: Body) -> std::result::Result<Bytes, Refusal> {
+/// Reads a body of up to `limit` bytes.
+pub(super) async fn read(body: Body, limit: usize) -> std::result::Result<Bytes, Refusal> {
     let too_large = || {
         Refusal::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "too_large",
-            format!("the body is cut off, or over the limit of {MAX_BODY_BYTES} bytes"),
+            format!("the body is cut off, or over the limit of {limit} bytes"),
         )
     };
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+    if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(UPLOAD_TIMEOUT, axum::body::to_bytes(body, MAX_BODY_BYTES)).await {
+    match tokio::time::timeout(UPLOAD_TIMEOUT, axum::body::to_bytes(body, limit)).await {
         Ok(bytes) => bytes.map_err(|_| too_large()),
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,

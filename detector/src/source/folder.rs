@@ -149,7 +149,8 @@ impl Source for Folder {
         Ok(())
     }
 
-    fn base(&mut self, _: Network, start_height: Option<u32>) -> Result<TreeState> {
+    fn base(&mut self, network: Network, start_height: Option<u32>) -> Result<TreeState> {
+        self.base.require_active_pools(network).map_err(|cause| refuse(&self.tree_state, cause))?;
         match start_height {
             Some(start) if start.saturating_sub(1) != self.base.height => {
                 Err(Error::Config(format!(

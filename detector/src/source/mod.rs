@@ -6,7 +6,7 @@ mod tree_state;
 
 use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
-pub(crate) use tree_state::{Edge, TreeState};
+pub(crate) use tree_state::{FinalState, TreeState};
 use zcash_omr::Network;
 
 use crate::error::Result;

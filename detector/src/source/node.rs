@@ -5,7 +5,8 @@ use std::{fs, ops::RangeInclusive, path::PathBuf, time::Duration};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use zcash_omr::{Network, internals::parse_hash};
+use zcash_omr::Network;
+use zcash_omr_protocol::parse_hash;
 use zcash_protocol::consensus::{MAIN_NETWORK, NetworkUpgrade, Parameters, TEST_NETWORK};
 use zeroize::Zeroizing;
 

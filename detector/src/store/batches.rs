@@ -1,7 +1,7 @@
 //! The rows in the constant digest's batches.
 
 use omr::{compact::Clue, constant::Parameters};
-use zcash_omr::internals::Record;
+use zcash_omr_protocol::Record;
 
 use super::Store;
 use crate::error::{Error, Result};

@@ -12,7 +12,7 @@ use omr::{
 use omr_ring::{DecodeError, kernel::Isa};
 use pirana::{Layout, RUN_ENTRIES};
 use rayon::prelude::*;
-use zcash_omr::internals::Kind;
+use zcash_omr_protocol::Kind;
 
 use super::{
     index::{Index, Segment},

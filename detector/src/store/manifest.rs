@@ -3,8 +3,10 @@
 use std::{fs, path::Path};
 
 use rand::Rng;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use subtle::ConstantTimeEq;
 use zcash_omr::Network;
+use zcash_omr_protocol::MAX_HEIGHT;
 use zeroize::Zeroizing;
 
 use crate::{
@@ -14,37 +16,62 @@ use crate::{
 };
 
 const NAME: &str = "manifest.json";
-/// The version of the folder's layout.
-const FORMAT: u32 = 1;
+
+/// The block before the first, as one version of the folder's layout stores it.
+pub(crate) trait Base: DeserializeOwned {
+    /// That version.
+    const FORMAT: u32;
+
+    fn height(&self) -> u32;
+}
+
+impl Base for TreeState {
+    const FORMAT: u32 = 2;
+
+    fn height(&self) -> u32 {
+        self.height
+    }
+}
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Manifest {
+pub(crate) struct Manifest<B = TreeState> {
     format: u32,
     network: String,
-    /// The block before the first.
-    pub(crate) base: TreeState,
+    pub(crate) base: B,
     /// Private: see `omr::screen`.
     #[serde(with = "hex")]
     pub(crate) decoy_seed: [u8; 32],
 }
 
-impl Manifest {
-    pub(crate) fn is_in(folder: &Path) -> bool {
-        folder.join(NAME).exists()
-    }
+pub(crate) fn is_in(folder: &Path) -> bool {
+    folder.join(NAME).exists()
+}
 
-    /// The network that the folder's manifest names, if it can be read.
-    pub(crate) fn network(folder: &Path) -> Option<Network> {
-        let bytes = Zeroizing::new(fs::read(folder.join(NAME)).ok()?);
-        serde_json::from_slice::<Self>(&bytes).ok()?.network.parse().ok()
-    }
+/// The fields that every format has.
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+    #[serde(default)]
+    network: String,
+}
 
+fn header(folder: &Path) -> Option<Header> {
+    serde_json::from_slice(&Zeroizing::new(fs::read(folder.join(NAME)).ok()?)).ok()
+}
+
+/// The network that the folder's manifest names, if it can be read.
+pub(crate) fn network_of(folder: &Path) -> Option<Network> {
+    header(folder)?.network.parse().ok()
+}
+
+/// The format that it names, if it can be read.
+pub(crate) fn format_of(folder: &Path) -> Option<u32> {
+    Some(header(folder)?.format)
+}
+
+impl<B: Base> Manifest<B> {
     /// The folder's manifest, or `None` if it is new.
     pub(crate) fn read(folder: &Path, network: Network) -> Result<Option<Self>> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
         let path = folder.join(NAME);
         if !path.exists() {
             return Ok(None);
@@ -55,10 +82,11 @@ impl Manifest {
         let damaged = |cause: serde_json::Error| {
             refuse(format!("the manifest is damaged at line {}", cause.line()))
         };
-        let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format != FORMAT {
+        let Header { format, .. } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format != B::FORMAT {
             return Err(refuse(format!(
-                "the data folder has format {format}, and this release reads format {FORMAT}"
+                "the data folder has format {format}, and this release reads formats up to {}",
+                TreeState::FORMAT
             )));
         }
         let manifest: Self = serde_json::from_slice(&bytes).map_err(damaged)?;
@@ -68,12 +96,34 @@ impl Manifest {
                 manifest.network
             )));
         }
-        if !manifest.base.is_sound() {
-            return Err(refuse("the manifest's starting trees are damaged".into()));
+        if manifest.base.height() >= MAX_HEIGHT {
+            return Err(refuse("the manifest's starting height is damaged".into()));
         }
         Ok(Some(manifest))
     }
 
+    /// Fails if the operator asks for another start or seed than the folder was made with.
+    pub(crate) fn require_settings(
+        &self,
+        start_height: Option<u32>,
+        decoy_seed: Option<&[u8; 32]>,
+    ) -> Result<()> {
+        if decoy_seed.is_some_and(|seed| seed.ct_ne(&self.decoy_seed).into()) {
+            return Err(Error::Config(
+                "the data folder has another decoy seed: use a new one for this seed".into(),
+            ));
+        }
+        let start = self.base.height() + 1;
+        if start_height.is_some_and(|wanted| wanted.max(1) != start) {
+            return Err(Error::Config(format!(
+                "the data folder starts at height {start}: use a new one for another start height"
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Manifest {
     /// Writes a new manifest, atomically and readable only by its owner.
     pub(crate) fn create(
         folder: &Path,
@@ -81,8 +131,12 @@ impl Manifest {
         base: TreeState,
         decoy_seed: Option<&[u8; 32]>,
     ) -> Result<Self> {
-        let mut manifest =
-            Self { format: FORMAT, network: network.to_string(), base, decoy_seed: [0; 32] };
+        let mut manifest = Self {
+            format: TreeState::FORMAT,
+            network: network.to_string(),
+            base,
+            decoy_seed: [0; 32],
+        };
         match decoy_seed {
             Some(seed) => manifest.decoy_seed = *seed,
             None => rand::rng().fill_bytes(&mut manifest.decoy_seed),
@@ -93,7 +147,7 @@ impl Manifest {
     }
 }
 
-impl Drop for Manifest {
+impl<B> Drop for Manifest<B> {
     fn drop(&mut self) {
         zeroize::Zeroize::zeroize(&mut self.decoy_seed);
     }

@@ -5,24 +5,26 @@
 
 mod batches;
 pub(crate) mod board;
-mod history;
+mod compact;
+mod details;
 mod index;
-mod manifest;
-mod nullifiers;
+mod lock;
+pub(crate) mod manifest;
 mod runs;
-mod table;
+mod scan;
 mod tree;
 mod view;
 
 use std::{
-    fs::{self, File},
     path::Path,
     sync::{RwLock, RwLockReadGuard},
+    time::SystemTime,
 };
 
-use crate::item_file::ItemFile;
 use board::Board;
-use history::History;
+use compact::CompactBlocks;
+use details::Details;
+pub(crate) use lock::Lock;
 pub(crate) use manifest::Manifest;
 use omr::{
     compact::Clue,
@@ -30,38 +32,41 @@ use omr::{
 };
 use omr_ring::kernel::Isa;
 use rayon::prelude::*;
-use subtle::ConstantTimeEq;
-pub(crate) use view::{LookUp, Unit, View};
-use zcash_omr::{
-    Network,
-    internals::{Mark, Record, Status, VERSION, display_hash, tree::pool_index},
+pub(crate) use scan::BlockStream;
+use tree::Tree;
+pub(crate) use view::View;
+use zcash_omr::Network;
+use zcash_omr_protocol::{
+    Mark, PROTOCOL, PerPool, Pool, Record, STALE_SECONDS, Status, VERSION, display_hash,
 };
 
 use crate::{
     block::Block,
-    error::{At, Error, Result},
+    error::{Error, Result},
+    item_file::ItemFile,
     source::TreeState,
 };
 
-/// A block in the commit log: its mark, then the size of the stash after it.
+/// A block in the commit log.
 #[derive(Clone, Copy)]
 struct Link {
     mark: Mark,
-    stashed: u64,
+    /// The shielded transactions from the first block to this one.
+    transactions: u64,
 }
 
 impl Link {
     const BYTES: usize = Mark::BYTES + 8;
 
     fn to_bytes(self) -> Vec<u8> {
-        [&self.mark.to_bytes()[..], &self.stashed.to_le_bytes()].concat()
+        [&self.mark.to_bytes()[..], &self.transactions.to_le_bytes()].concat()
     }
 
-    fn from_bytes(bytes: &[u8]) -> Self {
-        Self {
-            mark: Mark::from_bytes(bytes).expect("a whole item"),
-            stashed: u64::from_le_bytes(*bytes.last_chunk().expect("a whole item")),
-        }
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Some(Self {
+            mark: Mark::from_bytes(bytes).ok()?,
+            transactions: u64::from_le_bytes(*bytes.last_chunk()?),
+        })
     }
 }
 
@@ -90,53 +95,47 @@ pub(crate) struct Store {
     network: Network,
     chain: RwLock<Chain>,
     blocks: ItemFile,
-    history: History,
+    compact: CompactBlocks,
+    details: Details,
+    trees: PerPool<Tree>,
     board: Board,
     screen: Screen,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Store {
-    /// Opens or creates the folder. `base` gives the block before the first, for a new one.
+    /// Fails if a folder that has no manifest holds an index all the same.
+    pub(crate) fn require_none_in(folder: &Path) -> Result<()> {
+        if ["blocks", "details", "rows"].iter().any(|name| folder.join(name).exists()) {
+            return Err(Error::Config(format!(
+                "{}: the folder has data but no manifest.json: restore that, or use an empty folder",
+                folder.display()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Opens the folder's files, and creates those that are missing.
     pub(crate) fn open(
         folder: &Path,
+        lock: Lock,
         network: Network,
-        decoy_seed: Option<&[u8; 32]>,
+        manifest: &Manifest,
         cache_bytes: u64,
-        base: impl FnOnce() -> Result<TreeState>,
     ) -> Result<Self> {
-        fs::create_dir_all(folder).at(folder)?;
-        let lock = File::create(folder.join("lock")).at(folder)?;
-        lock.try_lock().map_err(|_| {
-            Error::Config(format!(
-                "{}: another detector is using this data folder",
-                folder.display()
-            ))
-        })?;
-        let manifest = match Manifest::read(folder, network)? {
-            Some(manifest) => manifest,
-            None if ["blocks", "records", "rows"].iter().any(|name| folder.join(name).exists()) => {
-                return Err(Error::Config(format!(
-                    "{}: the folder has data but no manifest.json: restore that, or use an empty folder",
-                    folder.display()
-                )));
-            }
-            None => Manifest::create(folder, network, base()?, decoy_seed)?,
-        };
-        if decoy_seed.is_some_and(|seed| seed.ct_ne(&manifest.decoy_seed).into()) {
-            return Err(Error::Config(
-                "the data folder has another decoy seed: use a new one for this seed".into(),
-            ));
-        }
-        let TreeState { height, hash, trees } = manifest.base.clone();
-        let sizes = trees.each_ref().map(|tree| tree.size);
-        let mark = Mark { height, hash, rows: 0, records: 0, nullifiers: 0, trees: sizes };
-        let base = Link { mark, stashed: 0 };
+        let state @ &TreeState { height, hash, time, .. } = &manifest.base;
+        let trees = PerPool::from_fn(|pool| state.trees[pool].tree().size());
+        let base = Mark { height, hash, time, rows: 0, nullifiers: 0, trees };
+        let links = vec![Link { mark: base, transactions: 0 }];
         let store = Self {
             network,
-            chain: RwLock::new(Chain { links: vec![base], generation: 0 }),
+            chain: RwLock::new(Chain { links, generation: 0 }),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
-            history: History::open(folder, &mark, trees, cache_bytes / 2)?,
+            compact: CompactBlocks::open(folder, base)?,
+            details: Details::open(folder, base.outputs(), cache_bytes / 2)?,
+            trees: PerPool::try_from_fn(|pool| {
+                Tree::open(folder, pool, state.trees[pool].clone())
+            })?,
             board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes / 2)?,
             screen: Screen::new(&manifest.decoy_seed, Isa::detect()),
             _lock: lock,
@@ -147,15 +146,19 @@ impl Store {
 
     /// Loads the commit log as far as it is sound and the other files back it.
     fn recover(&self) -> Result<()> {
-        let (logged, rows, history_backs) =
-            (self.blocks.len()?, self.board.stored_rows()?, self.history.backs()?);
-        let log = match self.blocks.read(0..logged) {
-            Err(Error::Corrupt { item, .. }) => self.blocks.read(0..item),
-            log => log,
-        }?;
-        let links = log.chunks_exact(Link::BYTES).map(Link::from_bytes);
-        let links: Vec<Link> =
-            links.take_while(|link| link.mark.rows <= rows && history_backs(link)).collect();
+        let (logged, rows, outputs) =
+            (self.blocks.len()?, self.board.stored_rows()?, self.details.stored()?);
+        let compact_backs = self.compact.backs()?;
+        let tree_backs = PerPool::try_from_fn(|pool| self.trees[pool].backs())?;
+        let is_backed = |link: &Link| {
+            link.mark.rows <= rows
+                && link.mark.outputs() <= outputs
+                && tree_backs.iter().all(|(pool, backs)| backs(link.mark.trees[pool]))
+                && compact_backs(link)
+        };
+        let log = self.blocks.read_sound()?;
+        let links = log.chunks_exact(Link::BYTES).map_while(Link::from_bytes);
+        let links: Vec<Link> = links.take_while(is_backed).collect();
         if (links.len() as u64) < logged {
             tracing::warn!(
                 blocks = logged - links.len() as u64,
@@ -192,25 +195,32 @@ impl Store {
     }
 
     pub(crate) fn status(&self) -> Status {
-        let Mark { height, hash, rows, records, nullifiers, trees } = self.tip();
-        let (network, start_height) = (self.network.to_string(), self.start_height());
+        let (base, tip) = {
+            let chain = self.chain();
+            (chain.links[0].mark, chain.tip().mark)
+        };
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         Status {
             version: VERSION,
-            network,
-            start_height,
-            tip_height: height,
-            tip_hash: display_hash(&hash),
-            rows,
-            records,
-            nullifiers,
-            sapling_tree_size: trees[0],
-            ironwood_tree_size: trees[1],
+            network: self.network.to_string(),
+            start_height: base.height + 1,
+            tip_height: tip.height,
+            tip_hash: display_hash(&tip.hash),
+            rows: tip.rows,
+            records: tip.outputs() - base.outputs(),
+            nullifiers: tip.nullifiers,
+            sapling_tree_size: tip.trees[Pool::Sapling],
+            ironwood_tree_size: tip.trees[Pool::Ironwood],
+            protocol: PROTOCOL,
+            orchard_tree_size: tip.trees[Pool::Orchard],
+            tip_time: tip.time,
+            is_stale: self.network != Network::Regtest && now > u64::from(tip.time) + STALE_SECONDS,
         }
     }
 
     /// Loads a little more of the newest index into memory. Returns whether there was any.
     pub(crate) fn warm(&self) -> Result<bool> {
-        Ok(self.board.warm()? | self.history.warm()?)
+        Ok(self.board.warm()? | self.details.warm()?)
     }
 
     /// Adds blocks that follow the tip. After an error the store is as it was.
@@ -219,29 +229,29 @@ impl Store {
             let chain = self.chain();
             (chain.tip(), chain.links.len() as u64 - 1)
         };
-        let (mut mark, mut marks) = (first.mark, Vec::new());
-        let (mut records, mut spends) = (Vec::new(), Vec::new());
+        let (mut link, mut links) = (first, Vec::new());
+        let (mut details, mut transactions) = (Vec::new(), Vec::new());
         let (mut clues, mut targets) = (Vec::new(), Vec::new());
         for block in blocks {
+            let mark = &mut link.mark;
             assert_eq!(block.parent, mark.hash, "the follower checks that blocks connect");
-            for (clue, target) in block.rows {
-                clues.push(clue);
-                targets.push(target.map(|target| records.len() + target));
+            for row in block.rows {
+                clues.push(row.clue);
+                targets.push(row.target.map(|target| details.len() + target));
                 mark.rows += 1;
             }
-            for mut spend in block.spends {
-                spend.site.first_record += mark.records;
-                spends.push(spend);
-                mark.nullifiers += 1;
+            for mut detail in block.details {
+                detail.record.position = mark.trees[detail.record.pool];
+                mark.trees[detail.record.pool] += 1;
+                details.push(detail);
             }
-            for mut record in block.records {
-                let size = &mut mark.trees[pool_index(record.pool)];
-                (record.position, *size) = (*size, *size + 1);
-                records.push(record);
-                mark.records += 1;
+            for transaction in block.transactions {
+                mark.nullifiers += transaction.nullifiers().count() as u64;
+                link.transactions += 1;
+                transactions.push(transaction);
             }
-            (mark.height, mark.hash) = (mark.height + 1, block.hash);
-            marks.push(mark);
+            (mark.height, mark.hash, mark.time) = (mark.height + 1, block.hash, block.time);
+            links.push(link);
         }
 
         let blanked = blank_wildcards(&self.screen, &mut clues);
@@ -251,21 +261,25 @@ impl Store {
         let blank = Clue::blank();
         let entry = |(clue, target): (&Clue, &Option<usize>)| match target {
             Some(target) if *clue != blank => {
-                [&records[*target].to_bytes()[..], &clue.hash()].concat()
+                [&details[*target].record.to_bytes()[..], &clue.hash()].concat()
             }
             _ => vec![0; Record::ENTRY_BYTES],
         };
         let entries: Vec<Vec<u8>> = clues.par_iter().zip(&targets).map(entry).collect();
         self.board.append(first.mark.rows, &clues, &entries)?;
-        let stashed = self.history.append(&first, &mark, &records, &spends)?;
+        self.compact.append(&first, &transactions)?;
+        self.details.append(first.mark.outputs(), &details)?;
+        for (pool, tree) in self.trees.iter() {
+            let records = details.iter().map(|detail| &detail.record);
+            let leaves =
+                records.filter(|record| record.pool == pool).map(|record| record.commitment);
+            tree.append(first.mark.trees[pool], leaves.collect())?;
+            tree.sync()?;
+        }
         self.board.sync()?;
-        self.history.sync()?;
+        self.compact.sync()?;
+        self.details.sync()?;
 
-        let link = |mark: Mark| {
-            let more = stashed.partition_point(|&number| number < mark.nullifiers);
-            Link { mark, stashed: first.stashed + more as u64 }
-        };
-        let links: Vec<Link> = marks.into_iter().map(link).collect();
         let log: Vec<u8> = links.iter().flat_map(|link| link.to_bytes()).collect();
         if let Err(cause) = self.blocks.write(logged, &log).and_then(|()| self.blocks.sync()) {
             // Part of the log may be written, and must not outlive the data that it describes.
@@ -287,7 +301,9 @@ impl Store {
             chain.tip()
         };
         self.blocks.sync()?;
-        self.history.truncate(&tip)?;
+        self.compact.truncate(&tip)?;
+        self.details.truncate(tip.mark.outputs())?;
+        self.trees.iter().try_for_each(|(pool, tree)| tree.truncate(tip.mark.trees[pool]))?;
         self.board.truncate(tip.mark.rows)
     }
 }

@@ -1,17 +1,18 @@
 //! A note commitment tree: every complete node, in the order in which they became so.
 
-use std::{ops::Range, path::Path};
+use std::{io::Write, ops::Range, path::Path};
 
 use rayon::prelude::*;
-use zcash_omr::{
+use zcash_encoding::{Optional, Vector};
+use zcash_omr_protocol::{
     Pool,
-    internals::tree::{self, Address, DEPTH, Node, PIECE_BYTES, PIECE_LEVEL},
+    tree::{self, Address, DEPTH, Node, PIECE_LEVEL},
 };
 
-use crate::item_file::ItemFile;
 use crate::{
     error::{Error, Result},
-    source::Edge,
+    item_file::ItemFile,
+    source::FinalState,
 };
 
 /// The complete nodes of a tree of `size` leaves.
@@ -26,13 +27,13 @@ fn rank(address: Address) -> u64 {
 
 pub(super) struct Tree {
     pool: Pool,
-    /// Of the tree before the first block, only the peaks are known. No later leaf's path has more.
-    base: Edge,
+    /// Of the tree before the first block, only the right edge is known. No later leaf's path has more.
+    base: FinalState,
     file: ItemFile,
 }
 
 impl Tree {
-    pub(super) fn open(folder: &Path, pool: Pool, base: Edge) -> Result<Self> {
+    pub(super) fn open(folder: &Path, pool: Pool, base: FinalState) -> Result<Self> {
         Ok(Self {
             pool,
             base,
@@ -42,24 +43,25 @@ impl Tree {
 
     /// The items of the file when the tree has `size` leaves.
     fn items(&self, size: u64) -> u64 {
-        node_count(size) - node_count(self.base.size)
+        node_count(size) - node_count(self.base.tree().size())
     }
 
     /// Whether the file backs a tree of each size.
     pub(super) fn backs(&self) -> Result<impl Fn(u64) -> bool + use<>> {
-        let (first, stored) = (self.base.size, node_count(self.base.size) + self.file.len()?);
+        let (first, stored) =
+            (self.base.tree().size(), node_count(self.base.tree().size()) + self.file.len()?);
         Ok(move |size| (first..1 << DEPTH).contains(&size) && node_count(size) <= stored)
     }
 
-    /// A node that is complete, or zeros for one that is older than the first block and no peak then.
+    /// A node that became complete after the base, or is one of the base's peaks.
     fn node(&self, address: Address) -> Result<Node> {
+        let base = self.base.tree();
+        let Some(item) = rank(address).checked_sub(node_count(base.size())) else {
+            let peak = base.each_peak().find(|(peak, _)| *peak == address);
+            return Ok(peak.expect("no later leaf needs another old node").1);
+        };
         let mut node = Node::default();
-        if let Some(item) = rank(address).checked_sub(node_count(self.base.size)) {
-            self.file.read_into(item, &mut node)?;
-        } else if let Some(place) = tree::peaks(self.base.size).position(|peak| peak == address) {
-            node = self.base.peaks.as_chunks().0[place];
-        }
-        Ok(node)
+        self.file.read_into(item, &mut node).map(|()| node)
     }
 
     /// Adds leaves to the tree of `size`, hashing on every core.
@@ -88,39 +90,42 @@ impl Tree {
         self.file.write(self.items(size), added.as_flattened())
     }
 
-    /// The peaks at both ends of `sizes`, and between them the nodes from level `lowest` up.
-    pub(super) fn effects(&self, sizes: Range<u64>, lowest: u8) -> Result<Vec<u8>> {
-        let each = |addresses: &mut dyn Iterator<Item = Address>| {
-            Ok::<_, Error>(
-                addresses
-                    .map(|address| self.node(address))
-                    .collect::<Result<Vec<_>>>()?
-                    .into_flattened(),
-            )
-        };
-        let between = match lowest {
-            0 => self.file.read(self.items(sizes.start)..self.items(sizes.end))?,
-            _ => each(&mut tree::completed(sizes.clone(), lowest))?,
-        };
-        Ok([each(&mut tree::peaks(sizes.start))?, between, each(&mut tree::peaks(sizes.end))?]
-            .concat())
+    /// The tree when it had `size` leaves.
+    pub(super) fn at(&self, size: u64) -> Result<tree::Tree> {
+        let peaks = tree::peaks(size).map(|peak| self.node(peak)).collect::<Result<_>>()?;
+        tree::Tree::new(self.pool, size, peaks).ok_or_else(|| self.file.corrupt(self.items(size)))
     }
 
-    /// The pieces of the shard that starts with `leaves`, in the tree that ends with them.
-    pub(super) fn pieces(&self, leaves: Range<u64>) -> Result<Vec<u8>> {
-        let known = leaves.start.max(self.base.size);
-        let stored = self.file.read(self.items(known)..self.items(leaves.end))?;
-        let numbers = leaves.start >> PIECE_LEVEL..leaves.end.div_ceil(1 << PIECE_LEVEL);
-        let mut pieces = Vec::with_capacity(numbers.clone().count() * PIECE_BYTES);
-        for address in numbers.flat_map(tree::piece) {
-            pieces.extend(match rank(address).checked_sub(node_count(known)) {
-                Some(place) => {
-                    stored.as_chunks().0.get(place as usize).copied().unwrap_or_default()
-                }
-                None => self.node(address)?,
-            });
+    /// The roots of the pieces with these indices.
+    pub(super) fn piece_roots(&self, pieces: Range<u64>) -> Result<Vec<Node>> {
+        pieces.map(|index| self.node(Address::from_parts(PIECE_LEVEL.into(), index))).collect()
+    }
+
+    /// The tree of `size` leaves as a node's `finalState`: the last one or two leaves, and then at each
+    /// level the complete node to their left, if there is one.
+    pub(super) fn final_state(&self, size: u64) -> Result<Vec<u8>> {
+        if size == self.base.tree().size() {
+            return Ok(self.base.bytes().to_vec());
         }
-        Ok(pieces)
+        let last = tree::above(0, size - 1);
+        let to_the_left = |level| {
+            let above = tree::above(level, size - 1);
+            above.is_right_child().then(|| self.node(above.sibling())).transpose()
+        };
+        let leaves = match to_the_left(0)? {
+            Some(left) => [Some(left), Some(self.node(last)?)],
+            None => [Some(self.node(last)?), None],
+        };
+        let parents = (1..DEPTH).map(to_the_left).collect::<Result<Vec<_>>>()?;
+
+        let write = |bytes: &mut &mut Vec<u8>, node: &Option<Node>| {
+            Optional::write(bytes, *node, |bytes, node| bytes.write_all(&node))
+        };
+        let mut bytes = Vec::new();
+        (leaves.iter().try_for_each(|leaf| write(&mut &mut bytes, leaf)))
+            .and_then(|()| Vector::write(&mut bytes, &parents, write))
+            .expect("a vector takes any bytes");
+        Ok(bytes)
     }
 
     pub(super) fn truncate(&self, size: u64) -> Result<()> {

@@ -9,7 +9,7 @@ use std::{
 
 use omr::constant::Parameters;
 use serde::{Deserialize, Serialize};
-use zcash_omr::internals::{checked, constant_parameters, with_checksum};
+use zcash_omr_protocol::{checked, constant_parameters, with_checksum};
 
 use crate::{
     error::{At, Error, Result},

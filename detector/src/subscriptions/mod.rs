@@ -19,7 +19,7 @@ use circuits::Circuits;
 use folder::{Folder, Terms};
 use omr::constant::{Parameters, Request};
 use omr_ring::Xof;
-use zcash_omr::internals::{Kind, Record, Subscribed, constant_parameters};
+use zcash_omr_protocol::{Kind, Record, Subscribed, constant_parameters};
 
 use crate::{
     Config,
@@ -152,7 +152,12 @@ impl Subscriptions {
             .ok_or_else(|| Error::BadRequest("unknown parameters: use compact".into()))?;
         let (folder, _) = self.folder_of(Kind::Handle, message)?;
         let batch_rows = parameters.batch_rows() as u64;
-        self.renew(&folder, name, self.store.rows_before(from) / batch_rows, token)?;
+        let first_batch = match folder.terms() {
+            // While the chain is being indexed, the tip's batch may lie far below the one that is meant.
+            Ok((terms, _)) if from > self.store.tip().height + 1 => terms.first_batch,
+            _ => self.store.rows_before(from) / batch_rows,
+        };
+        self.renew(&folder, name, first_batch, token)?;
         Ok(Subscribed {
             missing_chunks: folder.missing_chunks(&parameters),
             through_height: self.store.last_height_in_batches(batch_rows),
@@ -189,7 +194,7 @@ impl Subscriptions {
         let (folder, _) = self.folder_of(Kind::Handle, message)?;
         let (terms, parameters) = folder.terms()?;
         self.admit(terms.token)?;
-        let request = Request::new(parameters, view.rows(), capacity, Record::ENTRY_BYTES)?;
+        let request = Request::new(parameters, view.numbers(), capacity, Record::ENTRY_BYTES)?;
         let seals = request
             .batches()
             .map(|batch| Some((batch, self.store.seal(&parameters, batch)?)))

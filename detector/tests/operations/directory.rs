@@ -2,7 +2,8 @@ use std::fmt::Write;
 
 use demo_chain::DemoChain;
 use tempfile::TempDir;
-use zcash_omr::{Address, ErrorCode, internals::Kind};
+use zcash_omr::{Address, ErrorCode};
+use zcash_omr_protocol::Kind;
 use zcash_omr_tests::account;
 
 use super::*;

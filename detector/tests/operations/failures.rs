@@ -44,9 +44,7 @@ fn killed_fifty_times_it_gives_the_answers_of_a_clean_run() {
     let node = chain.serve("127.0.0.1:0").unwrap();
     let detector = Served::start(&mut serve(&node.url(), clean.path()));
     detector.catch_up(&chain);
-    let mut options = tracking();
-    (options.spend_rounds, options.spend_batch) = (1, 2);
-    let expected = exchanges(&detector, options);
+    let expected = exchanges(&detector, tracking());
     let pause =
         |most_ms: u64| thread::sleep(Duration::from_micros(rand::random_range(0..1000 * most_ms)));
 

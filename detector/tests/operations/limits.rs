@@ -7,10 +7,8 @@ use std::{
 
 use demo_chain::DemoChain;
 use tempfile::tempdir;
-use zcash_omr::{
-    ErrorCode, Wallet,
-    internals::{Kind, Problem},
-};
+use zcash_omr::{ErrorCode, Wallet};
+use zcash_omr_protocol::{Kind, Problem};
 use zcash_omr_tests::{account, oblivious, process::wait_for};
 
 use crate::{Served, constant, serve, subscription_files};

@@ -3,9 +3,13 @@
 mod cluster;
 mod directory;
 mod failures;
+mod light_wallet;
 mod limits;
+mod migration;
+mod scan;
 mod settings;
 mod sharing;
+mod three_pools;
 mod vault;
 
 use std::{fs, ops::Deref, path::Path, process::Command};

@@ -65,12 +65,11 @@ fn a_wallet_that_is_switched_between_replicas_at_every_request_ends_right() {
     let manifest = |name| fs::read(folder.path().join(name).join("manifest.json")).unwrap();
     assert!(manifest("first") == manifest("second"));
 
-    let (mut wallet, mut options) = (Wallet::new(account(1), 2), tracking());
-    (options.spend_rounds, options.spend_batch) = (1, 2);
-    wallet.start_sync(options, &mut rand::rng()).unwrap();
+    let mut wallet = Wallet::new(account(1), 2);
+    wallet.start_sync(tracking(), &mut rand::rng()).unwrap();
     for replica in replicas.iter().cycle() {
         let Some(request) = wallet.request() else { break };
-        let (status, body) = replica.send(&request.path, &request.body);
+        let (status, body) = replica.answer(request);
         wallet.respond(status, &body).unwrap();
     }
     assert_eq!((amounts(&wallet), wallet.balance().unwrap().spendable), (vec![1, 2], 3));

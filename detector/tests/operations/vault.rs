@@ -4,27 +4,35 @@ use demo_chain::DemoChain;
 use tempfile::TempDir;
 use zcash_omr::{
     ErrorCode, Network, Result,
-    internals::Kind,
     vault::{Vault, VaultOptions},
 };
+use zcash_omr_net::{Detector, Options};
+use zcash_omr_protocol::Kind;
 
 use super::*;
 
 /// A vault with small buckets, which evicts after every 12 operations.
-fn vault(account: u32) -> Vault {
+pub(crate) fn vault(account: u32) -> Vault {
     let mut options = VaultOptions::default();
     (options.insecure, options.capacity, options.max_value_bytes) = (true, 24, 16);
     Vault::new(&[3; 32], Network::Regtest, account, options).unwrap()
 }
 
-fn put(detector: &Client, vault: &mut Vault, name: &str, value: &[u8]) -> Result<()> {
+pub(crate) fn put(detector: &Client, vault: &mut Vault, name: &str, value: &[u8]) -> Result<()> {
     vault.start_put(name, value, &mut rand::rng())?;
     detector.finish(vault)
 }
 
-fn get(detector: &Client, vault: &mut Vault, name: &str) -> Result<Option<Vec<u8>>> {
+pub(crate) fn get(detector: &Client, vault: &mut Vault, name: &str) -> Result<Option<Vec<u8>>> {
     vault.start_get(name, &mut rand::rng())?;
     detector.finish(vault).map(|()| vault.value().map(<[u8]>::to_vec))
+}
+
+/// The SDK's own client, which never tries again.
+fn client(url: &str, token: Option<&str>) -> Detector {
+    let mut options = Options::default();
+    (options.retries, options.token) = (0, token.map(|token| String::from(token).into()));
+    Detector::open(url, &options).unwrap()
 }
 
 #[test]
@@ -39,17 +47,16 @@ fn a_detector_that_is_killed_again_and_again_loses_no_acknowledged_write() {
             thread::sleep(Duration::from_millis(rand::random_range(20..600)));
             drop(detector);
         });
-        let client =
-            omr_wallet::detector::Detector::new(&url, Duration::from_secs(600), 0).unwrap();
+        let client = client(&url, None);
         let mut phase = "";
         loop {
             // A write that was cut off is made again, so each name ends with an acknowledged one.
             let name = next as usize % 7;
             vault.start_put(&name.to_string(), &next.to_le_bytes(), &mut rand::rng()).unwrap();
             if let Err(error) =
-                client.finish(&mut vault, |progress| phase = progress.phase.as_str())
+                client.run_vault(&mut vault, |progress| phase = progress.phase.as_str())
             {
-                assert!(error.downcast_ref::<zcash_omr::Error>().is_none(), "{error}");
+                assert!(matches!(error, zcash_omr_net::Error::Unreachable { .. }), "{error}");
                 break;
             }
             assert!(vault.existed() || acknowledged[name].is_none());
@@ -82,12 +89,11 @@ fn vaults_are_off_by_default_and_need_a_quota_a_token_and_a_signature() {
     fs::write(&tokens, "0123456789abcdef").unwrap();
     let detector = start(&["--max-vaults", "1", "--tokens-file", tokens.to_str().unwrap()]);
     assert!(refusal(&detector, 0).contains("token"));
-    let holder = omr_wallet::detector::Detector::new(&detector.url(), Duration::from_secs(600), 0);
-    let holder = holder.unwrap().with_token(Some(String::from("0123456789abcdef").into()));
+    let holder = client(&detector.url(), Some("0123456789abcdef"));
     let outcomes = [0, 1].map(|account| {
         let mut vault = vault(account);
         vault.start_put("name", b"value", &mut rand::rng()).unwrap();
-        holder.finish(&mut vault, |_| ()).map_err(|error| error.to_string())
+        holder.run_vault(&mut vault, |_| ()).map(drop).map_err(|error| error.to_string())
     });
     assert!(matches!(&outcomes, [Ok(()), Err(error)] if error.contains("no more vaults")));
     assert_eq!(get(&detector, &mut vault(0), "name"), Ok(Some(b"value".to_vec())));

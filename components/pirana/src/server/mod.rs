@@ -7,7 +7,9 @@ use omr_ring::kernel::{Isa, Limb, Term};
 use rayon::prelude::*;
 
 use crate::{
-    Error, Layout, PARAMETERS, RUN_ENTRIES, code,
+    Error, Layout, PARAMETERS, RUN_ENTRIES,
+    batch_code::Placement,
+    code,
     layout::{CHUNK_BYTES, DATA_LIMBS, N, QUERY_LIMBS, TAG_BYTES, tag},
 };
 
@@ -63,7 +65,7 @@ impl Server {
                 .copy_from_slice(&tag(run * RUN_ENTRIES as u64 + offset as u64, payload));
         });
         let place = |copy| {
-            let placement = layout.placement(run, copy);
+            let placement = Placement::new(run, copy);
             (0..RUN_ENTRIES).map(|offset| placement.slot(offset)).collect()
         };
         let placements: Vec<Vec<usize>> = (0..layout.copies).map(place).collect();
@@ -109,38 +111,23 @@ impl Server {
             })
         });
 
+        let mut sums = vec![zero(DATA_LIMBS); layout.chunks().div_ceil(layout.alpha)];
         let group_runs = GROUP_COLUMNS / layout.copies;
-        // Every layer has the same selection vectors, so they are kept if there is another.
-        let (mut kept, mut answer) = (Vec::new(), Vec::new());
-        for layer in layout.layers(&runs) {
-            let mut sums = vec![zero(DATA_LIMBS); layout.chunks().div_ceil(layout.alpha)];
-            for first in layer.clone().step_by(group_runs) {
-                let group = first..layer.end.min(first + group_runs as u64);
-                let column = |run: u64| (run - layer.start) as usize * layout.copies;
-                let columns = column(group.start)..column(group.end);
-                if let Some(selections) = kept.get(columns.clone()) {
-                    self.inner_product(layout, group, selections, database, &mut sums)?;
-                    continue;
-                }
-                let select = |column| {
-                    self.selection_vectors(
-                        layout,
-                        column,
-                        codewords,
-                        relinearisation,
-                        before.as_ref(),
-                    )
-                };
-                let selections: Vec<_> = columns.into_par_iter().map(select).collect();
-                self.inner_product(layout, group, &selections, database, &mut sums)?;
-                if layer.end < runs.end {
-                    kept.extend(selections);
-                }
-            }
-            let replies = sums.par_chunks(layout.lanes() / layout.alpha);
-            answer.par_extend(replies.map(|sums| self.rotate_and_sum(sums, after.as_ref())));
+        for first in runs.clone().step_by(group_runs) {
+            let group = first..runs.end.min(first + group_runs as u64);
+            let column = |run: u64| (run - runs.start) as usize * layout.copies;
+            let select = |column| {
+                self.selection_vectors(layout, column, codewords, relinearisation, before.as_ref())
+            };
+            let selections: Vec<_> =
+                (column(group.start)..column(group.end)).into_par_iter().map(select).collect();
+            self.inner_product(layout, group, &selections, database, &mut sums)?;
         }
-        Ok(answer.concat())
+        let replies = sums.par_chunks(layout.lanes() / layout.alpha);
+        Ok(replies
+            .map(|sums| self.rotate_and_sum(sums, after.as_ref()))
+            .collect::<Vec<_>>()
+            .concat())
     }
 
     /// The equality operator for one column, and its first α rotations.

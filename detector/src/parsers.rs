@@ -1,10 +1,11 @@
 //! What no route reaches, for the fuzz targets and the tests. Each parser tells whether it took its input.
+//! Not part of the library's API.
 
 use std::{path::Path, time::Duration};
 
 use zcash_omr::Network;
 
-use crate::{SourceConfig, block::Block, store::Manifest};
+use crate::{SourceConfig, block::Block, migration};
 
 /// Reads a raw block.
 pub fn read_block(bytes: &[u8]) -> bool {
@@ -16,9 +17,9 @@ pub fn read_source(source: &SourceConfig) -> bool {
     source.open(Duration::MAX).and_then(|mut source| source.tip_height()).is_ok()
 }
 
-/// Reads a data folder's manifest.
+/// Reads a data folder's manifest, of either format.
 pub fn read_manifest(folder: &Path) -> bool {
-    Manifest::read(folder, Network::Regtest).is_ok()
+    migration::check_manifest(folder, Network::Regtest).is_ok()
 }
 
 /// Reads a file for the directory.

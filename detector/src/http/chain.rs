@@ -1,0 +1,83 @@
+//! The routes that read the chain: its marks, summaries and details, digests and private fetches.
+
+use axum::{Json, body::Body, extract::State, http::header::CACHE_CONTROL, response::IntoResponse};
+use tokio::sync::oneshot;
+use zcash_omr_protocol::{
+    PAGE_OUTPUTS, PAGE_ROWS,
+    routes::{Batch, Limit, Outputs, Span},
+};
+
+use super::{Answer, Parameters, Shared, problem::Refusal};
+use crate::{
+    store::{Store, board},
+    sweep::Order,
+};
+
+pub(super) async fn status(State(app): Shared) -> impl IntoResponse {
+    ([(CACHE_CONTROL, "no-store")], Json(app.store.status()))
+}
+
+pub(super) async fn blocks(State(app): Shared, span: Parameters<Span>) -> Answer {
+    Ok(app.store.marks(&span?.0)?.into())
+}
+
+pub(super) async fn page(
+    State(app): Shared,
+    span: Parameters<Span>,
+    limit: Parameters<Limit>,
+) -> Answer {
+    Ok(app.store.page(&span?.0, limit?.limit)?.into())
+}
+
+pub(super) async fn summary(
+    State(app): Shared,
+    span: Parameters<Span>,
+    limit: Parameters<Limit>,
+) -> Answer {
+    let (store, page) = (app.store.clone(), app.store.scan_page(&span?.0, limit?.limit)?);
+    app.queue.download(page.weight(), move || Ok(store.summary(&page)?.seal())).await
+}
+
+pub(super) async fn details(State(app): Shared, outputs: Parameters<Outputs>) -> Answer {
+    let outputs = outputs?.0;
+    let (store, view) = (app.store.clone(), app.store.outputs(&outputs, PAGE_OUTPUTS)?);
+    app.queue.download(outputs.count as u32, move || store.details(&view)).await
+}
+
+pub(super) async fn fetch_details(
+    State(app): Shared,
+    outputs: Parameters<Outputs>,
+    batch: Parameters<Batch>,
+    body: Body,
+) -> Answer {
+    let query = app.queue.receive(body).await?;
+    let (view, batch) = (app.store.outputs(&outputs?.0, PAGE_ROWS)?, batch?.batch);
+    Store::check_details_query(&view, batch, &query.bytes)?;
+    let store = app.store.clone();
+    (app.queue)
+        .run(query, move |query, cancelled| store.fetch_details(&view, batch, query, cancelled))
+        .await
+}
+
+pub(super) async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {
+    let key = app.queue.receive(body).await?;
+    let view = app.store.rows(&span?.0)?;
+    board::key_in(&key.bytes)?;
+    let (reply, digest) = oneshot::channel();
+    let order = Order { rows: view.numbers(), key: key.bytes.clone(), reply };
+    app.digests.send(order).map_err(Refusal::internal)?;
+    let digest = digest.await.map_err(Refusal::internal)?;
+    Ok(key.answer(app.store.unless_rolled_back(&view, digest)?))
+}
+
+pub(super) async fn fetch(
+    State(app): Shared,
+    span: Parameters<Span>,
+    batch: Parameters<Batch>,
+    body: Body,
+) -> Answer {
+    let query = app.queue.receive(body).await?;
+    let (store, view, batch) = (app.store.clone(), app.store.rows(&span?.0)?, batch?.batch);
+    store.check_query(&view, batch, &query.bytes)?;
+    app.queue.run(query, move |query, cancelled| store.fetch(&view, batch, query, cancelled)).await
+}
