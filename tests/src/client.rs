@@ -8,20 +8,23 @@ use std::{
 use demo_chain::DemoChain;
 use ureq::http::Response;
 use zcash_omr::{
-    Address, Keys, Network, Request, Result, SyncOptions, Wallet,
-    directory::LookUp,
-    internals::{Status, display_hash},
+    Address, Keys, Network, Request, Result, Server, SyncOptions, Wallet, directory::LookUp,
     vault::Vault,
 };
+use zcash_omr_protocol::{Status, display_hash};
 use zcash_primitives::block::BlockHeader;
 
 use crate::oblivious;
 
-/// Everything that a detector sees of one request, but for the content of its ciphertexts.
+/// Everything that a server sees of one request, but for the content of its ciphertexts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seen {
+    /// Who was asked.
+    pub server: Server,
     /// The path and query.
     pub path: String,
+    /// The arguments of a gRPC call, which are in clear. Empty for any other request.
+    pub arguments: Vec<u8>,
     /// The size of the request's body.
     pub sent: usize,
     /// The size of the response's.
@@ -29,10 +32,26 @@ pub struct Seen {
 }
 
 impl Seen {
-    /// The route's name.
-    pub fn route(&self) -> &str {
-        self.path["/v1/".len()..].split('?').next().unwrap()
+    pub(crate) fn new(request: &Request, response: &[u8]) -> Self {
+        Self {
+            server: request.server,
+            path: request.path.clone(),
+            arguments: if request.is_grpc() { request.body.clone() } else { Vec::new() },
+            sent: request.body.len(),
+            received: response.len(),
+        }
     }
+
+    /// The name of the route or the gRPC call.
+    pub fn route(&self) -> &str {
+        route(&self.path)
+    }
+}
+
+/// The name of the route or the gRPC call in a path: what lies between its version or service, and its query.
+pub fn route(path: &str) -> &str {
+    let (_, rest) = path[1..].split_once('/').unwrap();
+    rest.split('?').next().unwrap()
 }
 
 /// A client of the detector at this URL.
@@ -46,17 +65,30 @@ impl Client {
 
     /// Sends a `POST` if there is a body, and a `GET` if not.
     pub fn exchange(&self, path: &str, body: &[u8]) -> Response<Vec<u8>> {
+        self.exchange_as("application/octet-stream", path, body)
+    }
+
+    /// The same with another content type.
+    pub fn exchange_as(&self, content_type: &str, path: &str, body: &[u8]) -> Response<Vec<u8>> {
         let agent: ureq::Agent =
             ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         let url = self.url() + path;
-        let response =
-            if body.is_empty() { agent.get(url).call() } else { agent.post(url).send(body) };
+        let response = match body {
+            [] => agent.get(url).call(),
+            _ => agent.post(url).content_type(content_type).send(body),
+        };
         response.unwrap().map(|body| body.into_with_config().limit(u64::MAX).read_to_vec().unwrap())
     }
 
     /// The status and body of [`Self::exchange`].
     pub fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
         let response = self.exchange(path, body);
+        (response.status().as_u16(), response.into_body())
+    }
+
+    /// The status and body of the response to a request of the core's.
+    pub fn answer(&self, request: &Request) -> (u16, Vec<u8>) {
+        let response = self.exchange_as(request.content_type(), &request.path, &request.body);
         (response.status().as_u16(), response.into_body())
     }
 
@@ -81,9 +113,8 @@ impl Client {
     }
 
     fn record(&self, request: &Request, seen: &mut Vec<Seen>) -> (u16, Vec<u8>) {
-        let (status, body) = self.send(&request.path, &request.body);
-        let (sent, received) = (request.body.len(), body.len());
-        seen.push(Seen { path: request.path.clone(), sent, received });
+        let (status, body) = self.answer(request);
+        seen.push(Seen::new(request, &body));
         (status, body)
     }
 
@@ -115,13 +146,13 @@ impl Client {
     /// Runs the operation that `vault` has started.
     pub fn finish(&self, vault: &mut Vault) -> Result<()> {
         while let Some(request) = vault.request() {
-            let (status, body) = self.send(&request.path, &request.body);
+            let (status, body) = self.answer(request);
             vault.respond(status, &body)?;
         }
         Ok(())
     }
 
-    /// Syncs `wallet`, letting `tamper` change each response first.
+    /// Syncs `wallet` one request at a time, letting `tamper` change each response first.
     pub fn sync_with(
         &self,
         wallet: &mut Wallet,
@@ -143,7 +174,7 @@ impl Client {
         self.sync_with(wallet, options, |_, _| ()).unwrap()
     }
 
-    /// A wallet from the first block, synced through digest and fetch.
+    /// A wallet from the first block, synced through digest and fetch alone.
     pub fn detect(&self, keys: Keys) -> Wallet {
         let mut wallet = Wallet::new(keys, self.status().start_height);
         self.sync(&mut wallet, oblivious());

@@ -1,13 +1,15 @@
 //! A real detector on the demo chain, and what tests need to drive it.
 
 mod client;
+mod driver;
 pub mod process;
 pub mod spending;
 
 use std::time::Duration;
 
-pub use client::{Client, Seen};
+pub use client::{Client, Seen, route};
 use demo_chain::{DemoChain, Server, unproved};
+pub use driver::{Action, Servers, Trace};
 use tempfile::TempDir;
 use zcash_omr::{
     Address, AttachOptions, Carrier, Keys, Network, SyncOptions, Wallet, attach_clues,
@@ -53,17 +55,17 @@ pub fn amounts(wallet: &Wallet) -> Vec<u64> {
     amounts
 }
 
-/// Options that never download, so that every sync goes through digest, fetch and look-ups.
+/// Options that never download, so that every sync has a digest, a scan and a private fetch of details.
 pub fn tracking() -> SyncOptions {
     let mut options = SyncOptions::default();
     options.download_threshold = 0;
     options
 }
 
-/// The same with no look-ups.
+/// The same with no scan: only digest and fetch.
 pub fn oblivious() -> SyncOptions {
     let mut options = tracking();
-    options.spend_rounds = 0;
+    options.scan = 0;
     options
 }
 
@@ -136,8 +138,16 @@ impl Default for World {
 
 impl World {
     /// A client of the chain's JSON-RPC.
-    pub fn rpc(&self) -> omr_wallet::node::Node {
-        omr_wallet::node::Node::new(&self.node.url(), None).unwrap()
+    pub fn rpc(&self) -> zcash_omr_send::node::Node {
+        zcash_omr_send::node::Node::new(&self.node.url(), None).unwrap()
+    }
+
+    /// Another detector of the same chain, from `start_height` on, once it has the tip.
+    pub fn another_detector(&self, start_height: u32) -> Detector {
+        let source = self.detector.config.source.clone();
+        let detector = Detector::start(source, |config| config.start_height = Some(start_height));
+        detector.catch_up(&self.chain);
+        detector
     }
 
     /// The detector, once it has the tip.

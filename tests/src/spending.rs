@@ -1,15 +1,15 @@
 //! Spending an account's notes, and checking them against a node.
 
 use demo_chain::unproved;
-use omr_wallet::{
+use zcash_address::unified::{self, Container, Encoding, Revision, Uitem};
+use zcash_omr::{Address, Wallet};
+use zcash_omr_send::{
     consensus::Consensus,
     draft::{Draft, Output, Receiver},
     node::Node,
     notes::Funds,
     secrets::SpendingKeys,
 };
-use zcash_address::unified::{self, Container, Encoding, Revision, Uitem};
-use zcash_omr::{Address, Wallet};
 use zcash_primitives::transaction::Transaction;
 use zcash_protocol::{consensus::NetworkType, memo::MemoBytes, value::Zatoshis};
 

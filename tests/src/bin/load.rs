@@ -13,7 +13,7 @@ use clap::Parser;
 use demo_chain::DemoChain;
 use serde_json::json;
 use zcash_omr::{ErrorCode, SyncOptions, Wallet};
-use zcash_omr_tests::{Client, account, amounts, payment, process::Daemon, tracking};
+use zcash_omr_tests::{Client, account, amounts, oblivious, payment, process::Daemon, tracking};
 
 #[derive(Parser)]
 struct Options {
@@ -23,9 +23,9 @@ struct Options {
     /// The synthetic rows around those payments.
     #[arg(long, default_value_t = 65_536)]
     rows: usize,
-    /// Each wallet's rounds of look-ups.
-    #[arg(long, default_value_t = 0)]
-    spend_rounds: usize,
+    /// Whether each wallet also scans every block, and fetches its memos privately.
+    #[arg(long)]
+    scan: bool,
 }
 
 /// Real wallets have processors of their own, so here only one computes at a time.
@@ -41,9 +41,9 @@ fn sync(detector: &Client, number: u8, options: SyncOptions) -> (bool, usize) {
     let (mut wallet, mut refusals) = (in_turn(|| Wallet::new(account(number), 1)), 0);
     wallet.start_sync(options, &mut rand::rng()).unwrap();
     while let Some(request) = wallet.request() {
-        let (status, body) = detector.send(&request.path, &request.body);
+        let (status, body) = detector.answer(request);
         match in_turn(|| wallet.respond(status, &body)) {
-            Err(error) if status == 503 && error.code() == ErrorCode::DetectorUnavailable => {
+            Err(error) if error.code() == ErrorCode::DetectorUnavailable => {
                 refusals += 1;
                 thread::sleep(Duration::from_secs_f64(rand::random_range(5.0..7.5)));
             }
@@ -64,7 +64,7 @@ fn usage(process: &Daemon) -> Option<(f64, [u64; 2])> {
 }
 
 fn main() {
-    let (Options { wallets, rows, spend_rounds }, chain) = (Options::parse(), DemoChain::new());
+    let (Options { wallets, rows, scan }, chain) = (Options::parse(), DemoChain::new());
     for number in 1..=wallets {
         chain.mine_synthetic(rows.div_ceil(wallets.into()));
         chain.mine(vec![payment(number, number.into())]);
@@ -76,8 +76,7 @@ fn main() {
     let detector = &Client(process.word_after("listening on "));
     process.word_after("percent=100");
 
-    let mut options = tracking();
-    options.spend_rounds = spend_rounds;
+    let options = if scan { tracking() } else { oblivious() };
     let (before, start, mut health) = (usage(&process), Instant::now(), Vec::new());
     let outcomes: Vec<(bool, usize)> = thread::scope(|scope| {
         let syncs: Vec<_> = (1..=wallets)
