@@ -41,6 +41,8 @@ mod memo;
 mod network;
 mod note;
 mod payment;
+#[cfg(test)]
+mod reference_tests;
 mod request;
 mod text;
 #[cfg(feature = "vault")]

@@ -5,6 +5,8 @@
 
 mod dummy;
 mod open;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 pub(crate) use dummy::Dummy;

@@ -162,3 +162,17 @@ fn an_accounts_addresses_have_unrelated_keys() {
         }
     }
 }
+
+#[test]
+fn every_kind_of_address_fits_a_directory_label() {
+    use zcash_omr_protocol::directory::{LABEL_BYTES, from_label, to_label};
+
+    let keys = crate::keys(Network::Regtest, 0);
+    let unified = (0..4).map(|index| keys.address(index).unwrap());
+    let bare = [keys.address(0).unwrap().without_clue_key()];
+    for address in unified.chain(bare).chain("tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse()) {
+        let text = address.to_string();
+        assert_eq!(from_label(&to_label(&text).unwrap()), Some(text));
+    }
+    assert_eq!(from_label(&[0xff; LABEL_BYTES]), None);
+}

@@ -4,6 +4,7 @@ mod keys;
 mod public_vectors;
 mod requests;
 mod saved_state;
+mod vector_files;
 
 use zcash_address::unified::{self, Container, Encoding, Receiver, Revision, Uitem};
 use zcash_omr::{Address, ErrorCode, Keys, Network, Result};

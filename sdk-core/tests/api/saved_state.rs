@@ -33,7 +33,7 @@ fn only_an_unavailable_detector_leaves_the_request_standing() {
     };
     let status = |network, start, tip| {
         format!(
-            r#"{{"version":1,"network":"{network}","start_height":{start},"tip_height":{tip},"tip_hash":"{}","rows":0,"records":0,"nullifiers":0,"sapling_tree_size":0,"ironwood_tree_size":0}}"#,
+            r#"{{"version":1,"network":"{network}","start_height":{start},"tip_height":{tip},"tip_hash":"{}","rows":0,"records":0,"nullifiers":0,"sapling_tree_size":0,"ironwood_tree_size":0,"protocol":2}}"#,
             "00".repeat(32)
         )
     };
@@ -47,8 +47,9 @@ fn only_an_unavailable_detector_leaves_the_request_standing() {
         (404, "<html>".into(), DetectorRefused, "404"),
         (200, "<html>".into(), BadResponse, "not a zcash-omr detector"),
         (200, " ".repeat(5000), BadResponse, "longer"),
+        (200, status("test", 1, 9).replace(r#","protocol":2"#, ""), BadResponse, "upgrade"),
         (200, status("main", 1, 9), WrongNetwork, "on main"),
-        (200, status("test", 5, 9), BirthdayTooEarly, "starts at 5"),
+        (200, status("test", 500_000, 900_000), BirthdayTooEarly, "starts at 500000"),
         (200, status("test", 0, 9), BadResponse, "contradict"),
         (200, status("test", 1, u32::MAX), BadResponse, "contradict"),
     ];

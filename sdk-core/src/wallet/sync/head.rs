@@ -6,6 +6,7 @@ use zcash_omr_protocol::{
     lightwalletd::{BlockId, Empty, GET_LATEST_BLOCK, GET_LIGHTD_INFO, LightdInfo},
     routes,
 };
+use zcash_protocol::consensus::NetworkUpgrade;
 
 use super::{Interrupt, Outcome, Phase, Session, calls::contradiction};
 use crate::{
@@ -37,12 +38,19 @@ pub(super) struct Chain {
     /// How many more blocks the other one has.
     lag: u32,
     is_stale_by_detectors_clock: bool,
+    sapling_activation: Option<u32>,
 }
 
 impl Chain {
     /// The round boundary at or below `height`.
     pub(super) fn round(&self, height: u32) -> u32 {
         (height - height % ROUNDING).max(self.start)
+    }
+
+    /// Where a scan can start at the earliest. Nothing before Sapling can pay the account, and light-wallet
+    /// servers do not have those blocks.
+    pub(super) fn first_shielded_height(&self) -> u32 {
+        self.sapling_activation.filter(|&height| height <= self.tip.height).unwrap_or(1)
     }
 
     pub(super) fn is_near_tip(&self, height: u32) -> bool {
@@ -108,6 +116,9 @@ impl Session {
             slowest: Server::Detector,
             lag: 0,
             is_stale_by_detectors_clock: status.is_stale,
+            sapling_activation: (self.keys().network())
+                .activation_height(NetworkUpgrade::Sapling)
+                .map(u32::from),
         })
     }
 
@@ -159,7 +170,7 @@ impl Session {
 
     /// The hash of a block, on the word of every server that has it.
     async fn block_hash(&self, chain: &Chain, height: u32) -> Outcome<BlockHash> {
-        if self.block_server() == Server::Detector || height < self.first_shielded_height() {
+        if self.block_server() == Server::Detector || height < chain.first_shielded_height() {
             chain.require_start(height + 1)?;
             return Ok(self.own_mark(chain, height).await?.hash);
         }
@@ -179,11 +190,11 @@ impl Session {
         let (coverage, tip) = (self.public().coverage.clone(), chain.tip.height);
         if self.options.scan == 0 {
             chain.require_start(
-                self.first_shielded_height().max(u32::from(coverage.detected_through()) + 1),
+                chain.first_shielded_height().max(u32::from(coverage.detected_through()) + 1),
             )?;
         } else if self.block_server() == Server::Detector {
             chain.require_start(
-                self.first_shielded_height().max(u32::from(coverage.scanned.height) + 1),
+                chain.first_shielded_height().max(u32::from(coverage.scanned.height) + 1),
             )?;
         }
 

@@ -241,12 +241,6 @@ impl Session {
         Xof::new("zcash-omr/job", &[&seed[..]])
     }
 
-    /// The chain's first block that can pay anyone.
-    fn first_shielded_height(&self) -> u32 {
-        let upgrade = zcash_protocol::consensus::NetworkUpgrade::Sapling;
-        self.keys().network().activation_height(upgrade).map_or(1, u32::from)
-    }
-
     /// Counts the outputs between two sizes of the trees as covered.
     fn count_outputs(&self, before: &PerPool<u64>, after: &PerPool<u64>) {
         let seen = &mut self.public().outputs_seen;

@@ -66,12 +66,12 @@ pub struct SyncOptions {
     /// The app's clock, in seconds since 1970, by which an old tip counts as stale. Without it the
     /// wallet goes by the detector's.
     pub now: Option<u64>,
-    pub(super) page_sizes: PageSizes,
+    pub(in crate::wallet) page_sizes: PageSizes,
 }
 
 /// Where a long range is cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct PageSizes {
+pub(in crate::wallet) struct PageSizes {
     /// The outputs in one page of the scan, or in one download of details.
     pub(super) scan: u64,
     /// The outputs after which the scan fetches memos, and shows what it has.

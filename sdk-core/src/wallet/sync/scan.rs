@@ -117,11 +117,12 @@ impl Contents {
 impl Session {
     pub(super) async fn scan(&self, chain: &Chain) -> Outcome<()> {
         let scanned = u32::from(self.public().coverage.scanned.height);
-        let from = self.first_shielded_height().max(scanned + 1);
+        let from = chain.first_shielded_height().max(scanned + 1);
         if from <= chain.tip.height && self.public().scan_budget > 0 {
             self.enter(Phase::Scanning);
             let (opening, first) =
-                join(self.opening_trees(from), self.download(chain, from, FIRST_GUESS)).await;
+                join(self.opening_trees(chain, from), self.download(chain, from, FIRST_GUESS))
+                    .await;
             self.scan_from(chain, first?, opening?).await?;
         }
         self.ask_details(chain).await
@@ -174,11 +175,11 @@ impl Session {
 
     /// The trees before the block at `from`. If a server gives them, they are proved by the page that
     /// grows them into the trees that both servers gave.
-    async fn opening_trees(&self, from: u32) -> Outcome<PerPool<Tree>> {
+    async fn opening_trees(&self, chain: &Chain, from: u32) -> Outcome<PerPool<Tree>> {
         let known = self.public().coverage.scanned.trees.clone();
         match known {
             Some(trees) => Ok(trees),
-            None if from <= self.first_shielded_height() => Ok(PerPool::default()),
+            None if from <= chain.first_shielded_height() => Ok(PerPool::default()),
             None => Ok(self.tree_state(from - 1).await?.trees),
         }
     }

@@ -1,1 +1,29 @@
+//! The wallet against servers in memory, with pages so small that a short chain has many.
 
+mod app;
+mod chain;
+mod faults;
+mod model;
+mod oracle;
+mod saves;
+mod server;
+
+use std::sync::LazyLock;
+
+use crate::{Keys, Network, Operators, SyncOptions};
+
+fn keys() -> Keys {
+    static KEYS: LazyLock<Keys> =
+        LazyLock::new(|| Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap());
+    KEYS.clone()
+}
+
+/// The defaults, with a second operator.
+fn two() -> SyncOptions {
+    SyncOptions { operators: Operators::Two, ..SyncOptions::default() }
+}
+
+/// The same in pages of 8 outputs and stretches of 32, with memos by private fetch.
+fn small() -> SyncOptions {
+    SyncOptions { download_threshold: 1, batch: 2, ..two() }.with_page_sizes(8, 32, 24)
+}

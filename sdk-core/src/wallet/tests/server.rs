@@ -1,0 +1,244 @@
+//! A detector and a light-wallet server over a chain in memory, with the real digest and private fetch.
+
+use std::{collections::HashMap, ops::Range};
+
+use omr::{compact::Clue, linear};
+use omr_ring::kernel::Isa;
+use pirana::{Layout, RUN_ENTRIES};
+use zcash_omr_protocol::{
+    CHAIN_CHANGED, Detail, Kind, Mark, PAGE_BLOCKS, PROTOCOL, PerPool, Record, Status, Summary,
+    display_hash,
+    lightwalletd::{self as lwd, grpc},
+    page_hash, routes,
+    tree::{self, PIECE_LEAVES, PIECE_LEVEL},
+};
+
+use super::chain::{Chain, Entry};
+use crate::{Network, Pool, Request};
+
+#[derive(Clone)]
+pub struct Server {
+    pub chain: Chain,
+    /// Its first block.
+    pub start: u32,
+    pub network: Network,
+}
+
+/// One encoded run, which is all that these chains fill.
+struct Run(Vec<u32>);
+
+impl pirana::Database for Run {
+    type Error = pirana::Error;
+
+    fn block<'a>(
+        &'a self,
+        _: u64,
+        chunk: usize,
+        buffer: &'a mut [u32],
+    ) -> Result<&'a [u32], Self::Error> {
+        Ok(&self.0[chunk * buffer.len()..][..buffer.len()])
+    }
+}
+
+fn answer(entries: &[Vec<u8>], entry_bytes: usize, batch: u64, query: &[u8]) -> Vec<u8> {
+    assert!(entries.len() <= RUN_ENTRIES);
+    let (server, layout) =
+        (pirana::Server::new(Isa::detect()), Layout::multi(entry_bytes, batch as usize).unwrap());
+    let run = Run(server.encode_run(
+        &layout,
+        0,
+        &entries.iter().map(|entry| &entry[..]).collect::<Vec<_>>(),
+    ));
+    Kind::Answer
+        .seal(&server.answer(&layout, 0..1, Kind::Query.open(query).unwrap(), &run).unwrap())
+}
+
+impl Server {
+    pub fn of(chain: &Chain) -> Self {
+        Self { chain: chain.clone(), start: 1, network: Network::Regtest }
+    }
+
+    fn entry(&self, height: u64) -> Option<&Entry> {
+        self.chain
+            .0
+            .get(height as usize)
+            .filter(|_| height + 1 >= self.start.into())
+            .map(|entry| &**entry)
+    }
+
+    fn mark(&self, height: u64) -> Mark {
+        self.entry(height).expect("the wallet asks only for what the detector has").mark
+    }
+
+    fn details(&self) -> impl Iterator<Item = &Detail> {
+        self.chain.0.iter().flat_map(|entry| &entry.details)
+    }
+
+    fn clues(&self) -> Vec<Clue> {
+        let clues = self.chain.0.iter().flat_map(|entry| &entry.clues);
+        clues.map(|clue| clue.clone().unwrap_or_else(Clue::blank)).collect()
+    }
+
+    pub fn respond(&self, request: &Request) -> (u16, Vec<u8>) {
+        if request.is_grpc() {
+            return (200, self.call(&request.path, grpc::split(&request.body).unwrap().0[0]));
+        }
+        let Some((route, query)) = request.path.split_once('?') else {
+            return (200, serde_json::to_vec(&self.status()).unwrap());
+        };
+        let query: HashMap<_, _> =
+            query.split('&').filter_map(|pair| pair.split_once('=')).collect();
+        let number = |name: &str| query[name].parse::<u64>().unwrap();
+        if self
+            .entry(number("tip"))
+            .is_none_or(|tip| display_hash(&tip.mark.hash) != query["tip_hash"])
+        {
+            return (CHAIN_CHANGED, Vec::new());
+        }
+        let marks = |marks: &[Mark]| {
+            Kind::Marks.seal(&marks.iter().flat_map(Mark::to_bytes).collect::<Vec<_>>())
+        };
+        let page = |size: fn(&Mark, &Mark) -> u64, blocks: u32| {
+            let (base, first) = (self.mark(number("from") - 1), self.mark(number("from")));
+            let later = (number("from")..=number("to"))
+                .take(blocks as usize)
+                .map(|height| self.mark(height));
+            [
+                base,
+                later.take_while(|end| size(end, &base) <= number("limit")).last().unwrap_or(first),
+            ]
+        };
+        let body = match route {
+            routes::BLOCKS => marks(
+                &(number("from")..=number("to"))
+                    .map(|height| self.mark(height))
+                    .collect::<Vec<_>>(),
+            ),
+            routes::PAGE => marks(&page(|end, base| end.rows - base.rows, u32::MAX)),
+            routes::SUMMARY => self.summary(page(Mark::items_since, PAGE_BLOCKS)).seal(),
+            routes::DETAILS => {
+                let details =
+                    self.details().skip(number("first") as usize).take(number("count") as usize);
+                Kind::Details.seal(&details.flat_map(Detail::to_bytes).collect::<Vec<_>>())
+            }
+            routes::FETCH_DETAILS => {
+                let details: Vec<_> = self.details().map(Detail::to_bytes).collect();
+                answer(&details, Detail::BYTES, number("batch"), &request.body)
+            }
+            routes::DIGEST => self.digest(
+                self.mark(number("from") - 1).rows..self.mark(number("to")).rows,
+                &request.body,
+            ),
+            routes::FETCH => {
+                let entry = |(detail, clue): (&Detail, Clue)| {
+                    [&detail.record.to_bytes()[..], &clue.hash()].concat()
+                };
+                let entries: Vec<_> = self.details().zip(self.clues()).map(entry).collect();
+                answer(&entries, Record::ENTRY_BYTES, number("batch"), &request.body)
+            }
+            other => panic!("no route {other}"),
+        };
+        (200, body)
+    }
+
+    fn status(&self) -> Status {
+        let tip = self.chain.tip().mark;
+        Status {
+            version: 1,
+            network: self.network.to_string(),
+            start_height: self.start,
+            tip_height: tip.height,
+            tip_hash: display_hash(&tip.hash),
+            rows: tip.rows,
+            records: tip.outputs() - self.mark((self.start - 1).into()).outputs(),
+            nullifiers: tip.nullifiers,
+            sapling_tree_size: tip.trees[Pool::Sapling],
+            ironwood_tree_size: tip.trees[Pool::Ironwood],
+            protocol: PROTOCOL,
+            orchard_tree_size: tip.trees[Pool::Orchard],
+            tip_time: tip.time,
+            is_stale: false,
+        }
+    }
+
+    fn summary(&self, [base, end]: [Mark; 2]) -> Summary {
+        let entries = &self.chain.0[base.height as usize + 1..=end.height as usize];
+        let blocks: Vec<_> = entries.iter().map(|entry| entry.block.clone()).collect();
+        let piece_roots = PerPool::from_fn(|pool| {
+            let records =
+                self.details().map(|detail| &detail.record).filter(|record| record.pool == pool);
+            let leaves: Vec<_> = records.map(|record| record.commitment).collect();
+            let parents = |nodes: Vec<_>, level| {
+                nodes
+                    .chunks(2)
+                    .map(|pair| tree::combine(pool, level, &pair[0], &pair[1]).unwrap())
+                    .collect()
+            };
+            let piece =
+                |piece: u64| leaves.chunks(PIECE_LEAVES).nth(piece as usize).unwrap().to_vec();
+            Summary::pieces(&base, &end, pool)
+                .map(|number| (0..PIECE_LEVEL).fold(piece(number), parents)[0])
+                .collect()
+        });
+        let closing = self.tree_state(&entries[entries.len() - 1]).trees().unwrap();
+        Summary { base, end, hash: page_hash(&blocks, &closing), piece_roots }
+    }
+
+    fn digest(&self, rows: Range<u64>, key: &[u8]) -> Vec<u8> {
+        let (detector, clues, mut digest) =
+            (linear::Detector::new(Isa::detect()), self.clues(), Vec::new());
+        let key = detector.detection_key(Kind::DetectionKey.open(key).unwrap()).unwrap();
+        for pack in zcash_omr_protocol::retrieval::Detection::packs_of(&rows) {
+            let index = detector.index(clues.chunks(linear::PACK_ROWS).nth(pack as usize).unwrap());
+            detector.digest(&key, &[&index], &mut digest);
+        }
+        Kind::Digest.seal(&digest)
+    }
+
+    fn tree_state(&self, Entry { mark, trees, .. }: &Entry) -> lwd::TreeState {
+        let [sapling_tree, orchard_tree, ironwood_tree] =
+            Pool::ALL.map(|pool| trees.final_state(pool));
+        let (height, hash, time) = (mark.height.into(), display_hash(&mark.hash), mark.time);
+        lwd::TreeState {
+            network: "test".into(),
+            height,
+            hash,
+            time,
+            sapling_tree,
+            orchard_tree,
+            ironwood_tree,
+        }
+    }
+
+    fn call(&self, path: &str, argument: &[u8]) -> Vec<u8> {
+        // Real servers take a height of 0 for a missing one.
+        let entry = |height| self.entry(height).filter(|_| height > 0);
+        let frames = match path {
+            lwd::GET_LIGHTD_INFO => {
+                let chain_name = if self.network == Network::Main { "main" } else { "test" }.into();
+                vec![Some(grpc::frame(&lwd::LightdInfo { chain_name, ..Default::default() }))]
+            }
+            lwd::GET_LATEST_BLOCK => {
+                vec![Some(grpc::frame(&lwd::BlockId::at(self.chain.height())))]
+            }
+            lwd::GET_TREE_STATE => {
+                let id: lwd::BlockId = grpc::decode(argument).unwrap();
+                vec![entry(id.height).map(|entry| grpc::frame(&self.tree_state(entry)))]
+            }
+            _ => {
+                let range: lwd::BlockRange = grpc::decode(argument).unwrap();
+                let frame = |entry: &Entry| grpc::frame(&lwd::CompactBlock::from(&entry.block));
+                (range.start.unwrap().height..=range.end.unwrap().height)
+                    .map(|height| entry(height).map(frame))
+                    .collect()
+            }
+        };
+        let code = if frames.contains(&None) { grpc::code::NOT_FOUND } else { grpc::code::OK };
+        frames
+            .into_iter()
+            .map_while(|frame| frame)
+            .flatten()
+            .chain(grpc::trailers(code, ""))
+            .collect()
+    }
+}
