@@ -200,7 +200,7 @@ impl Session {
                 None if summary.is_some() => {
                     return Err(self.mismatch(format_args!("the size of blocks {from} to {to}")));
                 }
-                None if from == to => return Err(self.blame(Fault::TooLarge(from))),
+                None if from == to => return Err(self.blame(Fault::TooLarge(from), false)),
                 None => guess = (to - from + 1).div_ceil(8),
             }
         }
@@ -215,6 +215,7 @@ impl Session {
     ) -> Outcome<Page> {
         let Download { from, to, summary, blocks, closing } = download;
         let (sizes, parent) = (verify::sizes(opening), self.public().coverage.scanned.hash);
+        let is_summarised = summary.is_some();
         let reorg_floor = chain.tip.height.saturating_sub(REORG_DEPTH).min(to);
         let check = move || {
             let expected =
@@ -225,7 +226,7 @@ impl Session {
             Ok((Contents::of(&blocks, &sizes), blocks[0].parent, hashes, closing, summary))
         };
         let (contents, parent, hashes, closing, summary) =
-            self.job(check).await.map_err(|fault| self.blame(fault))?;
+            self.job(check).await.map_err(|fault| self.blame(fault, is_summarised))?;
         let Contents { columns, transactions, log } = contents;
 
         let mut nodes = PerPool::<Vec<_>>::default();
@@ -234,10 +235,8 @@ impl Session {
             let grown = self
                 .grow(pool, [&opening[pool], &closing[pool]], &columns[pool].leaves(), roots)
                 .await;
-            nodes[pool] = grown.ok_or_else(|| {
-                let fault = Fault::Tree { pool, from, to };
-                if summary.is_some() { self.mismatch(fault) } else { self.blame(fault) }
-            })?;
+            nodes[pool] =
+                grown.ok_or_else(|| self.blame(Fault::Tree { pool, from, to }, is_summarised))?;
         }
 
         let mut hits = Vec::new();
@@ -262,7 +261,7 @@ impl Session {
     }
 
     /// A reorg between two requests can cause any fault, so the servers get another chance.
-    fn blame(&self, fault: Fault) -> Interrupt {
+    fn blame(&self, fault: Fault, is_summarised: bool) -> Interrupt {
         match fault {
             Fault::NotAsSummarised { .. } => self.mismatch(fault),
             Fault::NotTheWalletsChild(height) => Interrupt::Unsettled(error!(
@@ -270,6 +269,10 @@ impl Session {
                 "block {height} does not follow the last block that the wallet scanned: check the servers, or \
                  rescan to leave the wallet's chain"
             )),
+            // Either the page or the trees that the wallet had before it are false.
+            Fault::Size { .. } | Fault::Tree { .. } if is_summarised => self.mismatch(
+                format_args!("{fault} (if others do too, an earlier server lied: rescan)"),
+            ),
             _ => Interrupt::Unsettled(error!(
                 BadResponse,
                 "the {} is wrong about {fault}",
