@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, test } from "@jest/globals";
 
-import { cases, LISTED } from "../../tests/conformance/index.mjs";
-import { startServices } from "../../tests/support/services.mjs";
+import { cases } from "../../tests/conformance/index.mjs";
+import { startConformanceServices } from "../../tests/support/services.mjs";
 import { lookUpNames } from "../dist/directory.js";
 import * as main from "../dist/index.js";
 
 const sdk = { ...main, lookUpNames };
 
 let services;
-beforeAll(async () => void (services = await startServices({ directory: LISTED })));
+beforeAll(async () => void (services = await startConformanceServices()));
 afterAll(() => services.stop());
 
 test.each(cases)("%s", (_, run) => run({ sdk, fetch, ...services }));

@@ -1,4 +1,4 @@
-// Paying on the demo chain, and waiting for the detector.
+// Paying on the demo chain, and waiting for its detectors.
 
 import { hex, unhex } from "./expect.mjs";
 
@@ -24,14 +24,14 @@ export async function rpc({ fetch, rpcUrl }, method, ...params) {
   return reply.result;
 }
 
+export async function statusOf({ fetch }, url) {
+  return JSON.parse(await ascii(await fetch(`${url}/v1/status`, { method: "GET", headers: {} })));
+}
+
 export async function catchUp(env) {
   const tip = await rpc(env, "getbestblockhash");
-  for (;;) {
-    const status = JSON.parse(
-      await ascii(await env.fetch(`${env.detectorUrl}/v1/status`, { method: "GET", headers: {} })),
-    );
-    if (status.tip_hash === tip) return;
-    await pause(20);
+  for (const url of [env.detectorUrl, env.secondUrl].filter(Boolean)) {
+    while ((await statusOf(env, url)).tip_hash !== tip) await pause(20);
   }
 }
 

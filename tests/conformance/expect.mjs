@@ -8,7 +8,9 @@ export const unhex = (text) =>
 function show(value) {
   return JSON.stringify(value, (_, part) => {
     if (typeof part === "bigint") return `${part}n`;
-    return ArrayBuffer.isView(part) ? `${Object.prototype.toString.call(part)} ${hex(part)}` : part;
+    if (ArrayBuffer.isView(part)) return `${Object.prototype.toString.call(part)} ${hex(part)}`;
+    if (Object(part) !== part || Array.isArray(part)) return part;
+    return Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
 }
 

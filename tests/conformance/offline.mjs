@@ -74,6 +74,19 @@ export const offline = {
     equal(hex((await sdk.qrPng(address)).subarray(0, 4)), "89504e47");
   },
 
+  async "bytes keep their zeros, and text that looks like a typed value stays text"({ sdk }) {
+    const address = await (await sdk.deriveKeys(seed(), regtest)).address();
+    const [memoBytes, label] = [new Uint8Array(512), '{"$bigint":"1"}'];
+    memoBytes.set([0xff, 0, 0xab, 0, 0x0c]);
+    const otherParameters = [["total", "12"]];
+    const uri = await sdk.paymentUri({ address, memoBytes, label, otherParameters });
+    const [read] = (await sdk.parsePayment(uri)).payments;
+    equal(
+      [read.memo, read.memoBytes, read.label, read.otherParameters],
+      [null, memoBytes, label, otherParameters],
+    );
+  },
+
   async "a carrier's cost is told"({ sdk }) {
     const cost = async (carrier, options) => {
       const needs = await sdk.carrierRequirements(
@@ -109,6 +122,7 @@ export const offline = {
         () => sdk.parsePayment(null),
         () => sdk.paymentUri({ address, amount: 1 }),
         () => sdk.paymentUri({ address, amount: 1n << 70n }),
+        () => sdk.paymentUri({ address, otherParameters: [["x"]] }),
         () => sdk.carrierRequirements("pigeon", {}),
         () => sdk.carrierRequirements("shielded", { ironwoodOutput: 2 }),
         () => sdk.opReturnScript([{ clueKey: seed(), rseed: seed(), index: 0 }]),
@@ -116,6 +130,8 @@ export const offline = {
         () => sdk.qrSvg(address, { scale: 1 }),
         () => sdk.openWallet({ ...wallet, keys: {} }),
         () => sdk.openWallet({ ...wallet, detector: "localhost" }),
+        () => sdk.openWallet({ ...wallet, lightwalletd: "localhost:9067" }),
+        () => sdk.openWallet({ ...wallet, trustDetector: "yes" }),
       ],
       invalid_key: [
         () => sdk.deriveKeys(new Uint8Array(31), regtest),

@@ -1,62 +1,87 @@
+// What a sync finds.
+
 import vectors from "../vectors/bindings.json" with { type: "json" };
 import reference from "../vectors/reference.json" with { type: "json" };
-import { catchUp, pause, pay, rpc } from "./chain.mjs";
+import { account, amounts, label } from "./account.mjs";
+import { catchUp, pay, rpc } from "./chain.mjs";
 import { equal, hex, rejects } from "./expect.mjs";
 
-let accounts = 0;
+/** The memos that one private fetch of a short range holds. */
+const MEMO_BATCH = 128;
 
-/** A new account, born at the next block, whose wallets always go through digest and fetch. */
-async function account(env) {
-  const keys = await env.sdk.deriveKeys(new Uint8Array(32).fill(9), {
-    network: "regtest",
-    account: accounts++,
-  });
-  const birthday = (await rpc(env, "getblockcount")) + 1;
-  const defaults = {
-    keys,
-    birthday,
-    detector: env.detectorUrl,
-    fetch: env.fetch,
-    downloadThreshold: 0,
-    spendRounds: 0,
-  };
-  return {
-    address: await keys.address(),
-    open: (options) => env.sdk.openWallet({ ...defaults, ...options }),
-  };
-}
-
-const amounts = (holder) => holder.payments.map((payment) => payment.amount);
-const label = (event) =>
-  `${event.id} ${event.type} ${event.payment?.amount ?? event.dropped?.length ?? event.gap.pendingRows}`;
+const balanceOf = (ironwood, isFinal) => ({
+  total: ironwood,
+  sapling: 0n,
+  orchard: 0n,
+  ironwood,
+  spendable: ironwood,
+  pendingNotes: 0,
+  isFinal,
+});
 
 export const syncing = {
-  async "the main job: payments by both carriers are found obliviously"(env) {
+  async "the main job: by default every payment is found, with a clue or without"(env) {
     const { address, open } = await account(env);
     const first = await pay(env, address, 1n, { memo: "héllo 🦓", send: "demo_send" });
-    await rpc(env, "demo_mineSynthetic", 600);
     await pay(env, address, 2n, { carrier: "opReturn" });
-    const { height } = await pay(env, address, 3n, { carrier: "none" });
+    await pay(env, address, 4n, { carrier: "none", memo: "no clue" });
+    const height = await rpc(env, "demo_mineSynthetic", 1700);
+    await catchUp(env);
 
-    const [wallet, phases] = [await open(), []];
-    const result = await wallet.sync({ onProgress: ({ phase }) => phases.push(phase) });
-    equal([...new Set(phases)], ["checking", "detecting", "fetching"]);
+    const [wallet, phases] = [await open(), new Set()];
+    equal(wallet.balance, balanceOf(0n, false));
+    const result = await wallet.sync({ onProgress: ({ phase }) => phases.add(phase) });
+    equal([...phases], ["checking", "scanning", "fetching"]);
     equal(
-      [amounts(result), result.detectedThrough, result.bytesSent > 475_000],
-      [[1n, 2n], height, true],
+      [amounts(result), result.detectedThrough, wallet.scannedThrough, wallet.balance, wallet.gaps],
+      [[1n, 2n, 4n], height, height, balanceOf(7n, true), []],
     );
-    const { pool, txid, memo, addressIndex } = wallet.payments[0];
+    const { pool, txid, addressIndex, memoBytes, hasDetails, isScanned } = wallet.payments[0];
     equal(
-      [pool, txid, memo, addressIndex, wallet.payments[1].memo],
-      ["ironwood", first.txid, "héllo 🦓", 0n, null],
+      [pool, txid, addressIndex, memoBytes.length, hasDetails, isScanned],
+      ["ironwood", first.txid, 0n, 512, true, true],
     );
     equal(
-      [amounts(await wallet.sync()), amounts(wallet), wallet.detectedThrough],
-      [[], [1n, 2n], height],
+      wallet.payments.map(({ memo }) => memo),
+      ["héllo 🦓", null, "no clue"],
+    );
+    equal([amounts(await wallet.sync()), amounts(wallet)], [[], [1n, 2n, 4n]]);
+
+    const shop = await open({ downloadThreshold: Infinity });
+    equal([(await shop.sync()).bytesSent < 1000, shop.payments], [true, wallet.payments]);
+  },
+
+  async "a digest lists payments by both carriers first, and the scan then credits them"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n, { memo: "first" });
+    await pay(env, address, 2n, { carrier: "opReturn" });
+    const { height } = await pay(env, address, 4n, { carrier: "none" });
+
+    const [wallet, seen] = [await open({ downloadThreshold: 0 }), []];
+    const onUpdate = () =>
+      seen.push([amounts(wallet), wallet.payments[0].isScanned, wallet.balance.total]);
+    const result = await wallet.sync({ onUpdate });
+    equal(
+      [seen[0], seen.at(-1), result.events.map(label)],
+      [
+        [[1n, 2n], false, 0n],
+        [[1n, 2n, 4n], true, 7n],
+        ["1 payment 1", "2 payment 2", "3 payment 4"],
+      ],
     );
 
-    const downloaded = await (await open({ downloadThreshold: undefined })).sync();
-    equal([amounts(downloaded), downloaded.bytesSent], [[1n, 2n, 3n], 0]);
+    const [unscanned, phases] = [await open({ downloadThreshold: 0 }), new Set()];
+    const found = await unscanned.sync({ scan: 0, onProgress: ({ phase }) => phases.add(phase) });
+    equal([...phases], ["checking", "detecting", "fetching"]);
+    equal(
+      [amounts(found), found.payments[0].memo, found.detectedThrough, found.bytesSent > 475_000],
+      [[1n, 2n], "first", height, true],
+    );
+    equal(
+      [unscanned.scannedThrough, unscanned.balance],
+      [null, { ...balanceOf(0n, false), pendingNotes: 2 }],
+    );
+    equal((await unscanned.sync({ scan: Infinity })).events.map(label), ["3 payment 4"]);
   },
 
   async "the reference's clues match their own account, and no other"(env) {
@@ -66,8 +91,8 @@ export const syncing = {
     const keys = await env.sdk.deriveKeysFromViewingKey(reference.pczts[0].viewingKey);
     // With room for one row, a second match shows as a gap.
     const found = async (options) => {
-      const wallet = await open({ batch: 1, ...options });
-      await wallet.sync();
+      const wallet = await open({ downloadThreshold: 0, batch: 1, ...options });
+      await wallet.sync({ scan: 0 });
       return [wallet.payments.length, wallet.gaps.map((gap) => gap.pendingRows)];
     };
     equal(
@@ -79,34 +104,18 @@ export const syncing = {
     );
   },
 
-  async "the balance, the history and the spendable notes, with a scan"(env) {
+  async "the history and the spendable notes"(env) {
     const { address, open } = await account(env);
     const { txid } = await pay(env, address, 5n);
-    const { height } = await pay(env, address, 70n, { carrier: "none" });
-    const [wallet, phases] = [await open({ spendRounds: 1, spendBatch: 2 }), new Set()];
-    equal(wallet.balance, { isFinal: false, pendingNotes: 0, spendable: 0n, total: 0n });
-    const onProgress = ({ phase }) => phases.add(phase);
-    await wallet.sync({ onProgress });
-    equal(wallet.balance, { isFinal: true, pendingNotes: 0, spendable: 5n, total: 5n });
-    equal(
-      [
-        wallet.history.map((entry) => [entry.txid, entry.received, entry.change, entry.spent]),
-        wallet.scannedThrough,
-      ],
-      [[[txid, 5n, 0n, 0n]], null],
-    );
-
-    await wallet.sync({ scan: Infinity, onProgress });
-    equal(
-      [
-        wallet.balance.spendable,
-        wallet.scannedThrough,
-        phases.has("tracking"),
-        phases.has("scanning"),
-      ],
-      [75n, height, true, true],
-    );
-    const { finalRoot } = (await rpc(env, "z_gettreestate", String(height))).ironwood.commitments;
+    const last = await pay(env, address, 70n, { carrier: "none" });
+    const wallet = await open();
+    await wallet.sync();
+    const rest = { change: 0n, spent: 0n, isPending: false };
+    equal(wallet.history, [
+      { height: last.height - 2, txid, received: 5n, ...rest },
+      { height: last.height, txid: last.txid, received: 70n, ...rest },
+    ]);
+    const trees = await rpc(env, "z_gettreestate", String(last.height));
     const describe = (note) => [
       note.amount,
       note.isChange,
@@ -114,9 +123,10 @@ export const syncing = {
       note.anchorHeight,
       [note.recipient, note.rho, note.rseed, note.path].map((bytes) => bytes.length),
     ];
+    const { finalRoot } = trees.ironwood.commitments;
     equal(
       (await wallet.spendableNotes()).map(describe),
-      [5n, 70n].map((amount) => [amount, false, finalRoot, height, [43, 32, 32, 1024]]),
+      [5n, 70n].map((amount) => [amount, false, finalRoot, last.height, [43, 32, 32, 1024]]),
     );
     await rejects(wallet.sync({ scan: -1 }), "invalid_argument");
     await wallet.close();
@@ -126,172 +136,54 @@ export const syncing = {
     equal((await open({ keys })).balance, null);
   },
 
-  async "a late listener hears of payments, overflow and reorgs, and a restart repeats none"(env) {
-    const [{ address, open }, storage] = [await account(env), env.sdk.memoryStorage()];
-    await pay(env, address, 1n);
-    const { height } = await pay(env, address, 2n);
-    let wallet = await open({ storage, batch: 1 });
-    await wallet.sync();
-    equal(
-      wallet.gaps.map((gap) => gap.pendingRows),
-      [1],
-    );
-    await wallet.close();
-    await rejects(wallet.sync(), "disposed");
-
-    wallet = await open({ storage });
-    const heard = [[], []];
-    wallet.subscribe((event) => heard[0].push(label(event)));
-    await wallet.sync({ recover: true });
-    await rpc(env, "invalidateblock", await rpc(env, "getblockhash", height));
-    await rpc(env, "generate", 2);
+  async "a flood delays the smallest payment's memo, and never money"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n, { carrier: "none", memo: "order 7" });
+    for (let i = 0; i < MEMO_BATCH; i++) await rpc(env, "demo_fund", address, 1000);
     await catchUp(env);
-    wallet.subscribe((event) => heard[1].push(label(event)));
-    await wallet.sync();
-    const all = ["1 payment 1", "2 overflow 1", "3 payment 2", "4 reorg 1"];
-    equal([heard, amounts(wallet), wallet.gaps], [[all, all], [1n], []]);
+    const wallet = await open({ downloadThreshold: 1 });
+    const ofSmallest = ({ events }) =>
+      events.filter(({ payment }) => payment?.amount === 1n).map(({ type }) => type);
+    const memo = () => [wallet.payments[0].hasDetails, wallet.payments[0].memo];
 
-    wallet = await open({ storage });
-    wallet.subscribe((event) => heard[0].push(label(event)));
-    await wallet.sync();
-    equal([heard[0], amounts(wallet)], [all, [1n]]);
-  },
-
-  async "a wallet killed at any request or write loses nothing and counts nothing twice"(env) {
-    const { address, open } = await account(env);
-    await pay(env, address, 1n);
-    await pay(env, address, 2n);
-    for (let fatal = 1, finished = false; !finished; fatal++) {
-      const [storage, heard] = [env.sdk.memoryStorage(), new Map()];
-      let steps = 0;
-      let die;
-      const death = new Promise((resolve) => (die = resolve));
-      const listener = (event) => void (steps < fatal && heard.set(event.id, event.payment.amount));
-      const mortal =
-        (work) =>
-        (...args) =>
-          ++steps < fatal ? work(...args) : new Promise(die.bind(null, false));
-      const doomed = await open({
-        fetch: mortal(env.fetch),
-        storage: { load: storage.load, save: mortal(storage.save) },
-      });
-      doomed.subscribe(listener);
-      finished = await Promise.race([
-        doomed.sync().then(
-          () => true,
-          () => false,
-        ),
-        death,
-      ]);
-      void doomed.close().catch(() => undefined);
-
-      const reborn = await open({ storage });
-      const again = [];
-      reborn.subscribe(
-        (event) => void (again.push(event.id), heard.set(event.id, event.payment.amount)),
-      );
-      await reborn.sync();
-      equal(
-        [[...heard], amounts(reborn), new Set(again).size],
-        [
-          [
-            [1, 1n],
-            [2, 2n],
-          ],
-          [1n, 2n],
-          again.length,
-        ],
-      );
-      if (finished) equal([again, fatal > 6], [[], true]);
-    }
-  },
-
-  async "a failing listener gets its event again, and one may call the wallet"(env) {
-    const { address, open } = await account(env);
-    await pay(env, address, 1n);
-    const wallet = await open();
-    let calls = 0;
-    wallet.subscribe(async () => {
-      if (++calls === 1) throw new Error("the app's database is locked");
-      await wallet.sync();
-    });
-    await rejects(wallet.sync(), "listener_failed");
-    await Promise.all([wallet.sync(), wallet.sync()]);
-    while (calls < 2) await pause(5);
-    await wallet.close();
-    equal([calls, amounts(wallet)], [2, [1n]]);
-  },
-
-  async "the constant digest's key goes up in chunks, and resumes"(env) {
-    const [{ open }, storage, chunks, left] = [await account(env), env.sdk.memoryStorage(), [], []];
-    const onProgress = ({ phase, keyBytesLeft }) =>
-      phase === "uploading" && left.push(keyBytesLeft);
-    for (let attempt = 0; attempt < 2; attempt++) {
-      // The connection breaks at every second chunk.
-      const fetch = (url, init) => {
-        const chunk = /chunk=(\d+)/.exec(url);
-        return chunk && chunks.push(Number(chunk[1])) % 2 === 0
-          ? Promise.reject(new Error("offline"))
-          : env.fetch(url, init);
-      };
-      const wallet = await open({ storage, fetch, digest: "constant", retries: 0 });
-      await rejects(wallet.sync({ onProgress }), "detector_unavailable");
-      await rejects(wallet.sync({ digest: { capacity: 257 } }), "invalid_argument");
-      await wallet.close();
-    }
+    const flooded = await wallet.sync();
+    const unknown = wallet.payments.filter(({ hasDetails }) => !hasDetails).length;
+    const overflow = flooded.events.filter(({ type }) => type === "overflow");
+    equal(wallet.balance, balanceOf(1000n * BigInt(MEMO_BATCH) + 1n, true));
+    equal([ofSmallest(flooded), memo()], [["note"], [false, null]]);
     equal(
-      [chunks, left[0] > 35e6, left[1] === left[2], left[3] < left[2]],
-      [[0, 1, 1, 2], true, true, true],
+      [wallet.gaps.map((gap) => gap.pendingRows), overflow.map(({ gap }) => gap)],
+      [[unknown], wallet.gaps],
     );
+    equal((await wallet.sync()).events, []);
+
+    const recovered = await wallet.sync({ recover: true });
+    equal([ofSmallest(recovered), memo(), wallet.gaps], [["payment"], [true, "order 7"], []]);
+    equal(flooded.payments.length + recovered.payments.length, MEMO_BATCH + 1);
   },
 
-  async "a token goes only with subscribe, and unsubscribing deletes the key"(env) {
-    const [{ open }, sent] = [await account(env), []];
-    const fetch = (url, init) => {
-      const route = /v1\/([a-z-]+(\?chunk=\d+)?)/.exec(url)[1];
-      if (/subscribe|chunk/.test(route) || init.headers.authorization)
-        sent.push([route, init.headers.authorization ?? null]);
-      return route.endsWith("=1") ? Promise.reject(new Error("offline")) : env.fetch(url, init);
-    };
-    await rejects(open({ token: "two words" }), "invalid_argument");
-    const wallet = await open({ fetch, digest: "constant", token: " secret\n", retries: 0 });
-    await rejects(wallet.sync(), "detector_unavailable");
-    await rejects(wallet.sync({ unsubscribe: true, digest: "constant" }), "invalid_argument");
-    await wallet.sync({ unsubscribe: true });
-    await rejects(wallet.sync(), "detector_unavailable");
-    const upload = [
-      ["subscribe", "Bearer secret"],
-      ["key-chunk?chunk=0", null],
-      ["key-chunk?chunk=1", null],
-    ];
-    equal([sent.slice(0, 4), sent.slice(-3)], [[...upload, ["unsubscribe", null]], upload]);
-  },
+  async "a rescan repeats no event, and can lower the birthday"(env) {
+    const [{ address, open, birthday }, storage] = [await account(env), env.sdk.memoryStorage()];
+    const early = await pay(env, address, 1n);
+    const late = await pay(env, address, 2n, { memo: "kept" });
+    const options = { storage, birthday: early.height + 1 };
+    let wallet = await open(options);
+    equal((await wallet.sync()).events.map(label), ["1 payment 2"]);
 
-  async "aborts, time-outs and an unsteady detector"(env) {
-    const { address, open } = await account(env);
-    await pay(env, address, 1n);
-    const hang = () => new Promise(() => undefined);
-    const controller = new AbortController();
-    const abortAtDigest = (url, init) =>
-      url.includes("digest") ? (controller.abort(), hang()) : env.fetch(url, init);
-    await rejects(
-      (await open({ fetch: abortAtDigest })).sync({ signal: controller.signal }),
-      "aborted",
-    );
-    const timedOut = await rejects(
-      (await open({ fetch: hang, timeoutMs: 10, retries: 0 })).sync(),
-      "detector_unavailable",
-    );
-    equal(timedOut.message.includes("timed out"), true);
-    await rejects(
-      (await open({ detector: `${env.detectorUrl}/elsewhere` })).sync(),
-      "detector_refused",
-    );
+    await wallet.rescan(late.height);
+    equal([wallet.balance.total, wallet.balance.isFinal], [0n, false]);
+    equal([(await wallet.sync()).events, wallet.payments[0].memo], [[], "kept"]);
+    await wallet.close();
 
-    const busy = { status: 503, arrayBuffer: async () => new ArrayBuffer(0) };
-    const faults = [() => Promise.reject(new Error("connection reset")), async () => busy];
-    const unsteady = (url, init) =>
-      ((url.includes("digest") && faults.shift()) || env.fetch)(url, init);
-    equal([amounts(await (await open({ fetch: unsteady })).sync()), faults], [[1n], []]);
+    equal((await rejects(open({ storage }), "invalid_argument")).message.includes("rescan"), true);
+    wallet = await open(options);
+    await rejects(wallet.rescan("1"), "invalid_argument");
+    await wallet.rescan(birthday);
+    await wallet.close();
+    await rejects(wallet.rescan(birthday), "disposed");
+
+    wallet = await open(options);
+    equal((await wallet.sync()).events.map(label), ["2 payment 1"]);
+    equal([amounts(wallet), wallet.balance], [[1n, 2n], balanceOf(3n, true)]);
   },
 };

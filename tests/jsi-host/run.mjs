@@ -1,4 +1,4 @@
-// Runs js/suite.mjs in the JSI host at the given path, against the demo chain and a detector.
+// Runs js/suite.mjs in the JSI host at the given path, against demo chains and detectors.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -6,14 +6,13 @@ import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
 
-import { LISTED } from "../conformance/index.mjs";
-import { startServices } from "../support/services.mjs";
+import { startConformanceServices } from "../support/services.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const host = process.argv[2];
 const outfile = `${host}-suite.js`;
 
-const { stop, ...urls } = await startServices({ directory: LISTED });
+const { stop, ...urls } = await startConformanceServices();
 try {
   await build({
     entryPoints: [here("js/suite.mjs")],

@@ -18,7 +18,7 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
   await pay(env, address, 3n);
 
   const routes = [];
-  const recording = (url, init) => (routes.push(/v1\/([a-z-]+)/.exec(url)[1]), fetch(url, init));
+  const recording = (url, init) => (routes.push(/([\w-]+)(\?|$)/.exec(url)[1]), fetch(url, init));
   const options = { keys, birthday: 1, detector: services.detectorUrl, downloadThreshold: 0 };
   const wallet = await sdk.openWallet({
     ...options,
@@ -27,7 +27,10 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
     retries: 0,
   });
   const started = process.cpuUsage();
-  await assert.rejects(wallet.sync(), { code: "detector_unavailable", message: /1 more batches/ });
+  await assert.rejects(wallet.sync({ scan: 0 }), {
+    code: "detector_unavailable",
+    message: /1 more batches/,
+  });
   assert.equal(routes.filter((route) => route === "key-chunk").length, 12);
   t.diagnostic(`making the key: ${(process.cpuUsage(started).user / 1e6).toFixed(1)} CPU-seconds`);
   t.diagnostic(`peak memory: ${((process.resourceUsage().maxRSS * 1024) / 1e6).toFixed(0)} MB`);
@@ -37,7 +40,7 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
   let result;
   while (!result) {
     routes.length = 0;
-    result = await wallet.sync().catch(waiting);
+    result = await wallet.sync({ scan: 0 }).catch(waiting);
   }
   assert.deepEqual(routes, [
     "status",
@@ -53,4 +56,7 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
     result.payments.map((payment) => payment.amount),
     [1n, 2n, 3n],
   );
+
+  assert.deepEqual((await wallet.sync({ digest: "linear" })).events, []);
+  assert.deepEqual([wallet.balance.spendable, wallet.balance.isFinal], [6n, true]);
 });

@@ -1,13 +1,16 @@
-// The demo chain and a detector that follows it: the real binaries, on loopback.
+// Demo chains and detectors that follow them: the real binaries, on loopback.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
+import { LISTED } from "../conformance/directory.mjs";
+
+const GOLDEN = fileURLToPath(new URL("../golden/1", import.meta.url));
 const BIN = process.env.BIN ?? fileURLToPath(new URL("../../target/release", import.meta.url));
 
 async function serve(children, name, args) {
@@ -25,8 +28,8 @@ async function serve(children, name, args) {
   throw new Error(`${name} stopped before it listened`);
 }
 
-/** `directory` maps names to addresses. */
-export async function startServices({ detectorArgs = [], directory } = {}) {
+/** Runs `start`, whose servers last until the `stop` that is added to its result. */
+async function withServers(start) {
   const folder = await mkdtemp(join(tmpdir(), "zcash-omr-"));
   const children = [];
   async function stop() {
@@ -36,31 +39,59 @@ export async function startServices({ detectorArgs = [], directory } = {}) {
     }
     await rm(folder, { recursive: true, force: true });
   }
-  try {
-    const rpcUrl = await serve(children, "demo-chain", ["serve"]);
-    const source = [
-      "--network",
-      "regtest",
-      "--data-dir",
-      folder,
-      "--rpc-url",
-      rpcUrl,
-      "--poll-ms",
-      "20",
-    ];
-    const detectorUrl = await serve(children, "omr-detector", [
-      "serve",
-      ...source,
-      ...detectorArgs,
-    ]);
+  const chain = () => serve(children, "demo-chain", ["serve"]);
+  /** Each `name` has a data folder of its own. `directory` maps names to addresses. */
+  async function detector(name, args, directory) {
+    const data = ["--data-dir", join(folder, name)];
+    const common = ["serve", "--network", "regtest", "--poll-ms", "20", ...data];
+    const url = await serve(children, "omr-detector", [...common, ...args]);
     if (directory) {
       const file = join(folder, "names.json");
       await writeFile(file, JSON.stringify(directory));
-      execFileSync(join(BIN, "omr-detector"), ["directory", "import", file, "--data-dir", folder]);
+      execFileSync(join(BIN, "omr-detector"), ["directory", "import", file, ...data]);
     }
-    return { rpcUrl, detectorUrl, stop };
+    return url;
+  }
+  try {
+    return { ...(await start({ chain, detector })), stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** One chain and its detector, and if asked a `second` operator's at `secondUrl`. */
+export function startServices({ detectorArgs = [], directory, second = false } = {}) {
+  return withServers(async ({ chain, detector }) => {
+    const rpcUrl = await chain();
+    const args = ["--rpc-url", rpcUrl, ...detectorArgs];
+    const detectorUrl = await detector("first", args, directory);
+    return { rpcUrl, detectorUrl, ...(second && { secondUrl: await detector("second", args) }) };
+  });
+}
+
+/** What the conformance suite's cases take, but for `sdk` and `fetch`. It can be written as JSON. */
+export function startConformanceServices() {
+  return withServers(async ({ chain, detector }) => {
+    const [rpcUrl, unrelatedRpcUrl] = [await chain(), await chain()];
+    const goldenChain = [
+      "--blocks-dir",
+      join(GOLDEN, "blocks"),
+      "--tree-state",
+      join(GOLDEN, "tree-state.json"),
+    ];
+    return {
+      rpcUrl,
+      detectorUrl: await detector("first", ["--rpc-url", rpcUrl], LISTED),
+      secondUrl: await detector("second", ["--rpc-url", rpcUrl]),
+      unrelated: {
+        rpcUrl: unrelatedRpcUrl,
+        detectorUrl: await detector("unrelated", ["--rpc-url", unrelatedRpcUrl]),
+      },
+      format1: {
+        state: await readFile(join(GOLDEN, "wallet.state"), "hex"),
+        detectorUrl: await detector("golden", goldenChain),
+      },
+    };
+  });
 }

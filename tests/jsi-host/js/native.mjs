@@ -13,23 +13,26 @@ async function paidAccount(env, byte) {
   const keys = await env.sdk.deriveKeys(seed(byte), regtest);
   const birthday = (await rpc(env, "getblockcount")) + 1;
   await pay(env, await keys.address(), 1n);
-  return { keys, birthday, detector: env.detectorUrl, downloadThreshold: 0, spendRounds: 0 };
+  return { keys, birthday, detector: env.detectorUrl, downloadThreshold: 0 };
 }
 
 /**
- * Runs `job`, which makes one call at a time, while every Rust thread is held at its start. Returns
- * the calls that were still unfinished after JavaScript had gone on to run its timers.
+ * Runs `job` while every Rust thread is held at its start. Returns the calls that came back to
+ * JavaScript with a new thread still held, and so before any of their work was done.
  */
 async function callsThatWaitForAThread(job) {
   const real = globalThis.NativeZcashOmr;
   const waited = new Set();
-  let unfinished;
+  /** UniFFI makes a call's future, and then polls it at once. */
+  let latest;
   globalThis.NativeZcashOmr = new Proxy(real, {
     get(_, name) {
       return (...args) => {
-        if (name.includes("rust_future_complete")) unfinished = undefined;
-        else unfinished = /_mobile_fn_(?:func|method)_(.+)/.exec(name)?.[1] ?? unfinished;
-        return real[name](...args);
+        latest = /_mobile_fn_(?:func|method)_(.+)/.exec(name)?.[1] ?? latest;
+        const held = host.heldThreads();
+        const result = real[name](...args);
+        if (name.includes("rust_future_poll") && host.heldThreads() > held) waited.add(latest);
+        return result;
       };
     },
   });
@@ -38,11 +41,10 @@ async function callsThatWaitForAThread(job) {
   const result = job().finally(() => (running = false));
   while (running) {
     await pause(1);
-    if (host.heldThreads() === 0) continue;
-    waited.add(unfinished);
     host.releaseThreads();
   }
   host.allowThreads();
+  host.releaseThreads();
   globalThis.NativeZcashOmr = real;
   await result;
   return waited;
@@ -69,14 +71,20 @@ export const firstUse = {
 export const native = {
   async "keys, clues and decoding leave the JavaScript thread free"(env) {
     const waited = await callsThatWaitForAThread(async () => {
-      const wallet = await env.sdk.openWallet({ ...(await paidAccount(env, 2)), spendRounds: 1 });
+      const wallet = await env.sdk.openWallet(await paidAccount(env, 2));
       equal((await wallet.sync()).payments.length, 1);
       equal((await wallet.spendableNotes()).length, 1);
     });
     const heavy = ["keys_from_seed", "keys_address", "attach_clues", "keys_open_wallet"].concat(
-      ["start_sync", "respond", "settle", "save", "spendable_notes"].map(
-        (name) => `wallet_${name}`,
-      ),
+      [
+        "start_sync",
+        "poll",
+        "run_jobs",
+        "receive",
+        "snapshot",
+        "save_changes",
+        "spendable_notes",
+      ].map((name) => `wallet_${name}`),
     );
     equal(
       heavy.filter((name) => !waited.has(name)),
@@ -127,8 +135,9 @@ export const native = {
       sdk.memoryStorage(),
     ];
     await (await sdk.openWallet({ ...options, storage })).close();
-    await storage.save(Uint8Array.of(1, ...(await storage.load()), 2).subarray(1, -1));
-    equal((await sdk.openWallet({ ...options, storage })).payments, []);
+    const view = Uint8Array.of(1, ...(await storage.load()), 2).subarray(1, -1);
+    const viewed = { load: async () => view, save: async () => undefined };
+    equal((await sdk.openWallet({ ...options, storage: viewed })).payments, []);
   },
 
   async "two syncs of the same range share no upload, with no source of randomness in JavaScript"(
@@ -136,7 +145,7 @@ export const native = {
   ) {
     const [options, uploads] = [await paidAccount(env, 8), []];
     const recording = (url, init) => {
-      if (init.body) uploads.push(hex(init.body.subarray(-32)));
+      if (/digest|fetch/.test(url)) uploads.push(hex(init.body.subarray(-32)));
       return fetch(url, init);
     };
     for (let run = 0; run < 2; run++) {
@@ -154,7 +163,9 @@ export const native = {
     const options = await paidAccount(env, 10);
     const open = (key) =>
       env.sdk.openWallet({ ...options, storage: env.sdk.keyValueStorage(store, key) });
-    await (await open("wallet")).sync();
+    const first = await open("wallet");
+    await first.sync();
+    await first.close();
     const again = await open("wallet");
     equal([again.payments.map(({ amount }) => amount), (await again.sync()).payments], [[1n], []]);
     await rejects(open("other"), "storage_failed");

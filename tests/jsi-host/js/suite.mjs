@@ -8,7 +8,7 @@ import { cases } from "../../conformance/index.mjs";
 import { firstUse, native } from "./native.mjs";
 
 const { host } = globalThis;
-/* global SERVICES -- the URLs of the chain and the detector, put here by run.mjs */
+/* global SERVICES -- the URLs of the chains and the detectors, put here by run.mjs */
 const env = { sdk: { ...sdk, lookUpNames }, fetch, ...SERVICES };
 
 async function main() {
