@@ -142,7 +142,8 @@ function wrap(
     const onUpdate = check.optional("onUpdate", options.onUpdate, check.callback);
     checkOpen();
 
-    const [failures, deliveries]: [Failures, Promise<void>[]] = [new Map(), []];
+    const failures: Failures = new Map();
+    const deliveries: Promise<void>[] = [];
     const startDelivery = (): void => void deliveries.push(deliver(failures));
     const run = async (signal: AbortSignal): Promise<SyncResult> => {
       const before = log.lastId;
