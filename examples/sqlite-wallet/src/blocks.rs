@@ -1,10 +1,10 @@
 //! A node in the place of a light-wallet server.
 
 use anyhow::{Context, Result};
-use omr_wallet::{consensus::Consensus, node::Node};
 use serde_json::json;
 use zcash_client_backend::data_api::chain::{BlockSource, ChainState, error::Error};
 use zcash_client_backend::proto::compact_formats::{ChainMetadata, CompactBlock, CompactTx};
+use zcash_omr_send::{consensus::Consensus, node::Node};
 use zcash_primitives::block::BlockHash;
 use zcash_primitives::transaction::Transaction;
 use zcash_protocol::{TxId, consensus::BlockHeight};

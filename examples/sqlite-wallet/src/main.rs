@@ -3,18 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Parser, Subcommand, ValueEnum};
-use omr_wallet::secrets::{self, SpendingKeys};
-use omr_wallet::{detector::Detector, node::Node, state_file::StateFile};
 use sqlite_wallet::merge::{Standing, merge};
 use sqlite_wallet::store::Store;
 use zcash_omr::{AttachOptions, Carrier, Keys, PaymentRequest, SyncOptions, Wallet};
-
-const TIMEOUT: Duration = Duration::from_secs(300);
-const RETRIES: u32 = 5;
+use zcash_omr_net::{Options, Servers, StateFile};
+use zcash_omr_send::node::Node;
+use zcash_omr_send::secrets::{self, SpendingKeys};
 
 /// A stock zcash_client_sqlite wallet, with zcash-omr beside it.
 #[derive(Parser)]
@@ -69,8 +66,11 @@ fn list(title: &str, detected: &Wallet, store: &Store) -> Result<()> {
     writeln!(out, "{title}")?;
     for payment in merge(detected, store)? {
         let standing = if payment.standing == Standing::Scanned { "scanned" } else { "detected" };
-        // A memo is a stranger's text, and `Debug` escapes it.
-        let memo = payment.memo.map(|memo| format!("  {memo:?}")).unwrap_or_default();
+        let memo = match &payment.memo {
+            // A memo is a stranger's text, and `Debug` escapes it.
+            Some(memo) => memo.text().map(|text| format!("  {text:?}")).unwrap_or_default(),
+            None => "  (memo unknown)".into(),
+        };
         writeln!(
             out,
             "  {standing:8} height {}  {} zatoshis  {}{memo}",
@@ -88,7 +88,7 @@ fn list(title: &str, detected: &Wallet, store: &Store) -> Result<()> {
 fn run(cli: Cli) -> Result<()> {
     let (seed, node) =
         (secrets::read_seed(&cli.seed_file)?, Node::new(&cli.rpc_url, cli.rpc_cookie_file)?);
-    let state = StateFile::lock(&cli.data_dir.join("omr.state"))?;
+    let mut state = StateFile::open(cli.data_dir.join("omr.state"))?;
     let mut store = Store::open(&cli.data_dir.join("wallet.sqlite"), &seed, cli.birthday, &node)?;
     match cli.command {
         Command::Sync { detector } => {
@@ -97,16 +97,14 @@ fn run(cli: Cli) -> Result<()> {
                 Some(saved) => Wallet::restore(keys, &saved)?,
                 None => Wallet::new(keys, store.birthday()?),
             };
-            // The database owns the balance, so the SDK only has to find payments.
-            let mut options = SyncOptions::default();
-            options.spend_rounds = 0;
+            // The database owns the balance, and its scan overrules the detector. So the SDK needs neither
+            // a scan of its own nor a second operator.
+            let (mut connection, mut options) = (Options::default(), SyncOptions::default());
+            connection.trust_detector = true;
+            options.scan = 0;
             detected.acknowledge(u64::MAX);
-            Detector::new(&detector, TIMEOUT, RETRIES)?.sync(
-                &mut detected,
-                options,
-                &state,
-                |_| (),
-            )?;
+            let servers = Servers::open(store.consensus.network(), &detector, &connection)?;
+            servers.sync(&mut detected, options, &mut state)?;
             list("Through the detector:", &detected, &store)?;
             store.scan(&node)?;
             list("After the scan:", &detected, &store)

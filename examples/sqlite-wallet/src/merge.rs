@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use zcash_omr::Wallet;
+use zcash_omr::{Memo, Wallet};
 
 use crate::store::{OutputId, Store};
 
@@ -25,9 +25,9 @@ pub struct Listed {
     pub height: u32,
     /// Its amount in zatoshis.
     pub amount: u64,
-    /// Its memo's text, if the detector brought one. Compact blocks have no memos, and asking a server
-    /// for the transaction would give the payment away.
-    pub memo: Option<String>,
+    /// Its memo, if the detector brought it. `None` is unknown, and differs from an empty memo: compact
+    /// blocks have no memos, and asking a server for the transaction would give the payment away.
+    pub memo: Option<Memo>,
     /// Who vouches for it.
     pub standing: Standing,
 }
@@ -39,7 +39,7 @@ pub fn merge(detected: &Wallet, store: &Store) -> Result<Vec<Listed>> {
     for payment in detected.payments() {
         let id = (payment.txid(), payment.pool().as_str(), payment.index());
         let (height, amount) = (payment.height(), payment.amount());
-        let memo = payment.memo().text().map(str::to_owned);
+        let memo = payment.has_details().then(|| payment.memo().clone());
         listed
             .insert(id.clone(), Listed { id, height, amount, memo, standing: Standing::Detected });
     }

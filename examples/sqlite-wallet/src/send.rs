@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 
 use anyhow::{Context, Result, anyhow};
-use omr_wallet::{prove, secrets::SpendingKeys};
 use pczt::Pczt;
 use zcash_client_backend::data_api::WalletRead;
 use zcash_client_backend::data_api::wallet::input_selection::{GreedyInputSelector, SpendPolicy};
@@ -18,6 +17,7 @@ use zcash_client_backend::{proposal::Proposal, util::SystemClock, wallet::OvkPol
 use zcash_client_sqlite::ReceivedNoteId;
 use zcash_omr::AttachOptions;
 use zcash_omr::client_backend::{ClueStrategy, CreateError, create_pczt_with_clues};
+use zcash_omr_send::{prove, secrets::SpendingKeys};
 use zcash_primitives::transaction::fees::{FeeRule, zip317::FeeError};
 use zcash_primitives::transaction::{Transaction, builder::BundlePadding};
 use zcash_protocol::ShieldedPool;

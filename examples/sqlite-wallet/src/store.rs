@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use omr_wallet::{consensus::Consensus, node::Node};
 use rand::rngs::ThreadRng;
 use secrecy::SecretVec;
 use zcash_client_backend::data_api::chain::scan_cached_blocks;
@@ -11,6 +10,7 @@ use zcash_client_backend::data_api::wallet::ConfirmationsPolicy;
 use zcash_client_backend::data_api::{AccountBirthday, WalletRead, WalletWrite};
 use zcash_client_backend::util::SystemClock;
 use zcash_client_sqlite::{AccountUuid, WalletDb, wallet::init::init_wallet_db};
+use zcash_omr_send::{consensus::Consensus, node::Node};
 use zcash_protocol::TxId;
 
 use crate::blocks::{Blocks, chain_state};

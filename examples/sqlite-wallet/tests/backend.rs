@@ -1,19 +1,21 @@
-//! A stock `zcash_client_sqlite` wallet that has adopted the SDK.
+//! A stock `zcash_client_sqlite` wallet that has adopted the SDK. The ignored tests run with
+//! `npm run test:backend`.
 
-use omr_wallet::node::Node;
+use std::process::Command;
+
 use sqlite_wallet::{
     merge::{Standing, merge},
     store::Store,
 };
 use tempfile::TempDir;
-use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, attach_clues};
+use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, Memo, attach_clues};
+use zcash_omr_send::node::Node;
+use zcash_omr_stock::regtest::{
+    SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
+};
 use zcash_omr_tests::{World, account, amounts, oblivious, pay, spending::*, tracking};
 use zcash_primitives::transaction::Transaction;
 use zip321::TransactionRequest;
-
-use crate::regtest::{
-    SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
-};
 
 const RECIPIENT: u8 = 2;
 
@@ -110,9 +112,12 @@ fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
         ([100_000, 200_000, 400_000].map(|amount| (amount, Standing::Scanned)).into(), 700_000)
     );
 
-    let mut options = tracking();
-    options.scan = u64::MAX;
-    detector.sync(&mut detected, options);
+    // Each was sent with the empty memo, and only the one with no clue leaves that unknown.
+    let memos =
+        merge(&detected, &recipient).unwrap().into_iter().map(|payment| payment.memo.is_some());
+    assert_eq!(Vec::from_iter(memos), [true, true, false]);
+
+    detector.sync(&mut detected, tracking());
     assert_eq!(amounts(&detected), [100_000, 200_000, 400_000]);
     assert_eq!(
         (detected.scanned_through(), detected.balance().unwrap().spendable),
@@ -122,7 +127,7 @@ fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
     // The example's command line does the same.
     let run = |number: u8, arguments: &[&str]| {
         let files = binaries::Wallet::new(number);
-        let mut command = binaries::binary("sqlite-wallet");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sqlite-wallet"));
         command
             .arg("--seed-file")
             .arg(files.file("seed"))
@@ -142,8 +147,12 @@ fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
     let synced = run(RECIPIENT, &["sync", "--detector", &detector.url()]);
     let (early, late) = synced.split_once("After the scan").unwrap();
     assert_eq!(
-        [early.matches("detected ").count(), late.matches("scanned ").count()],
-        [4, 4],
+        [
+            early.matches("detected ").count(),
+            late.matches("scanned ").count(),
+            late.matches("(memo unknown)").count()
+        ],
+        [3, 4, 1],
         "{synced}"
     );
     assert!(late.contains(r#""hi\n""#) && late.ends_with(" 1500000 zatoshis\n"), "{synced}");
@@ -234,7 +243,7 @@ fn the_scan_overrules_a_detected_payment_that_left_the_chain() {
     assert!(
         listed
             .iter()
-            .map(|payment| (payment.amount, payment.memo.as_deref()))
+            .map(|payment| (payment.amount, payment.memo.as_ref().and_then(Memo::text)))
             .eq([(10_000, Some("10000"))])
     );
 }

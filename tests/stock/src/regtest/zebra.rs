@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use omr_wallet::node::Node;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use zcash_omr_send::node::Node;
 
 use zcash_omr_tests::process::{Daemon, wait_for};
 
@@ -16,19 +16,32 @@ const MINER: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 /// How a node differs from a default one.
 #[derive(Default)]
 pub struct Settings {
+    /// The longest OP_RETURN script that it relays.
     pub max_datacarrier_bytes: Option<u32>,
+    /// Whether its JSON-RPC asks for a cookie.
     pub cookie_auth: bool,
+    /// Where NU6.3 and NU7 start, if not at the first block. Until then, Orchard takes payments.
+    pub ironwood_height: Option<u32>,
 }
 
+/// A running node.
 pub struct Zebra {
+    /// The URL of its JSON-RPC.
     pub url: String,
+    /// The URL of its light-wallet server.
+    pub lightwalletd: String,
+    /// Where NU6.3 and NU7 start.
+    pub ironwood_height: u32,
+    /// Its cookie, if it asks for one.
     pub cookie_file: Option<PathBuf>,
+    /// A client of its JSON-RPC.
     pub rpc: Node,
     _process: Daemon,
     _folder: TempDir,
 }
 
 impl Zebra {
+    /// Starts one that has only the genesis block.
     pub fn start(settings: &Settings) -> Self {
         let zebrad = std::env::var_os("ZEBRAD").expect("run this through `npm run test:node`");
         let folder = TempDir::new().unwrap();
@@ -36,6 +49,10 @@ impl Zebra {
         let mempool = (settings.max_datacarrier_bytes)
             .map(|bytes| format!("max_datacarrier_bytes = {bytes}"))
             .unwrap_or_default();
+        let upgrades = match settings.ironwood_height {
+            Some(height) => format!("'NU6.2' = 1\nNU7 = {height}"),
+            None => "NU7 = 1".into(),
+        };
         // Zebra's defaults dial public peers, so the whole network section matters.
         let text = format!(
             r#"
@@ -46,11 +63,12 @@ impl Zebra {
             initial_testnet_peers = []
             cache_dir = false
             [network.testnet_parameters.activation_heights]
-            NU7 = 1
+            {upgrades}
             [state]
             ephemeral = true
             [rpc]
             listen_addr = "127.0.0.1:0"
+            lightwalletd_listen_addr = "127.0.0.1:0"
             enable_cookie_auth = {cookie_auth}
             cookie_dir = '{cookie_dir}'
             [mining]
@@ -68,16 +86,29 @@ impl Zebra {
         command.env("TMPDIR", folder.path());
         let mut process = Daemon::start(command.arg("-c").arg(config).arg("start"));
         let url = format!("http://{}", process.word_after("Opened RPC endpoint at "));
+        let lightwalletd =
+            format!("http://{}", process.word_after("Opened lightwalletd gRPC endpoint at "));
         let cookie_file = (settings.cookie_auth).then(|| folder.path().join(".cookie"));
         let rpc = Node::new(&url, cookie_file.clone()).unwrap();
         wait_for("the genesis block", || rpc.consensus().ok());
-        Self { url, cookie_file, rpc, _process: process, _folder: folder }
+        let ironwood_height = settings.ironwood_height.unwrap_or(1);
+        Self {
+            url,
+            lightwalletd,
+            ironwood_height,
+            cookie_file,
+            rpc,
+            _process: process,
+            _folder: folder,
+        }
     }
 
+    /// Calls a method that must succeed.
     pub fn call(&self, method: &str, params: Value) -> Value {
         (self.rpc.call(method, params)).unwrap_or_else(|error| panic!("{method}: {error:#}"))
     }
 
+    /// The tip's height.
     pub fn height(&self) -> u32 {
         self.rpc.tip_height().unwrap()
     }
@@ -86,6 +117,11 @@ impl Zebra {
     pub fn mine(&self) -> u32 {
         self.call("generate", json!([1]));
         self.height()
+    }
+
+    /// Mines one block whose coinbase pays `address`. Proving an Orchard or Ironwood one is slow.
+    pub fn mine_to(&self, address: &str) {
+        self.call("generatetoaddress", json!([1, address]));
     }
 
     /// Mines until a block holds the transaction, since a block template may predate it.
@@ -97,6 +133,7 @@ impl Zebra {
         })
     }
 
+    /// A block in hex.
     pub fn raw_block(&self, height: u32) -> Value {
         self.call("getblock", json!([height.to_string(), 0]))
     }

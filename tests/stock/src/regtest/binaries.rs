@@ -10,12 +10,14 @@ use super::zebra::Zebra;
 use zcash_omr_tests::process::{Daemon, wait_for};
 
 /// A binary from the target folder that this test was built in.
-pub fn binary(name: &str) -> Command {
+fn binary(name: &str) -> Command {
     let test = std::env::current_exe().unwrap();
     Command::new(test.ancestors().nth(2).unwrap().join(name))
 }
 
+/// An `omr-detector` process.
 pub struct Detector {
+    /// Where it listens.
     pub url: String,
     process: Daemon,
     _folder: TempDir,
@@ -82,12 +84,18 @@ impl Wallet {
         run(command.args(arguments))
     }
 
-    /// Runs `omr-wallet sync`, by digest and private fetch.
-    pub fn sync(&self, detector: &Detector, birthday: u32) -> Result<Value, String> {
+    /// Runs `omr-wallet sync` with `options`, and with the digest and the private fetch of a long absence.
+    pub fn sync(
+        &self,
+        detector: &Detector,
+        birthday: u32,
+        options: &[&str],
+    ) -> Result<Value, String> {
         run(self
             .command("sync")
             .args(["--network", "regtest", "--download-threshold", "0"])
             .args(["--detector", &detector.url])
+            .args(options)
             .args(["--birthday", &birthday.to_string(), "--state-file"])
             .arg(self.file("state")))
     }
@@ -98,6 +106,7 @@ impl Wallet {
         command
     }
 
+    /// A path in its folder, where `seed` is the seed file.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

@@ -6,20 +6,22 @@ pub mod zebra;
 use std::sync::LazyLock;
 
 use binaries::Wallet;
-use serde_json::{Value, json};
+use serde_json::Value;
 use zcash_omr_detector::SourceConfig;
 use zebra::{Settings, Zebra};
 
+/// The account that [`funded_node`] pays.
 pub const SENDER: u8 = 1;
 
 /// Block 1, whose coinbase pays the sender in Ironwood. Proving it is slow, so tests share it.
 static FUNDING: LazyLock<Value> = LazyLock::new(|| {
     let node = Zebra::start(&Settings::default());
     let address = Wallet::new(SENDER).address(&["--network", "regtest", "--no-clue-key"]);
-    node.call("generatetoaddress", json!([1, address]));
+    node.mine_to(&address);
     node.raw_block(1)
 });
 
+/// A node with one block, which pays [`SENDER`].
 pub fn funded_node(settings: &Settings) -> Zebra {
     let funding = &*FUNDING;
     let node = Zebra::start(settings);
@@ -35,6 +37,7 @@ pub fn recording_detector(node: &Zebra) -> zcash_omr_tests::Detector {
     detector
 }
 
+/// Waits until the detector has the node's tip.
 pub fn catch_up(detector: &zcash_omr_tests::Detector, node: &Zebra) {
     detector.wait_for(&hex::decode(node.raw_block(node.height()).as_str().unwrap()).unwrap());
 }

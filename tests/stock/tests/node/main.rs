@@ -1,22 +1,24 @@
-//! The main job against a real Zebra node. Run with `npm run test:node`, and `backend` with
-//! `npm run test:backend`.
+//! The main job against a real Zebra node. Run with `npm run test:node`.
 
-mod backend;
-mod regtest;
+mod checks;
+mod two_operators;
 
-use demo_chain::{DemoChain, baseline};
-use omr_wallet::{consensus::Consensus, node::Node};
+use demo_chain::DemoChain;
 use serde_json::{Value, json};
-use zcash_omr::{Pool, SyncOptions};
+use zcash_omr::{ErrorCode, Pool};
+use zcash_omr_send::{consensus::Consensus, node::Node};
+use zcash_omr_stock::regtest::binaries::{Detector, Wallet};
+use zcash_omr_stock::regtest::zebra::{Settings, Zebra};
+use zcash_omr_stock::regtest::{SENDER, catch_up, funded_node, recording_detector};
 use zcash_omr_tests::{account, spending, tracking};
 use zcash_primitives::block::Block;
 
-use regtest::binaries::{Detector, Wallet};
-use regtest::zebra::{Settings, Zebra};
-use regtest::{SENDER, catch_up, funded_node, recording_detector};
+use checks::{assert_roots, stock_balances};
 
 const RECIPIENT: u8 = 2;
 const REGTEST: [&str; 2] = ["--network", "regtest"];
+/// The scan would find a payment whose clue was lost.
+const DIGEST_ONLY: [&str; 1] = ["--scan=0"];
 const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
 /// Sends from the funded wallet and mines it. Returns what `send` printed, and the height.
@@ -47,21 +49,6 @@ fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
     }
 }
 
-/// Asserts that the wallet's anchor for each pool is the root that `z_gettreestate` gives for the tip.
-#[track_caller]
-fn assert_roots(wallet: &zcash_omr::Wallet, node: &Zebra, pools: &[Pool]) {
-    let state = node.call("z_gettreestate", json!([node.height().to_string()]));
-    for pool in pools {
-        let notes = wallet.spendable_notes();
-        let mut root = notes.iter().find(|note| note.payment().pool() == *pool).unwrap().anchor();
-        if *pool == Pool::Sapling {
-            root.reverse();
-        }
-        assert_eq!(hex::encode(root), state[pool.as_str()]["commitments"]["finalRoot"]);
-    }
-    spending::funds(wallet, RECIPIENT, &node.rpc);
-}
-
 #[test]
 #[ignore = "needs Zebra"]
 fn from_the_seed_alone_a_wallet_has_its_balance_and_spends_it() {
@@ -80,15 +67,19 @@ fn from_the_seed_alone_a_wallet_has_its_balance_and_spends_it() {
     }
     drop(spender);
 
-    let scanned = || baseline::balance(&node.rpc, &spending::spending_keys(RECIPIENT)).unwrap();
+    let stock = stock_balances(RECIPIENT, &node);
     let (restored, mut detector) = (Wallet::new(RECIPIENT), Detector::start(&node, None));
-    let synced = restored.sync(detector.catch_up(&node), 1).unwrap();
-    assert_eq!(scanned(), 74_970_000);
+    let second_operator = ["--lightwalletd", &node.lightwalletd];
+    let synced = restored.sync(detector.catch_up(&node), 1, &second_operator).unwrap();
+    assert_eq!(stock.total(), 74_970_000);
     assert_eq!(
         synced["balance"],
-        json!({"total": scanned(), "spendable": scanned(), "pending_notes": 0, "is_final": true})
+        json!({
+            "total": stock.total(), "sapling": stock.sapling, "orchard": 0, "ironwood": stock.ironwood,
+            "spendable": stock.total(), "pending_notes": 0, "is_final": true,
+        })
     );
-    assert_eq!(synced["scanned_through"], Value::Null);
+    assert_eq!(synced["scanned_through"], node.height());
     let spent: Value =
         synced["history"].as_array().unwrap().iter().map(|entry| entry["spent"].clone()).collect();
     assert_eq!(spent, json!([0, 100_000_000, 69_985_000]));
@@ -104,17 +95,17 @@ fn from_the_seed_alone_a_wallet_has_its_balance_and_spends_it() {
         .send(&node, &[TRANSPARENT, "--amount", "0.7", "--download-threshold", "0"])
         .unwrap();
     node.confirm(sent["txid"].as_str().unwrap());
-    let synced = restored.sync(detector.catch_up(&node), 1).unwrap();
+    let synced = restored.sync(detector.catch_up(&node), 1, &[]).unwrap();
     assert_eq!(synced["history"][3]["spent"], 74_970_000);
     assert_eq!(
         (&synced["balance"]["total"], &synced["history"][3]["txid"]),
-        (&json!(scanned()), &sent["txid"])
+        (&json!(stock_balances(RECIPIENT, &node).total()), &sent["txid"])
     );
 }
 
 #[test]
 #[ignore = "needs Zebra"]
-fn a_shielded_clue_passes_a_default_node_and_a_payment_without_one_is_not_found() {
+fn a_shielded_clue_passes_a_default_node_and_only_the_scan_finds_a_payment_without_one() {
     let node = funded_node(&Settings { cookie_auth: true, ..Settings::default() });
     let mut detector = Detector::start(&node, None);
     let recipient = Wallet::new(RECIPIENT);
@@ -124,15 +115,20 @@ fn a_shielded_clue_passes_a_default_node_and_a_payment_without_one_is_not_found(
         pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.25", "--memo", "Grüße 🦓"]);
     assert_eq!(sent["relayed_by_default"], true);
     assert_eq!((&sent["logical_actions"], &sent["fee"]), (&json!(3), &json!(15_000)));
-    pay(&node, &[&address, "--carrier", "none", "--amount", "0.5"]);
+    pay(&node, &[&address, "--carrier", "none", "--amount", "0.5", "--memo", "no clue"]);
 
-    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &DIGEST_ONLY).unwrap();
     assert_eq!(
         fields(&synced, &["pool", "height", "txid", "amount", "memo"]),
         json!([["ironwood", height, sent["txid"], 25_000_000, "Grüße 🦓"]])
     );
     assert_eq!(synced["detected_through"], node.height());
-    assert_eq!(Wallet::new(3).sync(&detector, 1).unwrap()["payments"], json!([]));
+    let synced = recipient.sync(&detector, 1, &[]).unwrap();
+    assert_eq!(
+        fields(&synced, &["amount", "memo", "is_scanned"]),
+        json!([[25_000_000, "Grüße 🦓", true], [50_000_000, "no clue", true]])
+    );
+    assert_eq!(Wallet::new(3).sync(&detector, 1, &[]).unwrap()["payments"], json!([]));
 }
 
 #[test]
@@ -150,7 +146,7 @@ fn op_return_clues_pass_a_node_with_the_limit_raised() {
     let (sent, _) = pay(&node, &[&uri, "--carrier", "op-return"]);
     assert_eq!((&sent["clues"], &sent["relayed_by_default"]), (&json!(2), &json!(false)));
 
-    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &DIGEST_ONLY).unwrap();
     assert_eq!(
         fields(&synced, &["pool", "amount", "memo"]),
         json!([["ironwood", 10_000_000, "one"], ["sapling", 20_000_000, "two"]])
@@ -190,9 +186,14 @@ fn positions_from_mid_chain_are_those_from_genesis_and_the_nodes() {
 
     let mut early = Detector::start(&node, None);
     let mut late = Detector::start(&node, Some(start));
-    let from_genesis = Wallet::new(RECIPIENT).sync(early.catch_up(&node), start).unwrap();
-    let from_middle = Wallet::new(RECIPIENT).sync(late.catch_up(&node), start).unwrap();
+    let from_genesis =
+        Wallet::new(RECIPIENT).sync(early.catch_up(&node), start, &DIGEST_ONLY).unwrap();
+    let from_middle =
+        Wallet::new(RECIPIENT).sync(late.catch_up(&node), start, &DIGEST_ONLY).unwrap();
     assert_eq!(from_middle["payments"], from_genesis["payments"]);
+    let scanned = Wallet::new(RECIPIENT).sync(&late, start, &[]).unwrap();
+    let place = ["pool", "height", "txid", "index", "position"];
+    assert_eq!(fields(&scanned, &place), fields(&from_middle, &place));
     assert_eq!(
         fields(&from_middle, &["pool", "height"]),
         json!([["ironwood", second], ["sapling", second]])
@@ -204,7 +205,7 @@ fn positions_from_mid_chain_are_those_from_genesis_and_the_nodes() {
         assert_eq!(payment["position"], before + payment["index"].as_u64().unwrap());
     }
 
-    let error = Wallet::new(RECIPIENT).sync(&late, first).unwrap_err();
+    let error = Wallet::new(RECIPIENT).sync(&late, first, &[]).unwrap_err();
     assert!(error.contains("birthday") && error.contains(&start.to_string()), "{error}");
 }
 
@@ -216,19 +217,20 @@ fn detector_and_wallet_follow_a_reorg() {
     let recipient = Wallet::new(RECIPIENT);
     let address = recipient.address(&REGTEST);
     let (_, height) = pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.1"]);
-    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &[]).unwrap();
     assert_eq!(fields(&synced, &["amount"]), json!([[10_000_000]]));
     let recording = recording_detector(&node);
-    let mut wallets = [tracking(), SyncOptions::default()]
-        .map(|options| (zcash_omr::Wallet::new(account(RECIPIENT), 1), options));
-    let mut check_roots = |pools: &[Pool]| {
+    let [mut one_operator, mut two_operators] =
+        [(); 2].map(|()| zcash_omr::Wallet::new(account(RECIPIENT), 1));
+    let mut check_roots = || {
         catch_up(&recording, &node);
-        for (wallet, options) in &mut wallets {
-            recording.sync(wallet, *options);
-            assert_roots(wallet, &node, pools);
+        recording.sync(&mut one_operator, tracking());
+        checks::sync(&mut two_operators, &recording.url(), &node).unwrap();
+        for wallet in [&one_operator, &two_operators] {
+            assert_roots(wallet, &node, &[Pool::Ironwood]);
         }
     };
-    check_roots(&[Pool::Ironwood]);
+    check_roots();
 
     // On a longer branch, the same note pays another amount. A second node mines that branch,
     // because the first would put the old payment back in its blocks.
@@ -236,15 +238,25 @@ fn detector_and_wallet_follow_a_reorg() {
         rival.mine();
     }
     let (_, new_height) = pay(&rival, &[&address, "--carrier", "shielded", "--amount", "0.2"]);
+    while node.height() < new_height {
+        node.mine();
+    }
+    // A detector on one branch and a light-wallet server on the other get nothing credited.
+    let mut torn = zcash_omr::Wallet::new(account(RECIPIENT), 1);
+    let error = checks::sync(&mut torn, &detector.catch_up(&node).url, &rival).unwrap_err();
+    assert_eq!((error.code(), torn.payments()), (Some(ErrorCode::ServersDisagree), vec![]));
+
+    // `catch_up` goes by heights.
+    let last = rival.mine();
     node.call("invalidateblock", json!([node.call("getblockhash", json!([2]))]));
     assert_eq!(node.height(), 1);
-    (2..=new_height).for_each(|height| node.submit(&rival.raw_block(height)));
+    (2..=last).for_each(|height| node.submit(&rival.raw_block(height)));
 
-    let synced = recipient.sync(detector.catch_up(&node), 1).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &[]).unwrap();
     assert_eq!(fields(&synced, &["amount", "height"]), json!([[20_000_000, new_height]]));
-    assert_eq!(synced["detected_through"], new_height);
+    assert_eq!(synced["detected_through"], last);
     assert_eq!(synced["events"][0]["kind"], "reorg");
-    check_roots(&[Pool::Ironwood]);
+    check_roots();
 }
 
 #[test]

@@ -1,0 +1,86 @@
+//! The demo chain, and an `omr-detector` process that stands for both operators, each behind a relay.
+
+use std::net::SocketAddr;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::{env, fs, mem};
+
+use anyhow::{Context, Result, ensure};
+use demo_chain::DemoChain;
+use tempfile::TempDir;
+use zcash_omr_tests::{Client, process::Daemon};
+
+use crate::relay::{self, Log};
+
+/// Linux counts a process's CPU time in hundredths of a second.
+const TICKS_A_SECOND: f64 = 100.0;
+
+pub struct Servers {
+    pub chain: DemoChain,
+    pub detector_url: String,
+    pub lightwalletd_url: String,
+    log: Arc<Mutex<Log>>,
+    client: Client,
+    detector: Daemon,
+    node: demo_chain::Server,
+    folder: TempDir,
+}
+
+/// A binary from the folder that this one is in.
+fn binary(name: &str) -> Result<Command> {
+    Ok(Command::new(env::current_exe()?.with_file_name(name)))
+}
+
+impl Servers {
+    pub fn start() -> Result<Self> {
+        let (chain, folder) = (DemoChain::new(), TempDir::new()?);
+        let node = chain.serve("127.0.0.1:0")?;
+        let mut command = binary("omr-detector")?;
+        command.args([
+            "serve",
+            "--network=regtest",
+            "--listen=127.0.0.1:0",
+            "--rpc-url",
+            &node.url(),
+        ]);
+        let mut detector = Daemon::start(command.arg("--data-dir").arg(folder.path().join("data")));
+        let client = Client(detector.word_after("listening on "));
+        let address: SocketAddr = client.url().trim_start_matches("http://").parse()?;
+        let log = Arc::<Mutex<Log>>::default();
+        let detector_url = relay::start(address, log.clone())?;
+        let lightwalletd_url = relay::start(address, log.clone())?;
+        Ok(Self { chain, detector_url, lightwalletd_url, log, client, detector, node, folder })
+    }
+
+    /// Waits until the detector has the tip.
+    pub fn catch_up(&self) {
+        self.client.catch_up(&self.chain);
+    }
+
+    /// What both relays have passed since the last call.
+    pub fn take_log(&self) -> Log {
+        mem::take(&mut self.log.lock().unwrap())
+    }
+
+    /// The detector's CPU seconds so far. Only Linux tells.
+    pub fn cpu_s(&self) -> Option<f64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.detector.id())).ok()?;
+        let user_and_system =
+            stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().ok());
+        Some(user_and_system.sum::<Option<f64>>()? / TICKS_A_SECOND)
+    }
+
+    /// The CPU seconds that `demo-chain trial-decrypt` reports. It must have tried `actions`.
+    pub fn trial_decrypt(&self, account: u8, birthday: u32, actions: usize) -> Result<f64> {
+        let seed_file = self.folder.path().join("seed");
+        fs::write(&seed_file, hex::encode([account; 32]))?;
+        let mut command = binary("demo-chain")?;
+        command.args(["trial-decrypt", "--rpc-url", &self.node.url()]);
+        command.args(["--birthday", &birthday.to_string(), "--seed-file"]).arg(seed_file);
+        let output = command.output().context("cannot run demo-chain")?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+        ensure!(report["actions"] == actions, "the range should have {actions} actions: {report}");
+        report["cpu_s"].as_f64().context("trial-decrypt gave no time")
+    }
+}
