@@ -73,10 +73,10 @@ echo "The detector is at height $TIP."
 CLUED=(125000000 "Thanks for lunch" 50000000 "And for the coffee")
 
 step "The digest alone (--scan=0), which is what a long sync shows first"
-recipient_sync digest --json --scan=0 >"$WORK/digest.json"
+recipient_sync digest --json --scan=0 --download-threshold 0 >"$WORK/digest.json"
 node scripts/demo-report.mjs payments "$WORK/digest.json" "${CLUED[@]}"
 
-step "The recipient syncs from nothing with default settings: the digest, and then the scan"
+step "The recipient syncs from nothing, with default settings"
 recipient_sync recipient --json >"$WORK/sync.json"
 node scripts/demo-report.mjs payments "$WORK/sync.json" "${CLUED[@]}" 25000000 "No clue this time"
 node scripts/demo-report.mjs balance "$WORK/sync.json" 200000000

@@ -91,7 +91,11 @@ pub fn relay_with_a_dead_connection(url: &str) -> Mock<()> {
 /// Ends TLS before `url`, and notes the protocol that each connection agrees on.
 pub fn tls_relay(url: &str, identity: &rcgen::CertifiedKey<rcgen::KeyPair>) -> Mock<String> {
     let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
-    let mut config = (rustls::ServerConfig::builder().with_no_client_auth())
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let mut config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
         .with_single_cert(vec![identity.cert.der().clone()], key.into())
         .unwrap();
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];

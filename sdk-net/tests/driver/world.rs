@@ -6,7 +6,7 @@ use std::time::Duration;
 use demo_chain::{DemoChain, Server, unproved};
 use serde_json::Value;
 use tempfile::TempDir;
-use zcash_omr::{Keys, Network, SyncOptions, Wallet};
+use zcash_omr::{Keys, Memo, Network, SyncOptions, Wallet};
 use zcash_omr_detector::{Config, Running, SourceConfig};
 use zcash_omr_net::{Options, Result, Servers, Traffic};
 
@@ -62,9 +62,8 @@ pub fn sync(servers: &Servers) -> Result<Traffic> {
 pub fn assert_synced(wallet: &Wallet) {
     let balance = wallet.balance().unwrap();
     assert_eq!((balance.total, balance.is_final), (TOTAL, true));
-    let payments = wallet.payments();
-    let memos: Vec<_> = payments.iter().map(|payment| payment.memo().text()).collect();
-    assert_eq!(memos, [Some("thanks"); 3]);
+    let thanks = Memo::from_text("thanks").unwrap();
+    assert_eq!(wallet.payments().iter().filter(|payment| payment.memo() == thanks).count(), 3);
     assert_eq!(wallet.events().len(), 3);
 }
 

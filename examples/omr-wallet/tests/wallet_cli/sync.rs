@@ -57,7 +57,8 @@ fn a_scan_limit_of_0_leaves_only_the_digest() {
     pay(&chain, 1, "");
     pay_without_clue(&chain, &address(&[]), 2, "");
     let detector = Detector::new(&chain, 1);
-    let sync = |scan| files.sync(&detector.url, &["--birthday", "1", scan]);
+    let sync =
+        |scan| files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0", scan]);
     let heights = |report: &Value| json!([report["detected_through"], report["scanned_through"]]);
 
     let digest = json(&sync("--scan=0"));
@@ -75,7 +76,8 @@ fn rows_beyond_the_batch_wait_for_recover() {
     let (chain, files) = (DemoChain::new(), Files::new());
     (1..=3).for_each(|zatoshis| pay(&chain, zatoshis, ""));
     let detector = Detector::new(&chain, 1);
-    let sync = files.sync(&detector.url, &["--birthday", "1", "--scan=0", "--batch", "2"]);
+    let options = ["--birthday", "1", "--download-threshold", "0", "--scan=0", "--batch", "2"];
+    let sync = files.sync(&detector.url, &options);
     let found = |report: &Value| report["payments"].as_array().unwrap().len();
 
     let first = json(&sync);
