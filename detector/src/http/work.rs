@@ -14,6 +14,7 @@ use axum::{
 };
 use futures_util::StreamExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, TryAcquireError};
+use zcash_omr_protocol::Detail;
 
 use super::problem::Refusal;
 use crate::error::Result;
@@ -104,8 +105,14 @@ impl Queue {
         outputs: u32,
         read: impl FnOnce() -> Result<Vec<u8>> + Send + 'static,
     ) -> std::result::Result<Bytes, Refusal> {
-        let _share = self.downloads.clone().try_acquire_many_owned(outputs).map_err(busy)?;
-        briefly(move || Ok(Bytes::from_owner(Download { bytes: read()?, _share }))).await
+        let mut share = self.downloads.clone().try_acquire_many_owned(outputs).map_err(busy)?;
+        briefly(move || {
+            let bytes = read()?;
+            // Compact blocks take far less room once encoded, and a slow client holds only that.
+            let _share = share.split(bytes.len().div_ceil(Detail::BYTES)).unwrap_or(share);
+            Ok(Bytes::from_owner(Download { bytes, _share }))
+        })
+        .await
     }
 
     /// Runs `work` on the upload, off the async threads, when its turn comes.
@@ -163,5 +170,24 @@ pub(super) async fn read(body: Body, limit: usize) -> std::result::Result<Bytes,
             "timeout",
             "the body took too long to arrive",
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_download_holds_the_room_for_its_bytes_until_it_is_dropped() {
+        let (queue, all) = (Queue::new(1), DOWNLOAD_OUTPUTS as u32);
+        let download = async |outputs| {
+            let read = || Ok(vec![0; 10 * Detail::BYTES]);
+            queue.download(outputs, read).await.map_err(|refusal| refusal.status)
+        };
+        let held = download(all).await.unwrap();
+        assert_eq!(download(all - 9).await, Err(StatusCode::SERVICE_UNAVAILABLE));
+        assert!(download(all - 10).await.is_ok());
+        drop(held);
+        assert!(download(all).await.is_ok());
     }
 }

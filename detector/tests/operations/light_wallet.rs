@@ -179,8 +179,10 @@ fn tree_states_are_the_nodes_from_any_start_and_after_a_reorg() {
         detector.catch_up(&world.chain);
         for (height, transport) in (start - 1..=tip).zip(TRANSPORTS.into_iter().cycle()) {
             let node = tree_state(&world, height);
-            let tree =
-                |pool: &str| node[pool]["commitments"]["finalState"].as_str().unwrap().into();
+            // A node leaves out the empty tree of a pool that is not active yet.
+            let tree = |pool: &str| {
+                node[pool]["commitments"]["finalState"].as_str().unwrap_or("000000").into()
+            };
             let (header, _) = transactions(&world.chain, height);
             let expected = TreeState {
                 network: "test".into(),

@@ -162,7 +162,8 @@ fn details_have_the_same_numbers_from_any_start_whole_or_fetched() {
                 world.chain.rewind(fork);
                 world.chain.mine_synthetic(30);
             }
-            _ => later = later.restart(|config| config.cache_bytes = 0),
+            1 => later = later.restart(|config| config.cache_bytes = 0),
+            _ => {}
         }
     }
 }
