@@ -28,7 +28,7 @@ fn utf8(text: &str) -> Vec<u8> {
 fn files_are_read_as_people_save_them() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let expected = [("café", 0), ("books, used", 1)]
-        .map(|(name, index)| (name.to_owned(), to_label(&address(index)).unwrap()));
+        .map(|(name, index)| (name.to_owned(), to_label(&address(index).to_string()).unwrap()));
     for text in [
         "café,@0\n\"books, used\",@1",
         "\u{feff}Name;Address\r\n\r\nCAFE\u{301};@0\r\n;\r\nBooks,  used;@U\r\n\u{1a}",
