@@ -2,13 +2,11 @@
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
-use zcash_omr::{
-    Carrier, Digest, ErrorCode, SyncOptions, Wallet,
-    internals::{Kind, Problem},
-};
+use zcash_omr::{Carrier, Digest, ErrorCode, SyncOptions, Wallet};
+use zcash_omr_protocol::{Kind, Problem};
 use zcash_omr_tests::*;
 
-use crate::take_events;
+use crate::{routes, take_events};
 
 fn constant(capacity: usize) -> SyncOptions {
     let mut options = oblivious();
@@ -43,8 +41,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     wallet.start_sync(constant(3), &mut rand::rng()).unwrap();
     let mut left = Vec::new();
     while left.len() < 5 {
-        let (status, body) =
-            world.current().send(&wallet.request().unwrap().path, &wallet.request().unwrap().body);
+        let (status, body) = world.current().answer(wallet.request().unwrap());
         wallet.respond(status, &body).unwrap();
         left.extend(Some(wallet.progress().unwrap().key_bytes_left).filter(|&left| left > 0));
     }
@@ -62,16 +59,10 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
 
     let mut wallet = reopen();
     let seen = world.current().sync_when_ready(&mut wallet, constant(3));
-    assert!(seen.iter().map(Seen::route).eq([
-        "status",
-        "subscribe",
-        "blocks",
-        "page",
-        "constant-digest",
-        "page",
-        "digest",
-        "fetch"
-    ]));
+    assert_eq!(
+        routes(&seen),
+        ["status", "subscribe", "page", "constant-digest", "page", "digest", "fetch"]
+    );
     assert_eq!(take_events(&mut wallet), ["paid 1", "paid 2", "paid 3", "paid 4"]);
 
     // Garbage in place of the digest changes nothing that the detector sees.

@@ -1,17 +1,20 @@
 use std::{fs, os::unix::fs::FileExt, path::Path};
 
-use zcash_omr::{Carrier, ErrorCode, Network, Wallet};
+use zcash_omr::{Carrier, ErrorCode, Network, SyncOptions, Wallet};
 use zcash_omr_detector::{Config, SourceConfig};
 use zcash_omr_tests::*;
 
-const FILES: [&str; 8] = [
+use crate::{story::assert_holds, take_events};
+
+const FILES: [&str; 9] = [
     "blocks",
-    "records",
+    "transactions",
+    "outputs",
+    "details",
     "rows",
     "digest-index",
     "fetch-index",
-    "records-index",
-    "nullifiers",
+    "details-index",
     "ironwood-tree",
 ];
 
@@ -58,6 +61,10 @@ fn files_only_grow_and_a_reorg_only_cuts_them() {
         world.detector = world.detector.restart(|config| config.cache_bytes = cache_bytes);
         assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
     }
+    let mut wallet = Wallet::new(account(1), 1);
+    world.detector.sync(&mut wallet, SyncOptions::default());
+    assert_holds(&world, 1, &wallet, 8);
+    assert_eq!(take_events(&mut wallet), ["paid 1", "paid 3", "paid 4"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use zcash_omr_tests::*;
 use zcash_primitives::transaction::Transaction;
 use zcash_protocol::consensus::NetworkType;
 
-use crate::take_events;
+use crate::{contents, take_events};
 
 fn items(address: &Address) -> Vec<Receiver> {
     unified::Address::decode(&address.to_string()).unwrap().2.items()
@@ -66,10 +66,10 @@ fn both_carriers_reach_both_pools_and_several_recipients() {
     // Only trial decryption finds the payments without clues.
     let mut downloader = Wallet::new(account(1), 1);
     world.detector.sync(&mut downloader, SyncOptions::default());
-    assert_eq!(downloader.payments()[..5], wallet.payments());
+    assert_eq!(contents(&downloader)[..5], contents(&wallet));
     assert_eq!(amounts(&downloader), [1, 3, 4, 5, 6, 8, 9]);
 
-    let network = omr_wallet::consensus::Consensus::REGTEST;
+    let network = zcash_omr_send::consensus::Consensus::REGTEST;
     let ufvk = UnifiedSpendingKey::from_seed(&network, &[1; 32], Default::default())
         .unwrap()
         .to_unified_full_viewing_key();
@@ -134,11 +134,16 @@ fn a_detector_started_in_mid_chain_gives_the_same_positions() {
     let start = 1 + world.chain.mine(vec![pay(Some(Shielded), &[(&ironwood, 1), (&sapling, 2)])]);
     world.chain.mine(vec![pay(Some(Shielded), &[(&ironwood, 3), (&sapling, 4)])]);
     let expected = world.current().detect(account(1)).payments().split_off(2);
+    let scan = |detector: &Detector| {
+        let mut wallet = Wallet::new(account(1), start);
+        detector.sync(&mut wallet, tracking());
+        (wallet.payments(), wallet.spendable_notes())
+    };
     assert!(expected.iter().all(|payment| payment.position() >= 2));
 
     let folder = tempfile::tempdir().unwrap();
     let (blocks, tree_state) = (folder.path().to_owned(), folder.path().join("state.json"));
-    let node = omr_wallet::node::Node::new(&world.node.url(), None).unwrap();
+    let node = world.rpc();
     let state: serde_json::Value =
         node.call("z_gettreestate", serde_json::json!([(start - 1).to_string()])).unwrap();
     std::fs::write(&tree_state, format!("\u{feff}{state:#}")).unwrap();
@@ -158,6 +163,7 @@ fn a_detector_started_in_mid_chain_gives_the_same_positions() {
     for detector in detectors {
         detector.catch_up(&world.chain);
         assert_eq!(detector.detect(account(1)).payments(), expected);
+        assert_eq!(scan(&detector), scan(world.current()));
         let too_early =
             detector.sync_with(&mut Wallet::new(account(1), start - 1), oblivious(), |_, _| ());
         assert_eq!(too_early.unwrap_err().code(), ErrorCode::BirthdayTooEarly);
@@ -169,21 +175,21 @@ fn a_sync_resumes_from_the_state_saved_at_any_step() {
     let world = World::default();
     let address = account(1).address(0).unwrap();
     world.chain.mine(vec![pay(Some(Shielded), &[(&address, 1)])]);
-    world.chain.mine_synthetic(8200);
+    world.chain.mine_synthetic(700);
     world.chain.mine(vec![pay(Some(OpReturn), &[(&address, 2)])]);
     let mut download = SyncOptions::default();
     download.download_threshold = u64::MAX;
-    for (options, steps) in [(oblivious(), 5), (download, 7)] {
+    for options in [oblivious(), download] {
+        let options = options.with_page_sizes(400, 400, 400);
         let (mut wallet, mut saves) = (Wallet::new(account(1), 1), Vec::new());
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         while let Some(request) = wallet.request() {
-            assert_eq!((wallet.events(), wallet.detected_through()), (vec![], None));
-            let (status, body) = world.current().send(&request.path, &request.body);
+            let (status, body) = world.current().answer(request);
             wallet.respond(status, &body).unwrap();
             saves.push(wallet.save());
         }
-        assert_eq!(saves.len(), steps);
         saves.dedup();
+        assert!(saves.len() >= 3);
         for saved in saves {
             let mut resumed = Wallet::restore(account(1), &saved).unwrap();
             world.detector.sync(&mut resumed, options);

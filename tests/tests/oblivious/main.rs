@@ -3,18 +3,25 @@
 mod attaching;
 mod constant;
 mod data_folder;
+mod defaults;
+mod estimator;
 mod finding;
+mod gaps;
 mod golden;
+mod lies;
 mod openapi;
-mod reference;
+mod operators;
+mod pages;
 mod reorgs;
 mod routes;
 mod shapes;
 mod spending;
+mod story;
 mod trees;
 mod vectors;
 
-use zcash_omr::{EventKind, Wallet};
+use zcash_omr::{EventKind, Payment, SyncOptions, Wallet};
+use zcash_omr_tests::Seen;
 
 /// Takes the wallet's events, in a short form.
 fn take_events(wallet: &mut Wallet) -> Vec<String> {
@@ -22,6 +29,7 @@ fn take_events(wallet: &mut Wallet) -> Vec<String> {
     wallet.acknowledge(events.last().map_or(0, |event| event.id));
     let describe = |event: zcash_omr::Event| match event.kind {
         EventKind::Payment(payment) => format!("paid {}", payment.amount()),
+        EventKind::Note(payment) => format!("note {}", payment.amount()),
         EventKind::Reorg { height, dropped } => {
             format!("reorg to {height} dropping {}", dropped.len())
         }
@@ -30,4 +38,38 @@ fn take_events(wallet: &mut Wallet) -> Vec<String> {
         other => panic!("{other:?}"),
     };
     events.into_iter().map(describe).collect()
+}
+
+/// The same, sorted: the order of a transaction's outputs is random.
+fn take_sorted_events(wallet: &mut Wallet) -> Vec<String> {
+    let mut events = take_events(wallet);
+    events.sort();
+    events
+}
+
+/// All that a wallet's payments show, but for whether they are scanned.
+fn contents(wallet: &Wallet) -> Vec<String> {
+    let describe = |p: &Payment| {
+        let place = (p.pool().as_str(), p.height(), p.txid(), p.index(), p.position());
+        format!("{place:?} {:?}", (p.address_index(), p.amount(), p.memo().text()))
+    };
+    wallet.payments().iter().map(describe).collect()
+}
+
+/// The routes that were asked for, but for that of the blocks' marks.
+fn routes<'a>(seen: impl IntoIterator<Item = &'a Seen>) -> Vec<&'a str> {
+    seen.into_iter().map(Seen::route).filter(|&route| route != "blocks").collect()
+}
+
+/// Every stretch of a scan ends with a batch of hits, which for the default size takes longer than a test's
+/// short stretch itself.
+fn small_batch(mut options: SyncOptions) -> SyncOptions {
+    options.batch = 4;
+    options
+}
+
+/// The wallet's total, and whether that is final.
+fn total(wallet: &Wallet) -> (u64, bool) {
+    let balance = wallet.balance().unwrap();
+    (balance.total, balance.is_final)
 }

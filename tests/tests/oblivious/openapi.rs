@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use zcash_omr::{
-    Digest, ErrorCode, Network, Request, SyncOptions, Wallet, directory::LookUp, internals::Kind,
-    vault::Vault,
+    Digest, ErrorCode, Network, Request, SyncOptions, Wallet, directory::LookUp, vault::Vault,
 };
+use zcash_omr_protocol::Kind;
 use zcash_omr_tests::*;
 
 const DOCUMENT: &str =
@@ -124,11 +124,15 @@ fn wallets_and_the_detector_keep_to_the_description() {
     world.chain.mine_synthetic(2000);
     let (detector, mut description) = (world.current(), Description::new());
 
-    let (mut download, mut constant) = (SyncOptions::default(), oblivious());
+    let (mut download, mut constant) = (SyncOptions::default(), tracking());
     download.download_threshold = u64::MAX;
-    (constant.spend_rounds, constant.digest) = (1, Digest::InsecureConstant { capacity: 1 });
+    constant.digest = Digest::InsecureConstant { capacity: 1 };
     let mut requests = BTreeMap::new();
     let mut exchange = |request: Request| {
+        // The light-wallet protocol has a description of its own.
+        if request.is_grpc() {
+            return detector.answer(&request);
+        }
         description.check_request(&request);
         let response = description.send(detector, (&request.path, &request.body), None);
         requests.insert(operation(&request.path, request.method), request);
@@ -154,7 +158,7 @@ fn wallets_and_the_detector_keep_to_the_description() {
     assert_eq!(exchange(look_up.request().unwrap().clone()).0, 404);
     let file = detector.config.data_dir.join("names.csv");
     std::fs::write(&file, format!("name,{}", account(1).address(0).unwrap())).unwrap();
-    zcash_omr_detector::internals::import_directory(&file, &detector.config.data_dir).unwrap();
+    zcash_omr_detector::parsers::import_directory(&file, &detector.config.data_dir).unwrap();
     while let Some(request) = look_up.request().cloned() {
         let (status, body) = exchange(request);
         look_up.respond(status, &body).unwrap();
@@ -210,6 +214,7 @@ fn wallets_and_the_detector_keep_to_the_description() {
         assert_eq!(description.send(detector, (path, body), None).0, expected);
     }
     assert_eq!(description.send(detector, ("/v1/nothing", &[]), Some("NotFound")).0, 404);
+    assert_eq!(description.send(detector, ("/v1/blocks", &[]), Some("UpgradeRequired")).0, 410);
 
     let tokens = tempfile::NamedTempFile::new().unwrap();
     let strict = world.detector.restart(|config| {

@@ -1,9 +1,7 @@
 use std::io::{Read, Write};
 
-use zcash_omr::{
-    Wallet,
-    internals::{Kind, Problem},
-};
+use zcash_omr::Wallet;
+use zcash_omr_protocol::{Kind, Problem};
 use zcash_omr_tests::*;
 
 #[test]
@@ -21,9 +19,12 @@ fn bad_requests_get_a_4xx_with_the_cause() {
     let [.., digest, fetch] = &requests[..] else { panic!("{requests:?}") };
     let query = Kind::Query.open(&fetch.body).unwrap();
     let out_of_range = Kind::Query.seal(&vec![0xff; query.len()]);
-    let at = |route: &str| digest.path.replace("digest", route);
+    let at = |route: &str| digest.path.replace("/v1/digest", route);
+    let tip = &digest.path[digest.path.find("&tip=").unwrap()..];
+    let details = |outputs: &str| format!("/v2/details?{outputs}{tip}");
+    let summary = at("/v2/summary") + "&limit=8192";
 
-    let cases: [(String, &[u8], u16, &str); 15] = [
+    let cases: [(String, &[u8], u16, &str); 20] = [
         (digest.path.clone(), &digest.body[1..], 400, "checksum"),
         (digest.path.clone(), &fetch.body, 400, "another kind"),
         (digest.path.clone(), &Kind::DetectionKey.seal(b"short"), 400, "expected 475168 bytes"),
@@ -38,12 +39,17 @@ fn bad_requests_get_a_4xx_with_the_cause() {
             409,
             "not on this detector's chain",
         ),
-        (at("records").replace("from=1&", "from=0&"), &[], 400, "starts at height 1"),
-        (at("records").replace("from=1&", "from=4294967295&"), &[], 400, "from <= to"),
-        (at("records").replace("from=1&", "from=x&"), &[], 400, "from"),
-        (at("blocks"), &[], 400, "at most 1001"),
-        (at("digest"), &[], 405, "method"),
-        (at("nothing"), &[], 404, "route"),
+        (summary.replace("from=1&", "from=0&"), &[], 400, "starts at height 1"),
+        (summary.replace("from=1&", "from=4294967295&"), &[], 400, "from <= to"),
+        (summary.replace("from=1&", "from=x&"), &[], 400, "from"),
+        (summary.replace("limit=8192", "limit=8193"), &[], 400, "limit"),
+        (details("first=0&count=0"), &[], 400, "count"),
+        (details("first=0&count=11"), &[], 400, "outputs"),
+        (details("first=18446744073709551615&count=2"), &[], 400, "outputs"),
+        (at("/v2/blocks"), &[], 400, "at most 1001"),
+        (at("/v1/records"), &[], 410, "upgrade"),
+        (at("/v1/digest"), &[], 405, "method"),
+        (at("/v1/nothing"), &[], 404, "route"),
     ];
     for (path, body, expected, cause) in cases {
         let (status, body) = world.detector.send(&path, body);
@@ -79,7 +85,7 @@ fn an_oversized_body_is_refused_before_it_is_sent() {
 fn pages_on_any_origin_may_call() {
     let world = World::default();
     let preflight = "OPTIONS /v1/digest HTTP/1.1\r\nAccess-Control-Request-Method: POST\r\nAccess-Control-Request-Headers: content-type";
-    for head in [preflight, "GET /v1/status HTTP/1.1", "GET /v1/blocks HTTP/1.1"] {
+    for head in [preflight, "GET /v1/status HTTP/1.1", "GET /v2/blocks HTTP/1.1"] {
         let response =
             raw_exchange(&world.detector, &format!("{head}\r\nOrigin: https://wallet.example"));
         assert!(response.contains("access-control-allow-origin: *"), "{response}");

@@ -4,11 +4,11 @@ use std::fs;
 
 use demo_chain::DemoChain;
 use incrementalmerkletree::frontier::{CommitmentTree, Frontier};
-use omr_wallet::consensus::Consensus;
 use orchard::tree::MerkleHashOrchard;
 use serde_json::json;
 use zcash_omr::{Carrier, SyncOptions, Wallet};
 use zcash_omr_detector::SourceConfig;
+use zcash_omr_send::consensus::Consensus;
 use zcash_omr_tests::*;
 use zcash_primitives::{
     block::{Block, BlockHeader},
@@ -26,9 +26,9 @@ fn paths_cross_the_end_of_a_shard_and_the_detectors_start() {
         write_commitment_tree(&CommitmentTree::from_frontier(&tree), &mut encoded).unwrap();
 
         let (chain, folder) = (DemoChain::new(), tempfile::tempdir().unwrap());
-        let genesis =
-            BlockHeader::read(&chain.raw_block(0).unwrap()[..]).unwrap().hash().to_string();
-        let state = json!({"height": 0, "hash": genesis, "sapling": {}, "ironwood": {"commitments": {"finalState": hex::encode(encoded)}}});
+        let base = chain.raw_block(chain.mine_empty(1)).unwrap();
+        let base = BlockHeader::read(&base[..]).unwrap().hash().to_string();
+        let state = json!({"height": 1, "hash": base, "sapling": {}, "ironwood": {"commitments": {"finalState": hex::encode(encoded)}}});
         let tree_state = folder.path().join("state.json");
         fs::write(&tree_state, state.to_string()).unwrap();
         let detector = Detector::start(
@@ -36,9 +36,9 @@ fn paths_cross_the_end_of_a_shard_and_the_detectors_start() {
             |_| (),
         );
 
-        let [mut following, mut returning] = [(); 2].map(|()| Wallet::new(account(1), 1));
-        let mut options = tracking();
-        options.spend_rounds = 1;
+        let mut following = Wallet::new(account(1), 2);
+        let mut options = crate::small_batch(SyncOptions::default()).with_page_sizes(1, 1, 1000);
+        options.download_threshold = u64::MAX;
         for round in 1..=2 {
             chain.mine(vec![pay(
                 Some(Carrier::Shielded),
@@ -62,6 +62,7 @@ fn paths_cross_the_end_of_a_shard_and_the_detectors_start() {
             }
             detector.catch_up(&chain);
             detector.sync(&mut following, SyncOptions::default());
+            let mut returning = Wallet::new(account(1), 2);
             detector.sync(&mut returning, options);
             assert_eq!(following.spendable_notes(), returning.spendable_notes());
             let roots = following.spendable_notes().into_iter().map(|spendable| {

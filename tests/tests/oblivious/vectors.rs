@@ -16,11 +16,11 @@ fn vectors(name: &str) -> Vec<Value> {
     group(include_str!("../../vectors/bindings.json"), name)
 }
 
-pub(crate) fn reference(name: &str) -> Vec<Value> {
+fn reference(name: &str) -> Vec<Value> {
     group(include_str!("../../vectors/reference.json"), name)
 }
 
-pub(crate) fn paid_output(vector: &Value) -> PaidOutput {
+fn paid_output(vector: &Value) -> PaidOutput {
     let key = &vector["clueKey"];
     PaidOutput::new(
         key.is_string().then(|| ClueKey::from_bytes(&bytes(key)).unwrap()),
@@ -33,7 +33,7 @@ pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-pub(crate) fn bytes(value: &Value) -> Vec<u8> {
+fn bytes(value: &Value) -> Vec<u8> {
     hex::decode(text(value)).unwrap()
 }
 

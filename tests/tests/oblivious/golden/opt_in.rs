@@ -4,16 +4,16 @@ use std::fs;
 
 use zcash_omr::{
     Network,
-    internals::with_checksum,
     vault::{Vault, VaultOptions},
 };
+use zcash_omr_protocol::with_checksum;
 use zcash_omr_tests::*;
 
 use super::{Sevens, assert_unchanged, fingerprint, fingerprints};
 
 /// The size and hash of each file of a directory with a known seed, and then of each message and file of
 /// a real vault and of a toy one that has been through an eviction.
-pub fn transcript() -> String {
+fn transcript() -> String {
     let detector = World::default().detector.restart(|config| config.max_vaults = 2);
     let data = &detector.config.data_dir;
     let seed = "07".repeat(32);
@@ -23,7 +23,7 @@ pub fn transcript() -> String {
     fs::write(data.join("directory/manifest"), with_checksum(manifest.into())).unwrap();
     let address = account(1).address(0).unwrap();
     fs::write(data.join("names.csv"), format!("Straße Café,{address}")).unwrap();
-    zcash_omr_detector::internals::import_directory(&data.join("names.csv"), data).unwrap();
+    zcash_omr_detector::parsers::import_directory(&data.join("names.csv"), data).unwrap();
     let (found, seen) = detector.look_up_with(&["strasse café"], |_, _| ());
     assert_eq!(found.unwrap(), [Some(address)]);
     let mut lines: Vec<String> =
@@ -51,5 +51,5 @@ pub fn transcript() -> String {
 
 #[test]
 fn the_directory_and_vaults_are_byte_for_byte_what_they_were() {
-    assert_unchanged(&transcript(), "opt-in.txt");
+    assert_unchanged(&transcript(), "1/opt-in.txt");
 }

@@ -1,77 +1,85 @@
-//! Makes the golden files of a new format. Those of a released one never change.
+//! Makes the golden files of the newest format. Those of a released one never change.
 
-use std::{fs, io::Write};
+use std::fs;
 
-use serde_json::{Value, json};
-use zcash_omr::{Carrier, Digest, Wallet};
-use zcash_omr_tests::{spending::*, *};
+use tempfile::TempDir;
+use zcash_omr::{Digest, Pool, SyncOptions, Wallet};
+use zcash_omr_tests::*;
 
-use super::{BIRTHDAY, Sevens, TIP, copy, describe, golden, transcript};
+use super::{
+    BIRTHDAY, Sevens, TIP, block, copy, format_2::describe_fully, golden, set_parent,
+    stored_detector, transcript::transcript,
+};
+use crate::lies::alter_details;
+
+/// A detector of the golden chain up to `tip`, on which the blocks after `fork` have other hashes.
+fn detector(fork: u32, tip: u32) -> (Detector, TempDir) {
+    let (folder, mut parent) = (TempDir::new().unwrap(), Vec::new());
+    for height in BIRTHDAY..=tip {
+        let mut block = block(height);
+        if height > fork {
+            set_parent(&mut block, &parent);
+            // A byte of the nonce.
+            block[120] ^= 1;
+        }
+        fs::write(folder.path().join(height.to_string()), &block).unwrap();
+        parent = block;
+    }
+    let source = zcash_omr_detector::SourceConfig::Folder {
+        blocks: folder.path().into(),
+        tree_state: golden("1/tree-state.json"),
+    };
+    let detector = Detector::start(source, |_| ());
+    detector.wait_for(&parent);
+    (detector, folder)
+}
+
+/// A wallet with a memo that is unknown, a reorg, change, a spend, witnesses and a subscription's seed. It
+/// is stored in mid-scan: as a whole state, a checkpoint and a page.
+fn scanning_wallet(current: &Detector) -> Vec<u8> {
+    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), SyncOptions::default());
+    options.batch = 2;
+    let garble = alter_details(|all| {
+        let sapling = all.iter_mut().filter(|detail| detail.record.pool == Pool::Sapling);
+        sapling.for_each(|detail| detail.record.ciphertext[99] ^= 1);
+    });
+    detector(2, 2).0.sync(&mut wallet, options);
+    wallet.acknowledge(1);
+    detector(3, 3).0.sync_with(&mut wallet, options, garble).unwrap();
+    detector(3, 5).0.sync(&mut wallet, options);
+    let mut subscribing = options;
+    subscribing.digest = Digest::Constant { capacity: 1 };
+    wallet.start_sync(subscribing, &mut Sevens).unwrap();
+    wallet.stop_sync();
+
+    let mut stored =
+        Servers::one(current).sync(&mut wallet, options.with_page_sizes(1, 5, 99)).stored;
+    assert_eq!(stored.len(), 4);
+    stored.swap_remove(2)
+}
+
+/// A wallet with a payment on the detector's word alone, and matches that did not fit.
+fn detecting_wallet(current: &Detector) -> Vec<u8> {
+    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), oblivious());
+    options.batch = 1;
+    current.sync(&mut wallet, options);
+    wallet.save()
+}
 
 #[test]
 #[ignore = "writes the golden files"]
 fn write_golden_files() {
-    assert!(!golden("blocks").exists(), "the files of a released format must stay as they are");
-    for folder in ["blocks", "detector"] {
-        fs::create_dir_all(golden(folder)).unwrap();
+    assert!(!golden("2").exists(), "the files of a released format must stay as they are");
+    fs::create_dir_all(golden("2/detector")).unwrap();
+    let current = stored_detector("1/detector", &golden("1/blocks"));
+    current.wait_for(&block(TIP));
+    copy(&current.config.data_dir, &golden("2/detector"));
+    for (name, saved) in
+        [("scanning", scanning_wallet(&current)), ("detecting", detecting_wallet(&current))]
+    {
+        let shown = describe_fully(&mut Wallet::restore(account(1), &saved).unwrap());
+        fs::write(golden(&format!("2/{name}.txt")), shown).unwrap();
+        fs::write(golden(&format!("2/{name}.state")), saved).unwrap();
     }
-    let mut world = World::default();
-    let (ironwood, sapling) = (account(1).address(9).unwrap(), sapling_address(1));
-    world.chain.mine(vec![pay(None, &[(&sapling_address(2), 1)])]);
-    let source = world.detector.config.source.clone();
-    world.detector = Detector::start(source, |config| config.start_height = Some(BIRTHDAY));
-    let node = world.rpc();
-    let state: Value = node.call("z_gettreestate", json!(["1"])).unwrap();
-    fs::write(golden("tree-state.json"), format!("{state:#}\n")).unwrap();
-
-    // The wallet gets every kind of event, change, witnesses, a gap, a subscription seed and a page not yet opened.
-    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), tracking());
-    options.batch = 1;
-    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&ironwood, 1)])]);
-    world.current().sync(&mut wallet, options);
-    wallet.acknowledge(1);
-    let early = Wallet::restore(account(1), &wallet.save()).unwrap();
-    let fork =
-        world.chain.mine(vec![pay(Some(Carrier::OpReturn), &[(&ironwood, 2), (&sapling, 3)])]);
-    world.chain.mine(vec![pay(None, &[(&ironwood, 9)])]);
-    world.current().sync(&mut wallet, options);
-    world.chain.rewind(fork);
-    let spending = spend((&early, 1, &node), &[1], [0, 0], 2);
-    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&sapling, 4)]), spending]);
-    world.current().sync(&mut wallet, options);
-    let mut subscribing = options;
-    subscribing.digest = Digest::Constant { capacity: 1 };
-    wallet.start_sync(subscribing, &mut Sevens).unwrap();
-    world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&ironwood, 5)])]);
-    options.recover = true;
-    wallet.start_sync(options, &mut Sevens).unwrap();
-    loop {
-        let request = wallet.request().unwrap().clone();
-        let (status, body) = world.current().send(&request.path, &request.body);
-        wallet.respond(status, &body).unwrap();
-        if request.path.contains("fetch") {
-            break;
-        }
-    }
-    let saved = wallet.save();
-    fs::write(golden("wallet.state"), &saved).unwrap();
-    fs::write(golden("wallet.txt"), describe(&mut Wallet::restore(account(1), &saved).unwrap()))
-        .unwrap();
-
-    assert_eq!(world.chain.mine_synthetic(10), TIP);
-    copy(&world.current().config.data_dir, &golden("detector"));
-    for height in BIRTHDAY..=TIP {
-        fs::write(golden(&format!("blocks/{height}")), world.chain.raw_block(height).unwrap())
-            .unwrap();
-    }
-    fs::write(golden("transcript.txt"), transcript()).unwrap();
-}
-
-#[test]
-#[ignore = "writes a golden file"]
-fn write_golden_files_for_the_directory_and_vaults() {
-    fs::create_dir_all(golden("")).unwrap();
-    let mut file =
-        fs::File::create_new(golden("opt-in.txt")).expect("a released file stays as it is");
-    file.write_all(super::opt_in::transcript().as_bytes()).unwrap();
+    fs::write(golden("2/transcript.txt"), transcript()).unwrap();
 }
