@@ -9,10 +9,11 @@ import { cpus, loadavg } from "node:os";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 
-import { catchUp, rpc } from "../tests/conformance/chain.mjs";
+import { catchUp, pay, rpc, statusOf } from "../tests/conformance/chain.mjs";
 import { startServices } from "../tests/support/services.mjs";
 
 const ROWS = Number(process.env.BENCH_ROWS ?? 2 ** 19);
+const SCAN = Number(process.env.BENCH_SCAN ?? 30_000);
 const SEED = new Uint8Array(32).fill(7);
 const AMOUNTS = [1000n, 2000n, 3000n, 4000n];
 /** Enough for a payment and the faucet's note that funds it. */
@@ -23,8 +24,9 @@ const TARGETS = {
   wasmGzipBytes: 700_000,
   clueMs: 2,
   firstSyncKeysMs: 500,
-  syncCpuMs: 3000,
+  digestCpuMs: 3000,
   peakMemoryMb: 150,
+  longestHoldMs: 100,
 };
 
 const round = (number) => Math.round(number * 100) / 100;
@@ -43,8 +45,49 @@ function peakMemoryMb() {
   return (kibibytes * 1024) / 1e6;
 }
 
-/** A first sync. CPU time counts every thread from the import on; memory counts Node itself. */
-async function measureWallet(detector) {
+/** This thread's CPU time, so that a busy machine does not count. Off Linux, the clock's time. */
+function threadMs() {
+  const stat = "/proc/thread-self/schedstat";
+  return existsSync(stat) ? parseInt(readFileSync(stat, "utf8")) / 1e6 : performance.now();
+}
+
+/** Runs `wallet.sync`, and gives the longest that a timer had to wait after each phase's requests. */
+async function holdsOf(wallet, options) {
+  const holds = {};
+  let [phase, last] = ["starting", threadMs()];
+  function tick() {
+    const now = threadMs();
+    holds[phase] = Math.max(holds[phase] ?? 0, round(now - last));
+    last = now;
+  }
+  const timer = setInterval(tick, 1);
+  await wallet.sync({ ...options, onProgress: (progress) => (phase = progress.phase) });
+  clearInterval(timer);
+  tick();
+  return holds;
+}
+
+async function openFresh(detector, birthday) {
+  const sdk = await import("zcash-omr");
+  const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
+  return sdk.openWallet({ keys, birthday: Number(birthday), detector, timeoutMs: 1_800_000 });
+}
+
+/** A sync with default settings. CPU time counts every thread, so the compiler's too. */
+async function measureScan(detector, birthday) {
+  const wallet = await openFresh(detector, birthday);
+  const startCpuMs = cpuMs();
+  const { payments, bytesSent, bytesReceived } = await wallet.sync();
+  const scanCpuMs = round(cpuMs() - startCpuMs);
+  assert.deepEqual([payments.at(-1).memo, wallet.balance.isFinal], ["no clue", true]);
+  return { scanCpuMs, bytesSent, bytesReceived, peakMemoryMb: round(peakMemoryMb()) };
+}
+
+const measureScanHolds = async (...args) => holdsOf(await openFresh(...args));
+const measureDigestHolds = async (detector) => holdsOf(await openFresh(detector, 1), { scan: 0 });
+
+/** A first digest, with no scan. CPU time counts every thread from the import on; memory counts Node. */
+async function measureDigest(detector) {
   const [idleMemoryMb, startCpuMs, start] = [peakMemoryMb(), cpuMs(), performance.now()];
   const sdk = await import("zcash-omr");
   await sdk.carrierRequirements("shielded", {});
@@ -58,7 +101,6 @@ async function measureWallet(detector) {
   let phase;
   mark = performance.now();
   const wallet = await sdk.openWallet({
-    spendRounds: 0,
     keys,
     birthday: 1,
     detector,
@@ -79,16 +121,16 @@ async function measureWallet(detector) {
       return response;
     },
   });
-  const result = await wallet.sync({ onProgress: (progress) => (phase = progress.phase) });
+  const result = await wallet.sync({ scan: 0, onProgress: (progress) => (phase = progress.phase) });
   const afterLastResponseMs = performance.now() - mark;
-  const syncCpuMs = cpuMs() - startCpuMs;
+  const digestCpuMs = cpuMs() - startCpuMs;
   assert.deepEqual(
     result.payments.map(({ amount, memo }) => [amount, memo]),
     AMOUNTS.map((amount) => [amount, `payment ${amount}`]),
   );
 
   return {
-    syncCpuMs: round(syncCpuMs),
+    digestCpuMs: round(digestCpuMs),
     peakMemoryMb: round(peakMemoryMb()),
     detail: {
       paymentsFound: result.payments.length,
@@ -102,36 +144,28 @@ async function measureWallet(detector) {
   };
 }
 
-/**
- * The time to make each key. One call both decrypts a digest and makes the fetch's query, so the
- * query is timed in a recovery, which makes one for the same range with no digest before it.
- */
+/** The time to make each key. No request parts the decrypting of a digest from the fetch's query. */
 async function measureKeys(detector) {
   const sdk = await import("zcash-omr");
   await sdk.carrierRequirements("shielded", {});
-  let mark = performance.now();
+  let mark = threadMs();
   const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
-  const deriveKeysMs = round(performance.now() - mark);
+  const deriveKeysMs = round(threadMs() - mark);
 
-  const before = { digest: [], fetch: [] };
+  const before = {};
   async function timed(url, init) {
-    before[/v1\/(\w+)/.exec(url)[1]]?.push(round(performance.now() - mark));
+    before[new URL(url).pathname] ??= round(threadMs() - mark);
     const response = await fetch(url, init);
-    mark = performance.now();
+    mark = threadMs();
     return response;
   }
-  const options = { downloadThreshold: 0, timeoutMs: 1_800_000, batch: AMOUNTS.length - 1 };
-  const wallet = await sdk.openWallet({
-    spendRounds: 0,
-    keys,
-    birthday: 1,
-    detector,
-    fetch: timed,
-    ...options,
-  });
-  await wallet.sync({ recover: true });
-  assert.ok(before.fetch.length >= 2, "the sync made no recovery");
-  return { deriveKeysMs, detectionKeyMs: before.digest[0], fetchQueryMs: before.fetch[1] };
+  const options = { downloadThreshold: 0, timeoutMs: 1_800_000, fetch: timed };
+  await (await sdk.openWallet({ keys, birthday: 1, detector, ...options })).sync({ scan: 0 });
+  return {
+    deriveKeysMs,
+    detectionKeyMs: before["/v1/digest"],
+    digestAndQueryMs: before["/v1/fetch"],
+  };
 }
 
 /** The median time of a call that makes one clue. */
@@ -172,8 +206,22 @@ async function fillChain(env, address) {
   return indexedRows();
 }
 
-async function inOwnProcess(measure, detectorUrl) {
-  const child = fork(fileURLToPath(import.meta.url), [measure.name, detectorUrl]);
+/** Mines SCAN actions after a payment with no clue, and measures a wallet born just before them. */
+async function benchScan(env, address) {
+  const before = await statusOf(env, env.detectorUrl);
+  await pay(env, address, 5000n, { carrier: "none", memo: "no clue" });
+  for (let left = SCAN; left > 0; left -= ROWS_PER_CALL) {
+    await rpc(env, "demo_mineSynthetic", Math.min(left, ROWS_PER_CALL));
+  }
+  await catchUp(env);
+  const actions = (await statusOf(env, env.detectorUrl)).records - before.records;
+  const args = [env.detectorUrl, before.tip_height + 1];
+  const cost = await inOwnProcess(measureScan, ...args);
+  return { actions, ...cost, holdsMs: await inOwnProcess(measureScanHolds, ...args) };
+}
+
+async function inOwnProcess(measure, ...args) {
+  const child = fork(fileURLToPath(import.meta.url), [measure.name, ...args]);
   let figures;
   child.on("message", (message) => (figures = message));
   await once(child, "close");
@@ -191,18 +239,28 @@ async function main() {
 
   const services = await startServices({ detectorArgs: process.argv.slice(2) });
   try {
-    const rows = await fillChain({ ...services, sdk, fetch }, address);
-    const { detail, ...wallet } = await inOwnProcess(measureWallet, services.detectorUrl);
+    const env = { ...services, sdk, fetch };
+    const rows = await fillChain(env, address);
+    const { detail, ...wallet } = await inOwnProcess(measureDigest, services.detectorUrl);
     const keys = await inOwnProcess(measureKeys, services.detectorUrl);
-    const firstSyncKeysMs = round(Object.values(keys).reduce((sum, ms) => sum + ms));
-    const figures = { wasmGzipBytes: gzipSync(wasm).length, clueMs, firstSyncKeysMs, ...wallet };
+    const firstSyncKeysMs = round(keys.deriveKeysMs + keys.detectionKeyMs);
+    detail.holdsMs = await inOwnProcess(measureDigestHolds, services.detectorUrl);
+    const scan = await benchScan(env, address);
+    const figures = {
+      wasmGzipBytes: gzipSync(wasm).length,
+      clueMs,
+      firstSyncKeysMs,
+      ...wallet,
+      scanMsPerAction: round(scan.scanCpuMs / scan.actions),
+      longestHoldMs: Math.max(...[detail.holdsMs, scan.holdsMs].flatMap(Object.values)),
+    };
     const missed = Object.keys(TARGETS).filter((name) => figures[name] > TARGETS[name]);
     const machine = {
       node: process.version,
       cpu: cpus()[0]?.model,
       load: round(loadavg()[0]),
     };
-    const report = { rows, ...figures, targets: TARGETS, missed, keys, detail, machine };
+    const report = { rows, ...figures, targets: TARGETS, missed, keys, scan, detail, machine };
     console.log(JSON.stringify(report, null, 2));
   } finally {
     await services.stop();
@@ -210,8 +268,15 @@ async function main() {
 }
 
 if (process.send) {
-  const measure = { measureWallet, measureKeys }[process.argv[2]];
-  process.send(await measure(process.argv[3]), () => process.disconnect());
+  const measures = {
+    measureDigest,
+    measureDigestHolds,
+    measureKeys,
+    measureScan,
+    measureScanHolds,
+  };
+  const [name, ...args] = process.argv.slice(2);
+  process.send(await measures[name](...args), () => process.disconnect());
 } else {
   await main();
 }

@@ -46,6 +46,7 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
     "status",
     "subscribe",
     "blocks",
+    "blocks",
     "page",
     "constant-digest",
     "page",
