@@ -12,11 +12,15 @@ test.each([1, 2, 3])("suspending at POST %i aborts, and returning loses nothing"
   const height = await pay(keys, 500n);
   const wire = line();
   let posts = 0;
-  wire.before = (method) => method === "POST" && ++posts === post && deferred().promise;
+  let held: { signal: AbortSignal } | undefined;
+  wire.before = (method) => {
+    if (method !== "POST" || ++posts !== post) return;
+    held = wire.requests.at(-1);
+    return deferred().promise;
+  };
   const onEvent = jest.fn();
   const { result, reach } = await mount({ open: wire.open, onEvent });
-  await until(() => posts === post);
-  const held = wire.requests.at(-1);
+  await until(() => held);
 
   await app.become("inactive");
   expect(held?.signal.aborted).toBe(false);

@@ -123,8 +123,8 @@ test("rescan finds what came before the birthday, and repeats no event", async (
 
 test("takes blocks from a second operator, and names it when it is down", async () => {
   await pay(keys, 3n, { carrier: "none" });
-  // The detector serves the same calls, so the line plays the second operator under another path.
-  const lightwalletd = `${DETECTOR}/second`;
+  // The detector serves the same calls, so this `fetch` leads the second operator's name to it.
+  const lightwalletd = "https://second.invalid";
   const calls: string[] = [];
   let isDown = false;
   const route: Fetch = (url, init) => {
