@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use omr_ring::{
     DecodeError, Xof,
-    bfv::{Encryptor, SecretKey},
+    bfv::{Encryptor, Randomness, SecretKey},
     slots::SlotCodec,
 };
 use zeroize::{Zeroize, Zeroizing};
@@ -41,7 +41,31 @@ impl Query {
         wanted: &[u64],
         random: &mut Xof,
     ) -> Result<Self, Error> {
-        let code_length = layout.code_length(&runs)?;
+        Ok(Draft::new(layout, runs, wanted, Box::new(random))?.finish())
+    }
+}
+
+/// A [`Query`] that is made a ciphertext at a time, for a caller that must not hold its thread for long.
+pub struct Draft<'a> {
+    extractor: Extractor,
+    encryptor: Encryptor<'a>,
+    /// Each read's column, as the places of its ones.
+    codewords: Zeroizing<Vec<[usize; code::WEIGHT]>>,
+    /// The places of the codewords that are still to be encrypted.
+    places: Range<usize>,
+    /// The values of a codeword's two ones.
+    ones: [u64; code::WEIGHT],
+}
+
+impl<'a> Draft<'a> {
+    /// Starts [`Query::new`].
+    pub fn new(
+        layout: Layout,
+        runs: Range<u64>,
+        wanted: &[u64],
+        mut randomness: Randomness<'a>,
+    ) -> Result<Self, Error> {
+        let (code_length, random) = (layout.code_length(&runs)?, (*randomness).borrow_mut());
         let entries = runs.start * RUN_ENTRIES as u64..runs.end * RUN_ENTRIES as u64;
         if wanted.len() > layout.batch || !wanted.iter().all(|index| entries.contains(index)) {
             return Err(Error::Wanted);
@@ -52,26 +76,53 @@ impl Query {
         };
         let indices = Zeroizing::new((0..layout.batch).map(&mut draw).collect::<Vec<_>>());
         let reads = schedule_reads(&layout, runs.start, &indices);
-
         let (secret, codec) =
             (SecretKey::generate(PARAMETERS, random), SlotCodec::new(N, PARAMETERS.plaintext));
-        let mut encryptor = secret.encryptor(random);
-        encrypt_codewords(&mut encryptor, &codec, &reads, code_length);
-        push_switching_key(&mut encryptor, &secret.squared(), QUERY_LIMBS, 1);
-        for exponent in layout.rotation_exponents().into_iter().flatten() {
-            let special_prime = PARAMETERS.primes[DATA_LIMBS];
-            push_switching_key(
-                &mut encryptor,
-                &secret.substituted(exponent),
-                DATA_LIMBS,
-                special_prime,
-            );
-        }
-        let bytes = encryptor.finish();
+
+        // The server's multiplication scales a product by −Q, so one of the two ones undoes that.
+        let t = u64::from(PARAMETERS.plaintext);
+        let scale = t - u64::from(PARAMETERS.modulus_remainder());
         Ok(Self {
-            bytes,
+            encryptor: secret.encryptor_with(randomness),
+            codewords: Zeroizing::new(
+                reads.iter().map(|read| code::codeword(read.column)).collect(),
+            ),
             extractor: Extractor { layout, secret, codec, reads, wanted: wanted.len() },
+            places: 0..code_length,
+            ones: [1, (1..t).find(|x| x * scale % t == 1).expect("t is prime")],
         })
+    }
+
+    /// How many places of the codewords are still to be encrypted.
+    pub fn remaining(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Encrypts the next of them.
+    pub fn advanced(mut self) -> Self {
+        let Some(place) = self.places.next() else { return self };
+        let mut values = Zeroizing::new(vec![0; N]);
+        for (read, codeword) in self.extractor.reads.iter().zip(self.codewords.iter()) {
+            values[read.slot] =
+                codeword.iter().zip(self.ones).map(|(&at, one)| u64::from(at == place) * one).sum();
+        }
+        self.encryptor.push_plaintext(&self.extractor.codec.encode(&values));
+        self
+    }
+
+    /// Encrypts what is left of the codewords, and then the keys.
+    pub fn finish(mut self) -> Query {
+        while self.remaining() > 0 {
+            self = self.advanced();
+        }
+        let Self { extractor, mut encryptor, .. } = self;
+        push_switching_key(&mut encryptor, &extractor.secret.squared(), QUERY_LIMBS, 1);
+        for exponent in extractor.layout.rotation_exponents().into_iter().flatten() {
+            let (key, special_prime) =
+                (extractor.secret.substituted(exponent), PARAMETERS.primes[DATA_LIMBS]);
+            push_switching_key(&mut encryptor, &key, DATA_LIMBS, special_prime);
+        }
+        Query { bytes: encryptor.finish(), extractor }
     }
 }
 
@@ -87,29 +138,6 @@ fn schedule_reads(layout: &Layout, first_run: u64, indices: &[u64]) -> Zeroizing
     let choices = Zeroizing::new((0..indices.len()).map(buckets).collect::<Vec<Vec<_>>>());
     let owners = batch_code::schedule(&choices, layout.buckets);
     Zeroizing::new(owners.into_iter().flatten().map(|(query, copy)| read(query, copy)).collect())
-}
-
-fn encrypt_codewords(
-    encryptor: &mut Encryptor,
-    codec: &SlotCodec,
-    reads: &[Read],
-    code_length: usize,
-) {
-    // The server's multiplication scales a product by −Q, so one of the two ones undoes that.
-    let t = u64::from(PARAMETERS.plaintext);
-    let scale = t - u64::from(PARAMETERS.modulus_remainder());
-    let ones = [1, (1..t).find(|x| x * scale % t == 1).expect("t is prime")];
-    let codewords: Vec<[usize; code::WEIGHT]> =
-        reads.iter().map(|read| code::codeword(read.column)).collect();
-    let codewords = Zeroizing::new(codewords);
-    let mut values = Zeroizing::new(vec![0; N]);
-    for place in 0..code_length {
-        for (read, codeword) in reads.iter().zip(codewords.iter()) {
-            values[read.slot] =
-                codeword.iter().zip(ones).map(|(&at, one)| u64::from(at == place) * one).sum();
-        }
-        encryptor.push_plaintext(&codec.encode(&values));
-    }
 }
 
 /// A key that switches from `from` to the secret: for each of the first `digits` primes, an
@@ -140,12 +168,29 @@ impl Extractor {
     /// The payload of each wanted entry, in order, or `None` for one that the batch code could not
     /// place. Dummies and unread slots are checked too, so corruption is noticed whatever was wanted.
     pub fn extract(&self, answer: &[u8]) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        let layout = &self.layout;
-        DecodeError::check_length(answer, layout.answer_bytes())?;
-        let decrypt = |reply| self.codec.decode(self.secret.decrypt(reply));
-        let mut replies: Vec<_> =
-            answer.chunks_exact(PARAMETERS.reply_bytes()).map(decrypt).collect();
+        self.assemble(self.replies(answer)?.map(|reply| self.decrypt(reply)).collect())
+    }
 
+    /// The ciphertexts of an answer. With the next two, this is [`Self::extract`] in parts.
+    pub fn replies<'a>(
+        &self,
+        answer: &'a [u8],
+    ) -> Result<impl Iterator<Item = &'a [u8]> + use<'a>, Error> {
+        DecodeError::check_length(answer, self.answer_bytes())?;
+        Ok(answer.chunks_exact(PARAMETERS.reply_bytes()))
+    }
+
+    /// The slots of one of [`Self::replies`].
+    pub fn decrypt(&self, reply: &[u8]) -> Zeroizing<Vec<u64>> {
+        self.codec.decode(self.secret.decrypt(reply))
+    }
+
+    /// The payloads in the slots of all of an answer's replies.
+    pub fn assemble(
+        &self,
+        mut replies: Vec<Zeroizing<Vec<u64>>>,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        let layout = &self.layout;
         let (mut payloads, mut intact) = (vec![None; layout.batch], true);
         for read in self.reads.iter() {
             let mut entry = Vec::with_capacity(layout.chunks() * CHUNK_BYTES);

@@ -18,7 +18,7 @@ mod layout;
 #[cfg(feature = "server")]
 mod server;
 
-pub use client::{Extractor, Query};
+pub use client::{Draft, Extractor, Query};
 pub use layout::{Layout, MAX_BATCH, MAX_COLUMNS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES};
 use omr_ring::DecodeError;
 #[cfg(feature = "server")]

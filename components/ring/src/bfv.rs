@@ -2,6 +2,8 @@
 //!
 //! A ciphertext (c₀, c₁) has the phase c₀ + c₁·s = ⌊Q·m / t⌋ + e modulo Q.
 
+use std::borrow::BorrowMut;
+
 use fhe_math::{ntt::NttOperator, zq::Modulus};
 use zeroize::Zeroizing;
 
@@ -155,11 +157,16 @@ impl SecretKey {
 
     /// Starts a list of fresh ciphertexts.
     pub fn encryptor<'a>(&self, random: &'a mut Xof) -> Encryptor<'a> {
+        self.encryptor_with(Box::new(random))
+    }
+
+    /// The same, with randomness that the encryptor may own.
+    pub fn encryptor_with<'a>(&self, mut random: Randomness<'a>) -> Encryptor<'a> {
         let limb = |&prime: &u32| SecretLimb::new(prime.into(), &self.coefficients);
         Encryptor {
             parameters: self.parameters,
             limbs: self.parameters.primes.iter().map(limb).collect(),
-            bytes: random.array::<SEED_BYTES>().to_vec(),
+            bytes: (*random).borrow_mut().array::<SEED_BYTES>().to_vec(),
             count: 0,
             random,
         }
@@ -205,13 +212,16 @@ impl SecretKey {
     }
 }
 
+/// An [`Xof`], or a borrowed one.
+pub type Randomness<'a> = Box<dyn BorrowMut<Xof> + Send + Sync + 'a>;
+
 /// Writes fresh ciphertexts in the form that [`Parameters::expand`] reads.
 pub struct Encryptor<'a> {
     parameters: Parameters,
     limbs: Vec<SecretLimb>,
     bytes: Vec<u8>,
     count: usize,
-    random: &'a mut Xof,
+    random: Randomness<'a>,
 }
 
 impl Encryptor<'_> {
@@ -235,7 +245,7 @@ impl Encryptor<'_> {
     pub fn push_phase(&mut self, polynomial: &[i64], factors: &[u64]) {
         let Parameters { degree, primes, error_variance, .. } = self.parameters;
         assert_eq!((polynomial.len(), factors.len()), (degree, primes.len()));
-        let error = self.random.binomial(error_variance, degree);
+        let error = (*self.random).borrow_mut().binomial(error_variance, degree);
         let mut stream = mask_stream(&self.bytes[..SEED_BYTES], self.count);
         for ((limb, &prime), &factor) in self.limbs.iter().zip(primes).zip(factors) {
             let modulus = &limb.modulus;

@@ -90,6 +90,7 @@ impl Ledger {
 
     pub(super) fn balance(&self) -> Balance {
         let (mut balance, mut pools) = (Balance::default(), PerPool::default());
+        let mut is_final = self.coverage.is_at_tip;
         for received in
             self.notes.values().filter(|received| received.is_unspent() && !received.is_unmined())
         {
@@ -99,14 +100,19 @@ impl Ledger {
             }
             match self.proof(received) {
                 Some(_) => add(&mut balance.spendable, received),
-                None => balance.pending_notes += 1,
+                None => {
+                    balance.pending_notes += 1;
+                    // A note from state that better keys made is beyond these keys' scan.
+                    is_final &=
+                        !self.coverage.reach.finds(received.note.place.pool, received.note.scope);
+                }
             }
         }
         Balance {
             sapling: pools[Pool::Sapling],
             orchard: pools[Pool::Orchard],
             ironwood: pools[Pool::Ironwood],
-            is_final: self.coverage.is_at_tip && balance.pending_notes == 0,
+            is_final,
             ..balance
         }
     }

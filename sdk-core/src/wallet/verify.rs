@@ -77,7 +77,14 @@ pub(super) fn page(
         }
         require_sizes(height, &block.trees, &counted)?;
     }
-    require_sizes(to, &sizes(closing), &counted)
+    require_sizes(to, &sizes(closing), &counted)?;
+    // This sets how many piece roots the summary has. Any beyond the tree's end would go unchecked.
+    match expected.summary {
+        Some(summary) if summary.base.trees != expected.opening => {
+            Err(Fault::NotAsSummarised { from, to })
+        }
+        _ => Ok(()),
+    }
 }
 
 fn require_sizes(height: u32, given: &PerPool<u64>, counted: &PerPool<u64>) -> Result<(), Fault> {

@@ -224,8 +224,9 @@ impl Ledger {
             }
             self.notes.insert(NoteId::of(note), received);
         }
-        // A recovery covers its gap's blocks again.
-        self.gaps.retain(|gap| gap.missing == Missing::Memos || gap.heights.end() != heights.end());
+        // A recovery covers its gap's blocks again, and more if a reorg has just cut the gap short.
+        self.gaps
+            .retain(|gap| gap.missing == Missing::Memos || !heights.contains(gap.heights.end()));
         if let Some(shortfall) = detection.shortfall {
             let gap = Hole { heights: heights.clone(), missing: Missing::Rows(shortfall.rows) };
             if *follow_up != FollowUp::ThisSync {

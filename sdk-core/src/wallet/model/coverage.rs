@@ -42,7 +42,7 @@ pub(crate) struct Coverage {
     pub(crate) detected: HeightSet,
     /// What every key that has covered a block shows.
     pub(crate) reach: Reach,
-    /// Whether the last sync scanned to a fresh tip.
+    /// Whether the scan has reached a fresh tip, and no server has since shown a later or another.
     pub(crate) is_at_tip: bool,
     /// Of the covered blocks that a reorg could reach.
     pub(crate) hashes: Tracked<BlockHeight, BlockHash>,
@@ -87,7 +87,7 @@ impl Coverage {
         };
         match observation {
             Observation::Fork(height) => Some(*height),
-            // Only a digest can have come so far, and the scan's word is the better one.
+            // Only a digest, or state of format 1, can have come so far, and the scan's word is the better one.
             Observation::Page(page) => {
                 page.hashes.iter().find(differs).map(|(height, _)| *height - 1)
             }
@@ -112,7 +112,8 @@ impl Coverage {
                 (self.reach, self.is_at_tip) = (self.reach.common(page.reach), false);
             }
             Observation::Detection(detection) => {
-                self.remember(&detection.hashes);
+                let is_new = |(height, _): &(BlockHeight, _)| !self.hashes.contains_key(height);
+                self.remember(&Vec::from_iter(detection.hashes.iter().copied().filter(is_new)));
                 self.detected.insert(detection.heights.clone());
                 self.reach = self.reach.common(detection.reach);
             }
@@ -130,7 +131,7 @@ impl Coverage {
                 self.hashes.insert(height, hash);
             }
         }
-        let deepest = self.top() - REORG_DEPTH;
+        let deepest = self.hashes.keys().next_back().map_or(0.into(), |&last| last - REORG_DEPTH);
         self.hashes.remove_where(|height, _| *height < deepest);
     }
 

@@ -110,6 +110,7 @@ impl Revealed {
 /// A digest's page, or a download in its place.
 pub(crate) struct Detection {
     pub(crate) heights: Heights,
+    /// Only if no scan will follow.
     pub(crate) hashes: Vec<(BlockHeight, BlockHash)>,
     pub(crate) reach: Reach,
     pub(crate) hits: Vec<Hit>,

@@ -185,12 +185,12 @@ impl Anchor {
 
 fn reported(note: crate::note::Note, nullifier: Option<[u8; 32]>) -> Received {
     Received {
+        told: if note.is_payment() { Told::Payment } else { Told::Nothing },
         note,
         evidence: Evidence::Reported(None),
         nullifier,
         spend: None,
         memo_claim: None,
-        told: Told::Payment,
     }
 }
 

@@ -26,6 +26,8 @@ const HIT_BYTES: usize = 800;
 const NOTE_BYTES: usize = 3000;
 /// What a checkpoint takes with no new note: a thousand block hashes, the trees and older notes' nodes.
 const CHECKPOINT_BYTES: usize = 64 << 10;
+/// Every so many checkpoints replace the state whole, so that their padding does not pile up.
+const COMPACTION_PERIOD: usize = 8;
 /// What a part adds to its bytes.
 const PART_OVERHEAD: usize = 8;
 /// A smaller state is always written whole.
@@ -83,6 +85,8 @@ pub(crate) struct Journal {
     /// The end of the last piece that is not a page.
     checkpoint: Link,
     end: Link,
+    /// How many checkpoints the sync under way has made.
+    checkpoints: usize,
     /// The rest of some changes that did not fit their checkpoint.
     unwritten: Zeroizing<Vec<u8>>,
 }
@@ -121,6 +125,7 @@ impl Journal {
         ledger: &mut Ledger,
         keep_pages: bool,
     ) -> Option<Save> {
+        self.checkpoints = 0;
         let can_append = self.head.is_some() && self.unwritten.is_empty();
         let after = if keep_pages { self.end } else { self.checkpoint };
         let is_saved = self.head.as_ref() == Some(&convert::head(ledger)) && !ledger.has_changed();
@@ -133,9 +138,7 @@ impl Journal {
         let save = if can_append && (is_worth_it || keep_pages) {
             self.append(keys, after, &changes)
         } else {
-            let save = self.append(keys, Link::default(), &commit(ledger, false));
-            self.whole_bytes = self.end.length;
-            save
+            self.replace(keys, ledger)
         };
         (self.checkpoint, self.unwritten) = (self.end, Zeroizing::default());
         self.mark_saved(ledger);
@@ -163,6 +166,11 @@ impl Journal {
         ledger: &mut Ledger,
         batch: usize,
     ) -> (Save, bool) {
+        let room = CHECKPOINT_BYTES + batch * NOTE_BYTES;
+        self.checkpoints += 1;
+        if self.checkpoints.is_multiple_of(COMPACTION_PERIOD) {
+            return (self.compact(keys, ledger, COMPACTION_PERIOD * room), true);
+        }
         let is_current = self.unwritten.is_empty();
         if is_current {
             self.unwritten = encode(&convert::changes(ledger, true), 0);
@@ -170,13 +178,28 @@ impl Journal {
             self.mark_saved(ledger);
             self.head.take_if(|_| is_detached);
         }
-        let (room, unwritten) =
-            (CHECKPOINT_BYTES + batch * NOTE_BYTES, std::mem::take(&mut self.unwritten));
+        let unwritten = std::mem::take(&mut self.unwritten);
         let (part, rest) = unwritten.split_at(unwritten.len().min(room - PART_OVERHEAD));
         let content = encode(&Piece::Changes { part, is_last: rest.is_empty() }, room);
         let save = self.append(keys, self.checkpoint, &content);
         (self.checkpoint, self.unwritten) = (self.end, rest.to_vec().into());
         (save, is_current && self.unwritten.is_empty())
+    }
+
+    /// The whole ledger, padded to a multiple of `unit` bytes.
+    fn compact(&mut self, keys: &Keys, ledger: &mut Ledger, unit: usize) -> Save {
+        let mut save = self.replace(keys, ledger);
+        let padding = (save.bytes.len() + 1).next_multiple_of(unit) - save.bytes.len();
+        save.bytes.extend(self.append(keys, self.end, &encode(&Piece::Padding, padding)).bytes);
+        (self.checkpoint, self.unwritten) = (self.end, Zeroizing::default());
+        self.mark_saved(ledger);
+        save
+    }
+
+    fn replace(&mut self, keys: &Keys, ledger: &Ledger) -> Save {
+        let save = self.append(keys, Link::default(), &commit(ledger, false));
+        self.whole_bytes = self.end.length;
+        save
     }
 
     /// A state that stands by itself. In mid-sync it is as long as the pieces would be, and has as many of

@@ -1,8 +1,11 @@
 //! A sync's requests, with the checks that each answer must pass by itself.
 
-use std::ops::{Range, RangeInclusive};
+use std::{
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+};
 
-use pirana::Layout;
+use pirana::{Draft, Layout, Query};
 use zcash_omr_protocol::{
     BLOCK_ITEMS, CHAIN_CHANGED, Kind, Mark, PAGE_BLOCKS, PerPool, Summary,
     compact::Block,
@@ -11,12 +14,15 @@ use zcash_omr_protocol::{
         grpc::{self, code},
     },
     parse_hash,
-    retrieval::Fetch,
     routes::{self, Span},
     tree::Tree,
 };
 
-use super::{Interrupt, Operators, Outcome, Phase, Session, head::Chain, scheduler::Response};
+use super::{
+    Interrupt, Operators, Outcome, Phase, Session,
+    head::Chain,
+    scheduler::{Response, all},
+};
 use crate::{
     Error, ErrorCode, Request, Server,
     error::error,
@@ -182,12 +188,28 @@ impl Session {
     ) -> Outcome<Option<Vec<Option<Vec<u8>>>>> {
         self.enter(Phase::Fetching);
         let layout = Layout::multi(entry_bytes, batch).expect("the options were checked");
-        let (runs, mut random) = (Layout::runs_of(&entries), self.fresh_random());
-        let (fetch, query) =
-            self.job(move || Fetch::new(layout, runs, &wanted, &mut random)).await?;
-        let answer =
-            self.ask(post(format!("{path}&batch={batch}"), query, fetch.response_bytes())).await?;
-        Ok(self.job(move || fetch.entries(&answer)).await?.ok())
+        let (runs, random) = (Layout::runs_of(&entries), Box::new(self.fresh_random()));
+        // A ciphertext at a time both ways, or this would hold up a JavaScript thread.
+        let draft = self.job(move || Draft::new(layout, runs, &wanted, random)).await;
+        let mut draft = draft.map_err(|cause| contradiction(format_args!("{cause}")))?;
+        for _ in 0..draft.remaining() {
+            draft = self.job(move || draft.advanced()).await;
+        }
+        let Query { bytes, extractor } = self.job(move || draft.finish()).await;
+
+        let response_bytes = extractor.answer_bytes() + Kind::OVERHEAD;
+        let request =
+            post(format!("{path}&batch={batch}"), Kind::Query.seal(&bytes), response_bytes);
+        let (body, extractor) = (self.ask(request).await?, Arc::new(extractor));
+        let replies = (extractor.replies(Kind::Answer.open(&body)?))
+            .map_err(|cause| error!(BadResponse, "the answer has the wrong size: {cause}"))?;
+        let mut jobs = Vec::new();
+        for reply in replies.map(<[u8]>::to_vec) {
+            let extractor = extractor.clone();
+            jobs.push(self.job(move || extractor.decrypt(&reply)));
+        }
+        let slots = all(jobs).await;
+        Ok(self.job(move || extractor.assemble(slots)).await.ok())
     }
 
     async fn call(&self, path: &str, argument: &impl Message, max_bytes: usize) -> Response {

@@ -9,15 +9,28 @@ use zcash_omr_protocol::{
 };
 use zip32::Scope;
 
-use super::{Outcome, Phase, Session, calls::contradiction, head::Chain};
+use super::{Outcome, Phase, Session, State, calls::contradiction, head::Chain};
 use crate::{
     http::get,
-    wallet::model::{Delivery, Details, Heights, Hit, Hole, Missing, Observation, Source, Verdict},
+    wallet::model::{
+        Delivery, Details, Heights, Hit, Hole, Missing, Observation, Received, Source, Verdict,
+    },
 };
 
 /// The memos that one private fetch has room for. Beside the compact blocks of its range, the answer is small.
 fn batch_for(outputs: u64) -> usize {
     if outputs > 1 << 16 { 256 } else { 128 }
+}
+
+/// A memo that the wallet wants. These sort by their fields, so that a flood of dust holds up none that matters.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Wish {
+    /// A digest, or a scan before a reorg, brought the memo of a note with the same commitment.
+    may_be_known: bool,
+    is_change: bool,
+    is_unopened: bool,
+    value: Reverse<u64>,
+    number: u64,
 }
 
 /// An output that has no detail stands as zeros, which no key opens.
@@ -80,38 +93,38 @@ impl Session {
         Ok(())
     }
 
-    /// The outputs among `numbers` whose memos the wallet lacks. Payments come before change, and the
-    /// largest first, so that a flood of dust holds up no memo that matters.
+    /// The outputs among `numbers` whose memos the wallet wants, the most wanted first.
     fn wanted_memos(&self, numbers: &Range<u64>) -> Vec<u64> {
-        let state = self.state();
-        let of_note =
-            state.ledger.notes.values().filter(|received| received.is_scanned()).filter_map(
-                |received| {
-                    Some((
-                        received.note.scope,
-                        received.note.value.into_u64(),
-                        received.memo_claim.as_ref()?.number,
-                    ))
-                },
-            );
-        let has_memo = |hit: &Hit| {
-            state
-                .ledger
-                .twins(hit.place.pool, hit.output.commitment)
-                .any(|twin| twin.note.memo.is_some())
+        let State { ledger, backlog, .. } = &*self.state();
+        let of_note = |received: &Received| {
+            Some(Wish {
+                may_be_known: false,
+                is_change: !received.note.is_payment(),
+                is_unopened: false,
+                value: Reverse(received.note.value.into()),
+                number: received.memo_claim.as_ref().filter(|_| received.is_scanned())?.number,
+            })
         };
-        let hits = state.backlog.iter().flat_map(Observation::hits);
-        let of_hit = hits.filter(|hit| !matches!(hit.verdict, Verdict::NoNote) && !has_memo(hit));
-        let of_hit = of_hit.filter_map(|hit| match hit.source {
-            Source::Block { number, .. } => Some((hit.trial.scope, hit.trial.value, number)),
-            Source::Record { .. } => None,
-        });
-        let mut wanted: Vec<_> =
-            of_note.chain(of_hit).filter(|(.., number)| numbers.contains(number)).collect();
-        wanted.sort_unstable_by_key(|&(scope, value, number)| {
-            (scope == Scope::Internal, Reverse(value), number)
-        });
-        wanted.into_iter().map(|(.., number)| number).collect()
+        let of_hit = |hit: &Hit| {
+            let Source::Block { number, .. } = hit.source else { return None };
+            let mut twins = ledger.twins(hit.place.pool, hit.output.commitment);
+            Some(Wish {
+                may_be_known: twins.any(|twin| twin.note.memo.is_some()),
+                is_change: hit.trial.scope == Scope::Internal,
+                is_unopened: hit.is_waiting(),
+                value: Reverse(hit.trial.value),
+                number,
+            })
+        };
+        let hits = backlog.iter().flat_map(Observation::hits);
+        let hits = hits.filter(|hit| !matches!(hit.verdict, Verdict::NoNote)).filter_map(of_hit);
+        let mut wishes: Vec<_> = ledger.notes.values().filter_map(of_note).chain(hits).collect();
+        wishes.sort_unstable();
+        wishes
+            .into_iter()
+            .map(|wish| wish.number)
+            .filter(|number| numbers.contains(number))
+            .collect()
     }
 
     async fn fetch_memos(

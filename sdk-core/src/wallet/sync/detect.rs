@@ -62,11 +62,11 @@ impl Session {
             return Ok(());
         }
 
-        // The hashes by which a later sync will find a fork.
-        let floor = if chain.is_near_tip(covered) { covered } else { chain.start - 1 };
-        let recent = self
-            .marks(chain, floor.max(tip.height.saturating_sub(REORG_DEPTH)), tip.height)
-            .await?;
+        let recent = match follow_up {
+            FollowUp::Never => self.recent_marks(chain, covered).await?,
+            // The scan will have the last word, and the detector's alone must not say what the chain is.
+            _ => Vec::new(),
+        };
         let mut from = chain.round(covered + 1);
         while cursor.height < tip.height {
             let (end, mut detection) = if is_download {
@@ -79,10 +79,12 @@ impl Session {
                 // Only rounding brought this page.
                 continue;
             }
-            let passed =
-                recent.iter().filter(|mark| (cursor.height..end.height).contains(&mark.height));
-            let marks = [&cursor].into_iter().chain(passed).chain([&end]);
-            detection.hashes = marks.map(|mark| (mark.height.into(), mark.hash)).collect();
+            if follow_up == FollowUp::Never {
+                let passed =
+                    recent.iter().filter(|mark| (cursor.height..end.height).contains(&mark.height));
+                let marks = [&cursor].into_iter().chain(passed).chain([&end]);
+                detection.hashes = marks.map(|mark| (mark.height.into(), mark.hash)).collect();
+            }
             self.observe(Observation::Detection(detection));
             if end.height < tip.height || follow_up != FollowUp::Never {
                 self.checkpoint().await;
@@ -90,6 +92,13 @@ impl Session {
             cursor = end;
         }
         Ok(())
+    }
+
+    /// The blocks among which a later sync would look for a fork.
+    async fn recent_marks(&self, chain: &Chain, covered: u32) -> Outcome<Vec<Mark>> {
+        let tip = chain.tip.height;
+        let floor = if chain.is_near_tip(covered) { covered } else { chain.start - 1 };
+        self.marks(chain, floor.max(tip.saturating_sub(REORG_DEPTH)), tip).await
     }
 
     fn detection(&self, chain: &Chain, [base, end]: [&Mark; 2]) -> Detection {

@@ -72,6 +72,7 @@ impl Chain {
 }
 
 impl Session {
+    /// The chain that the servers agree on, once the wallet's own is known to join it.
     pub(super) async fn find_tip(&self) -> Outcome<Chain> {
         self.enter(Phase::Checking);
         let mut chain = self.detectors_chain().await?;
@@ -88,6 +89,7 @@ impl Session {
             self.block_hash(&chain, chain.tip.height).await?;
         }
         self.public().tip_height = Some(chain.tip.height);
+        self.join(&chain).await?;
         Ok(chain)
     }
 
@@ -186,7 +188,7 @@ impl Session {
     }
 
     /// Checks the wallet's last block against the chain, and finds the fork if it is gone.
-    pub(super) async fn join(&self, chain: &Chain) -> Outcome<()> {
+    async fn join(&self, chain: &Chain) -> Outcome<()> {
         let (coverage, tip) = (self.public().coverage.clone(), chain.tip.height);
         if self.options.scan == 0 {
             chain.require_start(

@@ -35,6 +35,7 @@ use std::{
 use omr_ring::Xof;
 pub use operators::Operators;
 pub use options::{Digest, Phase, Progress, SyncOptions};
+use scan::Length;
 use scheduler::Promise;
 pub use scheduler::{Job, Step};
 pub(super) use scheduler::{Scheduler, lock};
@@ -73,6 +74,13 @@ impl State {
     /// What has changed since the last save. Saved pages stay for as long as they are in the backlog.
     pub(super) fn save_changes(&mut self, keys: &Keys) -> Option<Save> {
         self.journal.changes(keys, &mut self.ledger, !self.backlog.is_empty())
+    }
+
+    /// Saves the page that was just observed, with room for `batch` hits.
+    fn save_last_page(&mut self, keys: &Keys, batch: usize) {
+        if let Some(Observation::Page(page)) = self.backlog.back() {
+            self.scheduler.push(Step::Save(self.journal.page(keys, page, batch)));
+        }
     }
 }
 
@@ -162,10 +170,16 @@ impl Session {
     pub(super) async fn run(self: Arc<Self>) -> Result<()> {
         let (mut restarts, mut patience) = (0, PATIENCE.into_iter());
         loop {
-            match self.attempt().await {
+            let scanned = self.public().coverage.scanned.height;
+            let outcome = self.attempt().await;
+            if self.public().coverage.scanned.height > scanned {
+                patience = PATIENCE.into_iter();
+            }
+            match outcome {
                 Ok(()) => return Ok(()),
                 Err(Interrupt::Failed(error)) => return Err(error),
                 Err(Interrupt::Unsettled(error)) => {
+                    self.observe(Observation::Tip { is_reached: false });
                     self.state().scheduler.delay_next_request(patience.next().ok_or(error)?);
                 }
                 Err(Interrupt::ChainChanged) if restarts < MAX_RESTARTS => restarts += 1,
@@ -180,12 +194,17 @@ impl Session {
     }
 
     async fn attempt(&self) -> Outcome<()> {
-        let chain = self.find_tip().await?;
-        self.join(&chain).await?;
+        let mut chain = self.find_tip().await?;
         let constant_through = self.subscribe(&chain).await?;
         self.detect(&chain, constant_through).await?;
-        self.scan(&chain).await?;
-        self.conclude(&chain)?;
+        // The chain grows during a long scan.
+        while self.scan(&chain).await? == Length::Stretches && self.public().scan_budget > 0 {
+            chain = self.find_tip().await?;
+        }
+        // The balance can be final whether or not the last memos come.
+        let freshness = self.conclude(&chain);
+        self.ask_details(&chain).await?;
+        freshness?;
         self.recover(&chain).await
     }
 

@@ -11,7 +11,7 @@ use zcash_omr_protocol::{
 };
 use zcash_protocol::TxId;
 
-use super::{Interrupt, Outcome, Phase, Session, Step, head::Chain};
+use super::{Interrupt, Outcome, Phase, Session, head::Chain};
 use crate::{
     Pool,
     decrypt::Trial,
@@ -114,18 +114,38 @@ impl Contents {
     }
 }
 
+/// How long a scan was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Length {
+    OneStretch,
+    Stretches,
+}
+
 impl Session {
-    pub(super) async fn scan(&self, chain: &Chain) -> Outcome<()> {
-        let scanned = u32::from(self.public().coverage.scanned.height);
-        let from = chain.first_shielded_height().max(scanned + 1);
-        if from <= chain.tip.height && self.public().scan_budget > 0 {
-            self.enter(Phase::Scanning);
-            let (opening, first) =
-                join(self.opening_trees(chain, from), self.download(chain, from, FIRST_GUESS))
-                    .await;
-            self.scan_from(chain, first?, opening?).await?;
+    /// Scans to the tip, or as far as the options allow. The last stretch's memos are left to the caller.
+    pub(super) async fn scan(&self, chain: &Chain) -> Outcome<Length> {
+        let scanned = self.public().coverage.scanned.clone();
+        let (last, outputs) = (u32::from(scanned.height), scanned.outputs());
+        let from = chain.first_shielded_height().max(last + 1);
+        if from > chain.tip.height || self.public().scan_budget == 0 {
+            return Ok(Length::OneStretch);
         }
-        self.ask_details(chain).await
+        // An earlier attempt may have failed just there.
+        if outputs.is_some_and(|outputs| self.ends_stretch(chain, last, outputs)) {
+            self.ask_details(chain).await?;
+        }
+        self.enter(Phase::Scanning);
+        let (opening, first) =
+            join(self.opening_trees(chain, from), self.download(chain, from, FIRST_GUESS)).await;
+        self.scan_from(chain, first?, opening?).await
+    }
+
+    /// Whether a stretch ends with the block at `height`, which makes this many outputs. One does where the
+    /// detector starts, so that it has the details of all of a stretch or of none.
+    fn ends_stretch(&self, chain: &Chain, height: u32, outputs: u64) -> bool {
+        let start = self.public().coverage.undetailed.map_or(outputs, |start| start.output);
+        outputs.saturating_sub(start) >= self.options.page_sizes.stretch
+            || height + 1 == chain.start
     }
 
     async fn scan_from(
@@ -133,8 +153,8 @@ impl Session {
         chain: &Chain,
         mut download: Download,
         mut opening: PerPool<Tree>,
-    ) -> Outcome<()> {
-        let sizes = self.options.page_sizes;
+    ) -> Outcome<Length> {
+        let (sizes, mut length) = (self.options.page_sizes, Length::OneStretch);
         loop {
             let budget = self.public().scan_budget.saturating_sub(download.outputs().max(1));
             let goes_on = download.to < chain.tip.height && budget > 0;
@@ -146,28 +166,20 @@ impl Session {
             let page = page?;
             let (last, closing) = (u32::from(*page.heights.end()), page.closing.clone());
 
-            let stretch_start = self
-                .public()
-                .coverage
-                .undetailed
-                .map_or(page.opening.total(), |start| start.output);
-            let ends_stretch = verify::sizes(&closing).total().saturating_sub(stretch_start)
-                >= sizes.stretch
-                || last + 1 == chain.start;
-            if goes_on && !ends_stretch {
-                let state = &mut *self.state();
-                let save = state.journal.page(self.keys(), &page, self.options.batch);
-                state.scheduler.push(Step::Save(save));
-            }
             self.count_outputs(&page.opening, &verify::sizes(&closing));
             self.public().scan_budget = budget;
             self.observe(Observation::Page(Box::new(page)));
+            let ends_stretch = self.ends_stretch(chain, last, verify::sizes(&closing).total());
+            if goes_on && !ends_stretch {
+                self.state().save_last_page(self.keys(), self.options.batch);
+            }
 
-            let Some(next) = next.transpose()? else { return Ok(()) };
+            let Some(next) = next.transpose()? else { return Ok(length) };
             if ends_stretch {
                 self.ask_details(chain).await?;
                 self.checkpoint().await;
                 self.enter(Phase::Scanning);
+                length = Length::Stretches;
             }
             (download, opening) = (next, closing);
         }

@@ -109,7 +109,8 @@ fn an_unrelated_chain_erases_nothing_until_a_rescan_asks_for_it() {
     }
     let outcome = app.sync([&Server::of(&other.chain), &Server::of(&ours.chain)], two());
     assert_fails(outcome, ErrorCode::ServersDisagree, "block 4");
-    ours.chain.assert_held_by(&app.wallet);
+    ours.chain.assert_shown_by(&app.wallet);
+    assert_eq!(balance(&app), (7, false));
 
     app.wallet.rescan(1).unwrap();
     app.follow(&other.chain, two());

@@ -3,6 +3,7 @@
 mod app;
 mod chain;
 mod faults;
+mod lies;
 mod model;
 mod oracle;
 mod saves;

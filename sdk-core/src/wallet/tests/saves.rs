@@ -218,3 +218,21 @@ fn a_sent_transaction_outlives_a_rescan_and_is_mined_again() {
     app.follow(&miner.chain, two());
     assert_eq!(status(&app), (Some((2, 2..3)), vec![1, 2, 3]));
 }
+
+#[test]
+fn a_long_scan_keeps_its_state_bounded_and_ends_at_a_fresh_tip() {
+    let (mut miner, mut app) = (Miner::new(6), App::new(1));
+    miner.pay(Pool::Ironwood, 7);
+    miner.traffic(40, 2);
+    let options = SyncOptions { download_threshold: u64::MAX, ..small() }.with_page_sizes(2, 2, 2);
+    app.follow(&miner.chain, options);
+    assert_eq!((app.shown.len(), app.asked(routes::STATUS)), (40, 2));
+    let lengths: Vec<_> =
+        app.saves.iter().map(|save| save.keep as usize + save.bytes.len()).collect();
+    assert_eq!(lengths[1..17].iter().max(), lengths.iter().max());
+
+    let mut storage = Vec::new();
+    app.saves[..20].iter().for_each(|save| write(&mut storage, save));
+    miner.chain.up_to(19).assert_shown_by(&Wallet::restore(keys(), &storage).unwrap());
+    assert!(app.storage.len() < 4000);
+}
