@@ -124,7 +124,7 @@ fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
         (Some(node.height()), 700_000)
     );
 
-    // The example's command line does the same.
+    // The example's command line does the same. It downloads so few outputs whole, and so needs no clues.
     let run = |number: u8, arguments: &[&str]| {
         let files = binaries::Wallet::new(number);
         let mut command = Command::new(env!("CARGO_BIN_EXE_sqlite-wallet"));
@@ -147,12 +147,8 @@ fn a_stock_wallet_pays_by_each_carrier_and_without_one() {
     let synced = run(RECIPIENT, &["sync", "--detector", &detector.url()]);
     let (early, late) = synced.split_once("After the scan").unwrap();
     assert_eq!(
-        [
-            early.matches("detected ").count(),
-            late.matches("scanned ").count(),
-            late.matches("(memo unknown)").count()
-        ],
-        [3, 4, 1],
+        [early.matches("detected ").count(), late.matches("scanned ").count()],
+        [4, 4],
         "{synced}"
     );
     assert!(late.contains(r#""hi\n""#) && late.ends_with(" 1500000 zatoshis\n"), "{synced}");
