@@ -1,7 +1,8 @@
 //! Scripts, ciphertexts, clues and clue keys.
 
 use omr::compact::Clue;
-use zcash_omr::{ClueKey, internals::transaction_rows};
+use zcash_omr::ClueKey;
+use zcash_omr_protocol::rows::transaction_rows;
 
 use crate::{fixtures::hex_vectors, tagged};
 

@@ -10,15 +10,16 @@ use std::{
 
 use serde_json::Value;
 use tempfile::TempDir;
-use zcash_omr::{Keys, Network, Request, SyncOptions, Wallet, internals::Status};
+use zcash_omr::{Keys, Network, Operators, Request, SyncOptions, Wallet};
 use zcash_omr_detector::{Config, Running, SourceConfig};
+use zcash_omr_protocol::{Status, routes};
 
 /// The account that the golden chain pays.
 pub(crate) static KEYS: LazyLock<Keys> =
     LazyLock::new(|| Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap());
 
 pub(crate) fn golden(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden/1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(name)
 }
 
 /// One field of each vector in a group.
@@ -33,16 +34,40 @@ pub(crate) fn hex_vectors(group: &str, field: &str) -> Vec<Vec<u8>> {
     vectors(group, field).iter().map(|text| hex::decode(text).unwrap()).collect()
 }
 
-/// The settings that these bits stand for.
+/// What each bit of an input's settings asks for.
+pub(crate) mod bit {
+    pub(crate) const DOWNLOAD: u8 = 1;
+    pub(crate) const RECOVER: u8 = 2;
+    pub(crate) const CONSTANT_DIGEST: u8 = 4;
+    pub(crate) const TWO_OPERATORS: u8 = 8;
+    pub(crate) const NO_SCAN: u8 = 16;
+    pub(crate) const SMALL_PAGES: u8 = 32;
+    /// The golden wallet of this format, in place of a new one.
+    pub(crate) const FORMAT_1: u8 = 64;
+    pub(crate) const FORMAT_2: u8 = 128;
+}
+
+/// The options that these bits stand for.
 pub(crate) fn options(bits: u8) -> SyncOptions {
-    let mut options = SyncOptions::default();
-    options.download_threshold *= u64::from(bits & 1);
-    options.recover = bits & 2 != 0;
-    (options.batch, options.spend_batch) = (2, 2);
-    (options.spend_rounds, options.scan) = (usize::from(bits & 8 == 0), u64::from(bits & 16));
+    let (mut options, has) = (SyncOptions::default(), |bit: u8| bits & bit != 0);
+    (options.batch, options.recover) = (2, has(bit::RECOVER));
+    if !has(bit::DOWNLOAD) {
+        options.download_threshold = 0;
+    }
+    if has(bit::TWO_OPERATORS) {
+        options.operators = Operators::Two;
+    }
+    if has(bit::NO_SCAN) {
+        options.scan = 0;
+    }
     #[cfg(any(fuzzing, test))]
-    if bits & 4 != 0 {
-        options.digest = zcash_omr::Digest::InsecureConstant { capacity: 2 };
+    {
+        if has(bit::CONSTANT_DIGEST) {
+            options.digest = zcash_omr::Digest::InsecureConstant { capacity: 2 };
+        }
+        if has(bit::SMALL_PAGES) {
+            options = options.with_page_sizes(10, 15, 100);
+        }
     }
     options
 }
@@ -58,8 +83,8 @@ impl Detector {
     pub(crate) fn start() -> Self {
         let folder = TempDir::new().unwrap();
         let source = SourceConfig::Folder {
-            blocks: golden("blocks"),
-            tree_state: golden("tree-state.json"),
+            blocks: golden("1/blocks"),
+            tree_state: golden("1/tree-state.json"),
         };
         let mut config = Config::new(Network::Regtest, folder.path().into(), source);
         config.listen.set_port(0);
@@ -75,17 +100,18 @@ impl Detector {
                 .into(),
             _folder: folder,
         };
-        let blocks = fs::read_dir(golden("blocks")).unwrap().count() as u32;
-        let status = || serde_json::from_slice::<Status>(&detector.send("status", &[]).1).unwrap();
+        let blocks = fs::read_dir(golden("1/blocks")).unwrap().count() as u32;
+        let status =
+            || serde_json::from_slice::<Status>(&detector.send(routes::STATUS, &[]).1).unwrap();
         while status().tip_height < status().start_height + blocks - 1 {
             thread::sleep(Duration::from_millis(10));
         }
         detector
     }
 
-    /// Sends a `POST` if there is a body, and a `GET` if not. `target` follows `/v1/`.
-    pub(crate) fn send(&self, target: &str, body: &[u8]) -> (u16, Vec<u8>) {
-        let url = format!("{}/v1/{target}", self.running.url());
+    /// Sends a `POST` if there is a body, and a `GET` if not.
+    pub(crate) fn send(&self, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let url = self.running.url() + path;
         let response = if body.is_empty() {
             self.agent.get(url).call()
         } else {
@@ -96,12 +122,17 @@ impl Detector {
         (response.status().as_u16(), body)
     }
 
-    /// The requests and responses of one sync.
-    pub(crate) fn exchanges(&self, wallet: &mut Wallet, bits: u8) -> Vec<(Request, Vec<u8>)> {
+    /// The requests and responses of one sync with these settings, in which it is both operators.
+    pub(crate) fn exchanges(
+        &self,
+        bits: u8,
+        mut edit: impl FnMut(&Request, &mut Vec<u8>),
+    ) -> Vec<(Request, Vec<u8>)> {
+        let (mut wallet, mut exchanges) = (wallet(bits), Vec::new());
         wallet.start_sync(options(bits), &mut rand::rng()).unwrap();
-        let mut exchanges = Vec::new();
         while let Some(request) = wallet.request().cloned() {
-            let (status, body) = self.send(&request.path["/v1/".len()..], &request.body);
+            let (status, mut body) = self.send(&request.path, &request.body);
+            edit(&request, &mut body);
             wallet.respond(status, &body).unwrap();
             exchanges.push((request, body));
         }
@@ -109,12 +140,13 @@ impl Detector {
     }
 }
 
-/// A new wallet, or the golden one.
-pub(crate) fn wallet(is_new: bool) -> Wallet {
-    static SAVED: LazyLock<Vec<u8>> = LazyLock::new(|| fs::read(golden("wallet.state")).unwrap());
-    match is_new {
-        true => Wallet::new(KEYS.clone(), 2),
-        false => Wallet::restore(KEYS.clone(), &SAVED).unwrap(),
+/// The wallet that these bits stand for.
+pub(crate) fn wallet(bits: u8) -> Wallet {
+    let restore = |name| Wallet::restore(KEYS.clone(), &fs::read(golden(name)).unwrap()).unwrap();
+    match bits & (bit::FORMAT_1 | bit::FORMAT_2) {
+        0 => Wallet::new(KEYS.clone(), 2),
+        bit::FORMAT_1 => restore("1/wallet.state"),
+        _ => restore("2/scanning.state"),
     }
 }
 

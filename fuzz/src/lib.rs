@@ -91,5 +91,5 @@ mod tests {
         )+};
     }
 
-    properties!(text: 1000, carriers: 1000, pczt: 300, bridge: 300, files: 500, state: 300, replies: 100, requests: 100, opt_in: 200);
+    properties!(text: 1000, carriers: 1000, pczt: 300, bridge: 300, files: 500, state: 400, replies: 150, requests: 200, opt_in: 200);
 }

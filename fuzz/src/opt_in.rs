@@ -6,9 +6,9 @@ use onion_oram::{Call, Error, Shape, server};
 use zcash_omr::{
     Network,
     directory::{LookUp, LookUpOptions},
-    internals::{Kind, directory},
     vault::{Vault, VaultOptions},
 };
+use zcash_omr_protocol::{Kind, directory};
 
 use crate::{stretched, tagged};
 
@@ -76,7 +76,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let address = zcash_omr::Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap().address(0);
     let mut seeds = vec![
         tagged(0, "Stra\u{df}e  CAFE\u{301}"),
-        tagged(1, directory::to_label(&address.unwrap()).unwrap()),
+        tagged(1, directory::to_label(&address.unwrap().to_string()).unwrap()),
         tagged(2, [&[0; 32][..], &[2, 1, 0, 0, 0, 7]].concat()),
         tagged(3, [&[205, 0, 1, 1, 3, 16, 0, 0, 0, 1][..], &[0; 39]].concat()),
     ];
