@@ -26,7 +26,9 @@ const open = async (storage, number, birthday) =>
 async function keepsAWallet(storage) {
   expect(await storage().load()).toBeUndefined();
   await (await open(storage(), 0, 500)).close();
-  await (await open(storage(), 0, 500)).close();
+  const holder = await open(storage(), 0, 500);
+  await expect(open(storage(), 0, 500)).rejects.toMatchObject({ code: "storage_failed" });
+  await holder.close();
   await expect(open(storage(), 1, 500)).rejects.toMatchObject({ code: "invalid_state" });
   await expect(open(storage(), 0, 499)).rejects.toThrow("starts at height 500");
 }

@@ -89,7 +89,7 @@ export function History({ wallet }: { wallet: WalletHandle }) {
       data={newestFirst}
       keyExtractor={({ height, txid }) => `${height}/${txid}`}
       renderItem={({ item }) => <Entry entry={item} memos={memos.get(item.txid)} />}
-      ListHeaderComponent={gaps.length > 0 ? <Gaps wallet={wallet} /> : null}
+      ListHeaderComponent={gaps.length > 0 ? <Gaps wallet={wallet} /> : undefined}
       ListEmptyComponent={
         <Card style={own.empty}>
           <Icon name="history" colour="muted" size={32} />
