@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use demo_chain::DemoChain;
 use tempfile::TempDir;
-use zcash_omr::{Address, ErrorCode};
+use zcash_omr::{Address, ErrorCode, Network, directory::LookUp};
 use zcash_omr_protocol::Kind;
 use zcash_omr_tests::account;
 
@@ -59,6 +59,11 @@ fn entries_are_added_changed_and_removed_under_a_running_detector() {
 
     printed(&mut operator.import(&[("Café", 1), ("Shop", 2)], &[]));
     expect([Some(1), Some(2), None]);
+    let driver = zcash_omr_net::Detector::open(&detector.url(), &Default::default()).unwrap();
+    let mut look_up =
+        LookUp::new(Network::Regtest, &["shop"], Default::default(), &mut rand::rng()).unwrap();
+    driver.run_look_up(&mut look_up).unwrap();
+    assert_eq!(look_up.addresses().unwrap(), [Some(address(2))]);
     let summary = printed(&mut operator.import(&[("café", 1), ("shop", 3), ("jar", 4)], &[]));
     assert!(summary.starts_with("1 added, 1 changed, 0 removed; 3 in all"), "{summary}");
     expect([Some(1), Some(3), Some(4)]);

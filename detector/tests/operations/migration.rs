@@ -144,7 +144,8 @@ fn a_source_that_cannot_give_the_blocks_again_leaves_the_folder_as_it_was() {
         let block = fs::read(released.path("blocks/4")).unwrap();
         fs::write(released.path("blocks/4"), &block[..block.len() - 100]).unwrap();
     };
-    let cases: [(&dyn Fn(&Released), &str); 5] = [
+    type Damage<'a> = &'a dyn Fn(&Released);
+    let cases: [(Damage, &str); 5] = [
         (&remove("blocks/6"), "the source ends at block 5, and the folder has blocks up to 6"),
         (&remove("blocks/3"), "block 3 is missing"),
         (&cut, "block 4 cannot be read"),

@@ -174,7 +174,7 @@ fn following_the_tip_for_100_blocks_uploads_no_key() {
         let [paid, unpaid] =
             wallets.each_mut().map(|wallet| world.current().sync(wallet, SyncOptions::default()));
         assert_eq!(paid, unpaid);
-        assert!(paid.len() <= 7 && paid.iter().all(|seen| seen.sent < 20), "{paid:?}");
+        assert!(paid.len() <= 6 && paid.iter().all(|seen| seen.sent < 20), "{paid:?}");
     }
     assert_eq!((wallets[0].payments().len(), wallets[0].scanned_through()), (4, Some(100)));
 }

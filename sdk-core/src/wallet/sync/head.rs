@@ -1,5 +1,7 @@
 //! The two ends of a sync: a tip that the servers agree on, and where the wallet's chain joins theirs.
 
+use std::sync::OnceLock;
+
 use futures_util::future::join;
 use zcash_omr_protocol::{
     Mark, PROTOCOL, REORG_DEPTH, STALE_SECONDS, Status, VERSION,
@@ -39,6 +41,8 @@ pub(super) struct Chain {
     lag: u32,
     is_stale_by_detectors_clock: bool,
     sapling_activation: Option<u32>,
+    /// The mark of the wallet's last block, once it has been asked for.
+    own_mark: OnceLock<Mark>,
 }
 
 impl Chain {
@@ -117,6 +121,7 @@ impl Session {
             first_output: tip.outputs() - status.records,
             slowest: Server::Detector,
             lag: 0,
+            own_mark: OnceLock::new(),
             is_stale_by_detectors_clock: status.is_stale,
             sapling_activation: (self.keys().network())
                 .activation_height(NetworkUpgrade::Sapling)
@@ -162,12 +167,20 @@ impl Session {
     /// The detector's mark at the wallet's last block. A wallet that does not scan shows only the thousand
     /// blocks that it is among.
     pub(super) async fn own_mark(&self, chain: &Chain, height: u32) -> Outcome<Mark> {
-        if self.options.scan > 0 || chain.is_near_tip(height) {
-            return self.mark(chain, height).await;
+        if let Some(mark) = chain.own_mark.get().filter(|mark| mark.height == height) {
+            return Ok(*mark);
         }
-        let from = chain.round(height + 1) - 1;
-        let marks = self.marks(chain, from, chain.tip.height.min(from + ROUNDING)).await?;
-        Ok(marks[(height - from) as usize])
+        let mark = if self.options.scan > 0 || chain.is_near_tip(height) {
+            self.mark(chain, height).await?
+        } else {
+            let from = chain.round(height + 1) - 1;
+            let marks = self.marks(chain, from, chain.tip.height.min(from + ROUNDING)).await?;
+            marks[(height - from) as usize]
+        };
+        if height < chain.tip.height {
+            chain.own_mark.get_or_init(|| mark);
+        }
+        Ok(mark)
     }
 
     /// The hash of a block, on the word of every server that has it.
@@ -181,7 +194,9 @@ impl Session {
         }
         let (mark, state) = join(self.own_mark(chain, height), self.tree_state(height)).await;
         let (mark, state) = (mark?, state?);
-        if (mark.hash, mark.time) != (state.hash, state.time) {
+        // A detector may not know the time of the block before its first.
+        let has_time = height >= chain.start || mark.time != 0;
+        if mark.hash != state.hash || (has_time && mark.time != state.time) {
             return Err(self.mismatch(format_args!("block {height}")));
         }
         Ok(mark.hash)
