@@ -110,7 +110,9 @@ pub fn answer(listener: &TcpListener, statuses: &[u16]) -> Vec<String> {
         let (mut stream, _) = listener.accept().unwrap();
         let lines = BufReader::new(&stream).lines().map(Result::unwrap);
         let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-        write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\n\r\n<html>").unwrap();
+        // In one write, since a client may hang up as soon as it has read the status.
+        let response = format!("HTTP/1.1 {status} X\r\nConnection: close\r\n\r\n<html>");
+        stream.write_all(response.as_bytes()).unwrap();
         head[0].clone()
     };
     statuses.iter().map(answer).collect()
