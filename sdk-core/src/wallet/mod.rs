@@ -144,6 +144,15 @@ impl Wallet {
         self.state().ledger.coverage.birthday.into()
     }
 
+    /// Whether it has no block, note or event, so that one with another birthday can take its place with
+    /// nothing lost. After [`Self::rescan`] a wallet shows none of those, but still has its notes.
+    pub fn is_blank(&self) -> bool {
+        self.detected_through().is_none() && {
+            let ledger = &self.state().ledger;
+            ledger.notes.is_empty() && ledger.next_event == 1
+        }
+    }
+
     fn covered(&self, height: BlockHeight) -> Option<u32> {
         Some(u32::from(height)).filter(|&height| height >= self.birthday())
     }

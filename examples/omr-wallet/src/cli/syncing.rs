@@ -104,7 +104,7 @@ impl Syncing {
             return Ok(wallet);
         };
         ensure!(
-            wallet.detected_through().is_none(),
+            wallet.is_blank(),
             "the state file's birthday is {birthday}: drop --birthday, and use --rescan for an earlier one"
         );
         // Nothing is lost, and this is how a birthday that the detector refused is put right.

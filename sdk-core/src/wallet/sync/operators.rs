@@ -43,7 +43,7 @@ impl Operators {
             return Err(error!(
                 InvalidArgument,
                 "on mainnet one remote operator could invent a payment: name another's light-wallet server \
-                 (lightwalletd), or say that you trust this one (trustDetector, --trust-detector)"
+                 (lightwalletd, --lightwalletd), or say that you trust this one (trustDetector, --trust-detector)"
             ));
         }
         Ok(())

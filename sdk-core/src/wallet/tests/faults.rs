@@ -151,6 +151,7 @@ fn a_rescan_repeats_no_event_and_keeps_memos_that_no_server_has() {
 
     app.wallet.rescan(1).unwrap();
     assert_eq!((balance(&app), app.wallet.birthday()), ((0, false), 1));
+    assert!(!app.wallet.is_blank() && Wallet::new(keys(), 1).is_blank());
     let late = Server { start: 5, ..Server::of(&miner.chain) };
     assert_fails(
         app.sync([&late; 2], SyncOptions::default()),
