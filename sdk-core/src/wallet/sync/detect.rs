@@ -172,12 +172,14 @@ impl Session {
             self.ask(post(page.path(routes::DIGEST), key, detection.response_bytes())).await?;
 
         let (rows, digest) = (page.rows(), detection.open(&body)?.to_vec());
+        drop(body);
         let shared = Arc::new((detection, digest));
         let mut jobs = Vec::new();
         for first in (first_row.max(rows.start)..rows.end).step_by(ROWS_A_JOB as usize) {
             let (shared, part) = (shared.clone(), first..rows.end.min(first + ROWS_A_JOB));
             jobs.push(self.job(move || shared.0.matches(&shared.1, part, batch)));
         }
+        drop(shared);
         let (wanted, counts): (Vec<_>, Vec<_>) = all(jobs).await.into_iter().unzip();
         let count = Some(counts.into_iter().sum::<usize>()).filter(|&count| count <= MAX_MATCHES);
         let mut wanted = wanted.concat();

@@ -107,6 +107,7 @@ impl Session {
             nodes.extend(row.each());
             row = self.next_row(pool, &row, opening).await?;
         }
+        nodes.shrink_to_fit();
         closing.each_peak().all(|peak| nodes.contains(&peak)).then_some(nodes)
     }
 

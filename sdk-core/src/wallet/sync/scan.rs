@@ -110,6 +110,9 @@ impl Contents {
             }
         }
         contents.log.sort_unstable();
+        // These are kept until the stretch ends.
+        contents.log.shrink_to_fit();
+        contents.transactions.shrink_to_fit();
         contents
     }
 }
