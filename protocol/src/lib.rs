@@ -8,7 +8,9 @@ pub mod compact;
 pub mod directory;
 mod error;
 pub mod lightwalletd;
+pub mod markers;
 mod messages;
+pub mod paths;
 mod pool;
 mod record;
 pub mod retrieval;
@@ -32,8 +34,12 @@ pub use wire::{checked, with_checksum};
 pub const VERSION: u8 = 1;
 /// The set of routes that a detector serves. It is the highest number that starts a path.
 pub const PROTOCOL: u8 = 2;
-/// The most rows in one digest or fetch, and the most outputs in one private fetch of details.
+/// The most rows in one digest or fetch, and the most outputs in one private fetch of details or pieces.
 pub const PAGE_ROWS: u64 = 1 << 19;
+/// The most outputs in one download of markers or of pieces, and the most nullifiers.
+pub const MARKER_ITEMS: u64 = 1 << 15;
+/// The most blocks in one download of markers.
+pub const MARKER_BLOCKS: u32 = 1 << 14;
 /// The most outputs in one page of the scan or one download of details, and the most nullifiers.
 pub const PAGE_OUTPUTS: u64 = 1 << 13;
 /// The most blocks in one page of the scan.

@@ -37,6 +37,12 @@ pub enum Kind {
     Details = 14,
     /// A [`Summary`](crate::Summary).
     Summary = 15,
+    /// [`Markers`](crate::markers::Markers).
+    Markers = 16,
+    /// Each pool's [`Shards`](crate::paths::Shards).
+    Shards = 17,
+    /// The entries of a table of [`Pieces`](crate::paths::Pieces), one after another.
+    Pieces = 18,
 }
 
 impl Kind {
@@ -181,6 +187,12 @@ impl Mark {
     /// The outputs or the nullifiers since `base`, whichever are more: what limits a page of the scan.
     pub fn items_since(&self, base: &Self) -> u64 {
         (self.outputs() - base.outputs()).max(self.nullifiers - base.nullifiers)
+    }
+
+    /// The rows, the outputs or the nullifiers since `base`, whichever are most: what limits a page of the
+    /// preview.
+    pub fn rows_or_items_since(&self, base: &Self) -> u64 {
+        (self.rows - base.rows).max(self.items_since(base))
     }
 
     /// Fails unless `later` could follow this on one chain.

@@ -12,9 +12,18 @@ use crate::{Mark, display_hash};
 pub const STATUS: &str = "/v1/status";
 /// `GET` with a [`Span`]: the [`Mark`] of each block. `from` may be the block before the first.
 pub const BLOCKS: &str = "/v2/blocks";
-/// `GET` with a [`Span`] and a [`Limit`] on rows: the marks before and at the end of the longest page
-/// that starts the span.
+/// `GET` with a [`Span`] and a [`Limit`] on [`Mark::rows_or_items_since`]: the marks before and at the end
+/// of the longest page that starts the span.
 pub const PAGE: &str = "/v2/page";
+/// `GET` with a [`Span`] and a [`Limit`] on [`Mark::items_since`]: the [`Markers`](crate::markers::Markers)
+/// of the longest page, of at most [`MARKER_BLOCKS`](crate::MARKER_BLOCKS), that starts the span.
+pub const MARKERS: &str = "/v2/markers";
+/// `GET` with a [`Span`]: the [`Shards`](crate::paths::Shards) that it completes.
+pub const SHARDS: &str = "/v2/shards";
+/// `GET` with a [`Span`]: its whole table of [`Pieces`](crate::paths::Pieces).
+pub const PIECES: &str = "/v2/pieces";
+/// `POST` with a [`Span`] and a [`Batch`]: a private fetch from that table.
+pub const FETCH_PIECES: &str = "/v2/fetch-pieces";
 /// `GET` with a [`Span`] and a [`Limit`] on [`Mark::items_since`]: the [`Summary`](crate::Summary) of the
 /// longest page, of at most [`PAGE_BLOCKS`](crate::PAGE_BLOCKS), that starts the span.
 pub const SUMMARY: &str = "/v2/summary";
@@ -98,7 +107,8 @@ impl Outputs {
 /// The most that a page may hold. A page has at least one block, even if that holds more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub struct Limit {
-    /// From 1 to [`PAGE_ROWS`](crate::PAGE_ROWS) or [`PAGE_OUTPUTS`](crate::PAGE_OUTPUTS).
+    /// From 1 to the route's own limit: [`PAGE_ROWS`](crate::PAGE_ROWS),
+    /// [`MARKER_ITEMS`](crate::MARKER_ITEMS) or [`PAGE_OUTPUTS`](crate::PAGE_OUTPUTS).
     pub limit: u64,
 }
 

@@ -1,5 +1,7 @@
 //! Fields and checksums.
 
+use zcash_encoding::CompactSize;
+
 use crate::{Result, error::error};
 
 /// Reads little-endian fields from a message.
@@ -11,12 +13,17 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (head, rest) = self
-            .0
-            .split_first_chunk()
-            .ok_or_else(|| error!(Malformed, "the message is cut off"))?;
-        self.0 = rest;
-        Ok(*head)
+        Ok(self.arrays(1)?[0])
+    }
+
+    pub(crate) fn arrays<const N: usize>(&mut self, count: usize) -> Result<&'a [[u8; N]]> {
+        let head = self.0.split_off(..count * N);
+        Ok(head.ok_or_else(|| error!(Malformed, "the message is cut off"))?.as_chunks().0)
+    }
+
+    pub(crate) fn compact_size(&mut self) -> Result<u64> {
+        CompactSize::read(&mut self.0)
+            .map_err(|_| error!(Malformed, "a count in the message is malformed or cut off"))
     }
 
     /// Fails if any bytes are left.
@@ -25,6 +32,10 @@ impl<'a> Reader<'a> {
             0 => Ok(()),
             extra => Err(error!(Malformed, "the message has {extra} bytes too many")),
         }
+    }
+
+    pub(crate) fn u16(&mut self) -> Result<u16> {
+        self.array().map(u16::from_le_bytes)
     }
 
     pub(crate) fn u32(&mut self) -> Result<u32> {

@@ -36,6 +36,7 @@ pub struct Keys {
     full: FullKeys,
     root: Zeroizing<[u8; 32]>,
     clue_secret: Box<ClueSecret>,
+    is_clue_only: bool,
 }
 
 impl Keys {
@@ -125,7 +126,25 @@ impl Keys {
         let root = Zeroizing::new(Xof::new("zcash-omr/root", &[&[typecode], &key[..]]).array());
         let clue_secret =
             ClueSecret::generate(&mut Xof::new("zcash-omr/clue-secret", &[&root[..], &[SUITE]]));
-        Ok(Self { network, orchard, sapling, full, root, clue_secret: Box::new(clue_secret) })
+        let clue_secret = Box::new(clue_secret);
+        Ok(Self { network, orchard, sapling, full, root, clue_secret, is_clue_only: false })
+    }
+
+    /// The same keys as a **clue-only** account: its addresses can be paid only with a clue, so its wallet
+    /// needs no scan of a long range.
+    ///
+    /// Use a dedicated account. A wallet with these keys can miss payments to any ordinary address that the
+    /// account has given out.
+    pub fn clue_only(self) -> Result<Self> {
+        if self.orchard.is_none() {
+            return Err(error!(InvalidKey, "a clue-only account needs an Orchard key"));
+        }
+        Ok(Self { is_clue_only: true, ..self })
+    }
+
+    /// Whether the keys are from [`Self::clue_only`].
+    pub fn is_clue_only(&self) -> bool {
+        self.is_clue_only
     }
 
     /// The account's network.

@@ -44,6 +44,7 @@ mod payment;
 #[cfg(test)]
 mod reference_tests;
 mod request;
+mod tag;
 mod text;
 #[cfg(feature = "vault")]
 pub mod vault;
