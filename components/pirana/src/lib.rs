@@ -22,7 +22,7 @@ pub use client::{Draft, Extractor, Query};
 pub use layout::{Layout, MAX_BATCH, MAX_COLUMNS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES};
 use omr_ring::DecodeError;
 #[cfg(feature = "server")]
-pub use server::{Database, Server};
+pub use server::{Database, Run, Server};
 
 /// What went wrong with a query or an answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,16 +1,16 @@
 mod evaluator;
+mod run;
 
 use std::ops::Range;
 
 use evaluator::{Ciphertext, Evaluator, Rotation, limb, limb_mut, term, zero};
 use omr_ring::kernel::{Isa, Limb, Term};
 use rayon::prelude::*;
+pub use run::Run;
 
 use crate::{
-    Error, Layout, PARAMETERS, RUN_ENTRIES,
-    batch_code::Placement,
-    code,
-    layout::{CHUNK_BYTES, DATA_LIMBS, N, QUERY_LIMBS, TAG_BYTES, tag},
+    Error, Layout, PARAMETERS, code,
+    layout::{DATA_LIMBS, N, QUERY_LIMBS},
 };
 
 /// Columns are summed this many at a time: fewer than the 16 products that fit 64 bits, and few
@@ -23,7 +23,7 @@ pub trait Database: Sync {
     type Error: From<Error> + Send;
 
     /// Block number `chunk` of what [`Server::encode_run`] gave for `run`. A database that is not
-    /// in memory reads it into `buffer`, which has the right size.
+    /// in memory reads or encodes it into `buffer`, which has the right size.
     fn block<'a>(
         &'a self,
         run: u64,
@@ -52,43 +52,29 @@ impl Server {
     /// # Panics
     /// If there are too many payloads, or one has the wrong size.
     pub fn encode_run(&self, layout: &Layout, run: u64, payloads: &[&[u8]]) -> Vec<u32> {
-        assert!(payloads.len() <= RUN_ENTRIES);
-        // A multiple of the cache line would put one chunk of every entry in the same cache set.
-        let stride = (layout.chunks() * CHUNK_BYTES) | CHUNK_BYTES;
-        let mut entries = vec![0; RUN_ENTRIES * stride];
-        entries.par_chunks_exact_mut(stride).enumerate().for_each(|(offset, entry)| {
-            let (payload, rest) = entry.split_at_mut(layout.payload_bytes);
-            if let Some(given) = payloads.get(offset) {
-                payload.copy_from_slice(given);
-            }
-            rest[..TAG_BYTES]
-                .copy_from_slice(&tag(run * RUN_ENTRIES as u64 + offset as u64, payload));
-        });
-        let place = |copy| {
-            let placement = Placement::new(run, copy);
-            (0..RUN_ENTRIES).map(|offset| placement.slot(offset)).collect()
-        };
-        let placements: Vec<Vec<usize>> = (0..layout.copies).map(place).collect();
-
+        let run = Run::new(layout, run, payloads);
         let mut blocks = vec![0; layout.chunks() * layout.block_words()];
-        blocks.par_chunks_exact_mut(layout.block_words()).enumerate().for_each(|(chunk, block)| {
-            let mut values = vec![0; N];
-            for (plaintext, slots) in block.chunks_exact_mut(DATA_LIMBS * N).zip(&placements) {
-                for (entry, &slot) in entries.chunks_exact(stride).zip(slots) {
-                    let slot = layout.rotated(slot, chunk % layout.alpha);
-                    values[self.slot_order[slot] as usize] =
-                        u16::from_le_bytes(entry.as_chunks().0[chunk]).into();
-                }
-                self.plaintext.backward(&mut values);
-                // Centred coefficients, without which the noise would not fit.
-                for (modulus, part) in
-                    self.evaluator.limbs.iter().zip(plaintext.chunks_exact_mut(N))
-                {
-                    modulus.lift(part, &values, PARAMETERS.plaintext);
-                }
-            }
-        });
+        (blocks.par_chunks_exact_mut(layout.block_words()).enumerate())
+            .for_each(|(chunk, block)| self.encode_block(&run, chunk, block));
         blocks
+    }
+
+    /// Block number `chunk` of [`Self::encode_run`], for a database that keeps no encoded runs.
+    ///
+    /// # Panics
+    /// If `block` has not [`Layout::block_words`] words, or the layout has no such chunk.
+    pub fn encode_block(&self, run: &Run, chunk: usize, block: &mut [u32]) {
+        assert_eq!(block.len(), run.layout().block_words());
+        let mut values = vec![0; N];
+        for (copy, plaintext) in block.chunks_exact_mut(DATA_LIMBS * N).enumerate() {
+            run.slots(chunk, copy)
+                .for_each(|(slot, value)| values[self.slot_order[slot] as usize] = value.into());
+            self.plaintext.backward(&mut values);
+            // Centred coefficients, without which the noise would not fit.
+            for (modulus, part) in self.evaluator.limbs.iter().zip(plaintext.chunks_exact_mut(N)) {
+                modulus.lift(part, &values, PARAMETERS.plaintext);
+            }
+        }
     }
 
     /// Answer (Algorithms 3 to 5 and 7 to 9). A malformed query is refused before any read.
