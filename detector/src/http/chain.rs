@@ -1,9 +1,10 @@
-//! The routes that read the chain: its marks, summaries and details, digests and private fetches.
+//! The routes that read the chain: its marks, markers, tree nodes, summaries and details, digests and private
+//! fetches.
 
 use axum::{Json, body::Body, extract::State, http::header::CACHE_CONTROL, response::IntoResponse};
 use tokio::sync::oneshot;
 use zcash_omr_protocol::{
-    PAGE_OUTPUTS, PAGE_ROWS,
+    MARKER_ITEMS, PAGE_OUTPUTS, PAGE_ROWS,
     routes::{Batch, Limit, Outputs, Span},
 };
 
@@ -27,6 +28,40 @@ pub(super) async fn page(
     limit: Parameters<Limit>,
 ) -> Answer {
     Ok(app.store.page(&span?.0, limit?.limit)?.into())
+}
+
+pub(super) async fn markers(
+    State(app): Shared,
+    span: Parameters<Span>,
+    limit: Parameters<Limit>,
+) -> Answer {
+    let (store, page) = (app.store.clone(), app.store.marker_page(&span?.0, limit?.limit)?);
+    app.queue.download(page.weight(), move || store.markers(&page)).await
+}
+
+pub(super) async fn shards(State(app): Shared, span: Parameters<Span>) -> Answer {
+    let (store, ends) = (app.store.clone(), app.store.ends(&span?.0, PAGE_ROWS)?);
+    app.queue.download(ends.shards_weight(), move || store.shards(&ends)).await
+}
+
+pub(super) async fn pieces(State(app): Shared, span: Parameters<Span>) -> Answer {
+    let (store, ends) = (app.store.clone(), app.store.ends(&span?.0, MARKER_ITEMS)?);
+    app.queue.download(ends.pieces_weight(), move || store.pieces(&ends)).await
+}
+
+pub(super) async fn fetch_pieces(
+    State(app): Shared,
+    span: Parameters<Span>,
+    batch: Parameters<Batch>,
+    body: Body,
+) -> Answer {
+    let query = app.queue.receive(body).await?;
+    let (ends, batch) = (app.store.ends(&span?.0, PAGE_ROWS)?, batch?.batch);
+    ends.check_pieces_query(batch, &query.bytes)?;
+    let store = app.store.clone();
+    (app.queue)
+        .run(query, move |query, cancelled| store.fetch_pieces(&ends, batch, query, cancelled))
+        .await
 }
 
 pub(super) async fn summary(

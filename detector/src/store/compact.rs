@@ -1,12 +1,14 @@
-//! Compact blocks, in three flat files: `transactions`, `sapling-nullifiers` and `outputs`.
+//! Compact blocks, in three flat files: `transactions`, `sapling-nullifiers` and `outputs`. A fourth, `tags`,
+//! has what markers take from each Ironwood action besides.
 //!
-//! `details` has the outputs too, but a scan would read nearly six times the bytes there.
+//! `details` has the outputs and tags too, but a request would read nearly six times the bytes there.
 
 use std::path::Path;
 
 use zcash_omr_protocol::{
-    Mark, PerPool, Pool,
+    Detail, Mark, PerPool, Pool,
     compact::{Block, Output, Transaction},
+    markers::Tag,
 };
 
 use super::Link;
@@ -21,6 +23,7 @@ struct Counts {
     transactions: u64,
     sapling_nullifiers: u64,
     outputs: u64,
+    tags: u64,
 }
 
 pub(super) struct CompactBlocks {
@@ -29,6 +32,7 @@ pub(super) struct CompactBlocks {
     transactions: ItemFile,
     sapling_nullifiers: ItemFile,
     outputs: ItemFile,
+    tags: ItemFile,
 }
 
 impl CompactBlocks {
@@ -38,6 +42,7 @@ impl CompactBlocks {
             transactions: ItemFile::open(folder, "transactions", TRANSACTION_BYTES)?,
             sapling_nullifiers: ItemFile::open(folder, "sapling-nullifiers", 32)?,
             outputs: ItemFile::open(folder, "outputs", OUTPUT_BYTES)?,
+            tags: ItemFile::open(folder, "tags", size_of::<Tag>())?,
         })
     }
 
@@ -46,7 +51,8 @@ impl CompactBlocks {
         let actions = outputs - (mark.trees[Pool::Sapling] - self.base.trees[Pool::Sapling]);
         // Every other nullifier is an action's.
         let sapling_nullifiers = mark.nullifiers.saturating_sub(actions);
-        Counts { transactions: *transactions, sapling_nullifiers, outputs }
+        let tags = mark.trees[Pool::Ironwood] - self.base.trees[Pool::Ironwood];
+        Counts { transactions: *transactions, sapling_nullifiers, outputs, tags }
     }
 
     /// Whether the files back each block, given that its trees are no smaller than the base's.
@@ -55,17 +61,24 @@ impl CompactBlocks {
             transactions: self.transactions.len()?,
             sapling_nullifiers: self.sapling_nullifiers.len()?,
             outputs: self.outputs.len()?,
+            tags: self.tags.len()?,
         };
         Ok(move |link: &Link| {
             let needed = self.counts(link);
             needed.transactions <= held.transactions
                 && needed.sapling_nullifiers <= held.sapling_nullifiers
                 && needed.outputs <= held.outputs
+                && needed.tags <= held.tags
         })
     }
 
-    /// Writes the transactions that follow `tip`.
-    pub(super) fn append(&self, tip: &Link, transactions: &[Transaction]) -> Result<()> {
+    /// Writes the transactions that follow `tip`, whose outputs have these details.
+    pub(super) fn append(
+        &self,
+        tip: &Link,
+        transactions: &[Transaction],
+        details: &[Detail],
+    ) -> Result<()> {
         let (mut heads, mut nullifiers, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let count = |items| u16::try_from(items).expect("a block holds fewer").to_le_bytes();
         for transaction in transactions {
@@ -80,10 +93,13 @@ impl CompactBlocks {
                 outputs.extend(output.ciphertext);
             }
         }
+        let actions = details.iter().filter(|detail| detail.record.pool == Pool::Ironwood);
+        let tags: Vec<Tag> = actions.map(|action| take(&mut &action.out_ciphertext[..])).collect();
         let first = self.counts(tip);
         self.transactions.write(first.transactions, &heads)?;
         self.sapling_nullifiers.write(first.sapling_nullifiers, &nullifiers)?;
-        self.outputs.write(first.outputs, &outputs)
+        self.outputs.write(first.outputs, &outputs)?;
+        self.tags.write(first.tags, tags.as_flattened())
     }
 
     /// The block of each link but the first.
@@ -127,17 +143,25 @@ impl CompactBlocks {
         Ok(links.iter().zip(&links[1..]).map(block).collect())
     }
 
+    /// The tag of each Ironwood action in the blocks that [`Self::read`] gives.
+    pub(super) fn tags(&self, links: &[Link]) -> Result<Vec<Tag>> {
+        let (first, end) = (self.counts(&links[0]), self.counts(&links[links.len() - 1]));
+        Ok(self.tags.read(first.tags..end.tags)?.as_chunks().0.to_vec())
+    }
+
     pub(super) fn truncate(&self, tip: &Link) -> Result<()> {
         let kept = self.counts(tip);
         self.transactions.truncate(kept.transactions)?;
         self.sapling_nullifiers.truncate(kept.sapling_nullifiers)?;
-        self.outputs.truncate(kept.outputs)
+        self.outputs.truncate(kept.outputs)?;
+        self.tags.truncate(kept.tags)
     }
 
     pub(super) fn sync(&self) -> Result<()> {
         self.transactions.sync()?;
         self.sapling_nullifiers.sync()?;
-        self.outputs.sync()
+        self.outputs.sync()?;
+        self.tags.sync()
     }
 }
 

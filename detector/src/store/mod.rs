@@ -10,6 +10,8 @@ mod details;
 mod index;
 mod lock;
 pub(crate) mod manifest;
+mod pieces;
+mod preview;
 mod runs;
 mod scan;
 mod tree;
@@ -99,6 +101,8 @@ pub(crate) struct Store {
     details: Details,
     trees: PerPool<Tree>,
     board: Board,
+    /// Answers private fetches of pieces, which have no index of their own.
+    server: pirana::Server,
     screen: Screen,
     _lock: Lock,
 }
@@ -137,6 +141,7 @@ impl Store {
                 Tree::open(folder, pool, state.trees[pool].clone())
             })?,
             board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes / 2)?,
+            server: pirana::Server::new(Isa::detect()),
             screen: Screen::new(&manifest.decoy_seed, Isa::detect()),
             _lock: lock,
         };
@@ -267,7 +272,7 @@ impl Store {
         };
         let entries: Vec<Vec<u8>> = clues.par_iter().zip(&targets).map(entry).collect();
         self.board.append(first.mark.rows, &clues, &entries)?;
-        self.compact.append(&first, &transactions)?;
+        self.compact.append(&first, &transactions, &details)?;
         self.details.append(first.mark.outputs(), &details)?;
         for (pool, tree) in self.trees.iter() {
             let records = details.iter().map(|detail| &detail.record);

@@ -13,16 +13,16 @@ use crate::error::{Error, Result};
 /// Some blocks that the store had when a request came.
 pub(crate) struct Page {
     /// From the block before them.
-    links: Vec<Link>,
-    generation: u64,
+    pub(super) links: Vec<Link>,
+    pub(super) generation: u64,
 }
 
 impl Page {
-    fn base(&self) -> Mark {
+    pub(super) fn base(&self) -> Mark {
         self.links[0].mark
     }
 
-    fn end(&self) -> Mark {
+    pub(super) fn end(&self) -> Mark {
         self.links[self.links.len() - 1].mark
     }
 
@@ -39,11 +39,11 @@ pub(crate) struct Trees {
 }
 
 impl Chain {
-    /// The longest page of up to `limit` outputs and nullifiers that starts `links`.
-    fn first_page(&self, links: &[Link], limit: u64) -> Page {
+    /// The longest page of up to `limit` outputs and nullifiers, and up to `blocks` blocks, that starts `links`.
+    pub(super) fn first_page(&self, links: &[Link], limit: u64, blocks: u32) -> Page {
         let base = &links[0].mark;
         let fits =
-            |end: &Mark| end.height - base.height <= PAGE_BLOCKS && end.items_since(base) <= limit;
+            |end: &Mark| end.height - base.height <= blocks && end.items_since(base) <= limit;
         Page { links: longest_page(links, fits).to_vec(), generation: self.generation }
     }
 
@@ -103,7 +103,7 @@ impl BlockStream {
             page
         } else {
             let links = &chain.links[at - 1..=last.unwrap_or(chain.links.len() - 1)];
-            let page = chain.first_page(links, PAGE_OUTPUTS);
+            let page = chain.first_page(links, PAGE_OUTPUTS, PAGE_BLOCKS);
             self.next = Some(page.end().height + 1).filter(|&next| next <= self.last);
             self.highest = Some(page.end());
             page
@@ -117,7 +117,7 @@ impl Store {
     pub(crate) fn scan_page(&self, span: &Span, limit: u64) -> Result<Page> {
         require_within("limit", limit, PAGE_OUTPUTS)?;
         let chain = self.chain();
-        Ok(chain.first_page(chain.span(span, 1)?, limit))
+        Ok(chain.first_page(chain.span(span, 1)?, limit, PAGE_BLOCKS))
     }
 
     pub(crate) fn compact_blocks(&self, page: &Page) -> Result<Vec<Block>> {

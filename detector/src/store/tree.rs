@@ -25,6 +25,27 @@ fn rank(address: Address) -> u64 {
     node_count(address.max_position().into()) + u64::from(u8::from(address.level()))
 }
 
+/// The nodes that some leaves complete, and those to their left that the leaves' paths have.
+pub(super) struct Nodes {
+    /// The tree before the leaves.
+    before: tree::Tree,
+    /// In the file's order.
+    completed: Vec<u8>,
+}
+
+impl Nodes {
+    pub(super) fn get(&self, address: Address) -> Option<Node> {
+        match rank(address).checked_sub(node_count(self.before.size())) {
+            Some(item) => self.completed.as_chunks().0.get(item as usize).copied(),
+            None => peak(&self.before, address),
+        }
+    }
+}
+
+fn peak(tree: &tree::Tree, address: Address) -> Option<Node> {
+    tree.each_peak().find_map(|(peak, node)| (peak == address).then_some(node))
+}
+
 pub(super) struct Tree {
     pool: Pool,
     /// Of the tree before the first block, only the right edge is known. No later leaf's path has more.
@@ -54,14 +75,21 @@ impl Tree {
     }
 
     /// A node that became complete after the base, or is one of the base's peaks.
-    fn node(&self, address: Address) -> Result<Node> {
+    pub(super) fn node(&self, address: Address) -> Result<Node> {
         let base = self.base.tree();
         let Some(item) = rank(address).checked_sub(node_count(base.size())) else {
-            let peak = base.each_peak().find(|(peak, _)| *peak == address);
-            return Ok(peak.expect("no later leaf needs another old node").1);
+            return Ok(peak(base, address).expect("no later leaf needs another old node"));
         };
         let mut node = Node::default();
         self.file.read_into(item, &mut node).map(|()| node)
+    }
+
+    /// The nodes of the leaves at these positions, in one read. Of leaves before the first block, only
+    /// the peaks are known.
+    pub(super) fn nodes(&self, leaves: Range<u64>) -> Result<Nodes> {
+        let first = leaves.start.max(self.base.tree().size());
+        let completed = self.file.read(self.items(first)..self.items(leaves.end))?;
+        Ok(Nodes { before: self.at(first)?, completed })
     }
 
     /// Adds leaves to the tree of `size`, hashing on every core.

@@ -26,7 +26,7 @@ fn seal(marks: impl IntoIterator<Item = Mark>) -> Vec<u8> {
     Kind::Marks.seal(&marks.into_iter().flat_map(|mark| mark.to_bytes()).collect::<Vec<u8>>())
 }
 
-fn refuse<T>(cause: impl Into<String>) -> Result<T> {
+pub(super) fn refuse<T>(cause: impl Into<String>) -> Result<T> {
     Err(Error::BadRequest(cause.into()))
 }
 
@@ -83,12 +83,13 @@ impl Store {
         }
     }
 
-    /// The marks before and at the end of the longest page of up to `limit` rows that starts the span.
+    /// The marks before and at the end of the longest page that starts the span and has up to `limit` rows,
+    /// outputs and nullifiers.
     pub(crate) fn page(&self, span: &Span, limit: u64) -> Result<Vec<u8>> {
         require_within("limit", limit, PAGE_ROWS)?;
         let chain = self.chain();
         let links = chain.span(span, 1)?;
-        let page = longest_page(links, |end| end.rows - links[0].mark.rows <= limit);
+        let page = longest_page(links, |end| end.rows_or_items_since(&links[0].mark) <= limit);
         Ok(seal([page[0].mark, page[page.len() - 1].mark]))
     }
 
