@@ -2,13 +2,16 @@ use std::{fmt, str::FromStr};
 
 use zcash_address::{
     ToAddress, ZcashAddress,
-    unified::{self, Container, Encoding, Receiver, Uitem},
+    unified::{self, Container, Encoding, Receiver, Revision, Uitem},
 };
 
 use crate::{ClueKey, Error, Network, Result, error::error, text};
 
 /// The experimental ZIP 316 typecode of a clue key.
 const CLUE_KEY_TYPECODE: u32 = 0xfffa;
+/// Starts the item of a clue-only address, where a clue key's has its suite. The Orchard receiver and
+/// the clue key follow.
+const CLUE_ONLY_LAYOUT: u8 = 0x80;
 /// No address but a Unified one is longer. Base58 takes quadratic time, so this is checked first.
 const MAX_LEGACY_CHARS: usize = 128;
 /// No Unified Address with a shielded receiver is shorter.
@@ -35,6 +38,8 @@ pub struct Address {
     also_regtest: bool,
     unified: Option<unified::Address>,
     clue_key: Option<ClueKey>,
+    /// The Orchard receiver inside the item of a clue-only address.
+    wrapped_receiver: Option<[u8; 43]>,
 }
 
 impl Address {
@@ -59,23 +64,55 @@ impl Address {
         self.clue_key.as_ref()
     }
 
-    /// The same address with no clue key.
+    /// Whether the address can be paid only with a clue. Its owner does not scan, so its one receiver is
+    /// inside its clue key's item, where a wallet that attaches no clue does not find it.
+    pub fn is_clue_only(&self) -> bool {
+        self.wrapped_receiver.is_some()
+    }
+
+    /// What to give a transaction builder, and to put in a PCZT's `user_address`: the bare Orchard address
+    /// inside a clue-only one, or else this address.
+    ///
+    /// Give [`attach_clues`](crate::attach_clues) the whole address, and show or store only that. Its owner
+    /// misses a payment to the bare one that has no clue.
+    pub fn receiving_address(&self) -> Self {
+        self.wrapped_receiver.map_or_else(
+            || self.clone(),
+            |receiver| Self::from_receiver(self.network, Receiver::Orchard(receiver)),
+        )
+    }
+
+    /// The same address with no clue key. A clue-only address has no such form, and comes back as it is.
     pub fn without_clue_key(&self) -> Self {
-        let stripped =
-            self.unified.as_ref().filter(|_| self.clue_key.is_some()).and_then(|address| {
-                let items = address.items_as_parsed().iter().filter(|item| !is_clue_item(item));
-                unified::Address::try_from_items(address.revision(), items.cloned().collect()).ok()
-            });
+        let has_spare_key = self.clue_key.is_some() && !self.is_clue_only();
+        let stripped = self.unified.as_ref().filter(|_| has_spare_key).and_then(|address| {
+            let items = address.items_as_parsed().iter().filter(|item| !is_clue_item(item));
+            unified::Address::try_from_items(address.revision(), items.cloned().collect()).ok()
+        });
         stripped.map_or_else(|| self.clone(), |address| Self::from_unified(self.network, address))
     }
 
+    pub(crate) fn clue_only(network: Network, receiver: &[u8; 43], key: &ClueKey) -> Self {
+        let data = [&[CLUE_ONLY_LAYOUT][..], receiver, &key.to_bytes()].concat();
+        Self::from_receiver(network, Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, data })
+    }
+
+    fn from_receiver(network: Network, receiver: Receiver) -> Self {
+        let address = unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(receiver)]);
+        Self::from_unified(network, address.expect("the receiver is not transparent"))
+    }
+
     pub(crate) fn from_unified(network: Network, address: unified::Address) -> Self {
-        let clue_key = address.items_as_parsed().iter().find_map(|item| match item {
-            Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, data }) => {
-                ClueKey::from_bytes(data)
-            }
+        let items = address.items_as_parsed();
+        let item = items.iter().find_map(|item| match item {
+            Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, data }) => Some(&data[..]),
             _ => None,
         });
+        // Beside any other item the clue-only layout is a foreign one, so that all wallets pay alike.
+        let is_alone = items.len() == 1 && address.revision() == Revision::R0;
+        let (wrapped_receiver, clue_key) =
+            item.filter(|_| is_alone).and_then(read_clue_only).unzip();
+        let clue_key = clue_key.or_else(|| ClueKey::from_bytes(item?));
         let inner = ZcashAddress::from_unified(network.into(), address.clone());
         Self {
             text: inner.encode(),
@@ -84,6 +121,7 @@ impl Address {
             also_regtest: false,
             unified: Some(address),
             clue_key,
+            wrapped_receiver,
         }
     }
 
@@ -122,6 +160,12 @@ impl Address {
 
 fn is_clue_item(item: &Uitem<Receiver>) -> bool {
     matches!(item, Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, .. }))
+}
+
+fn read_clue_only(item: &[u8]) -> Option<([u8; 43], ClueKey)> {
+    let (receiver, key) = item.strip_prefix(&[CLUE_ONLY_LAYOUT])?.split_first_chunk()?;
+    orchard::Address::from_raw_address_bytes(receiver).into_option()?;
+    Some((*receiver, ClueKey::from_bytes(key)?))
 }
 
 fn malformed(cause: unified::ParseError) -> Error {
@@ -211,6 +255,7 @@ impl FromStr for Address {
             also_regtest,
             unified: None,
             clue_key: None,
+            wrapped_receiver: None,
         })
     }
 }

@@ -153,18 +153,21 @@ impl Keys {
     }
 
     /// The Unified Address at a diversifier index (below 2^88), with its clue key. It has every
-    /// shielded receiver that exists there: about half of the indices have no Sapling one.
+    /// shielded receiver that exists there: about half of the indices have no Sapling one. A clue-only
+    /// account's has only the Orchard one, and [needs a clue](Address::is_clue_only).
     pub fn address(&self, index: u128) -> Result<Address> {
         let index = DiversifierIndex::try_from(index)
             .map_err(|_| error!(InvalidArgument, "the index must be below 2^88"))?;
-        let orchard = self
-            .orchard()
-            .map(|key| Receiver::Orchard(key.address_at(index).to_raw_address_bytes()));
+        let orchard = self.orchard().map(|key| key.address_at(index).to_raw_address_bytes());
+        if let Some(receiver) = orchard.filter(|_| self.is_clue_only) {
+            return Ok(Address::clue_only(self.network, &receiver, &self.clue_key(&index)));
+        }
         let sapling = self
             .sapling()
             .and_then(|key| key.address_at(index))
             .map(|address| Receiver::Sapling(address.to_bytes()));
-        let items = orchard.into_iter().chain(sapling).map(Uitem::Data).collect();
+        let items =
+            orchard.map(Receiver::Orchard).into_iter().chain(sapling).map(Uitem::Data).collect();
         let address = unified::Address::try_from_items(Revision::R0, items).map_err(|_| {
             error!(
                 InvalidArgument,
@@ -176,15 +179,21 @@ impl Keys {
 
     /// One of the account's Unified Addresses, with its clue key added and all else kept.
     ///
-    /// Each diversifier index has its own key, so addresses stay unlinkable. The security estimate
-    /// allows for 2^16 published addresses an account.
+    /// Addresses that share no receiver get unrelated keys, so they stay unlinkable. The security estimate
+    /// allows for 2^16 published keys an account.
+    ///
+    /// A clue-only account takes only a bare Orchard address, and gives the clue-only address for it.
     pub fn add_clue_key(&self, address: &Address) -> Result<Address> {
         address.require_network(self.network)?;
-        let mut indices = Vec::new();
-        for receiver in address.require_unified()?.items() {
+        let (receiving, mut indices) = (address.receiving_address(), Vec::new());
+        let (mut has_orchard, mut sapling) = (false, None);
+        for receiver in receiving.require_unified()?.items() {
             let (pool, index) = match receiver {
-                Receiver::Orchard(raw) => ("Orchard", self.orchard_index(&raw)),
-                Receiver::Sapling(raw) => ("Sapling", self.sapling_index(&raw)),
+                Receiver::Orchard(raw) => {
+                    has_orchard = true;
+                    ("Orchard", self.orchard_index(&raw))
+                }
+                Receiver::Sapling(raw) => ("Sapling", self.sapling_index(sapling.insert(raw))),
                 _ => continue,
             };
             indices.push(index.ok_or_else(|| {
@@ -194,17 +203,36 @@ impl Keys {
                 )
             })?);
         }
-        match indices[..] {
-            [] => Err(error!(
+        let index = *indices.first().ok_or_else(|| {
+            error!(
                 InvalidAddress,
                 "the address has no shielded receiver, so a clue key would be of no use"
-            )),
-            // The wallet finds a payment's clue key from the note alone.
-            [first, second] if first != second => Err(error!(
+            )
+        })?;
+        // The wallet finds a payment's clue key from the note alone.
+        if indices.last() != Some(&index) {
+            return Err(error!(
                 InvalidAddress,
                 "the address's receivers have different diversifier indices"
-            )),
-            [index, ..] => address.with_clue_key(&self.clue_key(&index)),
+            ));
+        }
+        if self.is_clue_only {
+            let own = self.address(index.into())?;
+            if *address != own && *address != own.receiving_address() {
+                return Err(error!(
+                    InvalidAddress,
+                    "a clue-only account can miss payments to this address: use one of its clue-only addresses"
+                ));
+            }
+            return Ok(own);
+        }
+        let key = self.clue_key(&index);
+        // An address that is out with its index's key stays as it is: `Note::has_clue` takes both.
+        let needs_own_key =
+            self.orchard.is_some() && !has_orchard && address.clue_key() != Some(&key);
+        match sapling.filter(|_| needs_own_key) {
+            Some(receiver) => address.with_clue_key(&self.sapling_clue_key(&receiver)),
+            None => address.with_clue_key(&key),
         }
     }
 
@@ -217,9 +245,20 @@ impl Keys {
         self.sapling()?.decrypt_diversifier(&sapling::PaymentAddress::from_bytes(receiver)?)
     }
 
+    /// The key of the addresses at `index` that have a receiver in the pool of the clue secret.
     pub(crate) fn clue_key(&self, index: &DiversifierIndex) -> ClueKey {
-        let parts = [&self.root[..], &[SUITE], self.network.as_str().as_bytes(), index.as_bytes()];
-        ClueKey(Box::new(self.clue_secret.clue_key(&mut Xof::new("zcash-omr/clue-key", &parts))))
+        self.derive_clue_key("zcash-omr/clue-key", index.as_bytes())
+    }
+
+    /// The key of an address with this Sapling receiver and no Orchard one, if the clue secret is Orchard's.
+    /// The index's key would link it to the Orchard address there.
+    pub(crate) fn sapling_clue_key(&self, receiver: &[u8; 43]) -> ClueKey {
+        self.derive_clue_key("zcash-omr/sapling-clue-key", receiver)
+    }
+
+    fn derive_clue_key(&self, domain: &str, input: &[u8]) -> ClueKey {
+        let parts = [&self.root[..], &[SUITE], self.network.as_str().as_bytes(), input];
+        ClueKey(Box::new(self.clue_secret.clue_key(&mut Xof::new(domain, &parts))))
     }
 
     pub(crate) fn clue_secret(&self) -> &ClueSecret {

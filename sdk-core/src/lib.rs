@@ -5,7 +5,7 @@
 //! sender's side. It does no I/O, reads no clock and starts no thread.
 //!
 //! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
-//! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`].
+//! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`], [`tag_change`].
 //!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
 //! - **Sync**: [`Wallet`] yields requests and takes responses. The `zcash-omr-net` crate carries them.
 //! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
@@ -53,7 +53,7 @@ mod wallet;
 pub use address::Address;
 pub use carrier::{
     AttachOptions, Carrier, PaidOutput, Requirements, TransactionShape, attach_clues,
-    op_return_script,
+    op_return_script, tag_change,
 };
 pub use clue::ClueKey;
 pub use error::{Error, ErrorCode, Result};

@@ -1,12 +1,12 @@
 //! A decrypted note, and where it is.
 
 use orchard::note::{NoteVersion, RandomSeed, Rho};
-use subtle::ConstantTimeEq;
+use subtle::{Choice, ConstantTimeEq};
 use zcash_protocol::{TxId, consensus::BlockHeight, value::Zatoshis};
 use zeroize::ZeroizeOnDrop;
 use zip32::{DiversifierIndex, Scope};
 
-use crate::{Keys, Pool};
+use crate::{ClueKey, Keys, Pool};
 
 /// Where an output is on the chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,9 +55,15 @@ impl Note {
         (self.place.height, self.place.pool, self.place.position)
     }
 
-    /// Whether this is the hash of the one clue that a sender of this note makes.
+    /// Whether this is the hash of the clue that a sender of this note makes. A Sapling receiver is in
+    /// addresses with either of two keys. Both are tried for every note, so the time shows neither the key
+    /// nor the pool.
     pub(crate) fn has_clue(&self, keys: &Keys, hash: &[u8; 32]) -> bool {
-        keys.clue_key(&self.address_index).clue(&self.rseed).hash().ct_eq(hash).into()
+        let is_from = |key: ClueKey| key.clue(&self.rseed).hash().ct_eq(hash);
+        let is_sapling = Choice::from(u8::from(self.place.pool == Pool::Sapling));
+        (is_from(keys.clue_key(&self.address_index))
+            | (is_from(keys.sapling_clue_key(&self.recipient)) & is_sapling))
+            .into()
     }
 
     /// The note of an Orchard or Ironwood action.

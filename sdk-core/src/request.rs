@@ -38,10 +38,11 @@ impl RequestedPayment {
         }
     }
 
-    fn to_upstream(&self) -> Result<zip321::Payment> {
+    /// The payment, to its receiving address.
+    pub(crate) fn to_upstream(&self) -> Result<zip321::Payment> {
         let amount = self.amount.map(Zatoshis::from_u64).transpose();
         zip321::Payment::new(
-            self.address.upstream().clone(),
+            self.address.receiving_address().upstream().clone(),
             amount.map_err(|_| error!(InvalidArgument, "the amount is over 21 million ZEC"))?,
             self.memo.clone().map(|memo| memo.0),
             self.label.clone(),
@@ -87,7 +88,7 @@ impl PaymentRequest {
             payments.iter().enumerate().map(|(index, payment)| Ok((index, payment.to_upstream()?)));
         let request =
             TransactionRequest::from_indexed(indexed.collect::<Result<_>>()?).map_err(uri_error)?;
-        Self::parse(&request.to_uri())
+        Self::parse(&to_uri(&request, payments))
     }
 
     /// Reads an address or a ZIP 321 URI of up to 64 kB, as pasted or scanned.
@@ -110,8 +111,8 @@ impl PaymentRequest {
         let payments = addresses.into_values().zip(request.payments().values());
         let payments = payments
             .map(|(address, payment)| RequestedPayment::from_upstream(address, payment))
-            .collect();
-        let request = Self { payments, uri: request.to_uri() };
+            .collect::<Vec<_>>();
+        let request = Self { uri: to_uri(&request, &payments), payments };
         if request.payments.is_empty() {
             return Err(error!(InvalidUri, "the URI has no address"));
         }
@@ -146,9 +147,28 @@ impl PaymentRequest {
 /// A URI's addresses, by payment index.
 type Addresses = std::collections::BTreeMap<u16, Address>;
 
-/// Notes a payment's address, and returns it in lower case.
+/// The URI of `request`, which has the receiving addresses of `payments`: the `zip321` crate sees no receiver
+/// in a clue-only address, and would refuse its memo. They are put back here.
+fn to_uri(request: &TransactionRequest, payments: &[RequestedPayment]) -> String {
+    let mut uri = request.to_uri();
+    for (index, RequestedPayment { address, .. }) in request.payments().keys().zip(payments) {
+        if address.is_clue_only() {
+            let name = match index {
+                _ if !uri.starts_with("zcash:?") => SCHEME.to_owned(),
+                0 => "address=".to_owned(),
+                index => format!("address.{index}="),
+            };
+            // A payment's address comes before its other parameters, so this is the first match.
+            let bare = format!("{name}{}", address.receiving_address());
+            uri = uri.replacen(&bare, &format!("{name}{address}"), 1);
+        }
+    }
+    uri
+}
+
+/// Notes a payment's address, and returns its receiving address in lower case.
 fn read_address(text: &str, index: u16, addresses: &mut Addresses) -> Result<String> {
-    Ok(addresses.entry(index).insert_entry(text.parse()?).get().to_string())
+    Ok(addresses.entry(index).insert_entry(text.parse()?).get().receiving_address().to_string())
 }
 
 fn is_other_name(name: &str) -> bool {
@@ -257,7 +277,7 @@ fn check_text(name: &str, value: &str) -> Result<()> {
     ))
 }
 
-fn uri_error(cause: Zip321Error) -> Error {
+pub(crate) fn uri_error(cause: Zip321Error) -> Error {
     match cause {
         // Its text quotes the URI, and this is the one cause that the checks above leave.
         Zip321Error::ParseError(_) => {

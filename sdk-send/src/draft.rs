@@ -7,6 +7,7 @@ use orchard::keys::{FullViewingKey, Scope};
 use pczt::roles::creator::Creator;
 use zcash_address::ZcashAddress;
 use zcash_keys::address::Address;
+use zcash_omr::{Keys, tag_change};
 use zcash_primitives::transaction::builder::{
     BuildConfig, Builder, BundlePadding, default_tx_expiry_delta,
 };
@@ -68,6 +69,9 @@ pub struct Draft<'a> {
     pub target_height: u32,
     /// The key that owns the Ironwood notes, and takes the change.
     pub fvk: &'a FullViewingKey,
+    /// The same account's keys, which tag the change. A clue-only account has change even of zero, since
+    /// its wallet learns of the transaction by the tag. With `None`, only a scan finds the change.
+    pub keys: Option<&'a Keys>,
     /// The notes to spend, with one anchor for each pool.
     pub notes: &'a [Input],
     /// That of the Ironwood pool.
@@ -134,9 +138,10 @@ impl Draft<'_> {
             }
         }
         let change = self.change()?;
-        if change.is_positive() {
+        if change.is_positive() || self.keys.is_some_and(Keys::is_clue_only) {
+            // As in librustzcash, change has no outgoing key. Its tag would spoil one.
             builder.add_ironwood_output::<Infallible>(
-                Some(self.fvk.to_ovk(Scope::Internal)),
+                None,
                 self.fvk.address_at(0u32, Scope::Internal),
                 change,
                 MemoBytes::empty(),
@@ -144,10 +149,14 @@ impl Draft<'_> {
         }
 
         let built = builder.build_for_pczt(rand::rng(), &FeeRule::non_standard(self.fee))?;
-        Creator::build_from_parts(built.pczt_parts)
+        let pczt = Creator::build_from_parts(built.pczt_parts)
             .context("this transaction version has no PCZT form")?
             .serialize()
-            .map_err(|cause| anyhow!("cannot write the PCZT: {cause:?}"))
+            .map_err(|cause| anyhow!("cannot write the PCZT: {cause:?}"))?;
+        match self.keys {
+            Some(keys) => Ok(tag_change(&pczt, keys)?),
+            None => Ok(pczt),
+        }
     }
 
     fn change(&self) -> Result<Zatoshis> {

@@ -5,9 +5,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use orchard::keys::FullViewingKey;
+use zcash_address::unified::{self, Encoding, Revision, Uitem};
 use zcash_keys::address::UnifiedAddress;
 use zcash_omr::{
-    Address, AttachOptions, Carrier, RequestedPayment, Requirements, TransactionShape, attach_clues,
+    Address, AttachOptions, Carrier, ErrorCode, Keys, RequestedPayment, Requirements,
+    TransactionShape, attach_clues,
 };
 use zcash_primitives::transaction::fees::zip317::MARGINAL_FEE;
 use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
@@ -19,6 +21,7 @@ use crate::notes::{Funds, Input};
 
 /// Payments that have been checked against a network, and how their clues travel.
 pub struct Order {
+    sender: Keys,
     recipients: Vec<Address>,
     outputs: Vec<Output>,
     attach: Option<AttachOptions>,
@@ -27,16 +30,27 @@ pub struct Order {
 }
 
 impl Order {
-    /// Checks that each payment has an amount and can be made. With no `attach`, none gets a clue.
+    /// Checks that each payment has an amount and can be made. With no `attach`, none gets a clue,
+    /// and a payment to a clue-only account is refused.
     pub fn new(
+        sender: &Keys,
         payments: &[RequestedPayment],
         consensus: Consensus,
         attach: Option<AttachOptions>,
     ) -> Result<Self> {
-        let outputs = (payments.iter().zip(1..))
-            .map(|(payment, n)| output(payment, consensus).with_context(|| format!("payment {n}")))
-            .collect::<Result<Vec<_>>>()?;
-        let recipients: Vec<_> = payments.iter().map(|p| p.address.clone()).collect();
+        let check = |payment: &RequestedPayment| {
+            let output = output(payment, consensus)?;
+            let own = own_clue_only_address(sender, &output.receiver)?;
+            let recipient = own.unwrap_or_else(|| payment.address.clone());
+            ensure!(
+                attach.is_some() || !recipient.is_clue_only(),
+                "the recipient's account is clue-only, and would miss a payment with no clue: choose a carrier"
+            );
+            Ok((output, recipient))
+        };
+        let (outputs, recipients): (Vec<_>, Vec<_>) = (payments.iter().zip(1..))
+            .map(|(payment, n)| check(payment).with_context(|| format!("payment {n}")))
+            .collect::<Result<_>>()?;
 
         // A receiver may be listed both with and without its clue key. Each output to it gets a clue.
         let keyed: Vec<_> = (outputs.iter().zip(&recipients))
@@ -48,6 +62,7 @@ impl Order {
         Ok(Self {
             clues: attach.map_or(0, |_| clues.len()),
             decoys: attach.filter(|a| a.decoys).map_or(0, |_| keyless.len()),
+            sender: sender.clone(),
             recipients,
             outputs,
             attach,
@@ -137,6 +152,8 @@ impl<'a> Plan<'a> {
                 "payment {number}: the address has expired, or is about to"
             );
         }
+        // A clue-only account's change can be worth nothing.
+        funds.notes.retain(|note| note.value() > 0);
         ensure!(!funds.notes.is_empty(), Shortfall::NoNotes);
         funds.notes.sort_by_key(|note| Reverse(note.value()));
         let marginal_fee = (order.attach).map_or(MARGINAL_FEE.into_u64(), |a| a.marginal_fee);
@@ -157,29 +174,35 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The unfinalised PCZT, with its clues attached. `fvk` owns the Ironwood notes, and takes the change.
+    /// The unfinalised PCZT, with its change tagged and its clues attached. `fvk` is the sender's.
     pub fn to_pczt(&self, fvk: &FullViewingKey) -> Result<Vec<u8>> {
+        let pczt = self.to_pczt_before_clues(fvk)?;
+        match &self.order.attach {
+            Some(options) => Ok(attach_clues(&pczt, &self.order.recipients, options)?),
+            None => Ok(pczt),
+        }
+    }
+
+    /// The same with the padding and the fee for its clues, for a caller that attaches them itself.
+    pub fn to_pczt_before_clues(&self, fvk: &FullViewingKey) -> Result<Vec<u8>> {
         let draft = Draft {
             consensus: self.funds.consensus,
             target_height: self.funds.height + 1,
             fvk,
+            keys: Some(&self.order.sender),
             notes: &self.funds.notes,
             ironwood_anchor: self.funds.ironwood_anchor,
             outputs: &self.order.outputs,
             ironwood_actions: self.requirements.ironwood_actions,
             fee: zatoshis(self.fee)?,
         };
-        let pczt = draft.to_pczt()?;
-        match &self.order.attach {
-            Some(options) => Ok(attach_clues(&pczt, &self.order.recipients, options)?),
-            None => Ok(pczt),
-        }
+        draft.to_pczt()
     }
 }
 
 fn output(payment: &RequestedPayment, consensus: Consensus) -> Result<Output> {
     payment.address.require_network(consensus.network())?;
-    let receiver = Receiver::of(&payment.address.to_string(), consensus)?;
+    let receiver = Receiver::of(&payment.address.receiving_address().to_string(), consensus)?;
     ensure!(
         payment.memo.is_none() || !matches!(receiver, Receiver::Transparent(_)),
         "a transparent address cannot take a memo"
@@ -192,6 +215,24 @@ fn output(payment: &RequestedPayment, consensus: Consensus) -> Result<Output> {
             None => MemoBytes::empty(),
         },
     })
+}
+
+/// The address with the clue key for `receiver`, if a clue-only `sender` pays itself. It may have named
+/// the receiver in an address that has none.
+fn own_clue_only_address(sender: &Keys, receiver: &Receiver) -> Result<Option<Address>> {
+    if !sender.is_clue_only() {
+        return Ok(None);
+    }
+    let item = match receiver {
+        Receiver::Ironwood(to) => unified::Receiver::Orchard(to.to_raw_address_bytes()),
+        Receiver::Sapling(to) => unified::Receiver::Sapling(to.to_bytes()),
+        Receiver::Transparent(_) => return Ok(None),
+    };
+    let bare = unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(item)])?;
+    match sender.add_clue_key(&bare.encode(&sender.network().into()).parse()?) {
+        Err(error) if error.code() == ErrorCode::ForeignAddress => Ok(None),
+        own => Ok(Some(own?)),
+    }
 }
 
 /// Whether ZIP 316's expiry items forbid a payment that is built now.

@@ -2,7 +2,7 @@
 
 use demo_chain::unproved;
 use zcash_address::unified::{self, Container, Encoding, Revision, Uitem};
-use zcash_omr::{Address, Wallet};
+use zcash_omr::{Address, Keys, Wallet};
 use zcash_omr_send::{
     consensus::Consensus,
     draft::{Draft, Output, Receiver},
@@ -41,8 +41,21 @@ pub fn funds(wallet: &Wallet, number: u8, node: &Node) -> Funds {
 }
 
 /// An unproved transaction of `actions` Ironwood actions, which spends the notes of these amounts. It
-/// burns `fee`, and keeps the rest as change: `sapling_change` in Sapling, if that is not 0.
+/// burns `fee`, and keeps the rest as change: `sapling_change` in Sapling, if that is not 0. Its
+/// Ironwood change is tagged.
 pub fn spend(
+    from: (&Wallet, u8, &Node),
+    amounts: &[u64],
+    fee_and_sapling_change: [u64; 2],
+    actions: usize,
+) -> Transaction {
+    spend_as(Some(&account(from.1)), from, amounts, fee_and_sapling_change, actions)
+}
+
+/// [`spend`], by a wallet with these keys. A clue-only account has change even of zero. `None` is another
+/// maker's wallet on the same seed, which tags nothing.
+pub fn spend_as(
+    sender: Option<&Keys>,
     (wallet, number, node): (&Wallet, u8, &Node),
     amounts: &[u64],
     [fee, sapling_change]: [u64; 2],
@@ -62,6 +75,7 @@ pub fn spend(
         consensus: Consensus::REGTEST,
         target_height: funds.height + 1,
         fvk: &(&keys.orchard).into(),
+        keys: sender,
         notes: &funds.notes,
         ironwood_anchor: funds.ironwood_anchor,
         outputs: &[change][..usize::from(sapling_change > 0)],

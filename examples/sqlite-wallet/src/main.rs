@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, ValueEnum};
 use sqlite_wallet::merge::{Standing, merge};
 use sqlite_wallet::store::Store;
@@ -110,9 +110,7 @@ fn run(cli: Cli) -> Result<()> {
             list("After the scan:", &detected, &store)
         }
         Command::Send { uri, carrier } => {
-            let request =
-                zip321::TransactionRequest::from_uri(&PaymentRequest::parse(&uri)?.to_uri());
-            let request = request.map_err(|cause| anyhow!("{cause}"))?;
+            let request = &PaymentRequest::parse(&uri)?;
             store.scan(&node)?;
             let pczt = match carrier {
                 CarrierName::Shielded => {

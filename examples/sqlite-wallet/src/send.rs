@@ -2,30 +2,30 @@
 
 use std::convert::Infallible;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use pczt::Pczt;
 use zcash_client_backend::data_api::WalletRead;
 use zcash_client_backend::data_api::wallet::input_selection::{GreedyInputSelector, SpendPolicy};
 use zcash_client_backend::data_api::wallet::{
-    ConfirmationsPolicy, create_pczt_from_proposal, extract_and_store_transaction_from_pczt,
-    propose_transfer,
+    ConfirmationsPolicy, extract_and_store_transaction_from_pczt, propose_transfer,
 };
 use zcash_client_backend::fees::{
     ChangeStrategy, DustOutputPolicy, StandardFeeRule, standard::SingleOutputChangeStrategy,
 };
 use zcash_client_backend::{proposal::Proposal, util::SystemClock, wallet::OvkPolicy};
 use zcash_client_sqlite::ReceivedNoteId;
-use zcash_omr::AttachOptions;
 use zcash_omr::client_backend::{ClueStrategy, CreateError, create_pczt_with_clues};
+use zcash_omr::{AttachOptions, Carrier, PaymentRequest, RequestedPayment};
 use zcash_omr_send::{prove, secrets::SpendingKeys};
+use zcash_primitives::transaction::Transaction;
 use zcash_primitives::transaction::fees::{FeeRule, zip317::FeeError};
-use zcash_primitives::transaction::{Transaction, builder::BundlePadding};
 use zcash_protocol::ShieldedPool;
 use zip321::TransactionRequest;
 
 use crate::store::{Db, Store};
 
-fn stock_strategy() -> SingleOutputChangeStrategy<Db> {
+/// The wallet's own choice of change and fees.
+pub fn stock_strategy() -> SingleOutputChangeStrategy<Db> {
     SingleOutputChangeStrategy::new(
         StandardFeeRule::Zip317,
         None,
@@ -35,7 +35,8 @@ fn stock_strategy() -> SingleOutputChangeStrategy<Db> {
 }
 
 impl Store {
-    fn propose<Strategy>(
+    /// Picks the notes, the change and the fee.
+    pub fn propose<Strategy>(
         &mut self,
         strategy: &Strategy,
         request: TransactionRequest,
@@ -60,31 +61,32 @@ impl Store {
         proposal.map_err(|cause| anyhow!("{cause}"))
     }
 
-    /// What the wallet did before it adopted the SDK.
-    pub fn pczt_without_clues(&mut self, request: TransactionRequest) -> Result<Pczt> {
-        let proposal = self.propose(&stock_strategy(), request)?;
-        let pczt = create_pczt_from_proposal::<_, _, Infallible, _, Infallible, _>(
-            &mut self.db,
-            &self.consensus,
-            &SystemClock,
-            &mut rand::rng(),
-            self.account,
-            OvkPolicy::Sender,
-            &proposal,
-            None,
-            BundlePadding::DEFAULT,
-        );
-        pczt.map_err(|cause| anyhow!("{cause}"))
+    /// A PCZT whose payments only a scan finds. Its change is still tagged.
+    pub fn pczt_without_clues(&mut self, request: &PaymentRequest) -> Result<Pczt> {
+        let mut payments = request.payments().to_vec();
+        for RequestedPayment { address, .. } in &mut payments {
+            ensure!(
+                !address.is_clue_only(),
+                "a recipient's account is clue-only, and would miss a payment with no clue: choose a carrier"
+            );
+            *address = address.without_clue_key();
+        }
+        // With no clue key left, the carrier adds nothing.
+        self.pczt_with_clues(
+            &PaymentRequest::new(&payments)?,
+            AttachOptions::new(Carrier::Shielded),
+        )
     }
 
-    /// The same with clues: the strategy is wrapped, and one call is replaced.
+    /// A PCZT with clues and tagged change. To adopt the SDK, the wallet wrapped its strategy and replaced
+    /// `create_pczt_from_proposal`.
     pub fn pczt_with_clues(
         &mut self,
-        request: TransactionRequest,
+        request: &PaymentRequest,
         options: AttachOptions,
     ) -> Result<Pczt> {
-        let proposal =
-            self.propose(&ClueStrategy::new(stock_strategy(), &request, options)?, request)?;
+        let (strategy, request) = ClueStrategy::for_request(stock_strategy(), request, options)?;
+        let proposal = self.propose(&strategy, request)?;
         let pczt = create_pczt_with_clues(
             &mut self.db,
             &self.consensus,

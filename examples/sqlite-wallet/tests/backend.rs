@@ -8,7 +8,7 @@ use sqlite_wallet::{
     store::Store,
 };
 use tempfile::TempDir;
-use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, Memo, attach_clues};
+use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, Memo, PaymentRequest, attach_clues};
 use zcash_omr_send::node::Node;
 use zcash_omr_stock::regtest::{
     SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
@@ -35,8 +35,8 @@ fn uri(payments: &[(&Address, u64)]) -> String {
     format!("zcash:?{}", parts.collect::<Vec<_>>().join("&"))
 }
 
-fn request(payments: &[(&Address, u64)]) -> TransactionRequest {
-    TransactionRequest::from_uri(&uri(payments)).unwrap()
+fn request(payments: &[(&Address, u64)]) -> PaymentRequest {
+    PaymentRequest::parse(&uri(payments)).unwrap()
 }
 
 /// Sends, has `mine` mine it, and checks the wallet's own balance and fee before and after its scan.
@@ -50,8 +50,8 @@ fn send(
     let paid: u64 = payments.iter().map(|(_, amount)| amount).sum();
     let left = store.balance().unwrap() - paid - fee;
     let pczt = match options {
-        Some(options) => store.pczt_with_clues(request(payments), options),
-        None => store.pczt_without_clues(request(payments)),
+        Some(options) => store.pczt_with_clues(&request(payments), options),
+        None => store.pczt_without_clues(&request(payments)),
     };
     let transaction = store.complete(pczt.unwrap(), &spending_keys(SENDER)).unwrap();
     assert_eq!(
@@ -198,7 +198,7 @@ fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
     let code = |error: anyhow::Error| error.downcast::<zcash_omr::Error>().unwrap().code();
 
     let finalised =
-        sender.pczt_without_clues(request(&[(&address, 10_000)])).unwrap().serialize().unwrap();
+        sender.pczt_without_clues(&request(&[(&address, 10_000)])).unwrap().serialize().unwrap();
     let error = attach_clues(&finalised, std::slice::from_ref(&address), &options).unwrap_err();
     assert_eq!(error.code(), ErrorCode::PcztFinalised);
 
@@ -208,14 +208,16 @@ fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
     );
     let tex: Address = zcash_address::ZcashAddress::encode(&tex).parse().unwrap();
     // librustzcash proposes a TEX payment only if it comes first.
-    let two_steps = sender.pczt_with_clues(request(&[(&tex, 10_000), (&address, 10_000)]), options);
+    let two_steps =
+        sender.pczt_with_clues(&request(&[(&tex, 10_000), (&address, 10_000)]), options);
     assert_eq!(code(two_steps.unwrap_err()), ErrorCode::UnsupportedProposal);
-    let too_many = sender.pczt_with_clues(request(&[(&address, 1); 17]), options);
+    let too_many = sender.pczt_with_clues(&request(&[(&address, 1); 17]), options);
     assert_eq!(code(too_many.unwrap_err()), ErrorCode::TooLarge);
 
     // With no clue key there is no carrier, and no fee for one.
-    let plain =
-        sender.pczt_with_clues(request(&[(&address.without_clue_key(), 10_000)]), options).unwrap();
+    let plain = sender
+        .pczt_with_clues(&request(&[(&address.without_clue_key(), 10_000)]), options)
+        .unwrap();
     assert_eq!(
         (plain.transparent().outputs().len(), plain.ironwood().value_sum()),
         (0, &(10_000, false))

@@ -7,20 +7,16 @@ use orchard::{
     note_encryption::{CompactAction, IronwoodDomain},
     value::NoteValue,
 };
-use pczt::Pczt;
+use pczt::{Pczt, orchard::EncCiphertext};
 use zcash_address::unified::Receiver;
 use zcash_note_encryption::{
     Domain, EphemeralKeyBytes, ShieldedOutput, note_bytes::NoteBytesData,
     try_output_recovery_with_pkd_esk,
 };
 use zcash_omr_protocol::rows::op_return::OP_RETURN;
-use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 
 use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
 use crate::{Address, Result, error::error};
-
-/// Twice what a block holds, to allow for witnesses and metadata.
-const MAX_PCZT_BYTES: usize = 4_000_000;
 
 /// How to attach clues.
 #[derive(Clone, Copy, Debug)]
@@ -47,26 +43,13 @@ impl AttachOptions {
 ///
 /// Call it after the Constructor and before the IO Finalizer, on a PCZT that was built to
 /// [`Carrier::requirements`]: its fee must already cover the carrier, which this function adds.
+/// The output to a clue-only recipient pays its [`Address::receiving_address`].
 pub fn attach_clues(
     pczt: &[u8],
     recipients: &[Address],
     options: &AttachOptions,
 ) -> Result<Vec<u8>> {
-    if pczt.len() > MAX_PCZT_BYTES {
-        return Err(error!(
-            TooLarge,
-            "the PCZT has {} bytes, over the limit of {MAX_PCZT_BYTES}",
-            pczt.len()
-        ));
-    }
-    let parsed = Pczt::parse(pczt)
-        .map_err(|cause| error!(InvalidPczt, "the bytes are not a readable PCZT ({cause:?})"))?;
-    if pczt_edit::is_finalised(&parsed) {
-        return Err(error!(
-            PcztFinalised,
-            "the PCZT is finalised or signed: attach clues before the IO Finalizer runs"
-        ));
-    }
+    let parsed = pczt_edit::open(pczt)?;
     let outputs = paid_outputs(&parsed, recipients, options.decoys)?;
     if outputs.is_empty() {
         return Ok(pczt.to_vec());
@@ -76,9 +59,7 @@ pub fn attach_clues(
         Carrier::Shielded => attach_shielded(parsed, &outputs)?,
     };
     check_fee(&attached, options.marginal_fee)?;
-    attached
-        .serialize()
-        .map_err(|cause| error!(InvalidPczt, "the PCZT cannot be written ({cause:?})"))
+    pczt_edit::write(attached)
 }
 
 fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec<PaidOutput>> {
@@ -99,18 +80,18 @@ fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec
         if clue_key.is_none() && !decoys {
             continue;
         }
-        if NetworkType::from(address.network()).coin_type() != *pczt.global().coin_type() {
+        if !pczt_edit::is_for(pczt, address.network()) {
             return Err(error!(
                 WrongNetwork,
                 "wrong network: recipient {number} is for {}, and the PCZT is not",
                 address.network()
             ));
         }
-        let mut paid = false;
+        let (receiving, mut paid) = (address.receiving_address(), false);
         for ((receiver, rseed), index) in candidates.iter().zip(0..=u16::MAX) {
             if receiver
                 .as_ref()
-                .is_some_and(|receiver| address.upstream().matches_receiver(receiver))
+                .is_some_and(|receiver| receiving.upstream().matches_receiver(receiver))
             {
                 let rseed = rseed.ok_or_else(|| {
                     error!(InvalidPczt, "the output to recipient {number} has its rseed redacted")
@@ -166,18 +147,17 @@ fn attach_shielded(mut pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {
         // At random, since taking them in order would skew where the pointers lead.
         let mut random = Xof::new("zcash-omr/carrier-action", &[&output.rseed[..]]);
         let dummy = dummies.remove(random.below(dummies.len() as u64) as usize);
-        pczt = pczt_edit::replace_ciphertexts(
-            pczt,
-            dummy,
-            &shielded::encode(output, first + dummy, count),
-        )?;
+        let mut note = shielded::encode(output, first + dummy, count);
+        let out = note.split_off(580);
+        pczt = pczt_edit::replace_ciphertexts(pczt, dummy, &EncCiphertext::Encrypted(note), &out)?;
     }
     Ok(pczt)
 }
 
 /// Whether an action's output is the builder's padding. A zero-value output can also be a message
 /// to someone, which must not be overwritten, so this decrypts it: padding has an all-zero memo.
-fn is_dummy(action: &pczt::orchard::Action) -> Option<bool> {
+/// `None` if it has no value and does not decrypt, as a carrier does not.
+pub(super) fn is_dummy(action: &pczt::orchard::Action) -> Option<bool> {
     let fields = action.output();
     if *fields.value() != Some(0) || fields.user_address().is_some() {
         return Some(false);

@@ -1,15 +1,17 @@
-//! How clues travel in transactions.
+//! How clues and change tags travel in transactions.
 //!
 //! Each clue has a **pointer** to the output that it is for. The candidates are the transaction's
 //! Sapling outputs and then its Ironwood actions, and the pointer is read modulo their number.
 
 mod attach;
+pub(crate) mod change;
 pub(crate) mod cost;
 mod op_return;
 mod pczt_edit;
 pub(crate) mod shielded;
 
 pub use attach::{AttachOptions, attach_clues};
+pub use change::tag_change;
 pub use cost::{Requirements, TransactionShape};
 use omr::compact::Clue;
 use omr_ring::Xof;

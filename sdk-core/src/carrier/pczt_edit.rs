@@ -4,10 +4,13 @@
 use std::collections::BTreeMap;
 
 use pczt::{Pczt, common::Global, orchard::EncCiphertext, roles::redactor::Redactor, transparent};
+use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 use zeroize::Zeroizing;
 
-use crate::{Error, Result, error::error};
+use crate::{Error, Network, Result, error::error};
 
+/// Twice what a block holds, to allow for witnesses and metadata.
+const MAX_PCZT_BYTES: usize = 4_000_000;
 /// The magic bytes and the version.
 const HEADER_BYTES: usize = 8;
 
@@ -19,9 +22,38 @@ fn serialise_v2(pczt: Pczt) -> Result<Zeroizing<Vec<u8>>> {
     Ok(Zeroizing::new(pczt::v2::Pczt::try_from(pczt).map_err(unsupported)?.serialize()))
 }
 
+/// Reads a PCZT whose outputs can still change.
+pub(super) fn open(bytes: &[u8]) -> Result<Pczt> {
+    if bytes.len() > MAX_PCZT_BYTES {
+        return Err(error!(
+            TooLarge,
+            "the PCZT has {} bytes, over the limit of {MAX_PCZT_BYTES}",
+            bytes.len()
+        ));
+    }
+    let pczt = Pczt::parse(bytes)
+        .map_err(|cause| error!(InvalidPczt, "the bytes are not a readable PCZT ({cause:?})"))?;
+    if is_finalised(&pczt) {
+        return Err(error!(
+            PcztFinalised,
+            "the PCZT is finalised or signed: attach clues and tag change before the IO Finalizer runs"
+        ));
+    }
+    Ok(pczt)
+}
+
+pub(super) fn write(pczt: Pczt) -> Result<Vec<u8>> {
+    pczt.serialize().map_err(|cause| error!(InvalidPczt, "the PCZT cannot be written ({cause:?})"))
+}
+
+/// Whether the PCZT can be for `network`. Testnet and regtest look alike.
+pub(super) fn is_for(pczt: &Pczt, network: Network) -> bool {
+    NetworkType::from(network).coin_type() == *pczt.global().coin_type()
+}
+
 /// Whether the IO Finalizer or a Signer has run. The fields that show it have no getters, so this
 /// asks whether redacting them changes anything.
-pub(super) fn is_finalised(pczt: &Pczt) -> bool {
+fn is_finalised(pczt: &Pczt) -> bool {
     let redact_actions = |mut bundle: pczt::roles::redactor::orchard::OrchardRedactor| {
         bundle.clear_bsk();
         bundle.redact_actions(|mut action| action.clear_spend_auth_sig());
@@ -70,21 +102,31 @@ pub(super) fn add_output(pczt: Pczt, script: &[u8]) -> Result<Pczt> {
 }
 
 /// Replaces both ciphertexts of an Ironwood action.
-pub(super) fn replace_ciphertexts(pczt: Pczt, action: usize, ciphertexts: &[u8]) -> Result<Pczt> {
+pub(super) fn replace_ciphertexts(
+    pczt: Pczt,
+    action: usize,
+    note: &EncCiphertext,
+    out: &[u8],
+) -> Result<Pczt> {
     // The two fields are adjacent, and being ciphertexts they occur nowhere else.
     let fields = |pczt: &Pczt| {
         let output = pczt.ironwood().actions()[action].output();
         postcard::to_allocvec(&(output.enc_ciphertext(), output.out_ciphertext()))
             .map_err(unsupported)
     };
-    let (note, out) = ciphertexts.split_at(580);
     let old = fields(&pczt)?;
-    let new = postcard::to_allocvec(&(EncCiphertext::Encrypted(note.to_vec()), out))
-        .map_err(unsupported)?;
+    let new = postcard::to_allocvec(&(note, out)).map_err(unsupported)?;
     let bytes = serialise_v2(pczt)?;
     let start =
         bytes.windows(old.len()).position(|window| window == old).ok_or(()).map_err(unsupported)?;
     let edited = Zeroizing::new([&bytes[..start], &new, &bytes[start + old.len()..]].concat());
     let pczt = Pczt::parse(&edited).map_err(unsupported)?;
-    if fields(&pczt)? == new { Ok(pczt) } else { Err(unsupported(())) }
+    if fields(&pczt)? != new {
+        return Err(unsupported(()));
+    }
+    // No key opens the new `outCiphertext`, and a Signer that was given one would refuse the PCZT.
+    let redactor = Redactor::new(pczt).redact_ironwood_with(|mut bundle| {
+        bundle.redact_action(action, |mut action| action.clear_output_ock());
+    });
+    Ok(redactor.finish())
 }

@@ -25,7 +25,10 @@ use zcash_protocol::{
 use zcash_transparent::address::Script;
 use zip321::TransactionRequest;
 
-use crate::{Address, AttachOptions, Carrier, Result, TransactionShape, carrier::cost};
+use crate::{
+    Address, AttachOptions, Carrier, PaymentRequest, RequestedPayment, Result, TransactionShape,
+    carrier::cost, error::error,
+};
 
 /// The addresses of a request's payments.
 pub(super) fn recipients(request: &TransactionRequest) -> Result<Vec<Address>> {
@@ -42,6 +45,8 @@ pub(super) fn recipients(request: &TransactionRequest) -> Result<Vec<Address>> {
 pub struct ClueFeeRule<Rule> {
     inner: Rule,
     pub(super) options: AttachOptions,
+    /// The clue-only recipients. The proposal has only their receiving addresses.
+    pub(super) clue_only: Vec<Address>,
     clues: usize,
     /// The size of the OP_RETURN output, which is added after the builder has run.
     output_bytes: Option<usize>,
@@ -95,30 +100,66 @@ pub struct ClueStrategy<Strategy: ChangeStrategy> {
 
 impl<Strategy: ChangeStrategy> ClueStrategy<Strategy> {
     /// Wraps `inner`, for proposing `request`. If no payment needs a clue, it changes nothing.
+    ///
+    /// The wallet cannot propose a payment to a clue-only address: use [`Self::for_request`].
     pub fn new(
         inner: Strategy,
         request: &TransactionRequest,
         options: AttachOptions,
     ) -> Result<Self> {
         let recipients = recipients(request)?;
-        let keyed: Vec<_> = recipients
-            .iter()
-            .filter(|to| to.clue_key().is_some())
-            .map(Address::without_clue_key)
-            .collect();
-        let is_shielded = |to: &&Address| {
+        if recipients.iter().any(Address::is_clue_only) {
+            return Err(error!(
+                InvalidAddress,
+                "the request has a clue-only address, which librustzcash cannot read: use ClueStrategy::for_request"
+            ));
+        }
+        Self::for_recipients(inner, recipients, options)
+    }
+
+    /// Like [`Self::new`], for a request that may have clue-only addresses. It also gives the request to
+    /// propose, which has their [receiving addresses](Address::receiving_address).
+    ///
+    /// Propose that request only with this strategy. Without their clues, those payments are missed.
+    pub fn for_request(
+        inner: Strategy,
+        request: &PaymentRequest,
+        options: AttachOptions,
+    ) -> Result<(Self, TransactionRequest)> {
+        let payments = request.payments();
+        let upstream = payments.iter().map(RequestedPayment::to_upstream).collect::<Result<_>>()?;
+        let upstream = TransactionRequest::new(upstream).map_err(crate::request::uri_error)?;
+        let recipients = payments.iter().map(|payment| payment.address.clone()).collect();
+        Ok((Self::for_recipients(inner, recipients, options)?, upstream))
+    }
+
+    fn for_recipients(
+        inner: Strategy,
+        recipients: Vec<Address>,
+        options: AttachOptions,
+    ) -> Result<Self> {
+        // An address may be listed both with and without its clue key. Each output to it gets a clue.
+        let bare = |to: &Address| to.receiving_address().without_clue_key();
+        let keyed: Vec<_> =
+            recipients.iter().filter(|to| to.clue_key().is_some()).map(bare).collect();
+        let is_shielded = |to: &Address| {
             [PoolType::SAPLING, PoolType::ORCHARD]
                 .into_iter()
                 .any(|pool| to.upstream().can_receive_as(pool))
         };
-        let shielded = recipients.iter().filter(is_shielded);
-        let clues =
-            shielded.filter(|to| options.decoys || keyed.contains(&to.without_clue_key())).count();
+        let shielded = recipients.iter().map(bare).filter(is_shielded);
+        let clues = shielded.filter(|to| options.decoys || keyed.contains(to)).count();
         let script_bytes =
             options.carrier.requirements(&TransactionShape::default(), clues)?.script_bytes;
         let output_bytes = (script_bytes > 0).then(|| cost::output_bytes(script_bytes));
-        let fee_rule =
-            ClueFeeRule { inner: inner.fee_rule().clone(), options, clues, output_bytes };
+        let clue_only = recipients.into_iter().filter(Address::is_clue_only).collect();
+        let fee_rule = ClueFeeRule {
+            inner: inner.fee_rule().clone(),
+            options,
+            clue_only,
+            clues,
+            output_bytes,
+        };
         Ok(Self { inner, fee_rule })
     }
 }

@@ -1,4 +1,4 @@
-//! Clues for wallets that send through `zcash_client_backend`. It needs the `client-backend` feature.
+//! Clues and change tags for wallets that send through `zcash_client_backend`. It needs the `client-backend` feature.
 //!
 //! 1. Wrap the wallet's change strategy in a [`ClueStrategy`], and propose as usual.
 //! 2. Call [`create_pczt_with_clues`] in place of `create_pczt_from_proposal`.
@@ -15,7 +15,8 @@ use pczt::Pczt;
 use rand_core::CryptoRng;
 use zcash_client_backend::{
     data_api::{
-        WalletCommitmentTrees, WalletRead, WalletWrite,
+        Account, WalletCommitmentTrees, WalletRead, WalletWrite,
+        error::Error as WalletError,
         wallet::{CreateErrT, create_pczt_from_proposal},
     },
     proposal::Proposal,
@@ -26,7 +27,7 @@ use zcash_primitives::transaction::{builder::BundlePadding, fees::FeeRule};
 use zcash_protocol::consensus::{BlockHeight, Parameters};
 use zeroize::Zeroizing;
 
-use crate::{Error, attach_clues, error::error};
+use crate::{Error, attach_clues, carrier::change, error::error};
 
 /// Why a proposal gave no PCZT. The wallet's keys have signed nothing, and it has stored no transaction.
 #[derive(Debug, thiserror::Error)]
@@ -34,7 +35,7 @@ pub enum CreateError<E> {
     /// What `create_pczt_from_proposal` said.
     #[error("{0}")]
     Wallet(E),
-    /// The clues could not be attached.
+    /// The clues could not be attached, or the change tagged.
     #[error(transparent)]
     Clues(#[from] Error),
 }
@@ -44,7 +45,10 @@ pub type CreateErrorOf<Db, Rule, N> =
     CreateError<CreateErrT<Db, Infallible, ClueFeeRule<Rule>, Infallible, N>>;
 
 /// What `create_pczt_from_proposal` gives, with a clue for each payment to an address that has a clue
-/// key. The arguments are that function's, less the Orchard padding, which is the default.
+/// key, and with its Ironwood change [tagged](crate::tag_change). The arguments are that function's, less
+/// the Orchard padding, which is the default.
+///
+/// A tag would make change unreadable to an outgoing key, so there is none if `ovk_policy` names one for it.
 #[expect(clippy::too_many_arguments, reason = "they are upstream's")]
 pub fn create_pczt_with_clues<Db, Rule, N>(
     wallet_db: &mut Db,
@@ -67,6 +71,12 @@ where
             "the proposal has several steps, as for a TEX address, and a PCZT holds one: send that payment apart"
         )));
     }
+    let account = wallet_db.get_account(account_id);
+    let account = account.map_err(|cause| CreateError::Wallet(WalletError::DataSource(cause)))?;
+    let has_internal_ovk = matches!(ovk_policy, OvkPolicy::Custom { internal_ovk: Some(_), .. });
+    let key = account.as_ref().and_then(|account| account.ufvk()?.orchard());
+    let key = key.filter(|_| !has_internal_ovk);
+
     let mut recorder = Recorder::new(rng);
     let pczt = create_pczt_from_proposal(
         wallet_db,
@@ -80,12 +90,18 @@ where
         BundlePadding::DEFAULT,
     );
     let (pczt, rule) = (pczt.map_err(CreateError::Wallet)?, proposal.fee_rule());
-    if rule.clues() == 0 {
+    let change = key.map(|key| change::change_actions(&pczt, key)).unwrap_or_default();
+    if rule.clues() == 0 && change.is_empty() {
         return Ok(pczt);
     }
     let dummies = Dummies::find(&pczt, &recorder.into_draws())?;
-    let open = Zeroizing::new(dummies::reopen(pczt).serialize().map_err(dummies::unsupported)?);
-    let request = proposal.steps().first().transaction_request();
-    let attached = Zeroizing::new(attach_clues(&open, &fees::recipients(request)?, &rule.options)?);
+    let mut open = dummies::reopen(pczt);
+    if let Some(key) = key {
+        open = change::tag_actions(open, &change, key)?;
+    }
+    let open = Zeroizing::new(open.serialize().map_err(dummies::unsupported)?);
+    let mut recipients = fees::recipients(proposal.steps().first().transaction_request())?;
+    recipients.extend_from_slice(&rule.clue_only);
+    let attached = Zeroizing::new(attach_clues(&open, &recipients, &rule.options)?);
     Ok(dummies.finalise(Pczt::parse(&attached).map_err(dummies::unsupported)?, rng)?)
 }

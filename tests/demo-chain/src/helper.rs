@@ -5,7 +5,7 @@ use incrementalmerkletree::witness::IncrementalWitness;
 use orchard::keys::{FullViewingKey, Scope};
 use orchard::tree::MerkleHashOrchard;
 use serde::{Deserialize, Serialize};
-use zcash_omr::{AttachOptions, Carrier, PaymentRequest};
+use zcash_omr::{AttachOptions, Carrier, Keys, Network, PaymentRequest};
 use zcash_omr_send::consensus::Consensus;
 use zcash_omr_send::node::IronwoodTree;
 use zcash_omr_send::notes::{Funds, Input};
@@ -78,17 +78,14 @@ impl DraftRequest {
 /// Each draft spends a note of its own, mined here, so drafts can be sent in any order or dropped.
 pub(crate) fn draft(chain: &DemoChain, request: &DraftRequest) -> Result<Drafted> {
     let uri = PaymentRequest::parse(&request.uri)?;
-    let with_clues = Order::new(uri.payments(), Consensus::REGTEST, request.attach_options()?)?;
-    let without_clues = Order::new(uri.payments(), Consensus::REGTEST, None)?;
-    let value = with_clues.total().saturating_add(HEADROOM);
+    let faucet = Keys::from_seed(FAUCET_SEED, Network::Regtest, 0)?;
+    let order = Order::new(&faucet, uri.payments(), Consensus::REGTEST, request.attach_options()?)?;
+    let value = order.total().saturating_add(HEADROOM);
     ensure!(value <= MAX_MONEY, "the faucet pays at most 20,999,999 ZEC at a time");
 
     let fvk = FullViewingKey::from(&faucet_keys()?.orchard);
-    let funds = mine_note(chain, &fvk, value)?;
-    let Plan { requirements, fee, .. } = Plan::new(&with_clues, funds.clone())?;
-    let mut plan = Plan::new(&without_clues, funds)?;
-    (plan.requirements, plan.fee) = (requirements, fee);
-    Ok(Drafted { pczt: plan.to_pczt(&fvk)?, fee })
+    let plan = Plan::new(&order, mine_note(chain, &fvk, value)?)?;
+    Ok(Drafted { pczt: plan.to_pczt_before_clues(&fvk)?, fee: plan.fee })
 }
 
 /// Finalises, proves and signs a draft, verifies the transaction, and mines it.

@@ -3,17 +3,20 @@
 //! [`DemoChain::mine`](crate::DemoChain::mine) takes them, and no node would. These functions are
 //! for tests, so they panic on bad arguments.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use orchard::builder::{Builder, BundleType};
 use orchard::bundle::{Authorization, BundleVersion};
-use orchard::keys::{FullViewingKey, Scope, SpendingKey};
+use orchard::keys::{FullViewingKey, Scope};
 use orchard::note::{NoteVersion, RandomSeed, Rho};
 use orchard::tree::{MerkleHashOrchard, MerklePath};
 use orchard::{Anchor, Bundle, Note, Proof, value::NoteValue};
 use pczt::Pczt;
+use zcash_omr::{Address, Keys, Network};
 use zcash_omr_send::consensus::Consensus;
 use zcash_omr_send::draft::{Draft, Output, Receiver};
-use zcash_omr_send::notes::Input;
+use zcash_omr_send::{notes::Input, secrets::SpendingKeys};
 use zcash_primitives::transaction::{Authorized, Transaction, TransactionData, TxVersion};
 use zcash_protocol::consensus::BranchId;
 use zcash_protocol::memo::{Memo, MemoBytes};
@@ -22,15 +25,24 @@ use zcash_transparent::bundle as transparent;
 
 const CHANGE: u64 = 100_000;
 
-/// An unfinalised regtest PCZT that spends a made-up Ironwood note, and has a change output.
+/// The account that the made-up notes are from, and that takes their change.
+static PAYER: LazyLock<(Keys, FullViewingKey)> = LazyLock::new(|| {
+    let seed = b"zcash-omr demo chain payer seed.";
+    let spending = SpendingKeys::new(seed, Consensus::REGTEST, 0).expect("the seed is valid");
+    let keys = Keys::from_seed(seed, Network::Regtest, 0).expect("the seed is valid");
+    (keys, FullViewingKey::from(&spending.orchard))
+});
+
+/// An unfinalised regtest PCZT that spends a made-up Ironwood note, and has tagged change.
 ///
 /// A payment is an address, zatoshis, and a memo's text (empty for none). It goes to the address's
 /// Orchard receiver in Ironwood, else to its Sapling receiver, else to its transparent one. The
-/// Ironwood bundle is padded to at least `ironwood_actions`.
+/// Ironwood bundle is padded to at least `ironwood_actions`. No clue is attached, not even for a clue-only
+/// address.
 pub fn payment_pczt(payments: &[(&str, u64, &str)], ironwood_actions: usize, fee: u64) -> Vec<u8> {
     let outputs: Vec<Output> = (payments.iter())
         .map(|&(address, zatoshis, memo)| Output {
-            receiver: Receiver::of(address, Consensus::REGTEST).expect("a regtest address"),
+            receiver: receiver(address).expect("a regtest address"),
             amount: Zatoshis::from_u64(zatoshis).expect("at most all ZEC"),
             memo: match memo {
                 "" => MemoBytes::empty(),
@@ -39,6 +51,10 @@ pub fn payment_pczt(payments: &[(&str, u64, &str)], ironwood_actions: usize, fee
         })
         .collect();
     pczt(&outputs, ironwood_actions, fee, CHANGE)
+}
+
+fn receiver(address: &str) -> Result<Receiver> {
+    Receiver::of(&address.parse::<Address>()?.receiving_address().to_string(), Consensus::REGTEST)
 }
 
 /// A transaction that gives `address` an Ironwood note out of nothing, with no clue.
@@ -88,8 +104,7 @@ fn with_zeros(
 }
 
 fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> Vec<u8> {
-    let key = sample(|bytes| SpendingKey::from_bytes(bytes).into_option());
-    let fvk = FullViewingKey::from(&key);
+    let (keys, fvk) = &*PAYER;
     let paid: u64 = outputs.iter().map(|output| output.amount.into_u64()).sum();
     let value = NoteValue::from_raw(paid + fee + change);
     let owner = fvk.address_at(0u32, Scope::External);
@@ -103,7 +118,8 @@ fn pczt(outputs: &[Output], ironwood_actions: usize, fee: u64, change: u64) -> V
     Draft {
         consensus: Consensus::REGTEST,
         target_height: 1,
-        fvk: &fvk,
+        fvk,
+        keys: Some(keys),
         ironwood_anchor: path.root(note.commitment().into()),
         notes: &[Input::Ironwood { note, path }],
         outputs,

@@ -5,6 +5,7 @@ mod scan;
 use demo_chain::{DemoChain, Refusal, baseline, unproved};
 use orchard::keys::{FullViewingKey, Scope};
 use serde_json::{Value, json};
+use zcash_omr::{Keys, Network};
 use zcash_omr_send::consensus::Consensus;
 use zcash_omr_send::draft::{Draft, Output, Receiver};
 use zcash_omr_send::node::{Node, RpcError};
@@ -123,13 +124,14 @@ fn only_a_valid_transaction_enters_the_mempool() {
     chain.mine_synthetic(6);
     let funds = |fvk| scan::find_notes(&node, fvk, birthday).unwrap();
     let values = |fvk| Vec::from_iter(funds(fvk).iter().map(Input::value));
-    let notes = funds(&fvk);
+    let (notes, keys) = (funds(&fvk), Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap());
     let pczt = |fee| {
         let draft = Draft {
             ironwood_anchor: notes[0].ironwood_anchor().unwrap(),
             consensus: Consensus::REGTEST,
             target_height: 4,
             fvk: &fvk,
+            keys: Some(&keys),
             notes: &notes,
             outputs: &[Output {
                 receiver: Receiver::Ironwood(payee),

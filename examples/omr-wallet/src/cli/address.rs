@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     network: Option<Network>,
     /// Leave out the clue key, which is an experimental item. A detector then finds no payments
-    #[arg(long)]
+    #[arg(long, conflicts_with = "clue_only")]
     no_clue_key: bool,
 }
 

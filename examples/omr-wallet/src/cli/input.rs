@@ -26,11 +26,33 @@ pub struct KeySource {
     /// A file that holds a unified full or incoming viewing key
     #[arg(long, value_name = "FILE")]
     viewing_key_file: Option<PathBuf>,
+    #[command(flatten)]
+    kind: AccountKind,
+}
+
+/// Whether an account is clue-only.
+#[derive(clap::Args)]
+pub struct AccountKind {
+    /// The account gives out only addresses that need a clue, so it skips long scans. Use a dedicated
+    /// account: payments to its ordinary addresses can be missed
+    #[arg(long)]
+    clue_only: bool,
+}
+
+impl AccountKind {
+    /// The keys, as an account of this kind.
+    pub fn apply(&self, keys: Keys) -> Result<Keys> {
+        Ok(if self.clue_only { keys.clue_only()? } else { keys })
+    }
 }
 
 impl KeySource {
     /// Reads the keys. With no `network`, a seed is for mainnet and a viewing key names its own.
     pub fn keys(&self, network: Option<Network>) -> Result<Keys> {
+        self.kind.apply(self.read(network)?)
+    }
+
+    fn read(&self, network: Option<Network>) -> Result<Keys> {
         if let Some(path) = &self.seed_file {
             let network = network.unwrap_or(Network::Main);
             return Ok(Keys::from_seed(&secrets::read_seed(path)?, network, self.account)?);

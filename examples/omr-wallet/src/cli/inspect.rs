@@ -24,6 +24,8 @@ struct Report<'a> {
 struct Payment<'a> {
     address: String,
     clue_key: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    clue_only: bool,
     amount: Option<u64>,
     memo: Option<&'a str>,
 }
@@ -36,6 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
     let payments = request.payments().iter().map(|payment| Payment {
         address: payment.address.to_string(),
         clue_key: (payment.address.clue_key()).map(|key| hex::encode(key.to_bytes())),
+        clue_only: payment.address.is_clue_only(),
         amount: payment.amount,
         memo: payment.memo.as_ref().and_then(Memo::text),
     });

@@ -13,7 +13,8 @@ use zcash_omr_send::secrets::{self, SpendingKeys};
 use zcash_omr_send::{notes::Funds, prove::prove_and_sign};
 use zcash_protocol::value::MAX_MONEY;
 
-use super::{input::RequestText, syncing::Syncing, terminal};
+use super::input::{AccountKind, RequestText};
+use super::{syncing::Syncing, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +38,8 @@ pub struct Args {
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0)]
     account: u32,
+    #[command(flatten)]
+    kind: AccountKind,
     /// The node's JSON-RPC URL. The node's network is the payment's
     #[arg(long, value_name = "URL")]
     rpc_url: String,
@@ -58,7 +61,7 @@ enum CarrierName {
     /// An OP_RETURN output. Only nodes with a raised limit relay it
     #[value(alias = "opReturn")]
     OpReturn,
-    /// No clues: only trial decryption finds the payments
+    /// No clues: only a scan finds the payments, so a clue-only address is refused
     None,
 }
 
@@ -82,11 +85,12 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let seed = secrets::read_seed(&args.seed_file)?;
     let node = Node::new(&args.rpc_url, args.rpc_cookie_file.clone())?;
     let consensus = node.consensus()?;
-    let order = Order::new(&payments, consensus, attach)?;
+    let account = args.kind.apply(Keys::from_seed(&seed, consensus.network(), args.account)?)?;
+    let order = Order::new(&account, &payments, consensus, attach)?;
     let keys = SpendingKeys::new(&seed, consensus, args.account)?;
     let fvk = FullViewingKey::from(&keys.orchard);
 
-    let synced = args.syncing.run(Keys::from_seed(&seed, consensus.network(), args.account)?)?;
+    let synced = args.syncing.run(account)?;
     let wallet = &synced.wallet;
     let funds = Funds::of(wallet, &keys.sapling.to_diversifiable_full_viewing_key(), &node)?;
     let plan = Plan::new(&order, funds).map_err(|error| {
