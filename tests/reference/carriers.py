@@ -1,7 +1,8 @@
-"""Encoding and decoding both carriers: zip-drafts/draft-zcash-omr-clue-carriers.md."""
+"""Both carriers, and change tags: zip-drafts/draft-zcash-omr-clue-carriers.md."""
 
 from __future__ import annotations
 
+from hashlib import blake2b
 from typing import NamedTuple
 
 from clues import BLANK, DIGITS, SUITE, Clue, Q, clue_bytes, clue_int, decode_clue
@@ -47,6 +48,16 @@ def shielded(clue: Clue, rseed: bytes, paid: int, carrier: int, outputs: int) ->
         value = draw - draw % Q**DIGITS + clue_int(clue)
         if value < 256**SPREAD:
             return le(SPREAD, value) + le(2, pointer)
+
+
+def tag_key(internal_ivk: bytes) -> bytes:
+    return Xof("zcash-omr/change-tag-key", internal_ivk).read(32)
+
+
+def change_tag(key: bytes, nullifier: bytes, cmx: bytes) -> bytes:
+    """The first three bytes of the outCiphertext of an action that gives change."""
+    message = key + nullifier[:7] + cmx[:2]
+    return blake2b(message, digest_size=32, person=b"ZcashOmrChangeTg").digest()[:3]
 
 
 def _entries(script: bytes) -> list[bytes]:

@@ -19,6 +19,7 @@ DIGITS = DEGREE + KEPT
 BLANK: Clue = [0] * DEGREE + [254] * KEPT
 
 SAPLING, ORCHARD, CLUE_KEY = 2, 3, 0xFFFA
+CLUE_ONLY = b"\x80"
 NETWORKS = {"uivk": "main", "uivktest": "test", "uivkregtest": "regtest"}
 
 LINEAR_INDICES = (0, 2, 4, 6, 8, 10, 12, 14)
@@ -61,7 +62,14 @@ class Account:
 
     def clue_key(self, index: int) -> bytes:
         """The value of the address item at a diversifier index: the suite byte, then the key."""
-        xof = Xof("zcash-omr/clue-key", self.root, SUITE, self.network.encode(), le(11, index))
+        return self._key("zcash-omr/clue-key", le(11, index))
+
+    def sapling_clue_key(self, receiver: bytes) -> bytes:
+        """The same for an address with no Orchard receiver, if the account has an Orchard key."""
+        return self._key("zcash-omr/sapling-clue-key", receiver)
+
+    def _key(self, domain: str, name: bytes) -> bytes:
+        xof = Xof(domain, self.root, SUITE, self.network.encode(), name)
         seed = xof.read(32)
         beta = _add(multiply(_alpha(seed), self.secret), xof.key_error(DEGREE))
         return SUITE + seed + pack(9, beta)
@@ -86,6 +94,12 @@ def add_clue_key(address: str, item: bytes) -> str:
     if items.setdefault(CLUE_KEY, item) != item:
         raise ValueError("the address has a different item of typecode 0xFFFA")
     return unified.encode(prefix, items)
+
+
+def clue_only_address(address: str, item: bytes) -> str:
+    """The clue-only address for the Orchard receiver of `address`, whose clue key is `item`."""
+    prefix, items = unified.decode(address)
+    return unified.encode(prefix, {CLUE_KEY: CLUE_ONLY + items[ORCHARD] + item})
 
 
 def make_clue(item: bytes, rseed: bytes) -> Clue:

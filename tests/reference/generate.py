@@ -1,7 +1,7 @@
 """Prints tests/vectors/reference.json, from the ZIP drafts and inputs.json alone.
 
-This is a second implementation of clue keys and carriers. It shares no code with the SDK, whose
-tests must agree with it.
+This is a second implementation of clue keys, carriers and change tags. It shares no code with the
+SDK, whose tests must agree with it.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any
 
 import carriers
 import clues
+import unified
 from clues import DEGREE, STRIDE, Account, Clue, Q
 from sampling import Xof, le
 
@@ -39,6 +40,42 @@ def address_vector(source: Json) -> Json:
         "plain": source["plain"],
         "address": clues.add_clue_key(source["plain"], key),
         "clueKey": key.hex(),
+    }
+
+
+def sapling_address_vector(source: Json) -> Json:
+    receiver = unified.decode(source["plain"])[1][clues.SAPLING]
+    key = Account(source["viewingKey"]).sapling_clue_key(receiver)
+    address = clues.add_clue_key(source["plain"], key)
+    return {**address_vector(source), "address": address, "clueKey": key.hex()}
+
+
+def clue_only_address_vector(source: Json) -> Json:
+    ordinary = address_vector(source)
+    prefix, items = unified.decode(source["plain"])
+    return {
+        **ordinary,
+        "plain": unified.encode(prefix, {clues.ORCHARD: items[clues.ORCHARD]}),
+        "address": clues.clue_only_address(source["plain"], bytes.fromhex(ordinary["clueKey"])),
+    }
+
+
+def change_tag_vector(source: Json) -> Json:
+    inputs = {name: source[name] for name in ("viewingKey", "internalIvk", "nullifier", "cmx")}
+    key = carriers.tag_key(bytes.fromhex(source["internalIvk"]))
+    tag = carriers.change_tag(key, bytes.fromhex(source["nullifier"]), bytes.fromhex(source["cmx"]))
+    return {**inputs, "tagKey": key.hex(), "tag": tag.hex()}
+
+
+def tagged_pczt_vector(source: Json) -> Json:
+    change = source["change"]
+    tag, before = change_tag_vector(change)["tag"], change["outCiphertext"]
+    assert source["pczt"].count(before) == 1
+    return {
+        "viewingKey": change["viewingKey"],
+        "pczt": source["pczt"],
+        "tag": tag,
+        "tagged": source["pczt"].replace(before, tag + before[len(tag) :]),
     }
 
 
@@ -200,6 +237,9 @@ def vectors(inputs: Json) -> Json:
     alice, bob = bytes.fromhex(first["clueKey"]), bytes.fromhex(last["clueKey"])
     return {
         "addresses": addresses,
+        "saplingAddresses": [sapling_address_vector(s) for s in inputs["saplingAddresses"]],
+        "formerAddresses": [address_vector(source) for source in inputs["saplingAddresses"]],
+        "clueOnlyAddresses": [clue_only_address_vector(s) for s in inputs["addresses"][:3]],
         "clues": [
             clue_vector(alice, note_seed("clue")),
             clue_vector(alice, bytes(32)),
@@ -220,6 +260,8 @@ def vectors(inputs: Json) -> Json:
         "rows": row_vectors(alice),
         "matching": matching_vectors(first["viewingKey"], last["viewingKey"]),
         "pczts": [pczt_vector(source) for source in inputs["pczts"]],
+        "changeTags": [change_tag_vector(source) for source in inputs["changeTags"]],
+        "taggedPczts": [tagged_pczt_vector(s) for s in inputs["pczts"] if "change" in s],
     }
 
 
