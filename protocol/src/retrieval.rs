@@ -42,7 +42,7 @@ impl Detection {
         Ok(digest)
     }
 
-    /// The first `limit` matches among `rows`, and the number of all of them. A long digest can be read
+    /// The last `limit` matches among `rows`, and the number of all of them. A long digest can be read
     /// a part at a time.
     ///
     /// # Panics

@@ -12,8 +12,9 @@
 //! - **Look up names**, and **back up** what a seed cannot restore: the `directory` and `vault` modules,
 //!   each behind a feature.
 //!
-//! A payment with a clue is listed within seconds. Every payment, with a clue or without, is found by
-//! the scan that follows, and only the scan makes a balance final.
+//! A **preview** makes payments with clues, and tagged change, spendable within seconds. Every payment,
+//! with a clue or without, is found by the scan that follows, which makes the balance final. An account that
+//! can be paid only with clues needs no long scan: see [`Keys::clue_only`].
 //!
 //! ```
 //! use zcash_omr::{Keys, Network, PaymentRequest};
@@ -64,7 +65,7 @@ pub use network::Network;
 pub use payment::Payment;
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
-    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Phase, Progress, Save,
+    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Part, Phase, Progress, Save,
     SpendableNote, Step, SyncOptions, Wallet,
 };
 pub use zcash_omr_protocol::Pool;

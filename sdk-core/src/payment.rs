@@ -63,8 +63,9 @@ impl Payment {
         self.note.memo.is_some()
     }
 
-    /// Whether the scan has found it. Until then it is on the detector's word alone, which can invent
-    /// one: show it as incoming, and give nothing for it.
+    /// Whether the scan has found it, or a clue-only account's preview has. Until then the note is known to
+    /// be in the tree, but its height and txid are the detector's word, and a dishonest one chooses which
+    /// payments show: give nothing for it yet.
     pub fn is_scanned(&self) -> bool {
         self.is_scanned
     }

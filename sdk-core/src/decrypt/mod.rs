@@ -13,7 +13,7 @@ pub(crate) use dummy::Dummy;
 pub(crate) use trial::{NoteKey, Trial};
 use zip32::Scope;
 
-use crate::{Keys, Pool};
+use crate::{Keys, Pool, tag::TagKey};
 
 /// The order of a pool's prepared keys. An incoming viewing key has only the first.
 const SCOPES: [Scope; 2] = [Scope::External, Scope::Internal];
@@ -25,6 +25,7 @@ pub(crate) struct Decryptor {
     sapling: Vec<sapling::keys::PreparedIncomingViewingKey>,
     orchard_full: Option<orchard::keys::FullViewingKey>,
     sapling_full: Option<sapling::zip32::DiversifiableFullViewingKey>,
+    tag_key: TagKey,
 }
 
 impl Decryptor {
@@ -36,7 +37,12 @@ impl Decryptor {
             sapling::keys::PreparedIncomingViewingKey::new(&key.to_ivk(Scope::Internal))
         });
         let sapling = keys.sapling().map(|key| key.prepare()).into_iter().chain(internal).collect();
-        Self { keys: keys.clone(), orchard, sapling, orchard_full, sapling_full }
+        let tag_key = orchard_full.as_ref().map_or(TagKey::DUMMY, TagKey::new);
+        Self { keys: keys.clone(), orchard, sapling, orchard_full, sapling_full, tag_key }
+    }
+
+    pub(crate) fn tag_key(&self) -> &TagKey {
+        &self.tag_key
     }
 
     pub(crate) fn keys(&self) -> &Keys {

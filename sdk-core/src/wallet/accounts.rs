@@ -1,26 +1,23 @@
 //! What the app sees of the ledger: balance, history, payments and spendable notes.
 
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::{collections::BTreeMap, sync::Arc};
 
-use zcash_omr_protocol::{
-    PerPool, display_hash,
-    tree::{Node, Tree},
-};
+use zcash_omr_protocol::{PerPool, display_hash};
 
 use super::{
-    Gap, SpendableNote,
-    model::{Evidence, Hole, Ledger, Missing, Received, Witness},
+    SpendableNote,
+    model::{Anchor, Cursor, Evidence, Ledger, Received, Witness},
 };
 use crate::{Payment, Pool};
 
-/// An account's shielded funds in zatoshis, as of [`Wallet::scanned_through`](crate::Wallet::scanned_through).
+/// An account's shielded funds in zatoshis, as of the last block that the preview or the scan has reached.
 /// Transparent funds are not tracked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Balance {
-    /// The notes that are not known to be spent. One that only a digest has found is not among them.
+    /// The notes that are unspent at that block.
     pub total: u64,
-    /// Those of them that are unspent at the last block that the wallet has seen, and have a witness.
+    /// Those of them that have a witness at the last block that the wallet has seen.
     pub spendable: u64,
     /// The part of `total` that is in Sapling.
     pub sapling: u64,
@@ -28,10 +25,14 @@ pub struct Balance {
     pub orchard: u64,
     /// The part that is in Ironwood.
     pub ironwood: u64,
-    /// How many unspent notes wait for the scan before they can be spent.
+    /// The notes that the scan has found and the preview did not, such as payments with no clue. They stay
+    /// out of `total` until the scan has caught up, since the blocks in between may spend them.
+    pub maybe_spent: u64,
+    /// How many notes wait for the scan before they can be spent, those of `maybe_spent` included.
     pub pending_notes: usize,
     /// Whether the last sync left every block from the birthday to a fresh tip scanned, in every pool that
-    /// the keys have. If not, `total` may be too high or too low. A missing memo makes no difference.
+    /// the keys have. A clue-only account's preview counts, but for a gap. If not, `total` may be too high
+    /// or too low. A missing memo makes no difference.
     pub is_final: bool,
 }
 
@@ -42,8 +43,8 @@ pub struct Balance {
 pub struct HistoryEntry {
     /// The height of its block.
     pub height: u32,
-    /// As explorers show it. Only a spend from state of format 1 can lack it, until the scan passes it.
-    /// Those of one block then share an entry.
+    /// As explorers show it. A spend whose change the preview did not find lacks it, until the scan passes
+    /// it. Those of one block then share an entry.
     pub txid: Option<String>,
     /// Its payments to the account's addresses.
     pub received: u64,
@@ -55,12 +56,6 @@ pub struct HistoryEntry {
     pub is_pending: bool,
 }
 
-/// What makes an unspent note spendable.
-enum Proof<'a> {
-    Reported(&'a Witness),
-    Scanned { siblings: Vec<Node>, tree: &'a Tree },
-}
-
 /// A lone server can invent notes of any value.
 fn add(sum: &mut u64, received: &Received) {
     *sum = sum.saturating_add(received.note.value.into());
@@ -68,44 +63,46 @@ fn add(sum: &mut u64, received: &Received) {
 
 impl Ledger {
     pub(super) fn payments(&self) -> Vec<Payment> {
-        let payments =
-            self.notes_where(|received| received.note.is_payment() && !received.is_unmined());
-        payments.into_iter().map(Received::to_payment).collect()
+        let is_listed =
+            |received: &Received| received.note.is_payment() && received.is_shown(&self.coverage);
+        self.notes_where(is_listed).into_iter().map(Received::to_payment).collect()
     }
 
-    fn proof<'a>(&'a self, received: &'a Received) -> Option<Proof<'a>> {
-        let (top, scanned) = (self.coverage.top(), &self.coverage.scanned);
-        match &received.evidence {
-            Evidence::Reported(Some(witness)) if witness.height == top => {
-                Some(Proof::Reported(witness))
-            }
-            // Without its nullifier the wallet could not have seen it spent.
-            Evidence::Scanned if scanned.height == top && received.nullifier.is_some() => {
-                let tree = &scanned.trees.as_ref()?[received.note.place.pool];
-                Some(Proof::Scanned { siblings: self.nodes.siblings(&received.note, tree)?, tree })
-            }
-            _ => None,
+    /// The notes that are shown and not known to be spent, oldest first.
+    fn unspent(&self) -> Vec<&Received> {
+        self.notes_where(|received| received.is_unspent() && received.is_shown(&self.coverage))
+    }
+
+    /// Whether a block from which the wallet shows other notes could have spent this one unseen. Counting
+    /// both it and its change would make the balance too high.
+    fn may_be_spent(&self, received: &Received) -> bool {
+        let coverage = &self.coverage;
+        let previewed = coverage.previewed.as_ref().filter(|run| run.shown_through >= run.from);
+        let shown_through =
+            previewed.map(|run| run.shown_through).max(Some(coverage.replay_through));
+        match received.evidence {
+            Evidence::Reported => received.nullifier.is_none(),
+            _ => received.watched_through(coverage) < shown_through,
         }
     }
 
     pub(super) fn balance(&self) -> Balance {
         let (mut balance, mut pools) = (Balance::default(), PerPool::default());
-        let mut is_final = self.coverage.is_at_tip;
-        for received in
-            self.notes.values().filter(|received| received.is_unspent() && !received.is_unmined())
-        {
-            if received.is_counted() {
+        let mut is_final = self.coverage.is_at_tip && !self.may_lack_notes();
+        for received in self.unspent() {
+            let note = &received.note;
+            if self.may_be_spent(received) {
+                add(&mut balance.maybe_spent, received);
+            } else {
                 add(&mut balance.total, received);
-                add(&mut pools[received.note.place.pool], received);
+                add(&mut pools[note.place.pool], received);
             }
-            match self.proof(received) {
-                Some(_) => add(&mut balance.spendable, received),
-                None => {
-                    balance.pending_notes += 1;
-                    // A note from state that better keys made is beyond these keys' scan.
-                    is_final &=
-                        !self.coverage.reach.finds(received.note.place.pool, received.note.scope);
-                }
+            if self.siblings(received).is_some() {
+                add(&mut balance.spendable, received);
+            } else {
+                balance.pending_notes += 1;
+                // A note from state that better keys made is beyond these keys' scan.
+                is_final &= !self.coverage.reach.finds(note.place.pool, note.scope);
             }
         }
         Balance {
@@ -119,7 +116,7 @@ impl Ledger {
 
     pub(super) fn history(&self) -> Vec<HistoryEntry> {
         let mut entries = BTreeMap::<_, HistoryEntry>::new();
-        for received in self.notes.values().filter(|received| received.is_counted()) {
+        for received in self.notes.values().filter(|received| received.is_shown(&self.coverage)) {
             let place = received.note.place;
             let entry = entries.entry((place.height, Some(place.txid))).or_default();
             add(
@@ -141,32 +138,16 @@ impl Ledger {
     }
 
     pub(super) fn spendable_notes(&self) -> Vec<SpendableNote> {
-        let edges = PerPool::<OnceCell<Vec<Node>>>::default();
+        let Cursor { height, trees: Some(trees), .. } = self.coverage.cursor() else {
+            return Vec::new();
+        };
+        let anchors =
+            PerPool::from_fn(|pool| Arc::new(Anchor::new(pool, trees[pool].clone(), *height)));
         let spendable = |received: &Received| {
-            let pool = received.note.place.pool;
-            let witness = match self.proof(received)? {
-                Proof::Reported(witness) => witness.clone(),
-                Proof::Scanned { siblings, tree } => {
-                    let edge = edges[pool].get_or_init(|| tree.edge(pool));
-                    Witness::new(pool, &siblings, (tree, edge), self.coverage.scanned.height)
-                }
-            };
+            let anchor = anchors[received.note.place.pool].clone();
+            let witness = Witness::new(anchor, self.siblings(received)?);
             Some(SpendableNote { payment: received.to_payment(), witness })
         };
-        self.notes_where(Received::is_unspent).into_iter().filter_map(spendable).collect()
-    }
-
-    pub(super) fn describe(&self, Hole { heights, missing }: &Hole) -> Gap {
-        let pending_rows = match missing {
-            Missing::Memos => {
-                Some(self.notes.values().filter(|received| received.lacks_memo_in(heights)).count())
-            }
-            Missing::Rows(rows) => rows.map(|rows| rows as usize),
-        };
-        Gap {
-            from_height: (*heights.start()).into(),
-            to_height: (*heights.end()).into(),
-            pending_rows,
-        }
+        self.unspent().into_iter().filter_map(spendable).collect()
     }
 }

@@ -17,7 +17,7 @@ pub struct Event {
 #[non_exhaustive]
 pub enum EventKind {
     /// A payment is scanned, and its memo is known. This comes once for each note, so a program can credit
-    /// by it. With a [`scan`](crate::SyncOptions::scan) of 0 it comes on the detector's word.
+    /// by it. With a [`scan`](crate::SyncOptions::scan) of 0 it comes when a preview ends.
     Payment(Payment),
     /// A payment is scanned and in the balance, but its memo is unknown. [`Self::Payment`] follows if the
     /// memo ever comes.
@@ -30,14 +30,16 @@ pub enum EventKind {
         /// The payments that went with them. One that is mined again is reported again.
         dropped: Vec<Payment>,
     },
-    /// More was wanted of a range than one private fetch, or a constant digest, holds.
+    /// More was wanted of a range than one private fetch, or a constant digest, holds. Or a clue-only
+    /// account was spent from there with no tagged change, as by another wallet on the same seed.
     Overflow(Gap),
-    /// A response for this range decrypted to garbage.
+    /// A response for this range decrypted to garbage, or gave a witness that does not hold.
     Damage(Gap),
 }
 
-/// A range with payments whose memos are unknown. Or one that is not scanned yet, and whose digest was
-/// incomplete, so that it may hold payments that are not listed.
+/// A range with payments whose memos are unknown. Or one that is not scanned yet, and whose preview was
+/// incomplete, so that it may hold notes that are not listed. A clue-only account's balance is not final
+/// while it has one of those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Gap {
@@ -45,7 +47,7 @@ pub struct Gap {
     pub from_height: u32,
     /// The last block.
     pub to_height: u32,
-    /// The payments without memos, or the digest's matches that were not fetched. It is `None` if the
-    /// digest did not tell how many there are.
+    /// The payments without memos, or the matches and tagged change that the preview did not fetch. It is
+    /// `None` if their number is unknown.
     pub pending_rows: Option<usize>,
 }

@@ -25,8 +25,8 @@ use rand_core::CryptoRng;
 pub use saved::Save;
 use saved::{Journal, Restored};
 pub use spendable::SpendableNote;
-pub use sync::{Digest, Job, Operators, Phase, Progress, Step, SyncOptions};
-use sync::{Scheduler, Session, State};
+pub use sync::{Digest, Job, Operators, Part, Phase, Progress, Step, SyncOptions};
+use sync::{Session, State};
 use zcash_protocol::consensus::BlockHeight;
 use zeroize::Zeroizing;
 
@@ -90,13 +90,13 @@ impl Wallet {
     /// Opens what [`Self::save`] gave, or what [`Save`]s have written, in this release or an earlier one.
     ///
     /// If the keys show more than those that it was synced with, its next sync scans from the birthday.
+    /// If those were clue-only and these are not, it scans the blocks that were only previewed.
     pub fn restore(keys: Keys, saved: &[u8]) -> Result<Self> {
         saved::restore(&keys, saved).map(|restored| Self::open(keys, restored))
     }
 
     fn open(keys: Keys, Restored { ledger, journal, pages }: Restored) -> Self {
-        let state =
-            State { ledger, backlog: pages.into(), journal, scheduler: Scheduler::default() };
+        let state = State::new(ledger, pages, journal);
         Self {
             keys,
             state: Arc::new(Mutex::new(state)),
@@ -164,7 +164,8 @@ impl Wallet {
         self.covered(height)
     }
 
-    /// The height up to which every payment and spend is known, with a clue or without.
+    /// The height up to which every payment and spend is known, with a clue or without. A clue-only
+    /// account's preview moves it too, but for any [`Self::gaps`].
     pub fn scanned_through(&self) -> Option<u32> {
         let height = self.state().ledger.coverage.scanned.height;
         self.covered(height)
@@ -181,18 +182,18 @@ impl Wallet {
     }
 
     /// The notes that [`Balance::spendable`] counts, oldest first, with paths to the trees of the last
-    /// block scanned. A note stays listed until a sync sees the block that spends it.
+    /// block previewed or scanned. A note stays listed until a sync sees the block that spends it.
     pub fn spendable_notes(&self) -> Vec<SpendableNote> {
         if self.keys.are_full() { self.state().ledger.spendable_notes() } else { Vec::new() }
     }
 
     /// The payments found so far, oldest first. Spent ones stay listed, and change is not. During a long
-    /// scan it also has those that a digest found: see [`Payment::is_scanned`].
+    /// scan it also has those that the preview found: see [`Payment::is_scanned`].
     pub fn payments(&self) -> Vec<Payment> {
         self.state().ledger.payments()
     }
 
-    /// The ranges that lack memos, or a digest's matches. See [`SyncOptions::recover`].
+    /// The ranges that lack memos, or notes that a preview did not get. See [`SyncOptions::recover`].
     pub fn gaps(&self) -> Vec<Gap> {
         let ledger = &self.state().ledger;
         ledger.gaps.iter().map(|gap| ledger.describe(gap)).collect()

@@ -31,12 +31,12 @@ impl SpendableNote {
 
     /// The root of the pool's tree at [`Self::anchor_height`], as transactions encode it.
     pub fn anchor(&self) -> [u8; 32] {
-        self.witness.anchor
+        self.witness.anchor.root()
     }
 
     /// The block of the anchor, which is the same for all of a wallet's notes.
     pub fn anchor_height(&self) -> u32 {
-        self.witness.height.into()
+        self.witness.anchor.height.into()
     }
 
     /// What `Builder::add_ironwood_spend` takes, if the note is Ironwood's.
@@ -77,7 +77,7 @@ impl SpendableNote {
 
     /// The siblings, from the leaf up.
     pub fn path(&self) -> &[[u8; 32]; 32] {
-        &self.witness.path
+        self.witness.path()
     }
 
     fn to_action(&self, pool: Pool) -> Option<(orchard::Note, orchard::tree::MerklePath)> {
@@ -89,7 +89,7 @@ impl SpendableNote {
         &self,
         read: impl Fn(&Node) -> Option<H>,
     ) -> Option<incrementalmerkletree::MerklePath<H, 32>> {
-        let siblings = self.witness.path.iter().map(read).collect::<Option<_>>()?;
+        let siblings = self.witness.path().iter().map(read).collect::<Option<_>>()?;
         incrementalmerkletree::MerklePath::from_parts(siblings, self.payment.position().into()).ok()
     }
 }

@@ -28,7 +28,7 @@ impl Decoder {
         (Self(key), detection_key)
     }
 
-    /// The first `limit` matches among `rows`, and the number of all of them. Rows count from the
+    /// The last `limit` matches among `rows`, in order, and the number of all of them. Rows count from the
     /// start of the digest, which ends with the pack of the last.
     ///
     /// The time taken does not depend on how many match. Only the digest's length can be wrong:
@@ -42,19 +42,20 @@ impl Decoder {
         DecodeError::check_length(digest, rows.end.div_ceil(PACK_ROWS) * PACK_DIGEST_BYTES)?;
         // Every row is written, and only a match moves on to the next place.
         let (mut matches, mut count) = (vec![usize::MAX; limit + 1], 0);
-        for (pack, reply) in digest.chunks_exact(PACK_DIGEST_BYTES).enumerate() {
+        for (pack, reply) in digest.chunks_exact(PACK_DIGEST_BYTES).enumerate().rev() {
             let mut norms = Zeroizing::new([0; PACK_ROWS]);
             for values in self.0.decrypt(reply).chunks_exact(PACK_ROWS) {
                 for (norm, &value) in norms.iter_mut().zip(values) {
                     *norm += i32::from(compact::centre(value as u16)).pow(2);
                 }
             }
-            for (row, &norm) in (pack * PACK_ROWS..).zip(norms.iter()) {
+            for (row, &norm) in (pack * PACK_ROWS..(pack + 1) * PACK_ROWS).zip(norms.iter()).rev() {
                 matches[count.min(limit)] = row;
                 count += usize::from((norm <= MAX_SQUARED_NORM) & rows.contains(&row));
             }
         }
         matches.truncate(count.min(limit));
+        matches.reverse();
         Ok((matches, count))
     }
 }

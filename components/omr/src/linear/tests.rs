@@ -44,7 +44,7 @@ fn the_digest_finds_exactly_the_recipients_rows() {
     let expected: Vec<usize> = (0..scene.clues.len()).step_by(7).collect();
     let (rows, count) = (scene.clues.len(), expected.len());
     assert_eq!(scene.decoder.matches(&bytes, 0..rows, rows), Ok((expected, count)));
-    assert_eq!(scene.decoder.matches(&bytes, 1..rows, 2), Ok((vec![7, 14], count - 1)));
+    assert_eq!(scene.decoder.matches(&bytes, 1..rows - 1, 2), Ok((vec![763, 770], count - 2)));
     assert!(scene.decoder.matches(&bytes[1..], 0..rows, rows).is_err());
 }
 

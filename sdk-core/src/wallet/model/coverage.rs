@@ -5,10 +5,10 @@
 use zcash_omr_protocol::{MAX_HEIGHT, PerPool, REORG_DEPTH, tree::Tree};
 use zcash_protocol::consensus::BlockHeight;
 
-use super::{BlockHash, HeightSet, Observation, Page, Tracked};
+use super::{BlockHash, FollowUp, Observation, Page, PreviewPage, Tracked};
 use crate::decrypt::Reach;
 
-/// The last block scanned.
+/// The last block that the scan or the preview has covered.
 #[derive(Clone)]
 pub(crate) struct Cursor {
     pub(crate) height: BlockHeight,
@@ -32,19 +32,39 @@ pub(crate) struct Boundary {
     pub(crate) output: u64,
 }
 
+/// The unbroken run of blocks that previews have covered. It ends ahead of the scan.
+#[derive(Clone)]
+pub(crate) struct Previewed {
+    pub(crate) from: BlockHeight,
+    pub(crate) cursor: Cursor,
+    /// The tip that the last preview reached. What later pages found is hidden, since the pages after them
+    /// may spend it.
+    pub(crate) shown_through: BlockHeight,
+    /// Whether it began at the scan's cursor, so that it has seen every spend of the older notes. It does
+    /// not if the detector starts later.
+    pub(crate) follows_scan: bool,
+    /// Whether all of it was made for a clue-only account, with that one's gaps.
+    pub(crate) is_clue_only: bool,
+}
+
 #[derive(Clone)]
 pub(crate) struct Coverage {
     pub(crate) birthday: BlockHeight,
+    /// A clue-only account's previews move this too, as each ends.
     pub(crate) scanned: Cursor,
+    /// The first block that such a preview stood in for the scan of.
+    pub(crate) first_skipped: Option<BlockHeight>,
     /// Where the scanned blocks start whose memos have not been asked for.
     pub(crate) undetailed: Option<Boundary>,
-    /// The blocks that a digest has covered.
-    pub(crate) detected: HeightSet,
+    pub(crate) previewed: Option<Previewed>,
+    /// How far the wallet had come when it last went back, keeping its notes. Up to here a preview needs
+    /// only the markers and the tree nodes.
+    pub(crate) replay_through: BlockHeight,
     /// What every key that has covered a block shows.
     pub(crate) reach: Reach,
     /// Whether the scan has reached a fresh tip, and no server has since shown a later or another.
     pub(crate) is_at_tip: bool,
-    /// Of the covered blocks that a reorg could reach.
+    /// Of the covered blocks that a reorg could reach. A preview adds none if the scan will follow it.
     pub(crate) hashes: Tracked<BlockHeight, BlockHash>,
 }
 
@@ -55,23 +75,39 @@ impl Coverage {
         Self {
             birthday,
             scanned: Cursor { height: birthday - 1, hash: None, trees: None },
+            first_skipped: None,
             undetailed: None,
-            detected: HeightSet::default(),
+            previewed: None,
+            replay_through: 0.into(),
             reach: Reach::FULL,
             is_at_tip: false,
             hashes: Tracked::default(),
         }
     }
 
-    /// The last block of the unbroken run from the birthday that a scan or a digest has covered.
+    /// The preview's cursor, or with none the scan's.
+    pub(crate) fn cursor(&self) -> &Cursor {
+        self.previewed.as_ref().map_or(&self.scanned, |previewed| &previewed.cursor)
+    }
+
+    /// The last block of the unbroken run from the birthday whose payments with clues are shown.
     pub(crate) fn detected_through(&self) -> BlockHeight {
-        self.detected.run_after(self.scanned.height)
+        let scanned = self.scanned.height;
+        let joined = self.previewed.as_ref().filter(|previewed| previewed.from <= scanned + 1);
+        joined.map_or(scanned, |previewed| previewed.shown_through.max(scanned))
     }
 
     /// The highest block that the wallet has seen.
     pub(crate) fn top(&self) -> BlockHeight {
-        let hashed = self.hashes.last_key_value().map(|(height, _)| *height);
-        hashed.max(self.detected.last()).unwrap_or(self.scanned.height).max(self.scanned.height)
+        let known = self.cursor().height.max(self.replay_through);
+        self.hashes.last_key_value().map_or(known, |(height, _)| known.max(*height))
+    }
+
+    /// The run that the next preview adds to. One that is to stand in for the scan must start just there.
+    pub(crate) fn resumable(&self, is_clue_only: bool) -> Option<&Previewed> {
+        self.previewed.as_ref().filter(|previewed| {
+            !is_clue_only || (previewed.is_clue_only && previewed.from == self.scanned.height + 1)
+        })
     }
 
     /// Whether `page` comes next.
@@ -87,7 +123,7 @@ impl Coverage {
         };
         match observation {
             Observation::Fork(height) => Some(*height),
-            // Only a digest, or state of format 1, can have come so far, and the scan's word is the better one.
+            // Only a preview, or state of format 1, can have come so far, and the scan's word is the better one.
             Observation::Page(page) => {
                 page.hashes.iter().find(differs).map(|(height, _)| *height - 1)
             }
@@ -101,26 +137,54 @@ impl Coverage {
         }
         match observation {
             Observation::Fork(_) => {}
-            Observation::Page(page) => {
-                let (first, last) = page.heights.clone().into_inner();
-                self.remember(&[(first - 1, page.parent)]);
-                self.remember(&page.hashes);
-                let hash = page.hashes.last().map(|(_, hash)| *hash);
-                self.scanned = Cursor { height: last, hash, trees: Some(page.closing.clone()) };
-                self.undetailed
-                    .get_or_insert(Boundary { height: first, output: page.opening.total() });
-                (self.reach, self.is_at_tip) = (self.reach.common(page.reach), false);
+            Observation::PreviewFork(height) => {
+                self.uncover(*height);
+                if let Some(previewed) = &mut self.previewed {
+                    previewed.shown_through = previewed.from - 1;
+                }
             }
-            Observation::Detection(detection) => {
-                let is_new = |(height, _): &(BlockHeight, _)| !self.hashes.contains_key(height);
-                self.remember(&Vec::from_iter(detection.hashes.iter().copied().filter(is_new)));
-                self.detected.insert(detection.heights.clone());
-                self.reach = self.reach.common(detection.reach);
-            }
+            Observation::Rewind(height) => self.rewind(*height),
+            Observation::Page(page) => self.take_page(page),
+            Observation::Preview(page) => self.take_preview(page),
             Observation::Details(details) => {
                 self.undetailed.take_if(|start| details.heights.contains(&start.height));
             }
             Observation::Tip { is_reached } => self.is_at_tip = *is_reached,
+        }
+    }
+
+    fn take_page(&mut self, page: &Page) {
+        let (first, last) = page.heights.clone().into_inner();
+        self.remember(&[(first - 1, page.parent)]);
+        self.remember(&page.hashes);
+        let hash = page.hashes.last().map(|(_, hash)| *hash);
+        self.scanned = Cursor { height: last, hash, trees: Some(page.closing.clone()) };
+        self.undetailed.get_or_insert(Boundary { height: first, output: page.opening.total() });
+        self.previewed.take_if(|previewed| previewed.cursor.height <= last);
+        (self.reach, self.is_at_tip) = (self.reach.common(page.reach), false);
+    }
+
+    fn take_preview(&mut self, page: &PreviewPage) {
+        let is_new = |(height, _): &(BlockHeight, _)| !self.hashes.contains_key(height);
+        self.remember(&Vec::from_iter(page.hashes.iter().copied().filter(is_new)));
+        self.reach = self.reach.common(page.reach);
+
+        let (first, last) = page.heights.clone().into_inner();
+        let is_clue_only = page.follow_up == FollowUp::NoneNeeded;
+        let earlier = self.resumable(is_clue_only).filter(|run| run.cursor.height + 1 == first);
+        let (from, shown_through, follows_scan) = match earlier {
+            Some(run) => (run.from, run.shown_through, run.follows_scan),
+            None => (first, first - 1, first == self.scanned.height + 1),
+        };
+        let cursor =
+            Cursor { height: last, hash: Some(page.hash), trees: Some(page.closing.clone()) };
+        if page.is_last && is_clue_only {
+            self.first_skipped.get_or_insert(from);
+            (self.scanned, self.previewed) = (cursor, None);
+        } else {
+            let shown_through = if page.is_last { last } else { shown_through };
+            self.previewed =
+                Some(Previewed { from, cursor, shown_through, follows_scan, is_clue_only });
         }
     }
 
@@ -141,18 +205,33 @@ impl Coverage {
         self.uncover(height);
     }
 
+    /// Goes back to `height`, for a ledger that keeps the notes of the later blocks.
+    pub(crate) fn rewind(&mut self, height: BlockHeight) {
+        let reached = self.cursor().height.max(self.replay_through);
+        self.uncover(height);
+        self.replay_through = reached;
+    }
+
     /// Has the blocks above `height` covered again, but keeps their hashes, by which the wallet knows
     /// its chain.
     pub(crate) fn uncover(&mut self, height: BlockHeight) {
+        self.replay_through = self.replay_through.min(height);
         let height = height.max(self.birthday - 1);
-        if self.scanned.height > height {
-            self.scanned = Cursor { height, hash: self.hashes.get(&height).copied(), trees: None };
+        let cursor = Cursor { height, hash: self.hashes.get(&height).copied(), trees: None };
+        let scanned = self.scanned.height;
+        self.previewed.take_if(|previewed| height < previewed.from || height <= scanned);
+        if let Some(previewed) = self.previewed.as_mut().filter(|run| run.cursor.height > height) {
+            previewed.cursor = cursor.clone();
+            previewed.shown_through = previewed.shown_through.min(height);
+        }
+        if scanned > height {
+            self.scanned = cursor;
         }
         if height < self.birthday {
             self.reach = Reach::FULL;
         }
+        self.first_skipped.take_if(|first| *first > height);
         self.undetailed.take_if(|start| start.height > height);
-        self.detected.truncate(height);
         self.is_at_tip = false;
     }
 }

@@ -4,16 +4,21 @@
 
 mod apply;
 mod coverage;
-mod heights;
+mod gaps;
 mod observation;
+mod preview_page;
+mod previewed;
+mod scanned;
 mod tracked;
 mod witnesses;
 
-pub(crate) use coverage::{Boundary, Coverage, Cursor};
-pub(crate) use heights::{HeightSet, Heights};
+pub(crate) use coverage::{Boundary, Coverage, Cursor, Previewed};
+pub(crate) use gaps::{Hole, Missing};
 pub(crate) use observation::*;
+pub(crate) use preview_page::*;
 pub(crate) use tracked::Tracked;
-pub(crate) use witnesses::{Nodes, Witness, peak_level};
+pub(crate) use witnesses::{Anchor, Nodes, Parent, Witness, climb, is_in_tree, peak_level};
+use zcash_omr_protocol::tree::Node;
 use zcash_protocol::{TxId, consensus::BlockHeight};
 use zeroize::Zeroizing;
 
@@ -23,6 +28,8 @@ use crate::{
     decrypt::{NoteKey, Reach},
     note::Note,
 };
+
+pub(crate) type Heights = std::ops::RangeInclusive<BlockHeight>;
 
 pub(crate) struct Ledger {
     pub(crate) coverage: Coverage,
@@ -73,6 +80,8 @@ impl NoteId {
 pub(crate) struct Received {
     pub(crate) note: Note,
     pub(crate) evidence: Evidence,
+    /// Whether the preview of its block knew of it, and so matched it against the markers from there on.
+    pub(crate) is_previewed: bool,
     /// `None` if it was found with an incoming viewing key.
     pub(crate) nullifier: Option<[u8; 32]>,
     pub(crate) spend: Option<Spend>,
@@ -82,17 +91,36 @@ pub(crate) struct Received {
 }
 
 impl Received {
-    /// Whether it counts in the balance and the history.
-    pub(crate) fn is_counted(&self) -> bool {
-        matches!(self.evidence, Evidence::Reported(_) | Evidence::Scanned)
+    /// Whether the app sees it.
+    pub(crate) fn is_shown(&self, coverage: &Coverage) -> bool {
+        match self.evidence {
+            Evidence::Unmined => false,
+            Evidence::Previewed => (coverage.previewed.as_ref()).is_some_and(|run| {
+                (run.from..=run.shown_through).contains(&self.note.place.height)
+            }),
+            Evidence::Reported | Evidence::Scanned => true,
+        }
+    }
+
+    /// The last block up to which the wallet would have seen it spent.
+    pub(crate) fn watched_through(&self, coverage: &Coverage) -> Option<BlockHeight> {
+        let has_met_markers = |run: &&Previewed| match self.note.place.height < run.from {
+            true => run.follows_scan && self.is_scanned(),
+            false => self.is_previewed,
+        };
+        self.nullifier?;
+        match coverage.previewed.as_ref().filter(has_met_markers) {
+            Some(run) => Some(run.cursor.height),
+            None => self.is_scanned().then_some(coverage.scanned.height),
+        }
     }
 
     pub(crate) fn is_scanned(&self) -> bool {
-        matches!(self.evidence, Evidence::Scanned)
+        self.evidence == Evidence::Scanned
     }
 
     pub(crate) fn is_unmined(&self) -> bool {
-        matches!(self.evidence, Evidence::Unmined)
+        self.evidence == Evidence::Unmined
     }
 
     /// Nothing depends on what became of a note of no value.
@@ -100,9 +128,9 @@ impl Received {
         self.spend.is_none() && self.note.value.is_positive()
     }
 
-    /// Whether it is a scanned payment in these blocks whose memo is unknown.
+    /// Whether it is a payment in these blocks whose memo is unknown.
     pub(crate) fn lacks_memo_in(&self, heights: &Heights) -> bool {
-        self.is_scanned()
+        !self.is_unmined()
             && self.note.is_payment()
             && self.note.memo.is_none()
             && heights.contains(&self.note.place.height)
@@ -114,16 +142,16 @@ impl Received {
 }
 
 /// Why the wallet believes that a note is at its place, from the weakest reason up.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Evidence {
     /// It does not: the place is where the note was last seen. It is kept for its memo, and for what the
     /// app was told.
     Unmined,
-    /// A digest found it, and nothing is known of its spend.
-    Detected,
-    /// It was in the balance before the scan started over, and stays there until the scan passes it. The
-    /// witness is for as long as the wallet sees no later block.
-    Reported(Option<Box<Witness>>),
+    /// A preview found it, and proved that it is in the tree.
+    Previewed,
+    /// It was shown before the wallet went back, and stays so until the scan passes it.
+    Reported,
+    /// The scan found it, or a clue-only account's preview did.
     Scanned,
 }
 
@@ -150,20 +178,6 @@ pub(crate) enum Told {
     Nothing,
     Note,
     Payment,
-}
-
-/// A [`Gap`](super::Gap), and what is missing in it.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Hole {
-    pub(crate) heights: Heights,
-    pub(crate) missing: Missing,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Missing {
-    Memos,
-    /// A digest's matches: this many, if it told.
-    Rows(Option<u32>),
 }
 
 impl Ledger {
@@ -219,22 +233,32 @@ impl Ledger {
         self.next_event += 1;
     }
 
+    /// A note's siblings up to its peak after the last block that the wallet has seen, if it can be spent.
+    pub(crate) fn siblings(&self, received: &Received) -> Option<Vec<Node>> {
+        let (coverage, note) = (&self.coverage, &received.note);
+        let is_current = received.watched_through(coverage) == Some(coverage.top());
+        let trees = coverage.cursor().trees.as_ref().filter(|_| is_current)?;
+        self.nodes.siblings(note, &trees[note.place.pool])
+    }
+
     /// Prepares to go on under keys of this reach. If they show more than some that have covered blocks,
-    /// the scan starts over, and meanwhile the wallet shows what it showed.
-    pub(crate) fn adopt(&mut self, reach: Reach) {
+    /// the scan starts over. Unless they are clue-only, it goes back to the first block that it skipped.
+    /// Meanwhile the wallet shows what it showed.
+    pub(crate) fn adopt(&mut self, reach: Reach, is_clue_only: bool) {
         if self.coverage.reach.common(reach) != reach {
+            self.reopen_above(self.coverage.birthday - 1);
             self.coverage.uncover(self.coverage.birthday - 1);
-            self.notes.edit_where(Received::is_scanned, |received| {
-                received.evidence = Evidence::Reported(None);
-            });
             self.gaps.clear();
+        } else if let Some(first) = self.coverage.first_skipped.filter(|_| !is_clue_only) {
+            self.reopen_above(first - 1);
+            self.coverage.rewind(first - 1);
         }
     }
 
     /// Forgets the chain from `height` on. The notes there keep their memos and what the app was told, for
     /// when the scan finds them again.
     pub(crate) fn rescan(&mut self, height: u32) {
-        let fresh = Coverage::new(height);
+        let (fresh, before) = (Coverage::new(height), self.marks());
         let last = fresh.scanned.height;
         self.coverage.roll_back(last);
         if fresh.birthday <= self.coverage.birthday {
@@ -242,5 +266,6 @@ impl Ledger {
             self.coverage.hashes.remove_where(|_, _| true);
         }
         self.unmine_above(last);
+        self.nodes.release(&before, &self.marks());
     }
 }

@@ -5,11 +5,12 @@ use std::{collections::BTreeMap, ops::Range};
 use zcash_omr_protocol::{
     PerPool, Record,
     compact::Output,
-    tree::{Address, Node, PIECE_LEAVES, Tree},
+    paths::Branch,
+    tree::{Node, PIECE_LEAVES, Tree},
 };
 use zcash_protocol::{TxId, consensus::BlockHeight};
 
-use super::Heights;
+use super::{Heights, Parent, PreviewPage, is_in_tree};
 use crate::{
     Pool,
     decrypt::{Reach, Trial},
@@ -21,10 +22,14 @@ pub(crate) type BlockHash = [u8; 32];
 pub(crate) enum Observation {
     /// The blocks above this one left the chain.
     Fork(BlockHeight),
+    /// The previewed tip left the chain, and the blocks up to this one did not.
+    PreviewFork(BlockHeight),
+    /// The blocks above this one are to be covered again, for a recovery.
+    Rewind(BlockHeight),
     /// A page of the scan.
     Page(Box<Page>),
-    /// What the detector alone says of some blocks.
-    Detection(Detection),
+    /// A page of the preview.
+    Preview(Box<PreviewPage>),
     /// What came of asking for some scanned blocks' memos.
     Details(Details),
     /// Whether the scan has reached a fresh tip.
@@ -35,7 +40,7 @@ impl Observation {
     pub(crate) fn hits(&self) -> &[Hit] {
         match self {
             Self::Page(page) => &page.hits,
-            Self::Detection(detection) => &detection.hits,
+            Self::Preview(page) => &page.hits,
             _ => &[],
         }
     }
@@ -43,10 +48,28 @@ impl Observation {
     pub(crate) fn hits_mut(&mut self) -> &mut [Hit] {
         match self {
             Self::Page(page) => &mut page.hits,
-            Self::Detection(detection) => &mut detection.hits,
+            Self::Preview(page) => &mut page.hits,
             _ => &mut [],
         }
     }
+
+    /// The tree nodes that it proves.
+    pub(crate) fn parents(&self) -> Vec<(Pool, &[Parent])> {
+        let (public, private): (_, Vec<_>) = match self {
+            Self::Page(page) => (&page.parents, page.pieces().collect()),
+            Self::Preview(page) => (&page.parents, page.branches().collect()),
+            _ => return Vec::new(),
+        };
+        public.iter().map(|(pool, parents)| (pool, &parents[..])).chain(private).collect()
+    }
+}
+
+/// The hits that held a note.
+pub(crate) fn opened(hits: &[Hit]) -> impl Iterator<Item = (&Hit, &Opened)> {
+    hits.iter().filter_map(|hit| match &hit.verdict {
+        Verdict::Opened(opened) => Some((hit, &**opened)),
+        _ => None,
+    })
 }
 
 /// Consecutive blocks that have passed every check, and all that the wallet needs of them. Only `hits`
@@ -61,8 +84,8 @@ pub(crate) struct Page {
     pub(crate) opening: PerPool<u64>,
     /// The trees after it.
     pub(crate) closing: PerPool<Tree>,
-    /// Every complete node that a witness could need of it, but for those inside a whole piece.
-    pub(crate) nodes: PerPool<Vec<(Address, Node)>>,
+    /// Every node that it completes, but for whole pieces' roots and what is below them.
+    pub(crate) parents: PerPool<Vec<Parent>>,
     pub(crate) transactions: Vec<Mined>,
     /// Every nullifier, sorted. Notes that are opened late are matched against it too.
     pub(crate) log: Vec<Revealed>,
@@ -77,6 +100,15 @@ impl Page {
         let wanted = (pool, Revealed::prefix(nullifier));
         let found = self.log.binary_search_by_key(&wanted, |entry| (entry.pool, entry.prefix));
         self.transactions.get(self.log[found.ok()?].transaction as usize)
+    }
+
+    /// The whole pieces that hold its notes. One that the page cuts has another root, and needs none.
+    fn pieces(&self) -> impl Iterator<Item = (Pool, &[Parent])> {
+        opened(&self.hits).filter_map(|(hit, Opened { parents, .. })| {
+            let (pool, root) = (hit.place.pool, parents.last()?);
+            is_in_tree(&self.closing[pool], &self.parents[pool], root.address, &root.node)
+                .then_some((pool, &parents[..]))
+        })
     }
 }
 
@@ -105,33 +137,6 @@ impl Revealed {
     pub(crate) fn prefix(nullifier: &[u8; 32]) -> [u8; 12] {
         *nullifier.first_chunk().expect("32 bytes")
     }
-}
-
-/// A digest's page, or a download in its place.
-pub(crate) struct Detection {
-    pub(crate) heights: Heights,
-    /// Only if no scan will follow.
-    pub(crate) hashes: Vec<(BlockHeight, BlockHash)>,
-    pub(crate) reach: Reach,
-    pub(crate) hits: Vec<Hit>,
-    pub(crate) shortfall: Option<Shortfall>,
-    pub(crate) follow_up: FollowUp,
-}
-
-/// Why a digest's page may hold more payments.
-#[derive(Clone, Copy)]
-pub(crate) struct Shortfall {
-    pub(crate) is_damage: bool,
-    /// The matches that were not fetched, if the digest told.
-    pub(crate) rows: Option<u32>,
-}
-
-/// When the scan will pass a detection's blocks, which decides what the app must hear of it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FollowUp {
-    ThisSync,
-    LaterSync,
-    Never,
 }
 
 pub(crate) struct Details {
@@ -174,7 +179,11 @@ impl Hit {
             },
             output: record.compact(),
             trial,
-            source: Source::Record { ciphertext: Box::new(record.ciphertext), clue },
+            source: Source::Record {
+                ciphertext: Box::new(record.ciphertext),
+                clue,
+                branch: Box::default(),
+            },
             verdict: Verdict::Waiting,
         }
     }
@@ -187,14 +196,9 @@ impl Hit {
 #[derive(Clone)]
 pub(crate) enum Source {
     /// A compact block. `piece` has zeros for the leaves that are outside its page.
-    Block {
-        number: u64,
-        piece: Box<[Node; PIECE_LEAVES]>,
-    },
-    Record {
-        ciphertext: Box<[u8; 580]>,
-        clue: Option<[u8; 32]>,
-    },
+    Block { number: u64, piece: Box<[Node; PIECE_LEAVES]> },
+    /// A detector. `branch` is zeros until the output's piece has come.
+    Record { ciphertext: Box<[u8; 580]>, clue: Option<[u8; 32]>, branch: Box<Branch> },
 }
 
 #[derive(Clone)]
@@ -209,6 +213,6 @@ pub(crate) struct Opened {
     pub(crate) note: Note,
     /// `None` with an incoming viewing key.
     pub(crate) nullifier: Option<[u8; 32]>,
-    /// The nodes of its piece, of which the root is the last.
-    pub(crate) piece: Vec<(Address, Node)>,
+    /// What its piece or its branch hashes to, from the leaves up. Nothing has been checked of it yet.
+    pub(crate) parents: Vec<Parent>,
 }

@@ -13,8 +13,8 @@ use crate::{
     decrypt::{NoteKey, Reach, Sight},
     note::{Note, Place},
     wallet::model::{
-        Boundary, Cursor, Evidence, HeightSet, Heights, Hole, Ledger, MemoClaim, Mined, Missing,
-        NoteId, Received, Sent, Spend, Told, Transaction, Witness,
+        Boundary, Cursor, Evidence, Heights, Hole, Ledger, MemoClaim, Mined, Missing, NoteId,
+        Parent, Previewed, Received, Sent, Spend, Told, Transaction,
     },
 };
 
@@ -69,14 +69,13 @@ pub(super) fn scope(is_change: bool) -> Scope {
 
 pub(super) fn head(ledger: &Ledger) -> stored::Head {
     let coverage = &ledger.coverage;
-    let ends = |range: &Heights| (u32::from(*range.start()), u32::from(*range.end()));
     stored::Head {
         birthday: coverage.birthday.into(),
-        scanned_height: coverage.scanned.height.into(),
-        scanned_hash: coverage.scanned.hash,
-        scanned_trees: coverage.scanned.trees.store(),
+        scanned: coverage.scanned.store(),
+        first_skipped: coverage.first_skipped.map(Into::into),
         undetailed: coverage.undetailed.map(|start| (start.height.into(), start.output)),
-        detected: coverage.detected.ranges().iter().map(ends).collect(),
+        previewed: coverage.previewed.store(),
+        replay_through: coverage.replay_through.into(),
         reach: coverage.reach.store(),
         is_at_tip: coverage.is_at_tip,
         gaps: ledger.gaps.store(),
@@ -87,24 +86,23 @@ pub(super) fn head(ledger: &Ledger) -> stored::Head {
 
 fn apply_head(ledger: &mut Ledger, head: &stored::Head) -> Option<()> {
     let is_sound = (1..=MAX_HEIGHT).contains(&head.birthday)
-        && head.scanned_height >= head.birthday - 1
+        && head.scanned.height >= head.birthday - 1
+        && head
+            .first_skipped
+            .is_none_or(|first| (head.birthday..=head.scanned.height).contains(&first))
+        && head.previewed.as_ref().is_none_or(|run| run.cursor.height > head.scanned.height)
         && head.next_event < 1 << 63;
     is_sound.then_some(())?;
     let coverage = &mut ledger.coverage;
     coverage.birthday = head.birthday.into();
-    coverage.scanned = Cursor {
-        height: height(head.scanned_height)?,
-        hash: head.scanned_hash,
-        trees: Stored::load(&head.scanned_trees)?,
-    };
+    coverage.scanned = Cursor::load(&head.scanned)?;
+    coverage.first_skipped = head.first_skipped.map(Into::into);
     coverage.undetailed = match head.undetailed {
         Some((first, output)) => Some(Boundary { height: height(first)?, output: number(output)? }),
         None => None,
     };
-    coverage.detected = HeightSet::default();
-    for &(from, to) in &head.detected {
-        coverage.detected.insert(heights(from, to)?);
-    }
+    coverage.previewed = Stored::load(&head.previewed)?;
+    coverage.replay_through = height(head.replay_through)?;
     (coverage.reach, coverage.is_at_tip) = (Reach::load(&head.reach)?, head.is_at_tip);
     (ledger.gaps, ledger.next_event) = (Vec::load(&head.gaps)?, head.next_event);
     ledger.subscription_seed = head.subscription_seed.as_ref().map(|seed| seed.0.into());
@@ -126,7 +124,9 @@ pub(super) fn changes(ledger: &Ledger, only_changes: bool) -> stored::Changes {
             .collect(),
         notes: notes.map(|(id, received)| (id.store(), received.map(Received::store))).collect(),
         nodes: nodes
-            .map(|((pool, address), node)| (pool as u8, address.store(), node.copied()))
+            .map(|((pool, address), one)| {
+                (pool as u8, address.store(), one.map(|one| one.store().1))
+            })
             .collect(),
         events: events.map(|(id, event)| (id, event.map(EventKind::store))).collect(),
     }
@@ -148,8 +148,9 @@ pub(super) fn apply(ledger: &mut Ledger, changes: stored::Changes) -> Option<()>
         received.as_ref().is_none_or(|received| NoteId::of(&received.note) == id).then_some(())?;
         ledger.notes.set(id, received);
     }
-    for (pool, address, node) in changes.nodes {
-        ledger.nodes.0.set((Pool::from_byte(pool)?, Address::load(&address)?), node);
+    for (pool, address, parent) in changes.nodes {
+        let parent = Stored::load(&parent.map(|parent| (address, parent)))?;
+        ledger.nodes.0.set((Pool::from_byte(pool)?, Address::load(&address)?), parent);
     }
     for (id, event) in changes.events {
         ledger.events.set(Some(id).filter(|&id| id < ledger.next_event)?, Stored::load(&event)?);
@@ -193,6 +194,59 @@ fn load_transaction(
         mined: mined.map_or(Some(None), |mined| load_mined(txid, &mined).map(Some))?,
         sent: sent.map(|sent| Sent { raw: sent.raw, expiry_height: sent.expiry_height.into() }),
     })
+}
+
+impl Stored for Cursor {
+    type Form = stored::Cursor;
+
+    fn store(&self) -> Self::Form {
+        stored::Cursor { height: self.height.into(), hash: self.hash, trees: self.trees.store() }
+    }
+
+    fn load(form: &Self::Form) -> Option<Self> {
+        Some(Self {
+            height: height(form.height)?,
+            hash: form.hash,
+            trees: Stored::load(&form.trees)?,
+        })
+    }
+}
+
+impl Stored for Previewed {
+    type Form = stored::Previewed;
+
+    fn store(&self) -> Self::Form {
+        stored::Previewed {
+            from: self.from.into(),
+            cursor: self.cursor.store(),
+            shown_through: self.shown_through.into(),
+            follows_scan: self.follows_scan,
+            is_clue_only: self.is_clue_only,
+        }
+    }
+
+    fn load(form: &Self::Form) -> Option<Self> {
+        Some(Self {
+            from: *heights(form.from, form.cursor.height)?.start(),
+            cursor: Cursor::load(&form.cursor)?,
+            shown_through: form.shown_through.min(form.cursor.height).into(),
+            follows_scan: form.follows_scan,
+            is_clue_only: form.is_clue_only,
+        })
+    }
+}
+
+impl Stored for Parent {
+    type Form = (stored::Address, stored::Parent);
+
+    fn store(&self) -> Self::Form {
+        (self.address.store(), [self.node, self.children[0], self.children[1]])
+    }
+
+    fn load(&(address, [node, left, right]): &Self::Form) -> Option<Self> {
+        let address = Address::load(&address).filter(|_| address.level > 0)?;
+        Some(Self { address, node, children: [left, right] })
+    }
 }
 
 impl Stored for PerPool<Tree> {
@@ -246,7 +300,7 @@ impl Stored for Hole {
         let (from, to) = ((*self.heights.start()).into(), (*self.heights.end()).into());
         match self.missing {
             Missing::Memos => stored::Hole::Memos { from, to },
-            Missing::Rows(rows) => stored::Hole::Rows { from, to, rows },
+            Missing::Notes(rows) => stored::Hole::Notes { from, to, rows },
         }
     }
 
@@ -255,8 +309,8 @@ impl Stored for Hole {
             stored::Hole::Memos { from, to } => {
                 Self { heights: heights(from, to)?, missing: Missing::Memos }
             }
-            stored::Hole::Rows { from, to, rows } => {
-                Self { heights: heights(from, to)?, missing: Missing::Rows(rows) }
+            stored::Hole::Notes { from, to, rows } => {
+                Self { heights: heights(from, to)?, missing: Missing::Notes(rows) }
             }
         })
     }
@@ -339,35 +393,19 @@ impl Stored for Note {
     }
 }
 
-impl Stored for Box<Witness> {
-    type Form = stored::Witness;
-
-    fn store(&self) -> Self::Form {
-        stored::Witness {
-            path: self.path.to_vec(),
-            anchor: self.anchor,
-            height: self.height.into(),
-        }
-    }
-
-    fn load(form: &Self::Form) -> Option<Self> {
-        let path = form.path[..].try_into().ok()?;
-        Some(Self::new(Witness { path, anchor: form.anchor, height: height(form.height)? }))
-    }
-}
-
 impl Stored for Received {
     type Form = stored::Received;
 
     fn store(&self) -> Self::Form {
         stored::Received {
             note: self.note.store(),
-            evidence: match &self.evidence {
+            evidence: match self.evidence {
                 Evidence::Unmined => stored::Evidence::Unmined,
-                Evidence::Detected => stored::Evidence::Detected,
-                Evidence::Reported(witness) => stored::Evidence::Reported(witness.store()),
+                Evidence::Previewed => stored::Evidence::Previewed,
+                Evidence::Reported => stored::Evidence::Reported,
                 Evidence::Scanned => stored::Evidence::Scanned,
             },
+            is_previewed: self.is_previewed,
             nullifier: self.nullifier,
             spend: self.spend.map(|Spend { height, txid, is_pending }| stored::Spend {
                 height: height.into(),
@@ -389,14 +427,15 @@ impl Stored for Received {
     fn load(form: &Self::Form) -> Option<Self> {
         let evidence = match &form.evidence {
             stored::Evidence::Unmined => Evidence::Unmined,
-            stored::Evidence::Detected => Evidence::Detected,
-            stored::Evidence::Reported(witness) => Evidence::Reported(Stored::load(witness)?),
+            stored::Evidence::Previewed => Evidence::Previewed,
+            stored::Evidence::Reported => Evidence::Reported,
             stored::Evidence::Scanned if form.note.place.position < 1 << DEPTH => Evidence::Scanned,
             stored::Evidence::Scanned => return None,
         };
         Some(Self {
             note: Note::load(&form.note)?,
             evidence,
+            is_previewed: form.is_previewed,
             nullifier: form.nullifier,
             spend: form.spend.as_ref().map(|&stored::Spend { height, txid, is_pending }| Spend {
                 height: height.into(),

@@ -2,14 +2,14 @@
 //! that byte as associated data, and a CRC-32 of it all.
 //!
 //! All that it holds is on one detector's word, and it knew nothing of Orchard. So its notes open as
-//! reported ones, which show as they did, and the next sync scans from the birthday.
+//! a finished preview's, which show as they did, and the next sync scans from the birthday.
 
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use zcash_omr_protocol::{
-    MAX_HEIGHT, PerPool, Record, checked,
-    tree::{Node, Tree},
+    MAX_HEIGHT, PerPool, checked,
+    tree::{self, DEPTH, Node, Tree},
 };
 use zcash_protocol::TxId;
 use zeroize::ZeroizeOnDrop;
@@ -25,9 +25,10 @@ use crate::{
     decrypt::Decryptor,
     wallet::{
         model::{
-            self, Evidence, Hit, Hole, Missing, NoteId, Received, Spend, Told, Verdict, peak_level,
+            self, Cursor, Evidence, Hit, Hole, Missing, NoteId, Previewed, Received, Spend, Told,
+            Verdict, climb,
         },
-        sync,
+        sync::{self, Candidate},
     },
 };
 
@@ -76,7 +77,7 @@ struct Coin {
     /// From the leaf up to the note's peak, as far as they were known.
     siblings: Vec<Node>,
     /// The level up to which those were hashed, and the node there.
-    hashed: Option<(u8, Node)>,
+    _hashed: Option<(u8, Node)>,
 }
 
 #[derive(Deserialize)]
@@ -152,34 +153,31 @@ impl Happening {
     }
 }
 
-/// The trees after the last block covered, as far as the state has them.
-struct Anchor {
-    height: u32,
-    trees: PerPool<Option<Tree>>,
-    edges: PerPool<OnceCell<Vec<Node>>>,
+/// The blocks that the state had covered, if any.
+fn previewed(old: &Ledger) -> Option<Previewed> {
+    let (from, height) = convert::heights(old.birthday, old.cursor)?.into_inner();
+    let anchor = old.anchor.as_ref().filter(|(height, _)| *height == old.cursor);
+    let trees = anchor.and_then(|(_, [sapling, ironwood])| {
+        let tree = |pool, form: &format2::Tree| Tree::new(pool, form.size, form.peaks.clone());
+        let [sapling, ironwood] = [tree(Pool::Sapling, sapling)?, tree(Pool::Ironwood, ironwood)?];
+        Some(PerPool([sapling, Tree::default(), ironwood]))
+    });
+    Some(Previewed {
+        from,
+        cursor: Cursor { height, hash: old.hashes.get(&old.cursor).copied(), trees },
+        shown_through: height,
+        follows_scan: true,
+        is_clue_only: false,
+    })
 }
 
-impl Anchor {
-    fn of(old: &Ledger) -> Self {
-        let mut trees = PerPool::default();
-        if let Some((_, stored)) = old.anchor.as_ref().filter(|(height, _)| *height == old.cursor) {
-            for (pool, tree) in [Pool::Sapling, Pool::Ironwood].into_iter().zip(stored) {
-                trees[pool] = Tree::new(pool, tree.size, tree.peaks.clone());
-            }
-        }
-        Self { height: old.cursor, trees, edges: PerPool::default() }
-    }
-
-    /// The witness of a coin that was spendable.
-    fn witness(&self, coin: &Coin, pool: Pool) -> Option<model::Witness> {
-        let tree = self.trees[pool].as_ref()?;
-        let top = peak_level(coin.note.position, tree)?;
-        let is_spendable = matches!(coin.status, Status::Unspent { through } if through >= self.height)
-            && coin.siblings.len() == usize::from(top)
-            && coin.hashed == Some((top, *tree.peak_at(top)?));
-        let edge = || &self.edges[pool].get_or_init(|| tree.edge(pool))[..];
-        is_spendable
-            .then(|| model::Witness::new(pool, &coin.siblings, (tree, edge()), self.height.into()))
+/// Hashes a coin's path, up to where it meets another's.
+fn migrate_path(nodes: &mut model::Nodes, note: &crate::note::Note, siblings: &[Node]) {
+    let (pool, position) = (note.place.pool, note.place.position);
+    let is_new = |level: &u8| !nodes.0.contains_key(&(pool, tree::above(*level, position)));
+    let levels = (1..DEPTH).take(siblings.len()).take_while(is_new).count();
+    for parent in climb(pool, position, &note.commitment, &siblings[..levels]) {
+        nodes.0.insert((pool, parent.address), parent);
     }
 }
 
@@ -187,16 +185,16 @@ fn reported(note: crate::note::Note, nullifier: Option<[u8; 32]>) -> Received {
     Received {
         told: if note.is_payment() { Told::Payment } else { Told::Nothing },
         note,
-        evidence: Evidence::Reported(None),
+        evidence: Evidence::Reported,
+        is_previewed: false,
         nullifier,
         spend: None,
         memo_claim: None,
     }
 }
 
-fn migrate_coin(coin: &Coin, anchor: &Anchor) -> Option<Received> {
-    let note = coin.note.migrate()?;
-    let witness = anchor.witness(coin, note.place.pool).map(Box::new);
+fn migrate_coin(coin: &Coin, cursor: u32) -> Option<Received> {
+    let is_previewed = !matches!(coin.status, Status::Unspent { through } if through < cursor);
     let spend = match coin.status {
         Status::Unspent { .. } => None,
         Status::Spent { height, txid, unsearched } => Some(Spend {
@@ -205,16 +203,12 @@ fn migrate_coin(coin: &Coin, anchor: &Anchor) -> Option<Received> {
             is_pending: unsearched > 0,
         }),
     };
-    Some(Received {
-        evidence: Evidence::Reported(witness),
-        spend,
-        ..reported(note, coin.nullifier)
-    })
+    Some(Received { is_previewed, spend, ..reported(coin.note.migrate()?, coin.nullifier) })
 }
 
 /// The payment in a fetched row.
 fn open_entry(decryptor: &Decryptor, entry: &[u8]) -> Option<Received> {
-    let (record, clue) = (Record::from_bytes(entry)?, Some(*entry.last_chunk()?));
+    let Candidate { record, clue } = Candidate::of_row(entry)?;
     let mut trials = decryptor.try_outputs(record.pool, &[record.compact()]).into_iter();
     trials.find_map(|(_, trial)| {
         match sync::open(decryptor, &Hit::from_record(&record, clue, trial), None) {
@@ -237,20 +231,25 @@ pub(super) fn migrate(decryptor: &Decryptor, saved: &[u8]) -> Result<model::Ledg
 }
 
 fn convert(decryptor: &Decryptor, old: &Ledger) -> Option<model::Ledger> {
-    let is_sound = (1..=MAX_HEIGHT).contains(&old.birthday) && old.acknowledged < 1 << 62;
+    let is_sound = (1..=MAX_HEIGHT).contains(&old.birthday)
+        && old.cursor < MAX_HEIGHT
+        && old.acknowledged < 1 << 62;
     let mut ledger = is_sound.then(|| model::Ledger::new(old.birthday))?;
-    ledger.coverage.detected.insert(old.birthday.into()..=convert::height(old.cursor)?);
+    ledger.coverage.previewed = previewed(old);
     for (&height, &hash) in old.hashes.iter().filter(|(height, _)| **height > 0) {
         ledger.coverage.hashes.insert(convert::height(height)?, hash);
     }
     for Pending { from, to, rows } in &old.pending {
-        let missing = Missing::Rows(rows.as_ref().map(|rows| rows.len() as u32));
+        let missing = Missing::Notes(rows.as_ref().map(|rows| rows.len() as u32));
         ledger.gaps.push(Hole { heights: convert::heights(*from, *to)?, missing });
     }
     ledger.subscription_seed = old.subscription_seed.as_ref().map(|seed| seed.0.into());
 
-    let anchor = Anchor::of(old);
-    for received in old.coins.iter().filter_map(|coin| migrate_coin(coin, &anchor)) {
+    for coin in &old.coins {
+        let Some(received) = migrate_coin(coin, old.cursor) else { continue };
+        if received.is_unspent() && received.note.place.position < 1 << DEPTH {
+            migrate_path(&mut ledger.nodes, &received.note, &coin.siblings);
+        }
         ledger.notes.insert(NoteId::of(&received.note), received);
     }
     ledger.next_event = old.acknowledged + 1;

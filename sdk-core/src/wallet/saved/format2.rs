@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, ZeroizeOnDrop};
 
 type Bytes32 = [u8; 32];
+/// A tree node, its left child and its right child.
+pub(super) type Parent = [Bytes32; 3];
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Piece<'a> {
@@ -27,25 +29,40 @@ pub(super) struct Changes {
     pub(super) hashes: Vec<(u32, Option<Bytes32>)>,
     pub(super) transactions: Vec<(Bytes32, Option<Transaction>)>,
     pub(super) notes: Vec<(NoteId, Option<Received>)>,
-    pub(super) nodes: Vec<(u8, Address, Option<Bytes32>)>,
+    pub(super) nodes: Vec<(u8, Address, Option<Parent>)>,
     pub(super) events: Vec<(u64, Option<Event>)>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Head {
     pub(super) birthday: u32,
-    pub(super) scanned_height: u32,
-    pub(super) scanned_hash: Option<Bytes32>,
-    pub(super) scanned_trees: Option<[Tree; 3]>,
+    pub(super) scanned: Cursor,
+    pub(super) first_skipped: Option<u32>,
     /// The height, and the number of the first output.
     pub(super) undetailed: Option<(u32, u64)>,
-    /// The first and the last height of each range.
-    pub(super) detected: Vec<(u32, u32)>,
+    pub(super) previewed: Option<Previewed>,
+    pub(super) replay_through: u32,
     pub(super) reach: Reach,
     pub(super) is_at_tip: bool,
     pub(super) gaps: Vec<Hole>,
     pub(super) next_event: u64,
     pub(super) subscription_seed: Option<Secret>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Cursor {
+    pub(super) height: u32,
+    pub(super) hash: Option<Bytes32>,
+    pub(super) trees: Option<[Tree; 3]>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Previewed {
+    pub(super) from: u32,
+    pub(super) cursor: Cursor,
+    pub(super) shown_through: u32,
+    pub(super) follows_scan: bool,
+    pub(super) is_clue_only: bool,
 }
 
 #[derive(PartialEq, Serialize, Deserialize, Zeroize, ZeroizeOnDrop)]
@@ -73,7 +90,7 @@ pub(super) struct Reach {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) enum Hole {
     Memos { from: u32, to: u32 },
-    Rows { from: u32, to: u32, rows: Option<u32> },
+    Notes { from: u32, to: u32, rows: Option<u32> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,6 +148,7 @@ pub(super) struct Note {
 pub(super) struct Received {
     pub(super) note: Note,
     pub(super) evidence: Evidence,
+    pub(super) is_previewed: bool,
     pub(super) nullifier: Option<Bytes32>,
     pub(super) spend: Option<Spend>,
     /// The output's number, and its key.
@@ -141,17 +159,9 @@ pub(super) struct Received {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Evidence {
     Unmined,
-    Detected,
-    Reported(Option<Witness>),
+    Previewed,
+    Reported,
     Scanned,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Witness {
-    /// 32 siblings.
-    pub(super) path: Vec<Bytes32>,
-    pub(super) anchor: Bytes32,
-    pub(super) height: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -198,7 +208,7 @@ pub(super) struct Page {
     pub(super) hashes: Vec<(u32, Bytes32)>,
     pub(super) opening: [u64; 3],
     pub(super) closing: [Tree; 3],
-    pub(super) nodes: [Vec<(Address, Bytes32)>; 3],
+    pub(super) parents: [Vec<(Address, Parent)>; 3],
     pub(super) transactions: Vec<(Bytes32, Mined)>,
     /// The pool, the start of the nullifier, and the transaction's place in the list above.
     pub(super) log: Vec<(u8, [u8; 12], u32)>,

@@ -62,7 +62,7 @@ pub(super) fn restore(keys: &Keys, saved: &[u8]) -> Result<Restored> {
         Some(_) => replay(keys, saved)?,
     };
     let reach = decryptor.reach();
-    restored.ledger.adopt(reach);
+    restored.ledger.adopt(reach, keys.is_clue_only());
     let mut coverage = restored.ledger.coverage.clone();
     restored.pages.retain(|observation| {
         let follows = matches!(observation, Observation::Page(page) if page.reach == reach && coverage.leads_to(page));

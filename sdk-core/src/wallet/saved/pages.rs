@@ -3,7 +3,7 @@
 use zcash_omr_protocol::{
     PerPool,
     compact::Output,
-    tree::{Address, DEPTH, PIECE_LEAVES},
+    tree::{DEPTH, PIECE_LEAVES},
 };
 use zcash_protocol::TxId;
 use zip32::Scope;
@@ -28,8 +28,7 @@ pub(super) fn store(page: &Page, hits: &[Hit]) -> Box<stored::Page> {
         hashes: page.hashes.iter().map(|&(height, hash)| (height.into(), hash)).collect(),
         opening: page.opening.0,
         closing: page.closing.store(),
-        nodes: (page.nodes.0.each_ref())
-            .map(|nodes| nodes.iter().map(|(address, node)| (address.store(), *node)).collect()),
+        parents: page.parents.0.each_ref().map(Stored::store),
         transactions: page
             .transactions
             .iter()
@@ -46,13 +45,7 @@ pub(super) fn store(page: &Page, hits: &[Hit]) -> Box<stored::Page> {
 }
 
 pub(super) fn load(form: &stored::Page) -> Option<Page> {
-    let nodes = |nodes: &Vec<(stored::Address, _)>| {
-        nodes
-            .iter()
-            .map(|(address, node)| Some((Address::load(address)?, *node)))
-            .collect::<Option<_>>()
-    };
-    let [sapling, orchard, ironwood] = form.nodes.each_ref().map(nodes);
+    let [sapling, orchard, ironwood] = form.parents.each_ref().map(Stored::load);
     let hashes = form.hashes.iter().map(|&(height, hash)| Some((convert::height(height)?, hash)));
     let transactions = form
         .transactions
@@ -68,7 +61,7 @@ pub(super) fn load(form: &stored::Page) -> Option<Page> {
         hashes: hashes.collect::<Option<_>>()?,
         opening: PerPool(form.opening),
         closing: Stored::load(&form.closing)?,
-        nodes: PerPool([sapling?, orchard?, ironwood?]),
+        parents: PerPool([sapling?, orchard?, ironwood?]),
         transactions: transactions.collect::<Option<_>>()?,
         log: log.collect::<Option<_>>()?,
         reach: Stored::load(&form.reach)?,

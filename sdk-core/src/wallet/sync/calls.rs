@@ -64,7 +64,7 @@ impl Chain {
     ///
     /// Only the last page may be short: a detector that could cut many small pages could ask that many
     /// questions about the clue secret, by which of them overflow.
-    fn check_page(
+    pub(super) fn check_page(
         &self,
         [base, end]: [&Mark; 2],
         heights: &RangeInclusive<u32>,
@@ -152,23 +152,28 @@ impl Session {
         Ok(self.marks(chain, height, height).await?[0])
     }
 
-    /// The marks before and at the end of the digest's page that starts `heights`.
-    pub(super) async fn digest_page(
+    /// The marks before and at the end of the preview's page that starts `heights`.
+    pub(super) async fn page_ends(
         &self,
         chain: &Chain,
         heights: RangeInclusive<u32>,
+        limit: u64,
     ) -> Outcome<[Mark; 2]> {
-        let limit = self.options.page_sizes.digest;
         let path = chain.path(routes::PAGE, *heights.start(), *heights.end());
         let marks = read_marks(&self.ask(get(format!("{path}&limit={limit}"), 0)).await?)?;
         let [base, end] = marks[..] else { return Err(contradiction("a page has two ends")) };
-        chain.check_page([&base, &end], &heights, (end.rows - base.rows, limit), u32::MAX)?;
+        chain.check_page(
+            [&base, &end],
+            &heights,
+            (end.rows_or_items_since(&base), limit),
+            u32::MAX,
+        )?;
         Ok([base, end])
     }
 
-    /// The summary of the scan's page that starts at `from`.
-    pub(super) async fn summary(&self, chain: &Chain, from: u32) -> Outcome<Summary> {
-        let (limit, to) = (self.options.page_sizes.scan, chain.tip.height);
+    /// The summary of the scan's page that starts the blocks `from` to `to`.
+    pub(super) async fn summary(&self, chain: &Chain, from: u32, to: u32) -> Outcome<Summary> {
+        let limit = self.options.page_sizes.scan;
         let path = format!("{}&limit={limit}", chain.path(routes::SUMMARY, from, to));
         let body = self.ask(get(path, Summary::max_bytes(limit.max(BLOCK_ITEMS)))).await?;
         let summary = Summary::open(&body)?;

@@ -12,9 +12,7 @@ use zip32::Scope;
 use super::{Outcome, Phase, Session, State, calls::contradiction, head::Chain};
 use crate::{
     http::get,
-    wallet::model::{
-        Delivery, Details, Heights, Hit, Hole, Missing, Observation, Received, Source, Verdict,
-    },
+    wallet::model::{Delivery, Details, Heights, Hit, Observation, Received, Source, Verdict},
 };
 
 /// The memos that one private fetch has room for. Beside the compact blocks of its range, the answer is small.
@@ -25,7 +23,7 @@ fn batch_for(outputs: u64) -> usize {
 /// A memo that the wallet wants. These sort by their fields, so that a flood of dust holds up none that matters.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Wish {
-    /// A digest, or a scan before a reorg, brought the memo of a note with the same commitment.
+    /// The preview, or a scan before a reorg, brought the memo of a note with the same commitment.
     may_be_known: bool,
     is_change: bool,
     is_unopened: bool,
@@ -58,38 +56,8 @@ impl Session {
             self.fetch_memos(chain, heights, numbers).await?
         };
         self.observe(Observation::Details(details));
-        Ok(())
-    }
-
-    /// Fills the gap that the app asked for, if the sync has left any of it.
-    pub(super) async fn recover(&self, chain: &Chain) -> Outcome<()> {
-        let Some(Hole { heights, missing }) = self.recovery.clone() else { return Ok(()) };
-        let scanned = u32::from(self.public().coverage.scanned.height);
-        let (from, to) =
-            (u32::from(*heights.start()), chain.tip.height.min((*heights.end()).into()));
-        if from > to || (missing != Missing::Memos && to <= scanned) {
-            return Ok(());
-        }
-        if to < chain.start {
-            // It goes last, so that the next recovery takes another.
-            let delivery = Delivery::Unavailable;
-            self.observe(Observation::Details(Details {
-                heights,
-                ciphertexts: BTreeMap::new(),
-                delivery,
-            }));
-            return chain.require_start(from);
-        }
-        let (base, end) =
-            (self.mark(chain, from.max(chain.start) - 1).await?, self.mark(chain, to).await?);
-        base.require_before(&end).map_err(contradiction)?;
-        let observation = match missing {
-            Missing::Memos => Observation::Details(
-                self.download_memos(chain, heights, base.outputs()..end.outputs()).await?,
-            ),
-            Missing::Rows(_) => Observation::Detection(self.search(chain, [base, end]).await?),
-        };
-        self.observe(observation);
+        let meter = &mut self.public().meter;
+        meter.detailed = meter.scan.done;
         Ok(())
     }
 
@@ -145,7 +113,7 @@ impl Session {
         Ok(Details { heights, ciphertexts, delivery })
     }
 
-    async fn download_memos(
+    pub(super) async fn download_memos(
         &self,
         chain: &Chain,
         heights: Heights,

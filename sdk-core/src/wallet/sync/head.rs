@@ -16,12 +16,12 @@ use crate::{
     error::error,
     http::get,
     text,
-    wallet::model::{BlockHash, Observation},
+    wallet::model::{BlockHash, Coverage, Cursor, Observation},
 };
 
 /// A server this many blocks behind another may just not have heard of them yet.
 const USUAL_LAG: u32 = 2;
-/// A digest starts at a multiple of this, so that it does not show the wallet's exact birthday or
+/// A preview starts at a multiple of this, so that it does not show the wallet's exact birthday or
 /// last sync.
 const ROUNDING: u32 = 1000;
 /// A wallet this close to the tip is one of the many that follow it.
@@ -55,6 +55,11 @@ impl Chain {
     /// servers do not have those blocks.
     pub(super) fn first_shielded_height(&self) -> u32 {
         self.sapling_activation.filter(|&height| height <= self.tip.height).unwrap_or(1)
+    }
+
+    /// Whether the detector has every block after `height` that could pay the account.
+    pub(super) fn has_all_after(&self, height: u32) -> bool {
+        self.start <= self.first_shielded_height().max(height + 1)
     }
 
     pub(super) fn is_near_tip(&self, height: u32) -> bool {
@@ -170,7 +175,8 @@ impl Session {
         if let Some(mark) = chain.own_mark.get().filter(|mark| mark.height == height) {
             return Ok(*mark);
         }
-        let mark = if self.options.scan > 0 || chain.is_near_tip(height) {
+        let scans = self.options.scan > 0 && !self.keys().is_clue_only();
+        let mark = if scans || chain.is_near_tip(height) {
             self.mark(chain, height).await?
         } else {
             let from = chain.round(height + 1) - 1;
@@ -207,7 +213,7 @@ impl Session {
         let (coverage, tip) = (self.public().coverage.clone(), chain.tip.height);
         if self.options.scan == 0 {
             chain.require_start(
-                chain.first_shielded_height().max(u32::from(coverage.detected_through()) + 1),
+                chain.first_shielded_height().max(u32::from(coverage.cursor().height) + 1),
             )?;
         } else if self.block_server() == Server::Detector {
             chain.require_start(
@@ -228,9 +234,24 @@ impl Session {
             let (ahead, other) =
                 if is_new { (top + 1, "the wallet's birthday") } else { (top, "the wallet") };
             return Err(self.behind(chain.slowest, tip, ahead, other));
+        } else {
+            self.join_preview(chain, &coverage).await?;
         }
         if u32::from(coverage.scanned.height) < tip {
             self.observe(Observation::Tip { is_reached: false });
+        }
+        Ok(())
+    }
+
+    /// Checks the tip of a preview that is ahead of the scan. The wallet has no hashes just below that one,
+    /// so if it is gone the preview goes back as far as any reorg can.
+    async fn join_preview(&self, chain: &Chain, coverage: &Coverage) -> Outcome<()> {
+        let Cursor { height, hash, .. } = *coverage.cursor();
+        let checked = coverage.hashes.keys().next_back().copied();
+        let checked = checked.unwrap_or(coverage.scanned.height).max(coverage.scanned.height);
+        let Some(hash) = hash.filter(|_| height > checked) else { return Ok(()) };
+        if self.block_hash(chain, height.into()).await? != hash {
+            self.observe(Observation::PreviewFork((height - REORG_DEPTH).max(checked)));
         }
         Ok(())
     }

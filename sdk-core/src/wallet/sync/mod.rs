@@ -4,9 +4,13 @@
 //! |---|---|
 //! | `head` | Finds a tip that the servers agree on, and where the wallet's chain joins it |
 //! | `subscription` | Keeps the constant digest's key on the detector |
-//! | `detect` | Lists payments with clues, ahead of a long scan |
+//! | `preview` | Finds what can be spent, ahead of a long scan. Its steps are the next three |
+//! | `detect` | Gets the outputs with the account's clues |
+//! | `markers` | Gets every spend, and the account's tagged change |
+//! | `paths` | Gets the tree nodes that prove those notes, and bring older ones forward |
 //! | `scan` | Checks and trial-decrypts every compact block |
-//! | `details` | Gets memos, and fills a gap if the app asked |
+//! | `details` | Gets memos |
+//! | `recover` | Fills a gap, if the app asked |
 //! | `settle` | Opens what was found, applies it to the ledger, and saves |
 //!
 //! **A wallet's requests, their number, sizes and timing depend on the range and the settings, never on
@@ -18,8 +22,13 @@ mod details;
 mod detect;
 mod hashing;
 mod head;
+mod markers;
 mod operators;
 mod options;
+mod paths;
+mod preview;
+mod progress;
+mod recover;
 mod scan;
 mod scheduler;
 mod settle;
@@ -34,13 +43,17 @@ use std::{
 
 use omr_ring::Xof;
 pub use operators::Operators;
-pub use options::{Digest, Phase, Progress, SyncOptions};
+pub use options::{Digest, SyncOptions};
+use progress::Meter;
+pub use progress::{Part, Phase, Progress};
 use scan::Length;
 use scheduler::Promise;
+use scheduler::Scheduler;
+pub(super) use scheduler::lock;
 pub use scheduler::{Job, Step};
-pub(super) use scheduler::{Scheduler, lock};
 pub(super) use settle::open;
 use subscription::Subscription;
+pub(super) use trial::Candidate;
 use zcash_omr_protocol::PerPool;
 use zeroize::Zeroizing;
 
@@ -68,9 +81,16 @@ pub(super) struct State {
     pub(super) backlog: VecDeque<Observation>,
     pub(super) journal: Journal,
     pub(super) scheduler: Scheduler,
+    /// Whether the ledger has taken the last page of a preview, and the app has yet to hear of it.
+    has_previewed: bool,
 }
 
 impl State {
+    pub(super) fn new(ledger: Ledger, backlog: Vec<Observation>, journal: Journal) -> Self {
+        let scheduler = Scheduler::default();
+        Self { ledger, backlog: backlog.into(), journal, scheduler, has_previewed: false }
+    }
+
     /// What has changed since the last save. Saved pages stay for as long as they are in the backlog.
     pub(super) fn save_changes(&mut self, keys: &Keys) -> Option<Save> {
         self.journal.changes(keys, &mut self.ledger, !self.backlog.is_empty())
@@ -115,7 +135,10 @@ struct Public {
     outputs_seen: PerPool<u64>,
     /// What is left of [`SyncOptions::scan`].
     scan_budget: u64,
+    /// Whether it has gone back for its recovery, which a restart must not do again.
+    is_rewound: bool,
     phase: Phase,
+    meter: Meter,
     tip_height: Option<u32>,
     key_bytes_left: u64,
 }
@@ -150,7 +173,9 @@ impl Session {
             coverage,
             outputs_seen: PerPool::default(),
             scan_budget: options.scan,
+            is_rewound: false,
             phase: Phase::Checking,
+            meter: Meter::default(),
             tip_height: None,
             key_bytes_left: 0,
         };
@@ -196,34 +221,21 @@ impl Session {
     async fn attempt(&self) -> Outcome<()> {
         let mut chain = self.find_tip().await?;
         let constant_through = self.subscribe(&chain).await?;
-        self.detect(&chain, constant_through).await?;
+        if self.keys().is_clue_only() {
+            self.scan_what_no_preview_can(&chain).await?;
+        }
+        self.preview(&chain, constant_through).await?;
         // The chain grows during a long scan.
-        while self.scan(&chain).await? == Length::Stretches && self.public().scan_budget > 0 {
+        while self.scan(&chain, &chain.tip).await? == Length::Stretches
+            && self.public().scan_budget > 0
+        {
             chain = self.find_tip().await?;
         }
         // The balance can be final whether or not the last memos come.
         let freshness = self.conclude(&chain);
         self.ask_details(&chain).await?;
         freshness?;
-        self.recover(&chain).await
-    }
-
-    pub(super) fn progress(&self) -> Progress {
-        let (public, state) = (self.public(), self.state());
-        let coverage = &public.coverage;
-        let height = match public.phase {
-            Phase::Detecting => coverage.detected_through(),
-            _ if self.options.scan == 0 => coverage.detected_through(),
-            _ => coverage.scanned.height,
-        };
-        Progress {
-            phase: public.phase,
-            height: height.into(),
-            tip_height: public.tip_height,
-            bytes_sent: state.scheduler.bytes_sent,
-            bytes_received: state.scheduler.bytes_received,
-            key_bytes_left: public.key_bytes_left,
-        }
+        self.recover_memos(&chain).await
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -236,10 +248,6 @@ impl Session {
 
     fn keys(&self) -> &Keys {
         self.decryptor.keys()
-    }
-
-    fn enter(&self, phase: Phase) {
-        self.public().phase = phase;
     }
 
     fn observe(&self, observation: Observation) {

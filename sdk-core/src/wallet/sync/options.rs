@@ -1,7 +1,7 @@
-//! A sync's settings, and its progress.
+//! A sync's settings.
 
 use pirana::MAX_BATCH;
-use zcash_omr_protocol::{PAGE_OUTPUTS, PAGE_ROWS};
+use zcash_omr_protocol::{MARKER_ITEMS, PAGE_OUTPUTS, PAGE_ROWS};
 
 use super::Operators;
 use crate::{Network, Result, error::error};
@@ -40,23 +40,25 @@ pub struct SyncOptions {
     /// the download outweighs the fetch.
     ///
     /// With `u64::MAX`, as a shop should set, there are no gaps, and the clue secret is never used. With
-    /// 0 every sync starts with a digest.
+    /// 0 every sync starts with a preview.
     pub download_threshold: u64,
     /// The rows fetched after each digest, and the notes opened between two requests, from 1 to 1,024.
     /// The default of 64 is the most that the same answer size allows, and leaves 50 payments room for
-    /// false matches. A fetch of memos takes 128 or 256, or this if it is more.
+    /// false matches. Tagged change has a fetch of its own, of half as many. A fetch of memos takes 128 or
+    /// 256, or this if it is more.
     pub batch: usize,
-    /// Whether to go on, after reaching the tip, to download the first of the wallet's gaps whole.
+    /// Whether to fill the first of the wallet's gaps, by downloading its range whole. A clue-only account
+    /// scans a range that lacks notes, whatever [`Self::scan`] says.
     ///
     /// **The detector sees which range that is**, and a dishonest one can cause a gap to test whose an
     /// output is. So never set it by default or in a loop: let the user decide.
     pub recover: bool,
-    /// The digest that lists payments with clues ahead of a long scan.
+    /// The digest with which the preview finds payments with clues.
     pub digest: Digest,
     /// The most outputs that one sync scans, rounded up to whole pages. By default there is no limit.
     ///
-    /// An app with a scan of its own sets 0. Its payments then come from the digest, on the detector's
-    /// word, and there is no final balance.
+    /// An app with a scan of its own sets 0. Its payments then come from the preview, and its
+    /// balance is not final.
     pub scan: u64,
     /// Whether to have the detector delete this wallet's subscription to the constant digest first, with
     /// its key. That links this sync to the subscription. It goes with [`Digest::Linear`].
@@ -76,8 +78,10 @@ pub(in crate::wallet) struct PageSizes {
     pub(super) scan: u64,
     /// The outputs after which the scan fetches memos, and shows what it has.
     pub(super) stretch: u64,
-    /// The rows in one digest.
-    pub(super) digest: u64,
+    /// The rows and the outputs in one page of the preview.
+    pub(super) preview: u64,
+    /// The outputs in one download of markers, and in a page of the preview that is downloaded whole.
+    pub(super) markers: u64,
 }
 
 impl Default for SyncOptions {
@@ -91,7 +95,12 @@ impl Default for SyncOptions {
             unsubscribe: false,
             operators: Operators::Detector,
             now: None,
-            page_sizes: PageSizes { scan: PAGE_OUTPUTS, stretch: 1 << 17, digest: PAGE_ROWS },
+            page_sizes: PageSizes {
+                scan: PAGE_OUTPUTS,
+                stretch: 1 << 17,
+                preview: PAGE_ROWS,
+                markers: MARKER_ITEMS,
+            },
         }
     }
 }
@@ -103,10 +112,14 @@ impl SyncOptions {
         self,
         scan_outputs: u64,
         stretch_outputs: u64,
-        digest_rows: u64,
+        preview_rows: u64,
     ) -> Self {
-        let page_sizes =
-            PageSizes { scan: scan_outputs, stretch: stretch_outputs, digest: digest_rows };
+        let page_sizes = PageSizes {
+            scan: scan_outputs,
+            stretch: stretch_outputs,
+            preview: preview_rows,
+            markers: MARKER_ITEMS.min(2 * scan_outputs),
+        };
         Self { page_sizes, ..self }
     }
 
@@ -125,54 +138,4 @@ impl SyncOptions {
         }
         self.operators.check(network)
     }
-}
-
-/// What a sync is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Phase {
-    /// The servers' view of the chain.
-    Checking,
-    /// A whole range of outputs, with their memos.
-    Downloading,
-    /// A digest.
-    Detecting,
-    /// A private fetch.
-    Fetching,
-    /// The detector to store a chunk of the constant digest's key.
-    Uploading,
-    /// A page of compact blocks.
-    Scanning,
-}
-
-impl Phase {
-    /// The phase's name in lower case.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Checking => "checking",
-            Self::Downloading => "downloading",
-            Self::Detecting => "detecting",
-            Self::Fetching => "fetching",
-            Self::Uploading => "uploading",
-            Self::Scanning => "scanning",
-        }
-    }
-}
-
-/// How far a sync has come. None of it depends on what was decrypted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What it is waiting for.
-    pub phase: Phase,
-    /// The last block scanned, or during a digest the last one that it has covered.
-    pub height: u32,
-    /// The block that the sync runs to, once that is known.
-    pub tip_height: Option<u32>,
-    /// The bytes of the request bodies that have been answered.
-    pub bytes_sent: u64,
-    /// The bytes of the responses.
-    pub bytes_received: u64,
-    /// The bytes of the constant digest's key that are still to upload.
-    pub key_bytes_left: u64,
 }

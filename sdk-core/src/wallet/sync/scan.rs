@@ -3,15 +3,17 @@
 //! It never asks for a transaction, an address or a block because of what it found. A long scan is cut into
 //! **stretches** at public places, and after each the wallet gets its memos and shows what it has.
 
+use std::ops::RangeInclusive;
+
 use futures_util::future::{OptionFuture, join};
 use zcash_omr_protocol::{
-    PAGE_BLOCKS, PerPool, REORG_DEPTH, Summary,
+    Mark, PAGE_BLOCKS, PerPool, REORG_DEPTH, Summary,
     compact::{Block, Output},
     tree::{Node, PIECE_LEAVES, Tree},
 };
 use zcash_protocol::TxId;
 
-use super::{Interrupt, Outcome, Phase, Session, head::Chain};
+use super::{Interrupt, Outcome, Phase, Session, head::Chain, trial::OUTPUTS_A_JOB};
 use crate::{
     Pool,
     decrypt::Trial,
@@ -125,12 +127,12 @@ pub(super) enum Length {
 }
 
 impl Session {
-    /// Scans to the tip, or as far as the options allow. The last stretch's memos are left to the caller.
-    pub(super) async fn scan(&self, chain: &Chain) -> Outcome<Length> {
+    /// Scans to `end`, or as far as the options allow. The last stretch's memos are left to the caller.
+    pub(super) async fn scan(&self, chain: &Chain, end: &Mark) -> Outcome<Length> {
         let scanned = self.public().coverage.scanned.clone();
         let (last, outputs) = (u32::from(scanned.height), scanned.outputs());
         let from = chain.first_shielded_height().max(last + 1);
-        if from > chain.tip.height || self.public().scan_budget == 0 {
+        if from > end.height || self.public().scan_budget == 0 {
             return Ok(Length::OneStretch);
         }
         // An earlier attempt may have failed just there.
@@ -138,9 +140,11 @@ impl Session {
             self.ask_details(chain).await?;
         }
         self.enter(Phase::Scanning);
-        let (opening, first) =
-            join(self.opening_trees(chain, from), self.download(chain, from, FIRST_GUESS)).await;
-        self.scan_from(chain, first?, opening?).await
+        let first = self.download(chain, from..=end.height, FIRST_GUESS);
+        let (opening, first) = join(self.opening_trees(chain, from), first).await;
+        let (first, opening) = (first?, opening?);
+        self.expect_scan(end.outputs().saturating_sub(verify::sizes(&opening).total()));
+        self.scan_from(chain, end.height, first, opening).await
     }
 
     /// Whether a stretch ends with the block at `height`, which makes this many outputs. One does where the
@@ -154,15 +158,17 @@ impl Session {
     async fn scan_from(
         &self,
         chain: &Chain,
+        end: u32,
         mut download: Download,
         mut opening: PerPool<Tree>,
     ) -> Outcome<Length> {
         let (sizes, mut length) = (self.options.page_sizes, Length::OneStretch);
         loop {
             let budget = self.public().scan_budget.saturating_sub(download.outputs().max(1));
-            let goes_on = download.to < chain.tip.height && budget > 0;
-            let next = goes_on
-                .then(|| self.download(chain, download.to + 1, download.next_guess(sizes.scan)));
+            let goes_on = download.to < end && budget > 0;
+            let next = goes_on.then(|| {
+                self.download(chain, download.to + 1..=end, download.next_guess(sizes.scan))
+            });
             // The next page is asked for first, so that it travels while this one is worked on.
             let (next, page) =
                 join(OptionFuture::from(next), self.read(chain, download, &opening)).await;
@@ -180,7 +186,7 @@ impl Session {
             let Some(next) = next.transpose()? else { return Ok(length) };
             if ends_stretch {
                 self.ask_details(chain).await?;
-                self.checkpoint().await;
+                self.show_stretch().await;
                 self.enter(Phase::Scanning);
                 length = Length::Stretches;
             }
@@ -199,10 +205,16 @@ impl Session {
         }
     }
 
-    /// The page that starts at `from`. Where the detector cannot cut it, it has `guess` blocks or fewer.
-    async fn download(&self, chain: &Chain, from: u32, mut guess: u32) -> Outcome<Download> {
+    /// The page that starts `heights`. Where the detector cannot cut it, it has `guess` blocks or fewer.
+    async fn download(
+        &self,
+        chain: &Chain,
+        heights: RangeInclusive<u32>,
+        mut guess: u32,
+    ) -> Outcome<Download> {
+        let (from, end) = heights.into_inner();
         let summary =
-            if from >= chain.start { Some(self.summary(chain, from).await?) } else { None };
+            if from >= chain.start { Some(self.summary(chain, from, end).await?) } else { None };
         loop {
             let to = summary
                 .as_ref()
@@ -244,22 +256,24 @@ impl Session {
             self.job(check).await.map_err(|fault| self.blame(fault, is_summarised))?;
         let Contents { columns, transactions, log } = contents;
 
-        let mut nodes = PerPool::<Vec<_>>::default();
+        let mut parents = PerPool::<Vec<_>>::default();
         for pool in Pool::ALL {
             let roots = summary.as_ref().map(|summary| &summary.piece_roots[pool][..]);
             let grown = self
                 .grow(pool, [&opening[pool], &closing[pool]], &columns[pool].leaves(), roots)
                 .await;
-            nodes[pool] =
+            parents[pool] =
                 grown.ok_or_else(|| self.blame(Fault::Tree { pool, from, to }, is_summarised))?;
         }
 
         let mut hits = Vec::new();
         let trials = Pool::ALL.map(|pool| (pool, self.try_outputs(pool, &columns[pool].outputs)));
-        for (pool, passed) in trials {
-            hits.extend(
-                passed.await.into_iter().map(|(offset, trial)| columns[pool].hit(offset, trial)),
-            );
+        for (pool, jobs) in trials {
+            let column = &columns[pool];
+            for (job, outputs) in jobs.into_iter().zip(column.outputs.chunks(OUTPUTS_A_JOB)) {
+                hits.extend(job.await.into_iter().map(|(offset, trial)| column.hit(offset, trial)));
+                self.count_scanned(outputs.len());
+            }
         }
         Ok(Page {
             heights: from.into()..=to.into(),
@@ -267,7 +281,7 @@ impl Session {
             hashes,
             opening: sizes,
             closing,
-            nodes,
+            parents,
             transactions,
             log,
             reach: self.decryptor.reach(),

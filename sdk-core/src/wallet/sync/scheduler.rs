@@ -27,6 +27,8 @@ pub enum Step {
     /// The balance, the history and the events may have changed, and are saved. Tell the app's listeners,
     /// but do not wait for them, or the next request would show the servers that there was news.
     Show,
+    /// As [`Self::Show`], and a preview has just ended: what it found can be spent.
+    Previewed,
     /// Nothing, until a response has come or a job has run.
     Wait,
     /// No sync is under way.

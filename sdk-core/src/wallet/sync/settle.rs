@@ -6,17 +6,24 @@
 
 use std::{hint::black_box, sync::Arc};
 
-use zcash_omr_protocol::tree::{PIECE_LEAVES, Tree};
+use zcash_omr_protocol::{
+    PerPool,
+    paths::SHARD_LEVEL,
+    tree::{PIECE_LEAVES, Tree},
+};
 
-use super::{Session, State, Step, hashing::piece_nodes, scheduler::Promise};
+use super::{Session, State, Step, hashing::piece_parents, progress::Share, scheduler::Promise};
 use crate::{
     Pool,
     decrypt::{Decryptor, Dummy, Trial},
-    wallet::model::{Hit, Opened, Source, Verdict},
+    note::Place,
+    wallet::model::{Hit, Observation, Opened, Source, Verdict, climb},
 };
 
 /// After the last request, hits are opened this many at a time, which bounds the memory of their jobs.
 const LAST_BATCH: usize = 256;
+/// How many more hashes a piece takes than a branch.
+const SPARE_HASHES: usize = PIECE_LEAVES - 1 - SHARD_LEVEL as usize;
 
 /// Opens a hit. With a dummy, it also does the work of each step that this hit does not need.
 pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> Verdict {
@@ -24,29 +31,33 @@ pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> V
     let Some(subject) = note.as_ref().or(dummy.map(|dummy| &dummy.note)) else {
         return Verdict::NoNote;
     };
-    let nullifier = decryptor.nullifier(subject);
-    let hash_piece = |leaves: &[_]| {
-        let first = hit.place.position - hit.place.position % PIECE_LEAVES as u64;
-        piece_nodes(hit.place.pool, first, leaves, &Tree::default()).unwrap_or_default()
-    };
-    let (piece, memo, has_right_clue) = match &hit.source {
-        Source::Block { piece, .. } => {
+    let (nullifier, Place { pool, position, .. }) = (decryptor.nullifier(subject), hit.place);
+    // A note with any clue but its own is treated exactly as no match.
+    let check_clue = |clue: &Option<[u8; 32]>| match clue {
+        Some(clue) => subject.has_clue(decryptor.keys(), clue),
+        None => {
             black_box(dummy.map(|_| subject.has_clue(decryptor.keys(), &[0; 32])));
-            (hash_piece(&piece[..]), None, true)
-        }
-        Source::Record { ciphertext, clue } => {
-            black_box(dummy.map(|_| hash_piece(&[subject.commitment; PIECE_LEAVES])));
-            // A note with any clue but its own is treated exactly as no match.
-            let has_right_clue = clue.is_none_or(|clue| subject.has_clue(decryptor.keys(), &clue));
-            let memo = hit.trial.key.memo(ciphertext);
-            let is_whole = memo.is_some();
-            (Vec::new(), memo, has_right_clue && is_whole)
+            true
         }
     };
-    match note.filter(|_| has_right_clue) {
+    let (parents, memo, is_sound) = match &hit.source {
+        Source::Block { piece, .. } => {
+            let first = position - position % PIECE_LEAVES as u64;
+            let parents = piece_parents(pool, first, &piece[..], &Tree::default());
+            (parents.unwrap_or_default(), None, check_clue(&None))
+        }
+        Source::Record { ciphertext, clue, branch } => {
+            let climb = |siblings| climb(pool, position, &hit.output.commitment, siblings);
+            black_box(dummy.map(|_| climb(&branch.siblings[..SPARE_HASHES])));
+            let memo = hit.trial.key.memo(ciphertext);
+            let is_sound = check_clue(clue) && memo.is_some();
+            (climb(&branch.siblings), memo, is_sound)
+        }
+    };
+    match note.filter(|_| is_sound) {
         Some(mut note) => {
             note.memo = memo;
-            Verdict::Opened(Box::new(Opened { note, nullifier, piece }))
+            Verdict::Opened(Box::new(Opened { note, nullifier, parents }))
         }
         None => Verdict::NoNote,
     }
@@ -67,16 +78,19 @@ fn dummy_hit(dummy: &Dummy) -> Hit {
     }
 }
 
+/// The place of a hit's observation in the backlog, and its own among that one's hits.
+type At = (usize, usize);
+
 /// A hit that is being opened.
 struct Opening {
-    /// Its observation's place in the backlog, and its own among that one's hits.
-    at: (usize, usize),
+    /// A dummy has no place.
+    at: Option<At>,
     verdict: Promise<Verdict>,
 }
 
 impl State {
     /// The oldest `count` hits that wait in these pools, each with its place.
-    fn waiting(&self, pools: &[Pool], count: usize) -> Vec<((usize, usize), Hit)> {
+    fn waiting(&self, pools: &[Pool], count: usize) -> Vec<(At, Hit)> {
         let hits = self.backlog.iter().enumerate().flat_map(|(first, observation)| {
             observation.hits().iter().enumerate().map(move |(second, hit)| ((first, second), hit))
         });
@@ -90,7 +104,17 @@ impl State {
         let ready = backlog
             .take_while(|observation| !observation.hits().iter().any(Hit::is_waiting))
             .count();
+        let ends_preview =
+            |observation| matches!(observation, &Observation::Preview(ref page) if page.is_last);
+        self.has_previewed |= self.backlog.range(..ready).any(ends_preview);
         self.ledger.apply(self.backlog.drain(..ready));
+    }
+
+    /// Tells the app that a preview has ended, if one has. What it found must have been saved.
+    fn show_preview(&mut self) {
+        if std::mem::take(&mut self.has_previewed) {
+            self.scheduler.push(Step::Previewed);
+        }
     }
 }
 
@@ -102,49 +126,57 @@ impl Session {
             .max(self.subscription.as_ref().map_or(0, |subscription| subscription.capacity))
     }
 
-    fn start_opening(&self, hit: Hit, dummy: Option<Arc<Dummy>>) -> Promise<Verdict> {
+    fn start_opening(&self, at: Option<At>, hit: Hit, dummy: Option<Arc<Dummy>>) -> Opening {
         let decryptor = self.decryptor.clone();
-        self.job(move || open(&decryptor, &hit, dummy.as_deref()))
+        Opening { at, verdict: self.job(move || open(&decryptor, &hit, dummy.as_deref())) }
     }
 
-    async fn record(&self, openings: Vec<Opening>) {
-        for Opening { at: (observation, hit), verdict } in openings {
-            let verdict = verdict.await;
+    async fn record(&self, Opening { at, verdict }: Opening) {
+        let verdict = verdict.await;
+        if let Some((observation, hit)) = at {
             self.state().backlog[observation].hits_mut()[hit].verdict = verdict;
         }
     }
 
-    /// In mid-sync: opens one batch, saves, and shows what the wallet has.
-    pub(super) async fn checkpoint(&self) {
-        let mut slots_in_all = 0;
+    /// Opens one batch, saves, and shows what the wallet has.
+    pub(super) async fn show_stretch(&self) {
+        let seen = self.public().outputs_seen;
+        let slots = |outputs: u64| outputs.min(self.hits_at_once() as u64) as usize;
+        let actions = seen[Pool::Orchard] + seen[Pool::Ironwood];
+        if self.checkpoint(PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)])).await {
+            self.state().scheduler.push(Step::Show);
+        }
+    }
+
+    /// In mid-sync: opens this many hits or dummies, and saves. Gives whether all that has changed fitted
+    /// the save. An event must not be heard of before then, or a crash could give its id to another.
+    pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> bool {
+        let slots_in_all: usize = slots.0.iter().sum();
         // A Sapling note takes another time to open than an action's, so each kind has a batch of its own.
         for pools in [&[Pool::Sapling][..], &[Pool::Ironwood, Pool::Orchard]] {
-            let seen: u64 = pools.iter().map(|&pool| self.public().outputs_seen[pool]).sum();
-            let slots = seen.min(self.hits_at_once() as u64) as usize;
+            let slots: usize = pools.iter().map(|&pool| slots[pool]).sum();
             if slots == 0 {
                 continue;
             }
             let Some(dummy) = self.dummy(pools[0]).await else { continue };
-            let waiting = self.state().waiting(pools, slots);
-            let start = |hit| self.start_opening(hit, Some(dummy.clone()));
-            let padding: Vec<_> =
-                (waiting.len()..slots).map(|_| start(dummy_hit(&dummy))).collect();
-            self.record(
-                waiting.into_iter().map(|(at, hit)| Opening { at, verdict: start(hit) }).collect(),
-            )
-            .await;
-            super::scheduler::all(padding).await;
-            slots_in_all += slots;
+            let waiting = self.state().waiting(pools, slots).into_iter();
+            let padding = std::iter::repeat_with(|| (None, dummy_hit(&dummy)));
+            let batch = waiting.map(|(at, hit)| (Some(at), hit)).chain(padding).take(slots);
+            let start = |(at, hit)| self.start_opening(at, hit, Some(dummy.clone()));
+            for opening in Vec::from_iter(batch.map(start)) {
+                self.record(opening).await;
+                self.advance(Share::Opening, 1, slots_in_all as u64);
+            }
         }
         let state = &mut *self.state();
         state.apply_opened();
         let (save, is_saved) =
             state.journal.checkpoint(self.keys(), &mut state.ledger, slots_in_all);
         state.scheduler.push(Step::Save(save));
-        // An event must not be heard of before it is saved, or a crash could give its id to another.
         if is_saved {
-            state.scheduler.push(Step::Show);
+            state.show_preview();
         }
+        is_saved
     }
 
     /// After the last request: opens every hit, and saves.
@@ -154,13 +186,16 @@ impl Session {
             if waiting.is_empty() {
                 break;
             }
-            let start = |(at, hit)| Opening { at, verdict: self.start_opening(hit, None) };
-            self.record(waiting.into_iter().map(start).collect()).await;
+            let start = |(at, hit)| self.start_opening(Some(at), hit, None);
+            for opening in Vec::from_iter(waiting.into_iter().map(start)) {
+                self.record(opening).await;
+            }
         }
         let state = &mut *self.state();
         state.apply_opened();
         if let Some(save) = state.save_changes(self.keys()) {
             state.scheduler.push(Step::Save(save));
         }
+        state.show_preview();
     }
 }

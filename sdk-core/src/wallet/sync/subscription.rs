@@ -8,10 +8,8 @@ use zcash_omr_protocol::{Kind, Record, Subscribed, constant_parameters, routes};
 use zeroize::Zeroizing;
 
 use super::{
-    Digest, Outcome, Phase, Session,
-    calls::contradiction,
-    detect::{Matches, Page},
-    head::Chain,
+    Digest, Outcome, Phase, Session, calls::contradiction, detect::Found, head::Chain,
+    preview::Span, trial::Candidate,
 };
 use crate::{
     Result,
@@ -79,7 +77,7 @@ impl Session {
             self.unsubscribe().await?;
         }
         let Some(subscription) = &self.subscription else { return Ok(None) };
-        let from = chain.round(u32::from(self.public().coverage.detected_through()) + 1);
+        let from = chain.round(u32::from(self.public().coverage.cursor().height) + 1);
         let path = format!("{}?parameters={}&from={from}", routes::SUBSCRIBE, subscription.name);
         let body = self.ask(post(path, Kind::Handle.seal(&subscription.handle[..]), 0)).await?;
         let subscribed: Subscribed = serde_json::from_slice(&body)
@@ -117,13 +115,12 @@ impl Session {
         Ok(())
     }
 
-    /// A page's matches from `first_row` on.
+    /// A page's new matches.
     pub(super) async fn constant_digest(
         &self,
         subscription: &Subscription,
-        page: &Page<'_>,
-        first_row: u64,
-    ) -> Outcome<Matches> {
+        page: &Span<'_>,
+    ) -> Outcome<Found> {
         let Subscription { parameters, capacity, handle, recipient, .. } = subscription;
         let (asked, recipient) = (request(*parameters, page.rows(), *capacity)?, recipient.clone());
         let path = format!("{}&capacity={capacity}", page.path(routes::CONSTANT_DIGEST));
@@ -131,19 +128,17 @@ impl Session {
         let body = self.ask(post(path, Kind::Handle.seal(&handle[..]), response_bytes)).await?;
         let digest = Kind::ConstantDigest.open(&body)?.to_vec();
         let decoded = self.job(move || recipient.decode(&asked, &digest)).await;
-        Ok(
-            match decoded
-                .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?
-            {
-                Decoded::Overflow => Matches {
-                    entries: Vec::new(),
-                    shortfall: Some(Shortfall { is_damage: false, rows: None }),
-                },
-                Decoded::Rows(rows) => {
-                    let wanted = rows.into_iter().filter(|(row, _)| *row >= first_row);
-                    Matches { entries: wanted.map(|(_, entry)| entry).collect(), shortfall: None }
-                }
-            },
-        )
+        let decoded = decoded
+            .map_err(|cause| error!(BadResponse, "the digest has the wrong size: {cause}"))?;
+        Ok(match decoded {
+            Decoded::Overflow => {
+                Found { candidates: Vec::new(), shortfall: Some(Shortfall::UNCOUNTED) }
+            }
+            Decoded::Rows(rows) => {
+                let new = rows.iter().filter(|(row, _)| *row >= page.cursor.rows);
+                let candidates = new.filter_map(|(_, entry)| Candidate::of_row(entry)).collect();
+                Found { candidates, shortfall: None }
+            }
+        })
     }
 }

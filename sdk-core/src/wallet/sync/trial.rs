@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use zcash_omr_protocol::{Record, compact::Output};
+use zcash_omr_protocol::{PerPool, Record, compact::Output};
 
-use super::{Session, scheduler::all};
+use super::{
+    Session,
+    scheduler::{Promise, all},
+};
 use crate::{
     Pool,
     decrypt::{Dummy, Trial},
@@ -12,21 +15,32 @@ use crate::{
 };
 
 /// Enough to share a batch's field inversions, and few enough not to hold up a JavaScript thread.
-const OUTPUTS_A_JOB: usize = 32;
+pub(super) const OUTPUTS_A_JOB: usize = 32;
 
 /// A detector's record, with the hash of its clue if a digest found it.
-pub(super) struct Candidate {
-    pub(super) record: Record,
-    pub(super) clue: Option<[u8; 32]>,
+pub(crate) struct Candidate {
+    pub(crate) record: Record,
+    pub(crate) clue: Option<[u8; 32]>,
+}
+
+impl Candidate {
+    /// A row's entry is its record, and then the hash of its clue. A blank row's zeros are no record.
+    pub(crate) fn of_row(entry: &[u8]) -> Option<Self> {
+        Some(Self { record: Record::from_bytes(entry)?, clue: Some(*entry.last_chunk()?) })
+    }
+
+    pub(super) fn of_detail(detail: &[u8]) -> Option<Self> {
+        Some(Self { record: Record::from_bytes(detail)?, clue: None })
+    }
 }
 
 impl Session {
-    /// What passes the filter, each with its place in `outputs`. The jobs are queued at once.
+    /// Queues the jobs that find what passes the filter, each with its place in `outputs`.
     pub(super) fn try_outputs(
         &self,
         pool: Pool,
         outputs: &[Output],
-    ) -> impl Future<Output = Vec<(usize, Trial)>> + use<> {
+    ) -> Vec<Promise<Vec<(usize, Trial)>>> {
         let job = |(number, outputs): (usize, &[Output])| {
             let (decryptor, outputs) = (self.decryptor.clone(), outputs.to_vec());
             self.job(move || {
@@ -35,23 +49,25 @@ impl Session {
                 passed
             })
         };
-        let jobs: Vec<_> = outputs.chunks(OUTPUTS_A_JOB).enumerate().map(job).collect();
-        async move { all(jobs).await.concat() }
+        outputs.chunks(OUTPUTS_A_JOB).enumerate().map(job).collect()
     }
 
-    /// The hits among `candidates`. It tries at least `padded` outputs in each pool that a clue can point to.
-    pub(super) async fn try_records(&self, candidates: &[Candidate], padded: usize) -> Vec<Hit> {
+    /// The hits among `candidates`. It tries at least `padded` outputs in each pool.
+    pub(super) async fn try_records(
+        &self,
+        candidates: &[Candidate],
+        padded: PerPool<usize>,
+    ) -> Vec<Hit> {
         let mut hits = Vec::new();
         for pool in Pool::ALL {
             let own: Vec<_> = candidates.iter().filter(|one| one.record.pool == pool).collect();
             let mut outputs: Vec<_> = own.iter().map(|one| one.record.compact()).collect();
-            if padded > 0
-                && pool != Pool::Orchard
+            if padded[pool] > 0
                 && let Some(dummy) = self.dummy(pool).await
             {
-                outputs.resize(padded.max(own.len()), dummy.output);
+                outputs.resize(padded[pool].max(own.len()), dummy.output);
             }
-            for (place, trial) in self.try_outputs(pool, &outputs).await {
+            for (place, trial) in all(self.try_outputs(pool, &outputs)).await.concat() {
                 hits.extend(
                     own.get(place).map(|one| Hit::from_record(&one.record, one.clue, trial)),
                 );

@@ -110,7 +110,7 @@ impl App {
                     self.trace.push(Trace::Save { keep: save.keep, bytes: save.bytes.len() });
                     self.saves.push(save);
                 }
-                Ok(Step::Show) => {
+                Ok(Step::Show | Step::Previewed) => {
                     self.shown.push(self.wallet.balance().map_or(0, |balance| balance.total));
                     self.listen();
                 }

@@ -1,0 +1,70 @@
+//! The ranges in which something is missing.
+
+use super::{Heights, Ledger};
+use crate::{EventKind, Gap};
+
+/// A [`Gap`], and what is missing in it.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Hole {
+    pub(crate) heights: Heights,
+    pub(crate) missing: Missing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Missing {
+    Memos,
+    /// Notes or witnesses that a preview did not get. The number is of those that did not fit its
+    /// fetches, if that is all and is known.
+    Notes(Option<u32>),
+}
+
+impl Hole {
+    pub(crate) fn lacks_notes(&self) -> bool {
+        self.missing != Missing::Memos
+    }
+}
+
+impl Ledger {
+    /// Whether a preview has left a gap that no scan has passed.
+    pub(crate) fn may_lack_notes(&self) -> bool {
+        self.gaps.iter().any(Hole::lacks_notes)
+    }
+
+    pub(crate) fn describe(&self, Hole { heights, missing }: &Hole) -> Gap {
+        let pending_rows = match missing {
+            Missing::Memos => {
+                Some(self.notes.values().filter(|received| received.lacks_memo_in(heights)).count())
+            }
+            Missing::Notes(rows) => rows.map(|rows| rows as usize),
+        };
+        Gap {
+            from_height: (*heights.start()).into(),
+            to_height: (*heights.end()).into(),
+            pending_rows,
+        }
+    }
+
+    pub(super) fn report(&mut self, gap: &Hole, is_damage: bool) {
+        let gap = self.describe(gap);
+        self.raise(if is_damage { EventKind::Damage(gap) } else { EventKind::Overflow(gap) });
+    }
+
+    /// Takes blocks that have been searched again out of the gaps of notes. A search goes upwards, so it
+    /// has passed the start of any gap that it meets.
+    pub(super) fn shorten_gaps(&mut self, searched: &Heights) {
+        for gap in self.gaps.iter_mut().filter(|gap| gap.lacks_notes()) {
+            if gap.heights.start() <= searched.end() && searched.start() <= gap.heights.end() {
+                gap.heights = *searched.end() + 1..=*gap.heights.end();
+            }
+        }
+        self.gaps.retain(|gap| !gap.heights.is_empty());
+    }
+
+    /// Drops the gaps that have nothing missing any more.
+    pub(super) fn close_gaps(&mut self) {
+        self.gaps.retain(|Hole { heights, missing }| match missing {
+            Missing::Memos => self.notes.values().any(|received| received.lacks_memo_in(heights)),
+            Missing::Notes(_) => !heights.is_empty(),
+        });
+    }
+}

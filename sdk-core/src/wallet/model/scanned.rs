@@ -1,0 +1,83 @@
+//! What a page of the scan does to the ledger.
+
+use super::{
+    Evidence, Hit, Ledger, MemoClaim, Mined, NoteId, Opened, Page, Received, Source, Spend, Told,
+    opened,
+};
+
+impl Ledger {
+    pub(super) fn take_page(&mut self, page: &Page) {
+        let last = *page.heights.end();
+        for (hit, opened) in opened(&page.hits) {
+            self.take_scanned(page, hit, opened);
+        }
+        // The scan has the last word on all that its keys can find.
+        self.unmine(&|received| {
+            let note = &received.note;
+            !received.is_scanned()
+                && note.place.height <= last
+                && page.reach.finds(note.place.pool, note.scope)
+        });
+        self.take_spends(page);
+        self.shorten_gaps(&page.heights);
+    }
+
+    fn take_scanned(&mut self, page: &Page, hit: &Hit, opened: &Opened) {
+        let mut note = opened.note.clone();
+        if self.has_scanned(&note) {
+            return;
+        }
+        let twin = self.take_twin(&note);
+        note.memo = twin.as_ref().and_then(|twin| twin.note.memo.clone());
+        let memo_claim = match hit.source {
+            Source::Block { number, .. } if note.memo.is_none() => {
+                Some(MemoClaim { number, key: hit.trial.key.clone() })
+            }
+            _ => None,
+        };
+        let watched = twin.as_ref().filter(|twin| twin.nullifier == opened.nullifier);
+        let received = Received {
+            note,
+            evidence: Evidence::Scanned,
+            is_previewed: watched.is_some_and(|twin| twin.is_previewed),
+            nullifier: opened.nullifier,
+            spend: watched.and_then(|twin| twin.spend),
+            memo_claim,
+            told: twin.map_or(Told::Nothing, |twin| twin.told),
+        };
+        self.notes.insert(NoteId::of(&received.note), received);
+        if let Some(mined) = page.transactions.iter().find(|mined| mined.txid == hit.place.txid) {
+            self.take_transaction(mined);
+        }
+    }
+
+    fn take_transaction(&mut self, mined: &Mined) {
+        let mut transaction = self.transactions.remove(mined.txid).unwrap_or_default();
+        transaction.mined = Some(mined.clone());
+        self.transactions.insert(mined.txid, transaction);
+    }
+
+    /// Matches every note against the page's log. That overrules a spend that was only reported.
+    fn take_spends(&mut self, page: &Page) {
+        let (first, last) = page.heights.clone().into_inner();
+        let mut changes = Vec::new();
+        for (id, received) in self.notes.iter().filter(|(_, received)| !received.is_unmined()) {
+            let Some(nullifier) = &received.nullifier else { continue };
+            let is_spent_earlier = received.spend.is_some_and(|spend| {
+                spend.height < first && spend.height >= received.note.place.height
+            });
+            let spender = page.spender(id.pool, nullifier);
+            let is_refuted = received.spend.is_some_and(|spend| spend.height <= last);
+            if !is_spent_earlier && (spender.is_some() || is_refuted) {
+                changes.push((*id, spender));
+            }
+        }
+        for (id, spender) in changes {
+            let spend = spender.map(|mined| {
+                self.take_transaction(mined);
+                Spend { height: mined.height, txid: Some(mined.txid), is_pending: false }
+            });
+            self.notes.edit(id).expect("it was just listed").spend = spend;
+        }
+    }
+}
