@@ -35,8 +35,9 @@
 //! }
 //! ```
 //!
-//! [`Servers::sync_with`] also reports progress, and can be cancelled. [`Storage`] keeps the state
-//! elsewhere than in a file. `Detector` runs a vault or a look-up of names, each behind a feature.
+//! [`Servers::sync_with`] also reports progress, gives the preview's spendable notes while the scan goes
+//! on, and can be cancelled. [`Storage`] keeps the state elsewhere than in a file.
+//! `Detector` runs a vault or a look-up of names, each behind a feature.
 
 mod cancel;
 mod connector;

@@ -65,7 +65,8 @@ impl Servers {
     /// Like [`Self::sync`], but it stops at `cancel`, and tells `on_update` how it is going.
     ///
     /// `on_update` runs on this thread and the sync on others, so it never holds up a request, which would
-    /// show a server that something was found. If it is slow, it gets only the newest update of each kind.
+    /// show a server that something was found. If it is slow, it gets every [`Update::Previewed`], and only
+    /// the newest update of each other kind.
     pub fn sync_with(
         &self,
         wallet: &mut Wallet,

@@ -49,6 +49,8 @@ pub(crate) struct Driver<'a> {
     failure: Option<Error>,
     /// Whether the wallet has changed since the last snapshot.
     has_news: bool,
+    /// Whether a preview has ended since then.
+    has_previewed: bool,
     /// Whether the wallet is ahead of the storage, since its last save failed.
     is_unsaved: bool,
 }
@@ -73,6 +75,7 @@ impl<'a> Driver<'a> {
             traffic: Traffic::default(),
             failure: None,
             has_news: false,
+            has_previewed: false,
             is_unsaved: false,
         }
     }
@@ -96,6 +99,7 @@ impl<'a> Driver<'a> {
                 Ok(Step::Run(job)) => workers.queue(job),
                 Ok(Step::Save(save)) => self.save(&save),
                 Ok(Step::Show) => self.has_news = true,
+                Ok(Step::Previewed) => self.end_preview(),
                 Ok(Step::Wait) => self.wait(&workers),
                 Ok(Step::Done) => break,
                 Err(error) => _ = self.failure.get_or_insert(error.into()),
@@ -133,6 +137,13 @@ impl<'a> Driver<'a> {
             // This matters more than whatever else has stopped the sync.
             self.failure = None;
             self.stop(Error::Save(cause));
+        }
+    }
+
+    fn end_preview(&mut self) {
+        self.has_previewed = true;
+        if self.cancel.is_after_preview {
+            self.stop(Error::Cancelled);
         }
     }
 
@@ -188,8 +199,13 @@ impl<'a> Driver<'a> {
         if let Some(progress) = self.wallet.progress() {
             publisher.progress(progress);
         }
-        if !self.is_unsaved && mem::take(&mut self.has_news) {
-            publisher.changed(self.wallet);
+        if self.is_unsaved {
+            return;
+        }
+        match (mem::take(&mut self.has_previewed), mem::take(&mut self.has_news)) {
+            (true, _) => publisher.previewed(self.wallet, self.traffic),
+            (false, true) => publisher.changed(self.wallet, self.traffic),
+            (false, false) => {}
         }
     }
 }
