@@ -137,7 +137,51 @@ fn only_the_accounts_own_receivers_get_a_key() {
         WrongNetwork,
         "test",
     );
-    assert_eq!(add(&[&first[1]]).unwrap().clue_key(), full_address(&keys, 0).clue_key());
+}
+
+#[test]
+fn addresses_share_a_key_only_if_they_share_a_receiver() {
+    let keys = keys(Network::Main, 0);
+    let full = full_address(&keys, 0);
+    let [orchard, sapling, item] = &receivers(&full)[..] else { panic!("it has three items") };
+    let add = |keys: &Keys, receivers: &[&Receiver]| {
+        let address = mainnet_address(Revision::R0, receivers.iter().copied().cloned());
+        keys.add_clue_key(&address.parse().unwrap()).unwrap()
+    };
+    assert_eq!(add(&keys, &[orchard]).clue_key(), full.clue_key());
+    let alone = add(&keys, &[sapling]);
+    assert_ne!(alone.clue_key(), full.clue_key());
+    assert_eq!(add(&keys, &[sapling, &Receiver::P2pkh([5; 20])]).clue_key(), alone.clue_key());
+    assert_eq!(keys.add_clue_key(&alone).as_ref(), Ok(&alone));
+    // One that is out with the key of its index keeps that.
+    assert_eq!(add(&keys, &[sapling, item]).clue_key(), full.clue_key());
+
+    // Two viewing keys with one Orchard part have one clue secret, and other Sapling receivers.
+    let (ours, own_sapling) = full_keys();
+    let other = sapling::zip32::ExtendedSpendingKey::master(&[8; 32]).unwrap();
+    let saplings = [own_sapling, other.to_diversifiable_full_viewing_key()];
+    let index = (0u32..).find(|&i| saplings.iter().all(|key| key.address(i.into()).is_some()));
+    let [first, second] = saplings.map(|key| {
+        let items = [Fvk::Orchard(ours.to_bytes()), Fvk::Sapling(key.to_bytes())];
+        let receiver = key.address(index.unwrap().into()).unwrap().to_bytes();
+        add(
+            &Keys::from_viewing_key(&ufvk(Revision::R0, &items)).unwrap(),
+            &[&Receiver::Sapling(receiver)],
+        )
+    });
+    assert_ne!(first.clue_key(), second.clue_key());
+}
+
+#[test]
+fn only_keys_with_an_orchard_part_can_be_clue_only_or_tag_change() {
+    let (orchard, sapling) = full_keys();
+    let read = |text: String| Keys::from_viewing_key(&text).unwrap();
+    let sapling_only = read(ufvk(Revision::R0, &[Fvk::Sapling(sapling.to_bytes())]));
+    let incoming = Ivk::Orchard(orchard.to_ivk(Scope::External).to_bytes());
+    for keys in [&sapling_only, &read(uivk(Revision::R0, &[incoming]))] {
+        assert_fails(zcash_omr::tag_change(&[], keys), InvalidKey, "full viewing key");
+    }
+    assert_fails(sapling_only.clue_only(), InvalidKey, "Orchard");
 }
 
 #[test]
@@ -169,8 +213,9 @@ fn every_kind_of_address_fits_a_directory_label() {
 
     let keys = crate::keys(Network::Regtest, 0);
     let unified = (0..4).map(|index| keys.address(index).unwrap());
-    let bare = [keys.address(0).unwrap().without_clue_key()];
-    for address in unified.chain(bare).chain("tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse()) {
+    let clue_only = keys.clone().clue_only().unwrap().address(0).unwrap();
+    let others = [keys.address(0).unwrap().without_clue_key(), clue_only];
+    for address in unified.chain(others).chain("tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse()) {
         let text = address.to_string();
         assert_eq!(from_label(&to_label(&text).unwrap()), Some(text));
     }

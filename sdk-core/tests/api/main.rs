@@ -1,5 +1,6 @@
 //! The public API on its own, with no detector.
 
+mod clue_only;
 mod keys;
 mod public_vectors;
 mod requests;

@@ -28,10 +28,10 @@ fn unified_addresses_take_their_accounts_key_and_lose_nothing() {
         let extended = vector.keys().add_clue_key(&address);
         if vector.has("sapling_raw_addr") || vector.has("orchard_raw_addr") {
             let index = vector.0["diversifier_index"].as_u64().unwrap().into();
-            assert_eq!(
-                extended.as_ref().unwrap().clue_key(),
-                vector.keys().address(index).unwrap().clue_key()
-            );
+            let (key, at_index) =
+                (extended.as_ref().unwrap().clue_key(), vector.keys().address(index));
+            assert!(key.is_some());
+            assert_eq!(key == at_index.unwrap().clue_key(), vector.has("orchard_raw_addr"));
             assert_eq!(extended.unwrap().without_clue_key(), address);
         } else {
             assert_eq!(extended.unwrap_err().code(), ErrorCode::InvalidAddress);
@@ -46,10 +46,8 @@ fn viewing_keys_with_an_orchard_part_give_their_seeds_clue_keys() {
     {
         for vector in vectors(file) {
             let keys = Keys::from_viewing_key(vector.text(&format!("unified_{kind}"))).unwrap();
-            let (index, address) =
-                (0..).find_map(|index| Some((index, keys.address(index).ok()?))).unwrap();
+            let address = (0..).find_map(|index| keys.address(index).ok()).unwrap();
             let from_seed = vector.keys().add_clue_key(&address.without_clue_key()).unwrap();
-            assert_eq!(from_seed.clue_key(), vector.keys().address(index).unwrap().clue_key());
             assert_eq!(from_seed == address, vector.has(&format!("orchard_{kind}_bytes")));
         }
     }
