@@ -174,7 +174,7 @@ impl Client {
         self.sync_with(wallet, options, |_, _| ()).unwrap()
     }
 
-    /// A wallet from the first block, synced through digest and fetch alone.
+    /// A wallet from the first block, synced by a preview alone.
     pub fn detect(&self, keys: Keys) -> Wallet {
         let mut wallet = Wallet::new(keys, self.status().start_height);
         self.sync(&mut wallet, oblivious());

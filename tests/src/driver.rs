@@ -39,6 +39,8 @@ pub struct Trace {
     pub actions: Vec<Action>,
     /// Its balance at each `Step::Show`, and at the end.
     pub shown: Vec<Option<Balance>>,
+    /// The same at each `Step::Previewed`.
+    pub previewed: Vec<Option<Balance>>,
     /// What its storage held after each save. The first save must be whole.
     pub stored: Vec<Vec<u8>>,
     /// How the sync ended.
@@ -108,7 +110,8 @@ impl<'a> Servers<'a> {
         // This storage starts empty, whatever the wallet has saved elsewhere.
         wallet.save_failed();
         let outcome = wallet.start_sync(options, &mut rand::rng());
-        let mut trace = Trace { actions: vec![], shown: vec![], stored: vec![], outcome };
+        let mut trace =
+            Trace { actions: vec![], shown: vec![], previewed: vec![], stored: vec![], outcome };
         let mut waiting = VecDeque::new();
         loop {
             match wallet.poll() {
@@ -126,6 +129,7 @@ impl<'a> Servers<'a> {
                     trace.stored.push([&before[..save.keep as usize], &save.bytes].concat());
                 }
                 Ok(Step::Show) => trace.shown.push(wallet.balance()),
+                Ok(Step::Previewed) => trace.previewed.push(wallet.balance()),
                 Ok(Step::Wait) => {
                     let request = waiting.pop_front().expect("the wallet waits for nothing");
                     let (status, mut body) = self.client(request.server).answer(&request);

@@ -55,14 +55,14 @@ pub fn amounts(wallet: &Wallet) -> Vec<u64> {
     amounts
 }
 
-/// Options that never download, so that every sync has a digest, a scan and a private fetch of details.
+/// Options that never download, so that every sync has a preview, a scan and a private fetch of details.
 pub fn tracking() -> SyncOptions {
     let mut options = SyncOptions::default();
     options.download_threshold = 0;
     options
 }
 
-/// The same with no scan: only digest and fetch.
+/// The same with no scan: only the preview.
 pub fn oblivious() -> SyncOptions {
     let mut options = tracking();
     options.scan = 0;
