@@ -3,6 +3,7 @@
 pub mod address;
 mod input;
 pub mod inspect;
+mod progress;
 pub mod qr;
 pub mod send;
 pub mod sync;

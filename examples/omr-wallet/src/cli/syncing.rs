@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use zcash_omr::{Digest, Keys, Save, SyncOptions, Wallet};
-use zcash_omr_net::{Cancel, Servers, StateFile, Storage, Traffic, Update};
+use zcash_omr_net::{Cancel, Servers, Snapshot, StateFile, Storage, Traffic, Update};
 
-use super::{input::Connection, terminal};
+use super::{input::Connection, progress};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DigestName {
@@ -34,10 +34,10 @@ pub struct Syncing {
     /// First forget the chain from this block on. Memos are kept, and no payment is new again
     #[arg(long, value_name = "HEIGHT")]
     rescan: Option<u32>,
-    /// Download the memos of at most this many new outputs whole; 0 always uses digest and private fetch
+    /// Download the memos of at most this many new outputs whole; 0 always previews, and fetches privately
     #[arg(long, value_name = "OUTPUTS", default_value_t = SyncOptions::default().download_threshold)]
     download_threshold: u64,
-    /// The rows to fetch from each page of a digest, and the least batch of memos. The detector can tell this setting
+    /// The payments to fetch from each page of a preview, and the least batch of memos. The detector can tell this setting
     #[arg(long, value_name = "ROWS", default_value_t = SyncOptions::default().batch)]
     batch: usize,
     /// The constant digest uploads a 35 MB key once, by which the detector can link your syncs
@@ -52,7 +52,7 @@ pub struct Syncing {
     /// Also fill the first gap. The detector sees this, so use it only with one that you trust
     #[arg(long)]
     recover: bool,
-    /// Scan only about this many outputs, and leave the rest to the digest [default: no limit]
+    /// Scan only about this many outputs, and leave the rest to the preview [default: no limit]
     #[arg(long, value_name = "OUTPUTS", require_equals = true)]
     scan: Option<Option<u64>>,
     /// The threads that scan [default: one for each core]
@@ -70,6 +70,16 @@ pub struct Synced {
 impl Syncing {
     /// Opens the wallet and syncs it.
     pub fn run(&self, keys: Keys) -> Result<Synced> {
+        self.run_with(keys, drop)
+    }
+
+    /// Whether a scan follows the preview of an ordinary account.
+    pub fn scans(&self) -> bool {
+        self.scan != Some(Some(0))
+    }
+
+    /// Like [`Self::run`], and calls `on_preview`, which may print, when a preview has ended.
+    pub fn run_with(&self, keys: Keys, on_preview: impl FnMut(Snapshot)) -> Result<Synced> {
         let mut options = self.connection.options()?;
         options.lightwalletd = self.lightwalletd.clone();
         options.trust_detector = self.trust_detector;
@@ -82,7 +92,7 @@ impl Syncing {
         if let Some(height) = self.rescan {
             wallet.rescan(height)?;
         }
-        let outcome = self.sync(&servers, &mut wallet, &mut state);
+        let outcome = self.sync(&servers, &mut wallet, &mut state, on_preview);
         // A rescan from a height that the servers do not have must not leave the wallet stuck there.
         let is_rescan_refused =
             outcome.is_err() && self.rescan.is_some() && wallet.detected_through().is_none();
@@ -116,6 +126,7 @@ impl Syncing {
         servers: &Servers,
         wallet: &mut Wallet,
         state: &mut StateFile,
+        mut on_preview: impl FnMut(Snapshot),
     ) -> Result<Traffic> {
         let mut options = SyncOptions::default();
         options.download_threshold = self.download_threshold;
@@ -128,20 +139,11 @@ impl Syncing {
             DigestName::Constant => Digest::Constant { capacity: self.capacity },
         };
 
-        let first = wallet.scanned_through().unwrap_or(wallet.birthday().saturating_sub(1));
-        let bar = terminal::progress_bar("checking");
+        let mut display = progress::Display::new();
         let on_update = |update| match update {
-            Update::Progress(progress) => {
-                bar.set_message(match progress.key_bytes_left {
-                    0 => progress.phase.as_str().to_owned(),
-                    left => format!("uploading the key, {} MB left", left.div_ceil(1_000_000)),
-                });
-                bar.set_length(progress.tip_height.unwrap_or(first).saturating_sub(first).into());
-                bar.set_position(progress.height.saturating_sub(first).into());
-            }
-            Update::Changed(snapshot) => {
-                bar.set_prefix(format!("(payments so far: {})", snapshot.payments.len()));
-            }
+            Update::Progress(progress) => display.show(&progress),
+            Update::Previewed(snapshot) => display.suspend(|| on_preview(snapshot)),
+            Update::Changed(snapshot) => display.show_payments(snapshot.payments.len()),
             _ => {}
         };
         Ok(servers.sync_with(wallet, options, state, &Cancel::new(), on_update)?)

@@ -57,8 +57,12 @@ pub fn wait_for_tip(url: &str, height: u32) {
 
 /// Mines a block that pays the wallet, with a clue.
 pub fn pay(chain: &DemoChain, zatoshis: u64, memo: &str) {
-    let address = address(&[]);
-    let pczt = unproved::payment_pczt(&[(&address, zatoshis, memo)], 3, 15_000);
+    pay_to(chain, &address(&[]), zatoshis, memo);
+}
+
+/// The same to any address that has a clue key.
+pub fn pay_to(chain: &DemoChain, address: &str, zatoshis: u64, memo: &str) {
+    let pczt = unproved::payment_pczt(&[(address, zatoshis, memo)], 3, 15_000);
     let options = AttachOptions::new(Carrier::Shielded);
     let pczt = attach_clues(&pczt, &[address.parse().unwrap()], &options).unwrap();
     chain.mine(vec![unproved::transaction(&pczt)]);

@@ -51,7 +51,7 @@ fn a_running_sync_keeps_others_out_and_a_killed_one_does_not() {
 }
 
 #[test]
-fn a_sync_that_is_killed_after_its_digest_goes_on_from_there() {
+fn a_sync_that_is_killed_after_its_preview_goes_on_from_there() {
     let (chain, files) = (DemoChain::new(), Files::new());
     pay(&chain, 1, "kept");
     let detector = Detector::new(&chain, 1);
@@ -63,7 +63,7 @@ fn a_sync_that_is_killed_after_its_digest_goes_on_from_there() {
     running.wait().unwrap();
     stalled.unwrap();
 
-    // No digest is asked for again, and so no key goes up.
+    // No preview is asked for again, and so no key goes up.
     let resumed = json(&files.sync(&detector.url, &["--scan=0"]));
     assert_eq!(resumed["payments"][0]["memo"], "kept");
     assert!(resumed["upload_bytes"].as_u64().unwrap() < 100, "{resumed}");

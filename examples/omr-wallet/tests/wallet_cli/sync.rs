@@ -5,7 +5,7 @@ use std::thread;
 use demo_chain::DemoChain;
 use serde_json::{Value, json};
 
-use crate::servers::{Detector, answer, listen, pay, pay_without_clue};
+use crate::servers::{Detector, answer, listen, pay, pay_to, pay_without_clue};
 use crate::support::{Files, address, assert_refused, events, json, printed, sapling_address};
 
 #[track_caller]
@@ -22,6 +22,7 @@ fn a_payment_is_new_once_and_its_memo_stays_text() {
 
     let first =
         printed(&files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]));
+    assert!(first.starts_with("The preview has ended: 1.5 ZEC can be spent."), "{first}");
     assert_has(&first, &["new     height 2  1.5 ZEC", r"memo: hi\n\u{1b}[2J\u{202e}"]);
     assert_has(&first, &["shielded balance: 1.5 ZEC.", "Scanned through height 2."]);
     let second = printed(&files.sync(&detector.url, &[]));
@@ -40,9 +41,9 @@ fn default_options_find_payments_without_clues_in_each_pool() {
     let report = json(&files.sync(&detector.url, &["--birthday", "1", "--threads", "1"]));
     let balance = json!({
         "total": 120_000_000, "sapling": 20_000_000, "orchard": 0, "ironwood": 100_000_000,
-        "spendable": 120_000_000, "pending_notes": 0, "is_final": true,
+        "spendable": 120_000_000, "maybe_spent": 0, "pending_notes": 0, "is_final": true,
     });
-    assert_eq!(report["balance"], balance);
+    assert_eq!((&report["balance"], &report["preview"]), (&balance, &Value::Null));
     let known = ["memo", "has_details", "is_scanned"].map(|name| &report["payments"][0][name]);
     assert_eq!(json!(known), json!(["no clue", true, true]));
     let text = printed(&files.sync(&detector.url, &[]));
@@ -52,7 +53,48 @@ fn default_options_find_payments_without_clues_in_each_pool() {
 }
 
 #[test]
-fn a_scan_limit_of_0_leaves_only_the_digest() {
+fn the_preview_is_reported_as_it_stood_before_the_scan() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    pay(&chain, 1, "");
+    pay_without_clue(&chain, &address(&[]), 2, "");
+    let detector = Detector::new(&chain, 1);
+    let sync = files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0"]);
+
+    let report = json(&sync);
+    let preview = &report["preview"];
+    assert_eq!(json!([preview["spendable"], report["balance"]["spendable"]]), json!([1, 3]));
+    for name in ["cpu_s", "elapsed_s", "upload_bytes", "download_bytes"] {
+        let [then, at_the_end] = [preview, &report].map(|figures| figures[name].as_f64().unwrap());
+        assert!(0.0 < then && then < at_the_end, "{name} in {report}");
+    }
+    assert_eq!(json(&sync).get("preview"), Some(&Value::Null));
+}
+
+#[test]
+fn a_clue_only_account_says_what_its_gap_means_and_is_final_after_recover() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    (1..=3).for_each(|zatoshis| pay_to(&chain, &address(&["--clue-only"]), zatoshis, ""));
+    let detector = Detector::new(&chain, 1);
+    let options = ["--clue-only", "--birthday", "1", "--download-threshold", "0", "--batch", "2"];
+    let sync = files.sync(&detector.url, &options);
+
+    let text = printed(&sync);
+    assert_has(
+        &text,
+        &["not final: 0.00000005 ZEC", "fit the batch (1 pending)", "without --clue-only"],
+    );
+    assert!(!text.contains("The scan goes on") && !text.contains("memos are unknown"), "{text}");
+    let recovered = json(&[&sync[..], &["--recover"]].concat());
+    let balance = &recovered["balance"];
+    assert_eq!(
+        json!([balance["spendable"], balance["is_final"], recovered["gaps"]]),
+        json!([6, true, []])
+    );
+    assert_eq!(events(&recovered), json!([["payment", 1]]));
+}
+
+#[test]
+fn a_scan_limit_of_0_leaves_only_the_preview() {
     let (chain, files) = (DemoChain::new(), Files::new());
     pay(&chain, 1, "");
     pay_without_clue(&chain, &address(&[]), 2, "");
@@ -61,9 +103,16 @@ fn a_scan_limit_of_0_leaves_only_the_digest() {
         |scan| files.sync(&detector.url, &["--birthday", "1", "--download-threshold", "0", scan]);
     let heights = |report: &Value| json!([report["detected_through"], report["scanned_through"]]);
 
-    let digest = json(&sync("--scan=0"));
-    assert_eq!((heights(&digest), events(&digest)), (json!([2, null]), json!([["payment", 1]])));
-    assert_eq!(digest["payments"][0]["is_scanned"], false);
+    let previewed = json(&sync("--scan=0"));
+    assert_eq!(
+        (heights(&previewed), events(&previewed)),
+        (json!([2, null]), json!([["payment", 1]]))
+    );
+    assert_eq!(previewed["payments"][0]["is_scanned"], false);
+    assert_eq!(
+        json!([previewed["preview"]["spendable"], previewed["balance"]["total"]]),
+        json!([1, 1])
+    );
     assert_has(&printed(&sync("--scan=0")), &["(not scanned)", "not final", "need a scan"]);
 
     let scanned = json(&sync("--scan"));

@@ -1,7 +1,11 @@
 //! What `sync` reports, in the shape of its JSON.
 
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
 use serde::Serialize;
 use zcash_omr::{Balance, EventKind, Gap, HistoryEntry, Payment};
+use zcash_omr_net::Snapshot;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -15,11 +19,26 @@ pub struct Report {
     pub gaps: Vec<GapReport>,
     /// What has happened since the last report.
     pub events: Vec<EventReport>,
+    /// Absent if none ended in this sync.
+    pub preview: Option<PreviewReport>,
     pub requests: u64,
     pub upload_bytes: u64,
     pub download_bytes: u64,
     pub cpu_s: f64,
     pub elapsed_s: f64,
+    #[serde(skip)]
+    pub is_clue_only: bool,
+}
+
+/// How things stood when the sync's first preview ended.
+#[derive(Serialize)]
+pub struct PreviewReport {
+    /// Absent with an incoming viewing key.
+    pub spendable: Option<u64>,
+    pub cpu_s: f64,
+    pub elapsed_s: f64,
+    pub upload_bytes: u64,
+    pub download_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -45,6 +64,8 @@ pub struct BalanceReport {
     pub orchard: u64,
     pub ironwood: u64,
     pub spendable: u64,
+    /// Not in `total`, until the scan has checked it against the later blocks.
+    pub maybe_spent: u64,
     pub pending_notes: usize,
     pub is_final: bool,
 }
@@ -76,12 +97,32 @@ pub enum EventReport {
     Damage { gap: GapReport },
 }
 
+impl PreviewReport {
+    /// The times count from `started` and from `cpu`.
+    pub fn new(snapshot: &Snapshot, started: Instant, cpu: ProcessTime) -> Self {
+        let cpu_time = snapshot.cpu_time.unwrap_or_default().saturating_sub(cpu.as_duration());
+        Self {
+            spendable: snapshot.balance.map(|balance| balance.spendable),
+            cpu_s: cpu_time.as_secs_f64(),
+            elapsed_s: (snapshot.taken_at - started).as_secs_f64(),
+            upload_bytes: snapshot.traffic.upload_bytes,
+            download_bytes: snapshot.traffic.download_bytes,
+        }
+    }
+}
+
 impl From<Balance> for BalanceReport {
     fn from(balance: Balance) -> Self {
-        let Balance {
-            total, sapling, orchard, ironwood, spendable, pending_notes, is_final, ..
-        } = balance;
-        Self { total, sapling, orchard, ironwood, spendable, pending_notes, is_final }
+        Self {
+            total: balance.total,
+            sapling: balance.sapling,
+            orchard: balance.orchard,
+            ironwood: balance.ironwood,
+            spendable: balance.spendable,
+            maybe_spent: balance.maybe_spent,
+            pending_notes: balance.pending_notes,
+            is_final: balance.is_final,
+        }
     }
 }
 

@@ -2,8 +2,19 @@
 
 use std::collections::HashMap;
 
+use zcash_omr_net::Snapshot;
+
 use super::report::{BalanceReport, EventReport, GapReport, HistoryReport, PaymentReport, Report};
 use crate::cli::terminal;
+
+/// What is said when a preview has ended, and a scan follows.
+pub fn preview(snapshot: &Snapshot) -> String {
+    let found = match snapshot.balance {
+        Some(balance) => format!("{} can be spent", terminal::zec(balance.spendable)),
+        None => format!("payments so far: {}", snapshot.payments.len()),
+    };
+    format!("The preview has ended: {found}. The scan goes on, and may find more.")
+}
 
 impl Report {
     pub fn lines(&self) -> Vec<String> {
@@ -29,7 +40,14 @@ impl Report {
         }
         lines.extend(self.history.iter().filter_map(HistoryReport::line));
         lines.extend(self.balance.iter().map(BalanceReport::line));
-        lines.extend(self.gaps.iter().map(|gap| gap.line(self.scanned_through)));
+        lines.extend(self.gaps.iter().map(|gap| self.gap(gap)));
+        if self.is_clue_only && !self.gaps.iter().all(|gap| self.lacks_only_memos(gap)) {
+            lines.push(
+                "A clue-only account has no scan to fill its gaps, so its balance is not final. Sync \
+                 with --recover once for each gap, or without --clue-only to scan every block."
+                    .into(),
+            );
+        }
         lines.push(self.coverage());
         lines.push(format!(
             "Sent {:.1} kB and received {:.1} kB in {:.2} s, with {:.2} s of CPU time.",
@@ -41,14 +59,47 @@ impl Report {
         lines
     }
 
+    fn lacks_only_memos(&self, gap: &GapReport) -> bool {
+        let heights = gap.from_height..=gap.to_height;
+        let unknown = (self.payments.iter())
+            .filter(|payment| !payment.has_details && heights.contains(&payment.height));
+        // A clue-only account's preview counts as its scan, even where rows are missing.
+        self.scanned_through >= Some(gap.to_height)
+            && gap.pending_rows.is_some_and(|rows| !self.is_clue_only || rows == unknown.count())
+    }
+
+    fn gap(&self, gap: &GapReport) -> String {
+        let lack = match gap.pending_rows {
+            Some(memos) if self.lacks_only_memos(gap) => {
+                format!("have payments whose memos are unknown ({memos})")
+            }
+            Some(rows) => format!(
+                "may hold more payments or change: not all that matched fit the batch ({rows} pending)"
+            ),
+            None if self.is_clue_only => "may hold more payments or change: a spend there has no \
+                tagged change, or the detector's answer overflowed or was damaged"
+                .into(),
+            None => {
+                "may hold more payments: the digest overflowed its capacity, or was damaged".into()
+            }
+        };
+        let GapReport { from_height, to_height, .. } = gap;
+        format!(
+            "Heights {from_height} to {to_height} {lack}. --recover gets them, which the detector can see."
+        )
+    }
+
     fn coverage(&self) -> String {
         match (self.scanned_through, self.detected_through) {
+            (Some(height), _) if self.is_clue_only => {
+                format!("Payments with clues, and spends, are found through height {height}.")
+            }
             (Some(scanned), detected) if detected <= Some(scanned) => {
                 format!("Scanned through height {scanned}.")
             }
             (scanned, Some(detected)) => format!(
-                "Payments with clues are detected through height {detected}. Those without, and \
-                 spends, {}: raise or drop --scan.",
+                "Payments with clues, and spends, are previewed through height {detected}. Other \
+                 payments {}: raise or drop --scan.",
                 match scanned {
                     Some(scanned) => format!("are scanned through height {scanned}"),
                     None => "need a scan".into(),
@@ -112,26 +163,10 @@ impl BalanceReport {
             let (spendable, notes) = (terminal::zec(self.spendable), self.pending_notes);
             line += &format!(", of which {spendable} can be spent. Notes pending: {notes}");
         }
+        if self.maybe_spent > 0 {
+            let more = terminal::zec(self.maybe_spent);
+            line += &format!(". Another {more} counts once the scan has shown it unspent");
+        }
         line + "."
-    }
-}
-
-impl GapReport {
-    fn line(&self, scanned_through: Option<u32>) -> String {
-        let heights = format!("Heights {} to {}", self.from_height, self.to_height);
-        let lack = match self.pending_rows {
-            Some(memos) if scanned_through >= Some(self.to_height) => {
-                format!("have payments whose memos are unknown ({memos})")
-            }
-            Some(rows) => {
-                format!(
-                    "may hold more payments: matching rows did not fit the batch ({rows} pending)"
-                )
-            }
-            None => {
-                "may hold more payments: the digest overflowed its capacity, or was damaged".into()
-            }
-        };
-        format!("{heights} {lack}. --recover gets them, which the detector can see.")
     }
 }
