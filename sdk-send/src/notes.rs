@@ -77,12 +77,21 @@ pub struct Funds {
 }
 
 impl Funds {
-    /// What a synced wallet can spend in Ironwood and Sapling. Its anchors are on its servers' word, so they
-    /// are held to the node's, which tells the node no more than the transaction will.
+    /// What a wallet can spend in Ironwood and Sapling, after a preview or a scan.
     pub fn of(wallet: &Wallet, key: &DiversifiableFullViewingKey, node: &Node) -> Result<Self> {
-        let (height, mut spendable) = (node.tip_height()?, wallet.spendable_notes());
+        Self::from_notes(&wallet.spendable_notes(), key, node)
+    }
+
+    /// The Ironwood and Sapling notes among a wallet's. Their anchors are on its servers' word, so they are
+    /// held to the node's, which tells the node no more than the transaction will.
+    pub fn from_notes(
+        notes: &[SpendableNote],
+        key: &DiversifiableFullViewingKey,
+        node: &Node,
+    ) -> Result<Self> {
+        let (height, mut spendable) = (node.tip_height()?, Vec::from_iter(notes));
         spendable.retain(|note| note.payment().pool() != Pool::Orchard);
-        let anchor_height = spendable.first().map_or(height, SpendableNote::anchor_height);
+        let anchor_height = spendable.first().map_or(height, |note| note.anchor_height());
         let (sapling_anchor, ironwood_anchor) = node.anchors(anchor_height)?;
         let notes =
             spendable.iter().map(|note| Input::new(note, key)).collect::<Result<Vec<_>>>()?;

@@ -79,7 +79,10 @@ fn an_unproved_payment_is_mined_again_only_after_a_reorg() {
 fn refusals_name_their_cause_and_mine_nothing() {
     let helper = Helper::start();
     let uri = |query: &str| format!("zcash:{}{query}", helper.address);
+    let clue_only = Keys::from_seed(&[7; 32], Network::Regtest, 0).unwrap().clue_only().unwrap();
+    let needs_clue = format!("zcash:{}?amount=1", clue_only.address(0).unwrap());
     for (request, cause) in [
+        (json!({"uri": needs_clue, "carrier": "none"}), "clue-only"),
         (json!({"uri": uri(""), "carrier": "shielded"}), "no amount"),
         (json!({"uri": uri("?amount=21000000"), "carrier": "shielded"}), "at most"),
         (json!({"uri": uri("?amount=1"), "carrier": "pigeon"}), "pigeon"),

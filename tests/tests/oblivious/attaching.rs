@@ -93,6 +93,19 @@ fn a_zero_value_message_is_never_used_as_a_carrier() {
 }
 
 #[test]
+fn a_clue_only_recipient_gets_its_clue_and_no_decoy() {
+    let (ordinary, clue_only) = (account(1).address(0), account(1).clue_only().unwrap().address(0));
+    let (ordinary, clue_only) = (ordinary.unwrap(), clue_only.unwrap());
+    let (pczt, bare) = (draft(&[(&clue_only, 1)]), clue_only.receiving_address());
+    let mut options = AttachOptions::new(Carrier::Shielded);
+    options.decoys = true;
+    let expected = attach_clues(&pczt, &[ordinary], &options).unwrap();
+    for recipients in [[bare.clone(), clue_only.clone()], [clue_only, bare]] {
+        assert_eq!(attach_clues(&pczt, &recipients, &options).unwrap(), expected);
+    }
+}
+
+#[test]
 fn a_recipient_without_a_key_gets_a_decoy_only_on_request() {
     let (keyed, plain) =
         (account(1).address(0).unwrap(), account(2).address(0).unwrap().without_clue_key());

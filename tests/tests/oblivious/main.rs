@@ -12,11 +12,13 @@ mod lies;
 mod openapi;
 mod operators;
 mod pages;
+mod preview;
 mod reorgs;
 mod routes;
 mod shapes;
 mod spending;
 mod story;
+mod tagging;
 mod trees;
 mod vectors;
 
@@ -59,6 +61,21 @@ fn contents(wallet: &Wallet) -> Vec<String> {
 /// The routes that were asked for, but for that of the blocks' marks.
 fn routes<'a>(seen: impl IntoIterator<Item = &'a Seen>) -> Vec<&'a str> {
     seen.into_iter().map(Seen::route).filter(|&route| route != "blocks").collect()
+}
+
+/// The same, sorted: the steps of a preview run side by side.
+fn sorted_routes<'a>(seen: impl IntoIterator<Item = &'a Seen>) -> String {
+    let mut routes = routes(seen);
+    routes.sort_unstable();
+    routes.join(" ")
+}
+
+/// The amounts of the notes that a wallet can spend, ascending.
+fn spendable(wallet: &Wallet) -> Vec<u64> {
+    let notes = wallet.spendable_notes();
+    let mut amounts: Vec<u64> = notes.iter().map(|note| note.payment().amount()).collect();
+    amounts.sort_unstable();
+    amounts
 }
 
 /// Every stretch of a scan ends with a batch of hits, which for the default size takes longer than a test's

@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 use zcash_omr::{
-    AttachOptions, Carrier, ClueKey, Keys, PaidOutput, attach_clues, op_return_script,
+    Address, AttachOptions, Carrier, ClueKey, Keys, PaidOutput, attach_clues, op_return_script,
+    tag_change,
 };
 
 fn group(file: &str, name: &str) -> Vec<Value> {
@@ -62,6 +63,38 @@ fn addresses() {
             Keys::from_viewing_key(text(&vector["key"])).unwrap().address(0).unwrap().to_string(),
             vector["address"]
         );
+    }
+}
+
+#[test]
+fn sapling_addresses_get_their_own_key_and_keep_a_former_one() {
+    for (group, given) in [("saplingAddresses", "plain"), ("formerAddresses", "address")] {
+        for vector in reference(group) {
+            let keys = Keys::from_viewing_key(text(&vector["viewingKey"])).unwrap();
+            let address = keys.add_clue_key(&text(&vector[given]).parse().unwrap()).unwrap();
+            assert_eq!(address.to_string(), vector["address"]);
+            assert_eq!(address.clue_key().unwrap().to_bytes(), bytes(&vector["clueKey"]));
+        }
+    }
+}
+
+#[test]
+fn clue_only_addresses() {
+    for vector in reference("clueOnlyAddresses") {
+        let keys = Keys::from_viewing_key(text(&vector["viewingKey"])).unwrap().clue_only();
+        let made = keys.unwrap().address(text(&vector["index"]).parse().unwrap()).unwrap();
+        assert_eq!(made.to_string(), vector["address"]);
+        let read: Address = text(&vector["address"]).parse().unwrap();
+        assert_eq!(read.receiving_address().to_string(), vector["plain"]);
+        assert_eq!(read.clue_key().unwrap().to_bytes(), bytes(&vector["clueKey"]));
+    }
+}
+
+#[test]
+fn tagged_pczts() {
+    for vector in reference("taggedPczts") {
+        let keys = Keys::from_viewing_key(text(&vector["viewingKey"])).unwrap();
+        assert_eq!(tag_change(&bytes(&vector["pczt"]), &keys), Ok(bytes(&vector["tagged"])));
     }
 }
 

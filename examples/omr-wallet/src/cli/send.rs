@@ -90,12 +90,15 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let keys = SpendingKeys::new(&seed, consensus, args.account)?;
     let fvk = FullViewingKey::from(&keys.orchard);
 
+    let is_clue_only = account.is_clue_only();
     let synced = args.syncing.run(account)?;
     let wallet = &synced.wallet;
     let funds = Funds::of(wallet, &keys.sapling.to_diversifiable_full_viewing_key(), &node)?;
     let plan = Plan::new(&order, funds).map_err(|error| {
         match (error.downcast_ref::<Shortfall>(), wallet.balance()) {
-            (Some(shortfall), Some(balance)) => explain_shortfall(shortfall, &balance),
+            (Some(shortfall), Some(balance)) => {
+                explain_shortfall(shortfall, &balance, is_clue_only)
+            }
             _ => error,
         }
     })?;
@@ -196,7 +199,7 @@ impl Report {
 }
 
 /// Says where the funds that the user counted on may be.
-fn explain_shortfall(shortfall: &Shortfall, balance: &Balance) -> Error {
+fn explain_shortfall(shortfall: &Shortfall, balance: &Balance, is_clue_only: bool) -> Error {
     let mut reasons = Vec::new();
     if balance.orchard > 0 {
         let orchard = terminal::zec(balance.orchard);
@@ -205,8 +208,18 @@ fn explain_shortfall(shortfall: &Shortfall, balance: &Balance) -> Error {
     if balance.pending_notes > 0 {
         reasons.push(format!("{} notes cannot be spent yet", balance.pending_notes));
     }
+    if balance.maybe_spent > 0 {
+        let unchecked = terminal::zec(balance.maybe_spent);
+        reasons.push(format!("{unchecked} may be spent, and waits for the scan"));
+    }
     if !balance.is_final {
-        reasons.push("the scan has not reached the tip, so raise or drop --scan".into());
+        let reason = match is_clue_only {
+            true => "the balance is not final, so fill any gap with --recover",
+            false => {
+                "the scan has not reached the tip, and only it finds notes with no clue or tag, so raise or drop --scan"
+            }
+        };
+        reasons.push(reason.into());
     }
     if reasons.is_empty() && matches!(shortfall, Shortfall::NoNotes) {
         reasons.push("check the seed, the account and the birthday".into());

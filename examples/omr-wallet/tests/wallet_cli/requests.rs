@@ -61,6 +61,20 @@ fn an_address_reads_the_same_however_it_is_pasted() {
 }
 
 #[test]
+fn a_clue_only_address_is_marked_and_never_stripped() {
+    let (clue_only, key) = (address(&["--clue-only"]), clue_key(&address(&[])));
+    let mut expected = bare(&clue_only, Some(&key));
+    expected["payments"][0]["clue_only"] = true.into();
+    assert_eq!(inspect(&clue_only), expected);
+    let uri = format!("zcash:{clue_only}?memo=aGk");
+    assert_eq!(crate::support::json(&["qr", &uri])["text"], uri);
+    assert_refused(
+        &["address", "--seed-file", "seed", "--clue-only", "--no-clue-key"],
+        "cannot be used",
+    );
+}
+
+#[test]
 fn a_uri_gives_each_of_its_payments() {
     let address = address(&[]);
     let uri =

@@ -4,6 +4,7 @@ use demo_chain::{DemoChain, unproved};
 use orchard::keys::{FullViewingKey, Scope};
 use serde_json::{Value, json};
 use zcash_address::unified::{self, Container, Encoding, MetadataItem, Revision, Uitem};
+use zcash_omr::{Address, AttachOptions, Carrier, attach_clues};
 use zcash_omr_send::{consensus::Consensus, secrets::SpendingKeys};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
@@ -84,6 +85,13 @@ fn one_uri_pays_three_pools_from_two_notes() {
     assert_eq!(transaction.transparent_bundle().unwrap().vout[0].value().into_u64(), 30_000_000);
     // The change and the smallest note are left.
     assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "holds 9966000 zatoshis");
+
+    // Restored with no scan, it has the change by its tag, and not the note that has no clue.
+    std::fs::remove_file(&sender.state_file).unwrap();
+    let options = ["--dry-run", "--scan=0", "--download-threshold", "0"];
+    let send = |amount| sender.send(&[&[TRANSPARENT, "--amount", amount][..], &options].concat());
+    assert_eq!(json(&send("0.05"))["amount"], 5_000_000);
+    assert!(assert_refused(&send("1"), "holds 9965000 zatoshis").contains("--scan"));
 }
 
 #[test]
@@ -103,11 +111,26 @@ fn op_return_needs_a_raised_limit_and_the_refusal_says_so() {
 }
 
 #[test]
-fn a_whole_balance_is_sent_with_no_change() {
-    let sender = Sender::with_notes(&[115_000]);
-    let sent = json(&sender.send(&[&address(&[]), "--amount", "0.001"]));
-    assert_eq!(sender.mine(&sent).ironwood_bundle().unwrap().actions().len(), 3);
-    assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "no unspent");
+fn a_clue_only_account_spends_previewed_notes_and_finds_what_it_sends_itself() {
+    let sender = Sender::with_notes(&[]);
+    let arguments = ["address", "--seed-file", &sender.seed_file, "--network", "regtest"];
+    let own: Address = printed(&[&arguments[..], &["--clue-only"]].concat()).parse().unwrap();
+    let pczt = unproved::payment_pczt(&[(&own.to_string(), 115_000, "")], 3, 15_000);
+    let options = AttachOptions::new(Carrier::Shielded);
+    let pczt = attach_clues(&pczt, std::slice::from_ref(&own), &options).unwrap();
+    sender.chain.mine(vec![unproved::transaction(&pczt)]);
+    sender.detector.catch_up(&sender.chain);
+
+    // All of it, to the address that has no clue key: the change is worth nothing.
+    let bare = own.receiving_address().to_string();
+    let send = |amount| {
+        sender.send(&[&bare, "--amount", amount, "--clue-only", "--download-threshold", "0"])
+    };
+    let sent = json(&send("0.001"));
+    assert_eq!(sent["clues"], 1);
+    sender.mine(&sent);
+    // The line would go on to name a gap, if the spend had no tagged change.
+    assert_refused(&send("1"), "holds 100000 zatoshis, and needs 100000000 and a fee of 15000\n");
 }
 
 #[test]
@@ -141,6 +164,7 @@ fn a_dry_run_tells_the_fee_and_who_gets_no_clue() {
 
 #[test]
 fn what_cannot_be_sent_is_refused_with_its_cause() {
+    let clue_only = address(&["--clue-only"]);
     let (sender, address) = (Sender::with_notes(&[50_000_000]), address(&[]));
     let mainnet = printed(&["address", "--seed-file", &sender.seed_file]);
     let priced = format!("zcash:{address}?amount=0.1");
@@ -158,6 +182,7 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
         (&[&priced, "--amount", "0.2"], "its own amount"),
         (&[&priced, "--memo", &long_memo], "512"),
         (&[&priced, "--carrier", "none", "--decoys"], "needs a carrier"),
+        (&[&clue_only, "--amount", "0.1", "--carrier", "none"], "clue-only"),
         (&[&priced, "--account", "1"], "another account"),
         (&[&mainnet, "--amount", "0.1"], "network"),
         (&[&expiring, "--amount", "0.1"], "expired"),
