@@ -27,13 +27,18 @@ static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 pub struct Keys(bridge::Keys);
 
 #[uniffi::export]
-pub async fn keys_from_seed(seed: Vec<u8>, network: String, account: u32) -> Result<Keys, Failure> {
-    off_thread(move || bridge::Keys::from_seed(seed, &network, account)).await.map(Keys)
+pub async fn keys_from_seed(
+    seed: Vec<u8>,
+    network: String,
+    account: u32,
+    clue_only: bool,
+) -> Result<Keys, Failure> {
+    off_thread(move || bridge::Keys::from_seed(seed, &network, account, clue_only)).await.map(Keys)
 }
 
 #[uniffi::export]
-pub async fn keys_from_viewing_key(text: String) -> Result<Keys, Failure> {
-    off_thread(move || bridge::Keys::from_viewing_key(text)).await.map(Keys)
+pub async fn keys_from_viewing_key(text: String, clue_only: bool) -> Result<Keys, Failure> {
+    off_thread(move || bridge::Keys::from_viewing_key(text, clue_only)).await.map(Keys)
 }
 
 #[uniffi::export]
@@ -48,6 +53,10 @@ impl Keys {
 
     pub async fn add_clue_key(self: Arc<Self>, address: String) -> Result<String, Failure> {
         off_thread(move || self.0.add_clue_key(&address)).await
+    }
+
+    pub async fn tag_change(self: Arc<Self>, pczt: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        off_thread(move || self.0.tag_change(pczt)).await
     }
 
     pub async fn open_wallet(
@@ -98,7 +107,8 @@ mod tests {
 
     #[test]
     fn a_wallet_that_panicked_is_not_saved() {
-        let keys = Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0)).unwrap());
+        let keys =
+            Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0, false)).unwrap());
         let settings = r#"{"birthday":1,"detector":"http://127.0.0.1","trustDetector":false}"#;
         let open = || Arc::new(block_on(keys.clone().open_wallet(settings.into(), None)).unwrap());
         let wallet = open();

@@ -14,6 +14,7 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
     network: () => keys.network(),
     address: (index) => keys.address(index),
     addClueKey: (address) => keys.addClueKey(address),
+    tagChange: (pczt) => keys.tagChange(pczt),
     openWallet: async (settings, saved) => withFree(await keys.openWallet(settings, saved)),
     free: keys.uniffiDestroy.bind(keys),
   };
@@ -39,9 +40,8 @@ function install(): Core & DirectoryCore {
   bindings.initialize();
   return {
     ...rust,
-    keysFromSeed: async (seed, network, account) =>
-      nativeKeys(await rust.keysFromSeed(seed, network, account)),
-    keysFromViewingKey: async (text) => nativeKeys(await rust.keysFromViewingKey(text)),
+    keysFromSeed: async (...args) => nativeKeys(await rust.keysFromSeed(...args)),
+    keysFromViewingKey: async (...args) => nativeKeys(await rust.keysFromViewingKey(...args)),
     startLookUp: async (order) => withFree(await rust.startLookUp(order)),
     failure: (thrown) =>
       thrown instanceof Error && rust.Failure.Coded.instanceOf(thrown) ? thrown.inner : undefined,

@@ -20,14 +20,18 @@ pub struct Keys(pub(crate) zcash_omr::Keys);
 
 impl Keys {
     /// Takes the binding's copy of the seed, and wipes it.
-    pub fn from_seed(seed: Vec<u8>, network: &str, account: u32) -> Result<Self> {
+    pub fn from_seed(seed: Vec<u8>, network: &str, account: u32, clue_only: bool) -> Result<Self> {
         let seed = Zeroizing::new(seed);
-        Ok(Self(zcash_omr::Keys::from_seed(&seed, network.parse()?, account)?))
+        Self::new(zcash_omr::Keys::from_seed(&seed, network.parse()?, account)?, clue_only)
     }
 
     /// Takes the binding's copy of the viewing key, and wipes it.
-    pub fn from_viewing_key(text: String) -> Result<Self> {
-        Ok(Self(zcash_omr::Keys::from_viewing_key(&Zeroizing::new(text))?))
+    pub fn from_viewing_key(text: String, clue_only: bool) -> Result<Self> {
+        Self::new(zcash_omr::Keys::from_viewing_key(&Zeroizing::new(text))?, clue_only)
+    }
+
+    fn new(keys: zcash_omr::Keys, clue_only: bool) -> Result<Self> {
+        Ok(Self(if clue_only { keys.clue_only()? } else { keys }))
     }
 
     /// The `Network`.
@@ -44,5 +48,10 @@ impl Keys {
     /// The address with its clue key.
     pub fn add_clue_key(&self, address: &str) -> Result<String> {
         Ok(self.0.add_clue_key(&address.parse()?)?.to_string())
+    }
+
+    /// See [`zcash_omr::tag_change`].
+    pub fn tag_change(&self, pczt: Vec<u8>) -> Result<Vec<u8>> {
+        Ok(zcash_omr::tag_change(&Zeroizing::new(pczt), &self.0)?)
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use zcash_omr::{Address, Memo};
 
 use crate::{
-    Result,
+    Failure, Result,
     json::{self, BigInt, Bytes},
 };
 
@@ -48,6 +48,12 @@ impl PaymentInput {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RequestedPayment {
     address: String,
+    /// Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
+    /// payment.
+    clue_only: bool,
+    /// What to give a transaction builder: `address`, or the bare Orchard address inside a clue-only
+    /// one. Everything else takes `address`, and `attachClues` above all.
+    receiving_address: String,
     /// `null` if the address has none that this release knows. It can still be paid.
     clue_key: Option<Bytes>,
     amount: Option<BigInt>,
@@ -67,6 +73,8 @@ impl From<&zcash_omr::RequestedPayment> for RequestedPayment {
         let memo = payment.memo.as_ref();
         Self {
             address: payment.address.to_string(),
+            clue_only: payment.address.is_clue_only(),
+            receiving_address: payment.address.receiving_address().to_string(),
             clue_key: payment.address.clue_key().map(|key| Bytes::new(key.to_bytes())),
             amount: payment.amount.map(BigInt::new),
             memo: memo.and_then(Memo::text).map(str::to_owned),
@@ -88,7 +96,13 @@ pub(crate) struct PaymentRequest {
 
 /// The address with no clue key.
 pub fn remove_clue_key(address: &str) -> Result<String> {
-    Ok(address.parse::<Address>()?.without_clue_key().to_string())
+    let address: Address = address.parse()?;
+    if address.is_clue_only() {
+        return Err(Failure::argument(
+            "a clue-only address has no form without its clue key: its owner would miss the payments",
+        ));
+    }
+    Ok(address.without_clue_key().to_string())
 }
 
 /// The `PaymentRequest` in an address or URI.

@@ -6,7 +6,7 @@ import * as carriers from "./carriers.js";
 import type { AttachOptions, PaidOutput, RequirementsOptions } from "./carriers.js";
 import { caller } from "./core.js";
 import * as keys from "./keys.js";
-import type { AccountOptions, Keys, NetworkOptions } from "./keys.js";
+import type { AccountOptions, Keys, NetworkOptions, ViewingKeyOptions } from "./keys.js";
 import * as requests from "./requests.js";
 import type {
   Carrier,
@@ -18,9 +18,9 @@ import type {
 
 export type { AttachOptions, PaidOutput, RequirementsOptions } from "./carriers.js";
 export { OmrError } from "./errors.js";
-export type { Listener } from "./events.js";
+export type { Listener, WalletEvent } from "./events.js";
 export type { Fetch, FetchInit, FetchResponse } from "./fetch.js";
-export type { AccountOptions, Keys, NetworkOptions } from "./keys.js";
+export type { AccountOptions, Keys, NetworkOptions, ViewingKeyOptions } from "./keys.js";
 export { qrPng, qrSvg, type QrOptions } from "./qr.js";
 export { memoryStorage, type WalletStorage } from "./storage.js";
 export type {
@@ -34,11 +34,11 @@ export type {
   PaymentInput,
   PaymentRequest,
   Pool,
+  ProgressPart,
   RequestedPayment,
   Requirements,
   SpendableNote,
   TransactionShape,
-  WalletEvent,
 } from "./types.js";
 export type { Digest, Progress, SyncOptions, WalletOptions } from "./wallet-options.js";
 export { openWallet, type SyncResult, type Wallet } from "./wallet.js";
@@ -53,12 +53,12 @@ export function deriveKeys(seed: Uint8Array, options: AccountOptions): Promise<K
 /** The same keys from a Unified Full or Incoming Viewing Key that has an Orchard part. */
 export function deriveKeysFromViewingKey(
   viewingKey: string,
-  options?: NetworkOptions,
+  options?: ViewingKeyOptions,
 ): Promise<Keys> {
   return keys.deriveKeysFromViewingKey(call, viewingKey, options);
 }
 
-/** The address with no clue key, for users who opt out of the experimental item. */
+/** The address with no clue key, for users who opt out of the experimental item. A clue-only one is refused. */
 export function removeClueKey(address: string): Promise<string> {
   return requests.removeClueKey(call, address);
 }
@@ -84,7 +84,9 @@ export function carrierRequirements(
 
 /**
  * Returns `pczt` with a clue for every output that pays one of the `recipients` that has a clue key.
- * Build the PCZT to `carrierRequirements`, and call this before the IO Finalizer.
+ * Build the PCZT to `carrierRequirements`. Before the IO Finalizer, call this **and `keys.tagChange`**.
+ *
+ * Each recipient is a payment's `address`. Its `receivingAddress` may have no clue key, and get no clue.
  */
 export function attachClues(
   pczt: Uint8Array,

@@ -25,8 +25,13 @@ export interface Machine<Step> {
 export interface Core extends Module {
   /** Lets the event loop turn. Only a binding that works on the JavaScript thread has it. */
   nextTask?(): Promise<void>;
-  keysFromSeed(seed: Uint8Array, network: rust.Network, account: number): Awaitable<NativeKeys>;
-  keysFromViewingKey(text: string): Awaitable<NativeKeys>;
+  keysFromSeed(
+    seed: Uint8Array,
+    network: rust.Network,
+    account: number,
+    clueOnly: boolean,
+  ): Awaitable<NativeKeys>;
+  keysFromViewingKey(text: string, clueOnly: boolean): Awaitable<NativeKeys>;
   removeClueKey(address: string): Awaitable<string>;
   parsePayment(text: string, network?: rust.Network): Awaitable<Json<rust.PaymentRequest>>;
   paymentUri(payments: Json<rust.PaymentInput[]>): Awaitable<string>;
@@ -41,6 +46,7 @@ export interface NativeKeys {
   network(): Json<rust.Network>;
   address(index: string): Awaitable<string>;
   addClueKey(address: string): Awaitable<string>;
+  tagChange(pczt: Uint8Array): Awaitable<Uint8Array>;
   openWallet(
     settings: Json<rust.WalletSettings>,
     saved: Uint8Array | undefined,

@@ -4,7 +4,16 @@ import { OmrError } from "./errors.js";
 import { decode, encode } from "./json.js";
 import type { Network, WalletSettings } from "./types.js";
 
-export interface AccountOptions {
+export interface ClueOnlyOptions {
+  /**
+   * Give out addresses that can be paid only with a clue, so that the wallet need not scan a long range.
+   * **Use a dedicated account**: the wallet can miss payments to any ordinary address that it has had.
+   * Off by default.
+   */
+  clueOnly?: boolean;
+}
+
+export interface AccountOptions extends ClueOnlyOptions {
   network: Network;
   /** The ZIP 32 account. The default is 0. */
   account?: number;
@@ -15,13 +24,23 @@ export interface NetworkOptions {
   network?: Network;
 }
 
+export interface ViewingKeyOptions extends NetworkOptions, ClueOnlyOptions {}
+
 /** One account's viewing keys. They cannot spend, and never leave the core's memory. */
 export interface Keys {
   readonly network: Network;
+  /** Whether they were derived with `clueOnly`. */
+  readonly clueOnly: boolean;
   /** The Unified Address at a diversifier index (0 by default), with its clue key. */
   address(index?: number | bigint): Promise<string>;
   /** One of the account's Unified Addresses, with its clue key added and all else kept. */
   addClueKey(address: string): Promise<string>;
+  /**
+   * Returns `pczt` with a tag on its Ironwood change, by which a preview finds that change. **Call it for
+   * every transaction that this account sends**, before the IO Finalizer, with clues or without. It
+   * costs nothing, and needs a full viewing key.
+   */
+  tagChange(pczt: Uint8Array): Promise<Uint8Array>;
   /** Wipes the keys. A wallet that was opened with them keeps its own copy until it is closed. */
   dispose(): void;
 }
@@ -41,7 +60,7 @@ export function walletOpener(keys: Keys): OpenWallet {
 }
 
 /** Only closures hold the handle, so nothing that prints or serialises the result can reach it. */
-function wrap(call: Call, handle: NativeKeys): Keys {
+function wrap(call: Call, handle: NativeKeys, clueOnly: boolean): Keys {
   let native: NativeKeys | undefined = handle;
   const live = (): NativeKeys => {
     if (!native) throw new OmrError("disposed", "the keys have been disposed of");
@@ -49,6 +68,7 @@ function wrap(call: Call, handle: NativeKeys): Keys {
   };
   const keys: Keys = {
     network: decode(handle.network()),
+    clueOnly,
     address: (index = 0) =>
       call(() => {
         const whole =
@@ -58,6 +78,7 @@ function wrap(call: Call, handle: NativeKeys): Keys {
         return live().address(whole.toString());
       }),
     addClueKey: (address) => call(() => live().addClueKey(check.text("address", address))),
+    tagChange: (pczt) => call(() => live().tagChange(check.bytes("pczt", pczt))),
     dispose() {
       native?.free();
       native = undefined;
@@ -89,21 +110,29 @@ export async function deriveKeys(
   options: AccountOptions,
 ): Promise<Keys> {
   const { network, account = 0 } = check.object("options", options);
+  const clueOnly = check.flag("clueOnly", options.clueOnly);
   const derive = (copy: Uint8Array): Promise<NativeKeys> =>
     call((core) =>
-      core.keysFromSeed(copy, check.text("network", network), check.integer("account", account)),
+      core.keysFromSeed(
+        copy,
+        check.text("network", network),
+        check.integer("account", account),
+        clueOnly,
+      ),
     );
-  return wrap(call, await withSeed(seed, derive));
+  return wrap(call, await withSeed(seed, derive), clueOnly);
 }
 
 export function deriveKeysFromViewingKey(
   call: Call,
   viewingKey: string,
-  options: NetworkOptions = {},
+  options: ViewingKeyOptions = {},
 ): Promise<Keys> {
   return call(async (core) => {
     const { network } = check.object("options", options);
-    const keys = wrap(call, await core.keysFromViewingKey(check.text("viewingKey", viewingKey)));
+    const clueOnly = check.flag("clueOnly", options.clueOnly);
+    const handle = await core.keysFromViewingKey(check.text("viewingKey", viewingKey), clueOnly);
+    const keys = wrap(call, handle, clueOnly);
     if (network !== undefined && network !== keys.network) {
       keys.dispose();
       throw new OmrError("wrong_network", `wrong network: the viewing key is for ${keys.network}`);

@@ -17,6 +17,9 @@ export interface SyncContext extends Pick<SyncOptions, "onProgress" | "onUpdate"
   deliver: () => void;
 }
 
+/** How often progress is reported while only jobs run. Each report may cost the app a render. */
+const PROGRESS_MS = 100;
+
 export class Sync {
   readonly traffic: Traffic = { bytesSent: 0, bytesReceived: 0 };
   /** One for each request under way. A shared signal would have Node warn of too many listeners. */
@@ -27,6 +30,9 @@ export class Sync {
   private woken = false;
   private onWake: (() => void) | undefined;
   private unannounced = false;
+  /** The progress that the app has yet to hear of, and when it last heard. */
+  private readonly unreported: SyncPlace[] = [];
+  private reportedAt = 0;
 
   constructor(private readonly context: SyncContext) {}
 
@@ -71,9 +77,10 @@ export class Sync {
         await call(() => native.cancelSync());
       }
       const step = decode(await call(() => native.poll()));
-      if (step.type === "done") return;
+      if (step.type === "done") break;
       await this.take(step);
     }
+    this.reportProgress();
   }
 
   private async take(step: Exclude<Step, { type: "done" }>): Promise<void> {
@@ -83,7 +90,7 @@ export class Sync {
         this.send(step.request, await state.call(() => state.native.takeBytes()), step.progress);
         return;
       case "run":
-        this.announce();
+        this.announce(Math.abs(Date.now() - this.reportedAt) >= PROGRESS_MS ? step.progress : null);
         await state.call((core) => core.nextTask?.());
         return state.call(() => state.native.runJobs());
       case "save":
@@ -93,19 +100,40 @@ export class Sync {
       case "show":
         this.unannounced = true;
         return state.show();
+      case "previewed":
+        this.unannounced = true;
+        return state.showPreview();
       case "wait":
-        this.announce();
+        this.announce(step.progress);
         if (!this.woken) await new Promise<void>((resolve) => (this.onWake = resolve));
     }
   }
 
   /** Only once the requests that were ready have gone, since the app's callbacks share this thread. */
-  private announce(): void {
+  private announce(place: SyncPlace | null): void {
+    if (place && !this.failure && this.unreported.length === 0) this.unreported.push(place);
+    this.reportProgress();
     if (!this.unannounced) return;
     this.unannounced = false;
     this.context.deliver();
+    this.tell("onUpdate", this.context.onUpdate);
+  }
+
+  private reportProgress(): void {
+    for (const place of this.unreported.splice(0)) {
+      this.reportedAt = Date.now();
+      this.tell("onProgress", this.context.onProgress, { ...place, ...this.traffic });
+    }
+  }
+
+  /** A callback that throws ends the sync. */
+  private tell<A extends unknown[]>(
+    name: string,
+    callback: ((...args: A) => void) | undefined,
+    ...args: A
+  ): void {
     try {
-      report("onUpdate", this.context.onUpdate);
+      report(name, callback, ...args);
     } catch (error) {
       this.fail(error);
     }
@@ -113,9 +141,10 @@ export class Sync {
 
   private send(head: RequestHead, body: Uint8Array, place: SyncPlace | null): void {
     if (this.failure) return;
+    if (place) this.unreported.push(place);
     const controller = new AbortController();
     const sent = Promise.resolve()
-      .then(() => this.exchange({ ...head, body }, place, controller.signal))
+      .then(() => this.exchange({ ...head, body }, controller.signal))
       .catch((error: unknown) => {
         this.fail(error);
       })
@@ -126,14 +155,9 @@ export class Sync {
     this.requests.set(controller, sent);
   }
 
-  private async exchange(
-    request: Outgoing,
-    place: SyncPlace | null,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { state, transports, onProgress } = this.context;
+  private async exchange(request: Outgoing, signal: AbortSignal): Promise<void> {
+    const { state, transports } = this.context;
     await sleep(request.delayMs, signal);
-    if (place) report("onProgress", onProgress, { ...place, ...this.traffic });
     await transports[request.server].exchange(request, signal, (status, body) => {
       this.traffic.bytesSent += request.body.length;
       this.traffic.bytesReceived += body.length;

@@ -99,6 +99,16 @@ export interface PaymentInput {
 export interface RequestedPayment {
   address: string;
   /**
+   * Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
+   * payment.
+   */
+  clueOnly: boolean;
+  /**
+   * What to give a transaction builder: `address`, or the bare Orchard address inside a clue-only
+   * one. Everything else takes `address`, and `attachClues` above all.
+   */
+  receivingAddress: string;
+  /**
    * `null` if the address has none that this release knows. It can still be paid.
    */
   clueKey: Uint8Array | null;
@@ -259,10 +269,11 @@ export interface SyncSettings {
  */
 export type Step =
   | { type: "send"; request: RequestHead; progress: SyncPlace | null }
-  | { type: "run" }
+  | { type: "run"; progress: SyncPlace | null }
   | { type: "save"; save: SaveHead }
   | { type: "show" }
-  | { type: "wait" }
+  | { type: "previewed" }
+  | { type: "wait"; progress: SyncPlace | null }
   | { type: "done" };
 
 /**
@@ -282,16 +293,27 @@ export type Phase =
   "checking" | "downloading" | "detecting" | "fetching" | "uploading" | "scanning";
 
 /**
+ * How far one part of a sync has come, in outputs. Within a page of a preview it is an estimate.
+ */
+export interface ProgressPart {
+  done: number;
+  /**
+   * 0 if this sync has no such part, or does not know yet.
+   */
+  total: number;
+}
+
+/**
  * How far a sync has come.
  */
 export interface SyncPlace {
   /**
    * `scanning` reads compact blocks, `detecting` a digest, `fetching` makes a private fetch, and
-   * `downloading` takes memos whole.
+   * `downloading` takes memos or markers whole.
    */
   phase: Phase;
   /**
-   * The last block covered, or while scanning the last one scanned.
+   * The last block scanned, or during a preview the last one that it has covered.
    */
   height: number;
   /**
@@ -302,6 +324,18 @@ export interface SyncPlace {
    * The bytes of the constant digest's key that are still to upload.
    */
   keyBytesLeft: number;
+  /**
+   * Finding the payments with clues, the spends and tagged change, ahead of the scan.
+   */
+  preview: ProgressPart;
+  /**
+   * Trying every output.
+   */
+  scan: ProgressPart;
+  /**
+   * Getting memos.
+   */
+  details: ProgressPart;
 }
 
 /**
@@ -344,7 +378,8 @@ export interface Payment {
    */
   hasDetails: boolean;
   /**
-   * Whether the scan has seen it. If not, it is on the detector's word alone, and out of the balance.
+   * Whether the scan has seen it. If not, a preview found it: its height and txid are then the
+   * detector's word. A clue-only account's previews count as scans.
    */
   isScanned: boolean;
   /**
@@ -414,7 +449,8 @@ export interface SpendableNote {
    */
   hasDetails: boolean;
   /**
-   * Whether the scan has seen it. If not, it is on the detector's word alone, and out of the balance.
+   * Whether the scan has seen it. If not, a preview found it: its height and txid are then the
+   * detector's word. A clue-only account's previews count as scans.
    */
   isScanned: boolean;
   /**
@@ -424,11 +460,11 @@ export interface SpendableNote {
 }
 
 /**
- * The shielded balance in zatoshis, as of `scannedThrough`. Transparent funds are not counted.
+ * The shielded balance in zatoshis, from the preview and the scan. Transparent funds are not counted.
  */
 export interface Balance {
   /**
-   * The notes that are not known to be spent.
+   * The notes that are not known to be spent, but for those in `maybeSpent`.
    */
   total: bigint;
   /**
@@ -448,7 +484,12 @@ export interface Balance {
    */
   spendable: bigint;
   /**
-   * How many unspent notes are not spendable yet.
+   * The notes that the scan has found and the preview did not, until the scan has checked them
+   * against the later blocks. They are not in `total`.
+   */
+  maybeSpent: bigint;
+  /**
+   * How many unspent notes are not spendable yet, those in `maybeSpent` included.
    */
   pendingNotes: number;
   /**
@@ -464,7 +505,7 @@ export interface Balance {
 export interface HistoryEntry {
   height: number;
   /**
-   * `null` for a spend that the scan has not reached. Those of one block then share an entry.
+   * `null` for a previewed spend whose change was not found. Those of one block then share an entry.
    */
   txid: string | null;
   /**
@@ -500,9 +541,9 @@ export interface Gap {
 }
 
 /**
- * `id` counts up from 1 and is stable across restarts. Later releases may add types.
+ * An event that is saved until it is handled. `id` counts up from 1 and is stable across restarts.
  */
-export type WalletEvent =
+export type SavedEvent =
   | {
       type: "payment";
       id: number;
@@ -562,7 +603,7 @@ export interface Snapshot {
   /**
    * Those after the last one that the caller has.
    */
-  events: Array<WalletEvent>;
+  events: Array<SavedEvent>;
 }
 
 /**

@@ -38,12 +38,12 @@ export interface WalletOptions extends TransportOptions {
   /**
    * If at most this many outputs are new, their memos are downloaded whole, and otherwise a private
    * fetch takes a batch of them. The default is 1,600. With `Infinity` no memo is left unknown, and
-   * with 0 every sync starts with a digest.
+   * with 0 every sync starts with a preview.
    */
   downloadThreshold?: number;
   /**
-   * The rows fetched after a digest from each page of 2^19, and the least that a batch of memos holds:
-   * from 1 to 1,024. The default is 64.
+   * The payments that a preview fetches from each page of 2^19 rows, with half as many tagged actions, and
+   * the least that a batch of memos holds: from 1 to 1,024. The default is 64.
    */
   batch?: number;
   /** The default is `"linear"`. */
@@ -53,7 +53,9 @@ export interface WalletOptions extends TransportOptions {
 export interface SyncOptions {
   /** Aborting keeps what has been covered, and rejects with the code `aborted`. */
   signal?: AbortSignal;
-  /** Called before each request. */
+  /**
+   * Called for each request, once it has gone, and about ten times a second while the wallet computes.
+   */
   onProgress?: (progress: Progress) => void;
   /**
    * Called when the wallet's fields may have changed: at each stage of a long sync, and at the end even
@@ -70,7 +72,7 @@ export interface SyncOptions {
   digest?: Digest;
   /**
    * The most outputs that this sync scans, rounded up to whole pages. The default is no limit. With 0
-   * payments are on the detector's word and out of the balance, and those without clues may be missed.
+   * the wallet has only previews: it may miss payments without clues, and its balance is not final.
    */
   scan?: number;
   /**

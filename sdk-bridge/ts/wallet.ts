@@ -2,22 +2,14 @@
 
 import * as check from "./check.js";
 import { OmrError } from "./errors.js";
-import { throwIfAny, type Failures, type Listener } from "./events.js";
+import { throwIfAny, type Failures, type Listener, type WalletEvent } from "./events.js";
 import { abortable } from "./exchange.js";
 import { decode } from "./json.js";
 import { walletOpener } from "./keys.js";
 import { memoryStorage, openStorage } from "./storage.js";
 import { Sync } from "./sync.js";
 import { detectorTransport, lightwalletdTransport, type Transport } from "./transport.js";
-import type {
-  Balance,
-  Gap,
-  HistoryEntry,
-  Payment,
-  Server,
-  SpendableNote,
-  WalletEvent,
-} from "./types.js";
+import type { Balance, Gap, HistoryEntry, Payment, Server, SpendableNote } from "./types.js";
 import {
   syncSettings,
   usualSettings,
@@ -32,7 +24,7 @@ import { WalletState } from "./wallet-state.js";
 export interface SyncResult extends Traffic {
   /** Those of this sync's `payment` events. */
   payments: Payment[];
-  /** All that this sync reported, those payments included. */
+  /** All that this sync reported, those payments included, but for `preview`. */
   events: WalletEvent[];
   detectedThrough: number | null;
 }
@@ -56,8 +48,9 @@ export interface Wallet {
   /** From a call of `sync` until its last request and save. Waiting for listeners does not count. */
   readonly isSyncing: boolean;
   /**
-   * The notes that `balance.spendable` counts, once any sync under way has ended. A note stays listed
-   * until a sync sees the block that spends it.
+   * The notes that `balance.spendable` counts. It does not wait for a sync under way, so after a
+   * `preview` event they can be spent while the scan goes on. A note stays listed until a sync sees the
+   * block that spends it.
    */
   spendableNotes(): Promise<SpendableNote[]>;
   /**
@@ -114,7 +107,7 @@ function wrap(
   /** The last event that every listener has handled. */
   let handled = 0;
 
-  /** Only one task at a time touches the core and the storage. */
+  /** Only one task at a time drives the core and writes to the storage. */
   function inTurn<T>(task: () => Promise<T>): Promise<T> {
     const result = queue.then(task);
     queue = result.catch(() => undefined);
@@ -194,7 +187,7 @@ function wrap(
     },
     async spendableNotes() {
       checkOpen();
-      return decode(await inTurn(() => call(() => native.spendableNotes())));
+      return decode(await call(() => native.spendableNotes()));
     },
     sync,
     async rescan(height) {

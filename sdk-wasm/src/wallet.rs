@@ -7,13 +7,18 @@ use crate::Failure;
 pub struct Keys(bridge::Keys);
 
 #[wasm_bindgen(js_name = keysFromSeed)]
-pub fn keys_from_seed(seed: Vec<u8>, network: &str, account: u32) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_seed(seed, network, account)?))
+pub fn keys_from_seed(
+    seed: Vec<u8>,
+    network: &str,
+    account: u32,
+    clue_only: bool,
+) -> Result<Keys, Failure> {
+    Ok(Keys(bridge::Keys::from_seed(seed, network, account, clue_only)?))
 }
 
 #[wasm_bindgen(js_name = keysFromViewingKey)]
-pub fn keys_from_viewing_key(text: String) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_viewing_key(text)?))
+pub fn keys_from_viewing_key(text: String, clue_only: bool) -> Result<Keys, Failure> {
+    Ok(Keys(bridge::Keys::from_viewing_key(text, clue_only)?))
 }
 
 #[wasm_bindgen]
@@ -29,6 +34,11 @@ impl Keys {
     #[wasm_bindgen(js_name = addClueKey)]
     pub fn add_clue_key(&self, address: &str) -> Result<String, Failure> {
         Ok(self.0.add_clue_key(address)?)
+    }
+
+    #[wasm_bindgen(js_name = tagChange)]
+    pub fn tag_change(&self, pczt: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        Ok(self.0.tag_change(pczt)?)
     }
 
     #[wasm_bindgen(js_name = openWallet)]

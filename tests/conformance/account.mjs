@@ -5,24 +5,26 @@ import { rpc } from "./chain.mjs";
 let accounts = 0;
 
 /** A new account, born at the next block. */
-export async function account(env) {
-  const keys = await env.sdk.deriveKeys(new Uint8Array(32).fill(9), {
-    network: "regtest",
-    account: accounts++,
-  });
+export async function account(env, { clueOnly } = {}) {
+  const [seed, named] = [new Uint8Array(32).fill(9), { network: "regtest", account: accounts++ }];
+  const keys = await env.sdk.deriveKeys(seed, { ...named, clueOnly });
   const birthday = (await rpc(env, "getblockcount")) + 1;
   const defaults = { keys, birthday, detector: env.detectorUrl, fetch: env.fetch };
   return {
     birthday,
     address: await keys.address(),
+    ordinaryKeys: () => env.sdk.deriveKeys(seed, named),
     open: (options) => env.sdk.openWallet({ ...defaults, ...options }),
   };
 }
 
 export const amounts = (holder) => holder.payments.map((payment) => payment.amount);
 
-export const label = (event) =>
-  `${event.id} ${event.type} ${event.payment?.amount ?? event.dropped?.length ?? event.gap.pendingRows}`;
+export const label = ({ id, type, payment, dropped, gap }) =>
+  `${id} ${type} ${payment?.amount ?? dropped?.length ?? gap?.pendingRows ?? ""}`.trim();
+
+/** Passes on all events but `preview`. */
+export const savedOnly = (listener) => (event) => event.type !== "preview" && listener(event);
 
 /** An app's own storage, with no `append` and no lock. */
 export function plainStorage(state) {

@@ -40,12 +40,13 @@ export async function pay(
   env,
   address,
   amount,
-  { carrier = "shielded", memo, send = "demo_sendUnproved" } = {},
+  { carrier = "shielded", memo, send = "demo_sendUnproved", beforeSend } = {},
 ) {
   const uri = await env.sdk.paymentUri({ address, amount, memo });
   const draft = unhex((await rpc(env, "demo_draft", { uri, carrier })).pczt);
   const pczt =
     carrier === "none" ? draft : await env.sdk.attachClues(draft, [address], { carrier });
+  await beforeSend?.();
   const mined = await rpc(env, send, hex(pczt));
   await catchUp(env);
   return mined;

@@ -1,6 +1,6 @@
 // Listeners, and the app's other callbacks.
 
-import { account, amounts, label, plainStorage } from "./account.mjs";
+import { account, amounts, label, plainStorage, savedOnly } from "./account.mjs";
 import { catchUp, pause, pay, rpc } from "./chain.mjs";
 import { equal, rejects } from "./expect.mjs";
 
@@ -20,14 +20,14 @@ export const events = {
 
     wallet = await open({ storage });
     const heard = [[], []];
-    wallet.subscribe((event) => heard[0].push(label(event)));
+    wallet.subscribe(savedOnly((event) => heard[0].push(label(event))));
     await wallet.sync({ scan: 0, recover: true });
     await rpc(env, "invalidateblock", await rpc(env, "getblockhash", height));
     await rpc(env, "generate", 2);
     await catchUp(env);
-    wallet.subscribe((event) => heard[1].push(label(event)));
+    wallet.subscribe(savedOnly((event) => heard[1].push(label(event))));
     await wallet.sync();
-    const all = ["1 payment 1", "2 overflow 1", "3 payment 2", "4 reorg 1"];
+    const all = ["1 payment 2", "2 overflow 1", "3 payment 1", "4 reorg 1"];
     equal([heard, amounts(wallet), wallet.gaps], [[all, all], [1n], []]);
     await wallet.close();
 
@@ -58,20 +58,20 @@ export const events = {
     const { address, open } = await account(env);
     await pay(env, address, 1n);
     await pay(env, address, 2n);
-    const wallet = await open({ downloadThreshold: 0, batch: 1 });
+    const wallet = await open();
     let [release, settled] = [undefined, false];
     const [stuck, heard] = [new Promise((resolve) => (release = resolve)), []];
     wallet.subscribe((event) => (heard.push([event.type, wallet.isSyncing]), stuck));
-    // A scan with a limit may not fill the digest's gap, so that is an event in mid-sync.
+    // With a limit, the scan has a preview before it, whose end is an event in mid-sync.
     const syncing = wallet.sync({ scan: 1 }).finally(() => (settled = true));
     while (wallet.isSyncing) await pause(5);
     await pause(20);
-    equal([heard, wallet.balance.total, settled], [[["overflow", true]], 3n, false]);
+    equal([heard, wallet.balance.total, settled], [[["preview", true]], 3n, false]);
     release();
     await syncing;
     equal(
       heard.map(([type]) => type),
-      ["overflow", "payment", "payment"],
+      ["preview", "payment", "payment"],
     );
   },
 
@@ -82,10 +82,11 @@ export const events = {
     const savesBeforeLastRequest = async (listener) => {
       const [sizes, { load, save }] = [[], plainStorage()];
       const storage = { load, save: (state) => (sizes.push(state.length), save(state)) };
-      const wallet = await open({ storage, downloadThreshold: 0, batch: 1 });
-      if (listener) wallet.subscribe(listener);
       let before;
-      await wallet.sync({ scan: 1, onProgress: () => (before = [...sizes]) });
+      const fetch = (url, init) => ((before = [...sizes]), env.fetch(url, init));
+      const wallet = await open({ storage, fetch, downloadThreshold: 0, batch: 1 });
+      if (listener) wallet.subscribe(listener);
+      await wallet.sync({ scan: 1 });
       return before;
     };
     const unheard = await savesBeforeLastRequest();
@@ -97,12 +98,12 @@ export const events = {
   async "a callback that throws ends the sync, and the next one goes on"(env) {
     const { address, open } = await account(env);
     await pay(env, address, 1n);
-    const wallet = await open({ downloadThreshold: 0 });
+    const wallet = await open();
     for (const name of ["onProgress", "onUpdate"]) {
       const fail = () => {
         throw new Error("no screen");
       };
-      const error = await rejects(wallet.sync({ [name]: fail }), "listener_failed");
+      const error = await rejects(wallet.sync({ [name]: fail, scan: 1 }), "listener_failed");
       equal([error.message, wallet.isSyncing], [`${name} failed: no screen`, false]);
     }
     await wallet.sync();

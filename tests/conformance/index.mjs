@@ -5,6 +5,7 @@ import { directory } from "./directory.mjs";
 import { events } from "./events.mjs";
 import { offline } from "./offline.mjs";
 import { operators } from "./operators.mjs";
+import { preview } from "./preview.mjs";
 import { saving } from "./saving.mjs";
 import { syncing } from "./syncing.mjs";
 import { transport } from "./transport.mjs";
@@ -18,4 +19,6 @@ export const cases = Object.entries({
   ...operators,
   ...transport,
   ...directory,
+  // Last, since it leaves a long chain.
+  ...preview,
 });

@@ -24,6 +24,37 @@ export const offline = {
     }
   },
 
+  async "clue-only addresses match the vectors, and no helper strips one"({ sdk }) {
+    for (const { viewingKey, index, plain, address, clueKey } of reference.clueOnlyAddresses) {
+      const keys = await sdk.deriveKeysFromViewingKey(viewingKey, { clueOnly: true });
+      equal(
+        [keys.clueOnly, await keys.address(BigInt(index)), await keys.addClueKey(plain)],
+        [true, address, address],
+      );
+      const { payments } = await sdk.parsePayment(address);
+      equal(
+        payments.map((p) => [p.address, p.clueOnly, p.receivingAddress, hex(p.clueKey)]),
+        [[address, true, plain, clueKey]],
+      );
+      equal(await sdk.paymentUri(payments), `zcash:${address}`);
+      await rejects(sdk.removeClueKey(address), "invalid_argument");
+    }
+    const [{ address }] = reference.addresses;
+    const [{ clueOnly, receivingAddress }] = (await sdk.parsePayment(address)).payments;
+    equal([clueOnly, receivingAddress], [false, address]);
+  },
+
+  async "change tags match the vectors, and need a full viewing key"({ sdk }) {
+    const stranger = await sdk.deriveKeys(seed(), { ...regtest, account: 99 });
+    const incoming = await sdk.deriveKeysFromViewingKey(reference.pczts[0].viewingKey);
+    for (const { viewingKey, pczt, tagged } of reference.taggedPczts) {
+      const keys = await sdk.deriveKeysFromViewingKey(viewingKey);
+      equal(hex(await keys.tagChange(unhex(pczt))), tagged);
+      equal(hex(await stranger.tagChange(unhex(pczt))), pczt);
+      await rejects(incoming.tagChange(unhex(pczt)), "invalid_key");
+    }
+  },
+
   async "clues and carriers match the vectors"({ sdk }) {
     for (const { clueKey, rseed, clue } of reference.clues) {
       const paid = { clueKey: clueKey && unhex(clueKey), rseed: unhex(rseed), index: 0 };
@@ -117,6 +148,9 @@ export const offline = {
         () => sdk.deriveKeys(seed()),
         () => sdk.deriveKeys(seed(), { network: "moon" }),
         () => sdk.deriveKeys(seed(), { ...regtest, account: -1 }),
+        () => sdk.deriveKeys(seed(), { ...regtest, clueOnly: "true" }),
+        () => sdk.deriveKeysFromViewingKey(reference.pczts[0].viewingKey, { clueOnly: 1 }),
+        () => keys.tagChange("00"),
         () => keys.address(1n << 88n),
         () => keys.address(0.5),
         () => sdk.parsePayment(null),
@@ -144,7 +178,10 @@ export const offline = {
       invalid_uri: [() => sdk.parsePayment(`zcash:${address}?req-x=1`)],
       wrong_network: [() => sdk.parsePayment(address, { network: "main" })],
       foreign_address: [() => keys.addClueKey(stranger)],
-      invalid_pczt: [() => sdk.attachClues(seed(), [address], { carrier: "shielded" })],
+      invalid_pczt: [
+        () => sdk.attachClues(seed(), [address], { carrier: "shielded" }),
+        () => keys.tagChange(seed()),
+      ],
       invalid_state: [
         () => sdk.openWallet({ ...wallet, storage: { load: async () => seed(), save() {} } }),
       ],
@@ -168,9 +205,10 @@ export const offline = {
     wiped.fill(0);
     const keys = await deriving;
     equal(await keys.address(), await (await sdk.deriveKeys(seed(), regtest)).address());
-    equal(JSON.stringify(keys), '{"network":"regtest"}');
+    equal(JSON.stringify(keys), '{"network":"regtest","clueOnly":false}');
     keys.dispose();
     keys.dispose();
     await rejects(keys.address(), "disposed");
+    await rejects(keys.tagChange(seed()), "disposed");
   },
 };

@@ -1,6 +1,6 @@
 // What outlasts a wallet, and a sync that fails.
 
-import { account, amounts, label, plainStorage } from "./account.mjs";
+import { account, amounts, label, plainStorage, savedOnly } from "./account.mjs";
 import { pause, pay, statusOf } from "./chain.mjs";
 import { equal, rejects, unhex } from "./expect.mjs";
 
@@ -24,11 +24,11 @@ export const saving = {
       const doomed = await open({
         fetch: mortal(env.fetch),
         storage: { load: storage.load, save: mortal(storage.save), append: mortal(storage.append) },
-        downloadThreshold: 0,
       });
-      doomed.subscribe(listener);
+      doomed.subscribe(savedOnly(listener));
       finished = await Promise.race([
-        doomed.sync().then(
+        // With a limit, the scan has a preview before it.
+        doomed.sync({ scan: 1 }).then(
           () => true,
           () => false,
         ),
@@ -126,15 +126,17 @@ export const saving = {
   async "a sync that fails tells the listeners what it had found"(env) {
     const { address, open } = await account(env);
     await pay(env, address, 1n);
-    await pay(env, address, 2n);
-    const fetch = (url, init) =>
-      url.includes("/details") ? Promise.reject(new Error("offline")) : env.fetch(url, init);
-    const [wallet, heard] = [await open({ fetch, retries: 0, downloadThreshold: 0, batch: 1 }), []];
+    // The preview brings the memo, and the request for memos after the scan fails.
+    let hasScanned = false;
+    const fetch = (url, init) => {
+      hasScanned ||= url.includes("GetBlockRange");
+      const fails = hasScanned && url.includes("/details");
+      return fails ? Promise.reject(new Error("offline")) : env.fetch(url, init);
+    };
+    const [wallet, heard] = [await open({ fetch, retries: 0 }), []];
     wallet.subscribe((event) => heard.push(label(event)));
-    await wallet.sync({ scan: 0 });
-    await pay(env, address, 3n);
-    await rejects(wallet.sync({ scan: 0, recover: true }), "detector_unavailable");
-    equal(heard, ["1 payment 1", "2 overflow 1", "3 payment 3"]);
+    await rejects(wallet.sync({ scan: 1 }), "detector_unavailable");
+    equal(heard, ["0 preview", "1 payment 1"]);
   },
 
   async "a state of format 1 opens as it was, and its scan repeats no event"(env) {

@@ -15,6 +15,7 @@ const balanceOf = (ironwood, isFinal) => ({
   orchard: 0n,
   ironwood,
   spendable: ironwood,
+  maybeSpent: 0n,
   pendingNotes: 0,
   isFinal,
 });
@@ -49,39 +50,6 @@ export const syncing = {
 
     const shop = await open({ downloadThreshold: Infinity });
     equal([(await shop.sync()).bytesSent < 1000, shop.payments], [true, wallet.payments]);
-  },
-
-  async "a digest lists payments by both carriers first, and the scan then credits them"(env) {
-    const { address, open } = await account(env);
-    await pay(env, address, 1n, { memo: "first" });
-    await pay(env, address, 2n, { carrier: "opReturn" });
-    const { height } = await pay(env, address, 4n, { carrier: "none" });
-
-    const [wallet, seen] = [await open({ downloadThreshold: 0 }), []];
-    const onUpdate = () =>
-      seen.push([amounts(wallet), wallet.payments[0].isScanned, wallet.balance.total]);
-    const result = await wallet.sync({ onUpdate });
-    equal(
-      [seen[0], seen.at(-1), result.events.map(label)],
-      [
-        [[1n, 2n], false, 0n],
-        [[1n, 2n, 4n], true, 7n],
-        ["1 payment 1", "2 payment 2", "3 payment 4"],
-      ],
-    );
-
-    const [unscanned, phases] = [await open({ downloadThreshold: 0 }), new Set()];
-    const found = await unscanned.sync({ scan: 0, onProgress: ({ phase }) => phases.add(phase) });
-    equal([...phases], ["checking", "detecting", "fetching"]);
-    equal(
-      [amounts(found), found.payments[0].memo, found.detectedThrough, found.bytesSent > 475_000],
-      [[1n, 2n], "first", height, true],
-    );
-    equal(
-      [unscanned.scannedThrough, unscanned.balance],
-      [null, { ...balanceOf(0n, false), pendingNotes: 2 }],
-    );
-    equal((await unscanned.sync({ scan: Infinity })).events.map(label), ["3 payment 4"]);
   },
 
   async "the reference's clues match their own account, and no other"(env) {

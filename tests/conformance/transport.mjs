@@ -4,7 +4,7 @@ import { account, altering, amounts } from "./account.mjs";
 import { pause, pay } from "./chain.mjs";
 import { equal, rejects } from "./expect.mjs";
 
-/** An account with one payment, whose syncs start with a digest. */
+/** An account with one payment, whose syncs start with a preview. */
 async function paid(env) {
   const { address, open } = await account(env);
   await pay(env, address, 1n);
@@ -29,10 +29,8 @@ export const transport = {
       await rejects(wallet.sync({ digest: { capacity: 257 } }), "invalid_argument");
       await wallet.close();
     }
-    equal(
-      [chunks, left[0] > 35e6, left[1] === left[2], left[3] < left[2]],
-      [[0, 1, 1, 2], true, true, true],
-    );
+    const neverGrows = left.every((bytes, i) => i === 0 || bytes <= left[i - 1]);
+    equal([chunks, left[0] > 35e6, new Set(left).size, neverGrows], [[0, 1, 1, 2], true, 3, true]);
   },
 
   async "a token goes only with subscribe, and unsubscribing deletes the key"(env) {
@@ -90,7 +88,10 @@ export const transport = {
     const fetch = altering(env.fetch, "GetBlockRange", (body) =>
       cuts++ === 0 ? body.subarray(0, 40) : body,
     );
-    equal([amounts(await (await open({ fetch })).sync()), cuts], [[1n], 2]);
+    equal(
+      [amounts(await (await open({ fetch, downloadThreshold: undefined })).sync()), cuts],
+      [[1n], 2],
+    );
   },
 
   async "several requests are under way at once"(env) {

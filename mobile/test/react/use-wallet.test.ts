@@ -27,24 +27,31 @@ test("finds a payment, and shows each phase on the way", async () => {
     scannedThrough: height,
   });
   expect(result.current.lastSync?.bytesSent).toBeGreaterThan(0);
-  expect(events).toMatchObject([{ id: 1, type: "payment" }]);
+  expect(events).toMatchObject([{ type: "preview" }, { id: 1, type: "payment" }]);
   for (const { progress } of renders) phases.add(progress?.phase);
   expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching", "scanning"]));
 });
 
-test("shows what a sync has found before that sync ends", async () => {
+test("has the previewed notes to spend before the scan ends", async () => {
   const height = await pay(keys, 77n);
   const wire = line();
   const gate = deferred();
   wire.before = () => wire.requests.at(-1)?.path.endsWith("/GetBlockRange") && gate.promise;
-  const { result, reach } = await mount({ open: wire.open });
-  await until(() => result.current.payments.length > 0);
+  const onEvent = jest.fn();
+  const { result, reach } = await mount({ open: wire.open, onEvent });
+  await until(() => onEvent.mock.calls.length > 0);
+  expect(onEvent).toHaveBeenLastCalledWith({ type: "preview", id: 0 });
   expect(result.current).toMatchObject({
     status: "syncing",
     detectedThrough: height,
     payments: [{ amount: 77n, isScanned: false }],
-    balance: { isFinal: false },
+    balance: { spendable: 77n, maybeSpent: 0n, isFinal: false },
+    progress: { scan: { done: 0 } },
   });
+  const preview = result.current.progress?.preview;
+  expect(preview?.done).toBeGreaterThan(0);
+  expect(preview?.done).toBe(preview?.total);
+  expect(await result.current.spendableNotes()).toMatchObject([{ amount: 77n }]);
 
   const sync = jest.spyOn(wire.wallets[0] as Wallet, "sync");
   await advance(INTERVAL_MS);
@@ -200,7 +207,7 @@ test("closes on unmounting, and the next mount resumes with no event twice", asy
   const second = await mount({ open: wire.open, onEvent });
   await second.reach("waiting");
   expect(amounts(second.result.current)).toEqual([42n]);
-  expect(onEvent).toHaveBeenCalledTimes(1);
+  expect(onEvent.mock.calls).toMatchObject([[{ type: "preview" }], [{ type: "payment" }]]);
 });
 
 test("a remount waits for the last wallet to let go of the storage", async () => {
@@ -249,6 +256,7 @@ test("never shows one account's payments under the next", async () => {
   expect(renders.filter(({ balance, history }) => balance?.total || history.length)).toEqual([]);
   await rerender({ open: null });
   expect(result.current).toMatchObject({ status: "closed", balance: null, detectedThrough: null });
+  expect(await result.current.spendableNotes()).toEqual([]);
 });
 
 test("closes a wallet that opens after the unmount", async () => {

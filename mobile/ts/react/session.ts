@@ -8,6 +8,7 @@ import type {
   OmrError,
   Payment,
   Progress,
+  SpendableNote,
   SyncOptions,
   SyncResult,
   Wallet,
@@ -22,7 +23,7 @@ export interface WalletState {
   status: WalletStatus;
   /**
    * The shielded balance: `null` until the wallet is open, and with an incoming viewing key. Say when it
-   * is not final.
+   * is not final. It has a preview's notes while the scan goes on.
    */
   balance: Balance | null;
   /** Oldest first, with sends. */
@@ -130,6 +131,10 @@ export class Session {
     this.run?.abort();
     this.run = undefined;
     this.sync();
+  }
+
+  spendableNotes(): Promise<SpendableNote[]> {
+    return this.wallet && !this.closed ? this.wallet.spendableNotes() : Promise.resolve([]);
   }
 
   close(): void {

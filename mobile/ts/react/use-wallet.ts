@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { AppState } from "react-native";
 
-import type { Listener, Wallet } from "../../../sdk-bridge/ts/api.js";
+import type { Listener, SpendableNote, Wallet } from "../../../sdk-bridge/ts/api.js";
 import * as check from "../../../sdk-bridge/ts/check.js";
 import { CLOSED, OPENING, Session, type WalletState } from "./session.js";
 import { useLatest } from "./use-latest.js";
@@ -33,6 +33,8 @@ export interface WalletHandle extends WalletState {
   recover: () => void;
   /** Forgets the chain from `height` on, as `Wallet.rescan` does, and syncs. */
   rescan: (height: number) => void;
+  /** As `Wallet.spendableNotes`, which does not wait for a sync. Empty unless the wallet is open. */
+  spendableNotes: () => Promise<SpendableNote[]>;
 }
 
 /**
@@ -82,7 +84,14 @@ export function useWallet(
     (height: number) => session.current?.rescan(check.integer("height", height)),
     [],
   );
+  const spendableNotes = useCallback(
+    () => session.current?.spendableNotes() ?? Promise.resolve([]),
+    [],
+  );
   // One account's payments are never rendered under another's `open`.
   const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
-  return useMemo(() => ({ ...state, sync, recover, rescan }), [state, sync, recover, rescan]);
+  return useMemo(
+    () => ({ ...state, sync, recover, rescan, spendableNotes }),
+    [state, sync, recover, rescan, spendableNotes],
+  );
 }

@@ -8,7 +8,7 @@ use std::mem;
 
 use settings::{SyncSettings, WalletSettings};
 use shown::{Snapshot, SpendableNote};
-use steps::{SaveHead, Step};
+use steps::{SaveHead, Step, SyncPlace};
 use zcash_omr::{Job, Operators, Save};
 
 use crate::{Failure, Keys, Result, json, rng};
@@ -61,23 +61,29 @@ impl Wallet {
                 zcash_omr::Step::Run(job) => {
                     self.jobs.push(job);
                     if self.jobs.len() >= most_jobs {
-                        break Step::Run;
+                        break Step::Run { progress: self.progress() };
                     }
                 }
-                zcash_omr::Step::Wait if self.jobs.is_empty() => break Step::Wait,
-                zcash_omr::Step::Wait => break Step::Run,
+                zcash_omr::Step::Wait if self.jobs.is_empty() => {
+                    break Step::Wait { progress: self.progress() };
+                }
+                zcash_omr::Step::Wait => break Step::Run { progress: self.progress() },
                 zcash_omr::Step::Send(request) => {
-                    let progress = self.core.progress().map(Into::into);
-                    let step = Step::Send { request: (&request).into(), progress };
+                    let step = Step::Send { request: (&request).into(), progress: self.progress() };
                     self.bytes = request.body;
                     break step;
                 }
                 zcash_omr::Step::Save(save) => break Step::Save { save: self.hold(save) },
                 zcash_omr::Step::Show => break Step::Show,
+                zcash_omr::Step::Previewed => break Step::Previewed,
                 zcash_omr::Step::Done => break Step::Done,
             }
         };
         Ok(json::write(&step))
+    }
+
+    fn progress(&self) -> Option<SyncPlace> {
+        self.core.progress().map(Into::into)
     }
 
     fn hold(&mut self, save: Save) -> SaveHead {

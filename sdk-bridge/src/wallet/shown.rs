@@ -31,7 +31,8 @@ pub(crate) struct Payment {
     memo_bytes: Bytes,
     /// Whether the memo is known. If not, the payment may well have one: see `Wallet.gaps`.
     has_details: bool,
-    /// Whether the scan has seen it. If not, it is on the detector's word alone, and out of the balance.
+    /// Whether the scan has seen it. If not, a preview found it: its height and txid are then the
+    /// detector's word. A clue-only account's previews count as scans.
     is_scanned: bool,
     /// The diversifier index of the address that was paid.
     address_index: BigInt,
@@ -95,12 +96,12 @@ impl From<&zcash_omr::SpendableNote> for SpendableNote {
     }
 }
 
-/// The shielded balance in zatoshis, as of `scannedThrough`. Transparent funds are not counted.
+/// The shielded balance in zatoshis, from the preview and the scan. Transparent funds are not counted.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Balance {
-    /// The notes that are not known to be spent.
+    /// The notes that are not known to be spent, but for those in `maybeSpent`.
     total: BigInt,
     /// The part of `total` in the Sapling pool.
     sapling: BigInt,
@@ -110,7 +111,10 @@ pub(crate) struct Balance {
     ironwood: BigInt,
     /// The notes that are known to be unspent, and have a checked witness.
     spendable: BigInt,
-    /// How many unspent notes are not spendable yet.
+    /// The notes that the scan has found and the preview did not, until the scan has checked them
+    /// against the later blocks. They are not in `total`.
+    maybe_spent: BigInt,
+    /// How many unspent notes are not spendable yet, those in `maybeSpent` included.
     pending_notes: usize,
     /// Whether every block from the birthday to a fresh tip is scanned. If not, `total` may be too
     /// high or too low.
@@ -125,6 +129,7 @@ impl From<zcash_omr::Balance> for Balance {
             orchard: BigInt::new(balance.orchard),
             ironwood: BigInt::new(balance.ironwood),
             spendable: BigInt::new(balance.spendable),
+            maybe_spent: BigInt::new(balance.maybe_spent),
             pending_notes: balance.pending_notes,
             is_final: balance.is_final,
         }
@@ -137,7 +142,7 @@ impl From<zcash_omr::Balance> for Balance {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct HistoryEntry {
     height: u32,
-    /// `null` for a spend that the scan has not reached. Those of one block then share an entry.
+    /// `null` for a previewed spend whose change was not found. Those of one block then share an entry.
     txid: Option<String>,
     /// Its payments to the account's addresses.
     received: BigInt,
@@ -185,11 +190,11 @@ impl From<&zcash_omr::Gap> for Gap {
     }
 }
 
-/// `id` counts up from 1 and is stable across restarts. Later releases may add types.
+/// An event that is saved until it is handled. `id` counts up from 1 and is stable across restarts.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub(crate) enum WalletEvent {
+pub(crate) enum SavedEvent {
     Payment {
         id: u64,
         /// It is scanned, unless `scan` is 0, and its memo is known. This comes once for each note.
@@ -220,7 +225,7 @@ pub(crate) enum WalletEvent {
     },
 }
 
-impl WalletEvent {
+impl SavedEvent {
     fn new(event: &zcash_omr::Event) -> Option<Self> {
         let id = event.id;
         Some(match &event.kind {
@@ -250,7 +255,7 @@ pub(crate) struct Snapshot {
     payments: Vec<Payment>,
     gaps: Vec<Gap>,
     /// Those after the last one that the caller has.
-    events: Vec<WalletEvent>,
+    events: Vec<SavedEvent>,
 }
 
 impl Snapshot {
@@ -264,7 +269,7 @@ impl Snapshot {
             history: wallet.history().iter().map(Into::into).collect(),
             payments: wallet.payments().iter().map(Into::into).collect(),
             gaps: wallet.gaps().iter().map(Into::into).collect(),
-            events: fresh.filter_map(WalletEvent::new).collect(),
+            events: fresh.filter_map(SavedEvent::new).collect(),
         }
     }
 }

@@ -12,13 +12,15 @@ pub(crate) enum Step {
     /// Send it beside any others, with the body that `takeBytes` gives.
     Send { request: RequestHead, progress: Option<SyncPlace> },
     /// Call `runJobs`.
-    Run,
+    Run { progress: Option<SyncPlace> },
     /// Write it before polling on.
     Save { save: SaveHead },
     /// The snapshot has changed.
     Show,
+    /// The same, and a preview has just ended.
+    Previewed,
     /// Nothing until a response is given.
-    Wait,
+    Wait { progress: Option<SyncPlace> },
     /// No sync is under way.
     Done,
 }
@@ -36,20 +38,41 @@ pub(crate) struct SaveHead {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Phase(&'static str);
 
+/// How far one part of a sync has come, in outputs. Within a page of a preview it is an estimate.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct ProgressPart {
+    done: u64,
+    /// 0 if this sync has no such part, or does not know yet.
+    total: u64,
+}
+
+impl From<zcash_omr::Part> for ProgressPart {
+    fn from(part: zcash_omr::Part) -> Self {
+        Self { done: part.done, total: part.total }
+    }
+}
+
 /// How far a sync has come.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SyncPlace {
     /// `scanning` reads compact blocks, `detecting` a digest, `fetching` makes a private fetch, and
-    /// `downloading` takes memos whole.
+    /// `downloading` takes memos or markers whole.
     phase: Phase,
-    /// The last block covered, or while scanning the last one scanned.
+    /// The last block scanned, or during a preview the last one that it has covered.
     height: u32,
     /// The chain's tip, once that is known.
     tip_height: Option<u32>,
     /// The bytes of the constant digest's key that are still to upload.
     key_bytes_left: u64,
+    /// Finding the payments with clues, the spends and tagged change, ahead of the scan.
+    preview: ProgressPart,
+    /// Trying every output.
+    scan: ProgressPart,
+    /// Getting memos.
+    details: ProgressPart,
 }
 
 impl From<zcash_omr::Progress> for SyncPlace {
@@ -59,6 +82,9 @@ impl From<zcash_omr::Progress> for SyncPlace {
             height: progress.height,
             tip_height: progress.tip_height,
             key_bytes_left: progress.key_bytes_left,
+            preview: progress.preview.into(),
+            scan: progress.scan.into(),
+            details: progress.details.into(),
         }
     }
 }

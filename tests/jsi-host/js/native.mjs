@@ -74,8 +74,16 @@ export const native = {
       const wallet = await env.sdk.openWallet(await paidAccount(env, 2));
       equal((await wallet.sync()).payments.length, 1);
       equal((await wallet.spendableNotes()).length, 1);
+      const keys = await env.sdk.deriveKeys(seed(2), regtest);
+      await rejects(keys.tagChange(seed(2)), "invalid_pczt");
     });
-    const heavy = ["keys_from_seed", "keys_address", "attach_clues", "keys_open_wallet"].concat(
+    const heavy = [
+      "keys_from_seed",
+      "keys_address",
+      "attach_clues",
+      "keys_tag_change",
+      "keys_open_wallet",
+    ].concat(
       [
         "start_sync",
         "poll",

@@ -1,5 +1,5 @@
 import { attachClues, deriveKeys, OmrError, openWallet, parsePayment, paymentUri } from "zcash-omr";
-import type { ErrorCode, Payment, WalletOptions, WalletStorage } from "zcash-omr";
+import type { ErrorCode, Keys, Payment, WalletOptions, WalletStorage } from "zcash-omr";
 import { lookUpNames } from "zcash-omr/directory";
 import { fileStorage } from "zcash-omr/node";
 import { openVault } from "zcash-omr/vault";
@@ -28,9 +28,9 @@ export async function unknownMemos(
   return events.flatMap((event) => (event.type === "note" ? [event.payment] : []));
 }
 
-export async function send(text: string, pczt: Uint8Array): Promise<Uint8Array> {
+export async function send(keys: Keys, text: string, pczt: Uint8Array): Promise<Uint8Array> {
   const recipients = (await parsePayment(text)).payments.map(({ address }) => address);
-  return attachClues(pczt, recipients, { carrier: "shielded" });
+  return attachClues(await keys.tagChange(pczt), recipients, { carrier: "shielded" });
 }
 
 export async function remember(seed: Uint8Array, detector: string, name: string): Promise<void> {
