@@ -71,6 +71,13 @@ impl<'a> Transaction<'a> {
             [LONG_FORM] => [reader.u16()?, reader.u16()?, reader.u16()?, reader.u16()?],
             [actions] => [0, 0, 0, actions.into()],
         };
+        // No count would limit how many of these a message has.
+        if [spends, sapling_outputs, orchard, ironwood] == [0; 4] {
+            return Err(error!(
+                Malformed,
+                "the markers have an empty transaction at height {height}"
+            ));
+        }
         Ok(Self {
             height,
             sapling_outputs,
@@ -255,5 +262,6 @@ mod tests {
         miscounted[sapling_outputs] += 1;
         let error = Markers::open(&Kind::Markers.seal(&miscounted)).unwrap_err();
         assert!(error.to_string().contains("do not add up"), "{error}");
+        assert!(Markers::open(&seal(vec![transaction(0, [0; 3])])).is_err());
     }
 }

@@ -63,9 +63,10 @@ impl Payment {
         self.note.memo.is_some()
     }
 
-    /// Whether the scan has found it, or a clue-only account's preview has. Until then the note is known to
-    /// be in the tree, but its height and txid are the detector's word, and a dishonest one chooses which
-    /// payments show: give nothing for it yet.
+    /// Whether the scan has found it. Until then the note is known to be in the tree, but its height and
+    /// txid are the detector's word, and a dishonest one chooses which payments show: give nothing for it yet.
+    ///
+    /// A clue-only account's preview stands in for the scan, so there this is true while those limits hold.
     pub fn is_scanned(&self) -> bool {
         self.is_scanned
     }

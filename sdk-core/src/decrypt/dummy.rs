@@ -8,18 +8,15 @@ use sapling::note_encryption::SaplingDomain;
 use zcash_note_encryption::{Domain, NoteEncryption};
 use zcash_omr_protocol::{MAX_HEIGHT, compact::Output};
 use zcash_protocol::TxId;
-use zip32::Scope;
 
-use super::Decryptor;
-use crate::{
-    Pool,
-    note::{Note, Place},
-};
+use super::{Decryptor, Trial};
+use crate::{Pool, note::Place};
 
-/// An output to the account itself, and its note.
+/// An output to the account itself, which has passed the filter.
 pub(crate) struct Dummy {
+    pub(crate) place: Place,
     pub(crate) output: Output,
-    pub(crate) note: Note,
+    pub(crate) trial: Trial,
 }
 
 fn encrypt<D: Domain<Memo = [u8; 512]>>(note: D::Note, commitment: [u8; 32]) -> Output {
@@ -42,7 +39,8 @@ impl Decryptor {
         };
         let (height, txid) = (MAX_HEIGHT.into(), TxId::from_bytes([0; 32]));
         let place = Place { pool, height, txid, index: 0, position: 0 };
-        Some(Dummy { note: self.open(place, &output, Scope::External)?, output })
+        let (_, trial) = self.try_outputs(pool, &[output]).into_iter().next()?;
+        Some(Dummy { place, output, trial })
     }
 
     fn sapling_dummy(&self) -> Option<Output> {

@@ -10,7 +10,8 @@ mod tests;
 mod trial;
 
 pub(crate) use dummy::Dummy;
-pub(crate) use trial::{NoteKey, Trial};
+pub(crate) use open::Parsed;
+pub(crate) use trial::{NoteKey, Trial, has_valid_ephemeral_key};
 use zip32::Scope;
 
 use crate::{Keys, Pool, tag::TagKey};
@@ -37,7 +38,7 @@ impl Decryptor {
             sapling::keys::PreparedIncomingViewingKey::new(&key.to_ivk(Scope::Internal))
         });
         let sapling = keys.sapling().map(|key| key.prepare()).into_iter().chain(internal).collect();
-        let tag_key = orchard_full.as_ref().map_or(TagKey::DUMMY, TagKey::new);
+        let tag_key = orchard_full.as_ref().map_or_else(|| TagKey::stand_in(keys), TagKey::new);
         Self { keys: keys.clone(), orchard, sapling, orchard_full, sapling_full, tag_key }
     }
 

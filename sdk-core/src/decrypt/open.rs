@@ -1,10 +1,9 @@
 //! Opening an output that passed the filter, and a note's nullifier.
 
 use orchard::note_encryption::{CompactAction, IronwoodDomain, OrchardDomain};
-use sapling::note_encryption::{
-    CompactOutputDescription, Zip212Enforcement, try_sapling_compact_note_decryption,
-};
-use zcash_note_encryption::try_compact_note_decryption;
+use sapling::note_encryption::{SaplingDomain, Zip212Enforcement};
+use subtle::{Choice, ConstantTimeEq};
+use zcash_note_encryption::Domain;
 use zcash_omr_protocol::compact::Output;
 use zcash_protocol::{
     consensus::{BlockHeight, NetworkUpgrade, ZIP212_GRACE_PERIOD},
@@ -12,7 +11,7 @@ use zcash_protocol::{
 };
 use zip32::{DiversifierIndex, Scope};
 
-use super::Decryptor;
+use super::{Decryptor, Trial};
 use crate::{
     Network, Pool,
     note::{Note, Place},
@@ -26,17 +25,48 @@ struct Plaintext {
     value: u64,
     rseed: [u8; 32],
     before_zip212: bool,
+    is_valid: bool,
+}
+
+/// What an output's plaintext spells.
+pub(crate) struct Parsed {
+    /// Without its memo.
+    pub(crate) note: Note,
+    /// Whether the output's commitment and ephemeral key are that note's.
+    pub(crate) is_valid: bool,
+}
+
+/// The steps of §4.20.2 after the symmetric decryption. Unlike `zcash_note_encryption`'s, they go on after a
+/// check has failed: a detector could otherwise tell from the time saved whose key a false output was for.
+fn parse<D: Domain<ExtractedCommitmentBytes: AsRef<[u8]>>>(
+    domain: &D,
+    ivk: &D::IncomingViewingKey,
+    output: &Output,
+    trial: &Trial,
+) -> Option<(D::Note, D::Recipient, bool)> {
+    let plaintext =
+        D::parse_compact_note_plaintext_bytes(&trial.key.plaintext(&output.ciphertext)[..])?;
+    let (note, address) = domain.parse_note_plaintext_without_memo_ivk(ivk, &plaintext)?;
+    let has_commitment =
+        D::ExtractedCommitmentBytes::from(&D::cmstar(&note)).as_ref().ct_eq(&output.commitment);
+    let has_ephemeral_key = match D::derive_esk(&note) {
+        Some(esk) => D::epk_bytes(&D::ka_derive_public(&note, &esk)).0.ct_eq(&output.ephemeral_key),
+        // Before ZIP 212, a note does not give its esk.
+        None => Choice::from(1),
+    };
+    Some((note, address, (has_commitment & has_ephemeral_key).into()))
 }
 
 impl Decryptor {
-    /// The note in an output, without its memo, if it is a valid one under the key of this scope.
-    pub(crate) fn open(&self, place: Place, output: &Output, scope: Scope) -> Option<Note> {
-        let key = usize::from(scope == Scope::Internal);
+    /// Opens an output that passed the filter. It either gives `None` at once, for fields that spell no
+    /// note, or takes the same time whether the note is valid or not.
+    pub(crate) fn open(&self, place: Place, output: &Output, trial: &Trial) -> Option<Parsed> {
+        let (value, scope) = (Zatoshis::from_u64(trial.value).ok()?, trial.scope);
         let plaintext = match place.pool {
-            Pool::Sapling => self.open_sapling(key, output, place.height)?,
-            pool => self.open_action(key, output, pool)?,
+            Pool::Sapling => self.open_sapling(output, trial, place.height)?,
+            pool => self.open_action(output, trial, pool)?,
         };
-        Some(Note {
+        let note = Note {
             place,
             commitment: output.commitment,
             scope,
@@ -45,12 +75,13 @@ impl Decryptor {
                 Scope::Internal => DiversifierIndex::default(),
             },
             recipient: plaintext.recipient,
-            value: Zatoshis::from_u64(plaintext.value).ok()?,
+            value,
             rho: output.nullifier,
             rseed: plaintext.rseed,
             before_zip212: plaintext.before_zip212,
             memo: None,
-        })
+        };
+        Some(Parsed { note, is_valid: plaintext.is_valid && plaintext.value == trial.value })
     }
 
     /// The note's nullifier, unless the keys are only incoming ones.
@@ -63,18 +94,18 @@ impl Decryptor {
         Some(note.to_orchard()?.nullifier(key).to_bytes())
     }
 
-    fn open_action(&self, key: usize, output: &Output, pool: Pool) -> Option<Plaintext> {
+    fn open_action(&self, output: &Output, trial: &Trial, pool: Pool) -> Option<Plaintext> {
         let action = CompactAction::from_parts(
             orchard::note::Nullifier::from_bytes(&output.nullifier).into_option()?,
             orchard::note::ExtractedNoteCommitment::from_bytes(&output.commitment).into_option()?,
             output.ephemeral_key.into(),
             output.ciphertext,
         );
-        let ivk = self.orchard.get(key)?;
-        let (note, address) = if pool == Pool::Orchard {
-            try_compact_note_decryption(&OrchardDomain::for_compact_action(&action), ivk, &action)
+        let ivk = self.orchard.get(usize::from(trial.scope == Scope::Internal))?;
+        let (note, address, is_valid) = if pool == Pool::Orchard {
+            parse(&OrchardDomain::for_compact_action(&action), ivk, output, trial)
         } else {
-            try_compact_note_decryption(&IronwoodDomain::for_compact_action(&action), ivk, &action)
+            parse(&IronwoodDomain::for_compact_action(&action), ivk, output, trial)
         }?;
         let recipient = address.to_raw_address_bytes();
         Some(Plaintext {
@@ -83,19 +114,19 @@ impl Decryptor {
             value: note.value().inner(),
             rseed: *note.rseed().as_bytes(),
             before_zip212: false,
+            is_valid,
         })
     }
 
-    fn open_sapling(&self, key: usize, output: &Output, height: BlockHeight) -> Option<Plaintext> {
-        let description = CompactOutputDescription {
-            ephemeral_key: output.ephemeral_key.into(),
-            cmu: sapling::note::ExtractedNoteCommitment::from_bytes(&output.commitment)
-                .into_option()?,
-            enc_ciphertext: output.ciphertext,
-        };
-        let enforcement = zip212(self.keys.network(), height);
-        let (note, address) =
-            try_sapling_compact_note_decryption(self.sapling.get(key)?, &description, enforcement)?;
+    fn open_sapling(
+        &self,
+        output: &Output,
+        trial: &Trial,
+        height: BlockHeight,
+    ) -> Option<Plaintext> {
+        let domain = SaplingDomain::new(zip212(self.keys.network(), height));
+        let ivk = self.sapling.get(usize::from(trial.scope == Scope::Internal))?;
+        let (note, address, is_valid) = parse(&domain, ivk, output, trial)?;
         let (rseed, before_zip212) = match note.rseed() {
             sapling::Rseed::AfterZip212(rseed) => (*rseed, false),
             sapling::Rseed::BeforeZip212(rcm) => (rcm.to_bytes(), true),
@@ -107,6 +138,7 @@ impl Decryptor {
             value: note.value().inner(),
             rseed,
             before_zip212,
+            is_valid,
         })
     }
 }

@@ -9,7 +9,7 @@ use zcash_omr_protocol::compact::Output;
 use zcash_protocol::{TxId, consensus::NetworkType, value::MAX_MONEY};
 
 use super::*;
-use crate::{Memo, note::Place};
+use crate::{Memo, Network, note::Place};
 
 /// The value and the memo of a vector's note, if it is valid in this pool at this height.
 fn decrypt(vector: &Vector, key: Ivk, pool: Pool, height: u32) -> Option<(u64, [u8; 512])> {
@@ -35,7 +35,7 @@ fn decrypt(vector: &Vector, key: Ivk, pool: Pool, height: u32) -> Option<(u64, [
         position: 0,
     };
     let (_, trial) = decryptor.try_outputs(pool, &[output]).pop()?;
-    let note = decryptor.open(place, &output, trial.scope)?;
+    let note = decryptor.open(place, &output, &trial).filter(|parsed| parsed.is_valid)?.note;
     Some((note.value.into(), *Memo::from_bytes(&trial.key.memo(&ciphertext)?).unwrap().as_bytes()))
 }
 
@@ -58,5 +58,17 @@ fn orchard_notes_of_more_than_all_zec_are_no_notes() {
         assert_eq!(decrypt(&vector, key, Pool::Orchard, 2_000_000), None);
         let memo = NoteKey(vector.bytes("k_enc")).memo(&vector.bytes("c_enc")).unwrap();
         assert_eq!(*Memo::from_bytes(&memo).unwrap().as_bytes(), vector.bytes::<[u8; 512]>("memo"));
+    }
+}
+
+#[test]
+fn a_note_is_valid_only_with_its_own_commitment_and_ephemeral_key() {
+    let decryptor = Decryptor::new(&Keys::from_seed(&[1; 32], Network::Main, 0).unwrap());
+    for pool in [Pool::Sapling, Pool::Ironwood] {
+        let Dummy { place, output, trial } = decryptor.dummy(pool).unwrap();
+        let is_valid = |output| decryptor.open(place, &output, &trial).unwrap().is_valid;
+        assert!(is_valid(output));
+        assert!(!is_valid(Output { commitment: [1; 32], ..output }));
+        assert!(!is_valid(Output { ephemeral_key: [1; 32], ..output }));
     }
 }

@@ -7,7 +7,7 @@ use chacha20::{
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit, aead::Aead};
 use orchard::note_encryption::{IronwoodDomain, OrchardDomain};
 use sapling::note_encryption::SaplingDomain;
-use zcash_note_encryption::{BatchDomain, EphemeralKeyBytes};
+use zcash_note_encryption::{BatchDomain, Domain, EphemeralKeyBytes};
 use zcash_omr_protocol::compact::Output;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 use zip32::Scope;
@@ -17,8 +17,8 @@ use crate::Pool;
 
 /// All ZEC together is under 2^51 zatoshis.
 const VALUE_BITS: u32 = 51;
-/// The plaintext up to the end of the value: the lead byte, the diversifier and the value.
-const FILTERED_BYTES: usize = 1 + 11 + 8;
+/// Where the value starts in a note's plaintext, after the lead byte and the diversifier.
+const VALUE_OFFSET: usize = 1 + 11;
 /// Where the memo starts in a note's plaintext.
 const MEMO_OFFSET: usize = 52;
 
@@ -36,14 +36,23 @@ impl NoteKey {
         Some(memo[..length].to_vec())
     }
 
-    /// The lead byte and the value that a ciphertext holds under this key.
-    fn peek(&self, ciphertext: &[u8; 52]) -> (u8, u64) {
-        let mut start: [u8; FILTERED_BYTES] = *ciphertext.first_chunk().expect("52 bytes");
+    /// What a compact ciphertext holds under this key.
+    pub(super) fn plaintext(&self, ciphertext: &[u8; 52]) -> Zeroizing<[u8; 52]> {
+        let mut plaintext = Zeroizing::new(*ciphertext);
         let mut keystream = ChaCha20::new((&self.0).into(), &[0; 12].into());
         // The first block keys Poly1305.
         keystream.seek(64);
-        keystream.apply_keystream(&mut start);
-        (start[0], u64::from_le_bytes(*start.last_chunk().expect("20 bytes")))
+        keystream.apply_keystream(&mut plaintext[..]);
+        plaintext
+    }
+}
+
+/// Whether an output's ephemeral key is a point. If not, its trial decryption is over at once.
+pub(crate) fn has_valid_ephemeral_key(pool: Pool, output: &Output) -> bool {
+    let bytes = EphemeralKeyBytes(output.ephemeral_key);
+    match pool {
+        Pool::Sapling => SaplingDomain::epk(&bytes).is_some(),
+        _ => IronwoodDomain::epk(&bytes).is_some(),
     }
 }
 
@@ -82,11 +91,12 @@ fn try_batch<D: BatchDomain>(
         let secrets = D::batch_ka_agree_dec(ivk, epks.iter().map(|(epk, _)| epk.as_ref()));
         let keys = D::batch_kdf(secrets.into_iter().zip(epks.iter().map(|(_, bytes)| bytes)));
         for (place, (key, output)) in keys.into_iter().zip(outputs).enumerate() {
-            // Whether an ephemeral key is a point is public.
             let Some(key) = key else { continue };
             let key = NoteKey(key.as_ref().try_into().expect("the KDF gives 32 bytes"));
-            let (lead_byte, value) = key.peek(&output.ciphertext);
-            if lead_bytes.contains(&lead_byte) & (value >> VALUE_BITS == 0) {
+            let plaintext = key.plaintext(&output.ciphertext);
+            let value =
+                u64::from_le_bytes(*plaintext[VALUE_OFFSET..].first_chunk().expect("52 bytes"));
+            if lead_bytes.contains(&plaintext[0]) & (value >> VALUE_BITS == 0) {
                 passed.push((place, Trial { scope, value, key }));
             }
         }

@@ -77,13 +77,15 @@ impl Ledger {
     /// both it and its change would make the balance too high.
     fn may_be_spent(&self, received: &Received) -> bool {
         let coverage = &self.coverage;
-        let previewed = coverage.previewed.as_ref().filter(|run| run.shown_through >= run.from);
-        let shown_through =
-            previewed.map(|run| run.shown_through).max(Some(coverage.replay_through));
-        match received.evidence {
-            Evidence::Reported => received.nullifier.is_none(),
-            _ => received.watched_through(coverage) < shown_through,
+        let shown = coverage.previewed.as_ref().filter(|run| run.shown_through >= run.from);
+        if received.evidence == Evidence::Reported {
+            let is_left_behind =
+                shown.is_some_and(|run| !run.follows_scan && received.note.place.height < run.from);
+            return is_left_behind || received.nullifier.is_none();
         }
+        let replayed = coverage.replay_through;
+        let shown_through = shown.map_or(replayed, |run| run.shown_through.max(replayed));
+        received.watched_through(coverage).is_none_or(|height| height < shown_through)
     }
 
     pub(super) fn balance(&self) -> Balance {

@@ -218,7 +218,8 @@ impl Wallet {
     /// earlier height than the birthday becomes the birthday.
     ///
     /// Memos are kept, and a payment that is found again raises no second event. Those that are not found
-    /// are reported as dropped, once the scan has reached the tip.
+    /// are reported as dropped, once the scan has reached the tip. A clue-only account previews a long range
+    /// again, and so drops any payment that came with no clue: to scan, open it without that option.
     pub fn rescan(&mut self, height: u32) -> Result<()> {
         if height >= zcash_omr_protocol::MAX_HEIGHT {
             return Err(error!(InvalidArgument, "the height must be below 2^31, not {height}"));

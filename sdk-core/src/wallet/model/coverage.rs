@@ -103,6 +103,16 @@ impl Coverage {
         self.hashes.last_key_value().map_or(known, |(height, _)| known.max(*height))
     }
 
+    /// If the preview is ahead of every hash that the wallet keeps: the last block that no reorg can have
+    /// taken, unless those hashes show it.
+    pub(crate) fn below_unchecked_preview(&self) -> Option<BlockHeight> {
+        let (previewed, scanned) = (self.cursor().height, self.scanned.height);
+        let checked =
+            self.hashes.last_key_value().map_or(scanned, |(height, _)| scanned.max(*height));
+        let has_hash = self.cursor().hash.is_some();
+        (has_hash && previewed > checked).then(|| checked.max(previewed - REORG_DEPTH))
+    }
+
     /// The run that the next preview adds to. One that is to stand in for the scan must start just there.
     pub(crate) fn resumable(&self, is_clue_only: bool) -> Option<&Previewed> {
         self.previewed.as_ref().filter(|previewed| {
@@ -207,9 +217,9 @@ impl Coverage {
 
     /// Goes back to `height`, for a ledger that keeps the notes of the later blocks.
     pub(crate) fn rewind(&mut self, height: BlockHeight) {
-        let reached = self.cursor().height.max(self.replay_through);
+        let kept = (self.cursor().height.max(self.replay_through), self.reach);
         self.uncover(height);
-        self.replay_through = reached;
+        (self.replay_through, self.reach) = kept;
     }
 
     /// Has the blocks above `height` covered again, but keeps their hashes, by which the wallet knows

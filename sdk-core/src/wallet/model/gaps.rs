@@ -49,11 +49,10 @@ impl Ledger {
         self.raise(if is_damage { EventKind::Damage(gap) } else { EventKind::Overflow(gap) });
     }
 
-    /// Takes blocks that have been searched again out of the gaps of notes. A search goes upwards, so it
-    /// has passed the start of any gap that it meets.
+    /// Takes blocks that have been searched again off the start of each gap of notes.
     pub(super) fn shorten_gaps(&mut self, searched: &Heights) {
         for gap in self.gaps.iter_mut().filter(|gap| gap.lacks_notes()) {
-            if gap.heights.start() <= searched.end() && searched.start() <= gap.heights.end() {
+            if searched.contains(gap.heights.start()) {
                 gap.heights = *searched.end() + 1..=*gap.heights.end();
             }
         }

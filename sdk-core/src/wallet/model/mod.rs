@@ -104,15 +104,16 @@ impl Received {
 
     /// The last block up to which the wallet would have seen it spent.
     pub(crate) fn watched_through(&self, coverage: &Coverage) -> Option<BlockHeight> {
-        let has_met_markers = |run: &&Previewed| match self.note.place.height < run.from {
-            true => run.follows_scan && self.is_scanned(),
-            false => self.is_previewed,
-        };
         self.nullifier?;
-        match coverage.previewed.as_ref().filter(has_met_markers) {
-            Some(run) => Some(run.cursor.height),
-            None => self.is_scanned().then_some(coverage.scanned.height),
+        if let Some(run) = &coverage.previewed {
+            let is_older = self.note.place.height < run.from;
+            let has_met_markers =
+                if is_older { run.follows_scan && self.is_scanned() } else { self.is_previewed };
+            if has_met_markers {
+                return Some(run.cursor.height);
+            }
         }
+        self.is_scanned().then_some(coverage.scanned.height)
     }
 
     pub(crate) fn is_scanned(&self) -> bool {
@@ -249,7 +250,9 @@ impl Ledger {
             self.reopen_above(self.coverage.birthday - 1);
             self.coverage.uncover(self.coverage.birthday - 1);
             self.gaps.clear();
-        } else if let Some(first) = self.coverage.first_skipped.filter(|_| !is_clue_only) {
+        } else if let Some(skipped) = self.coverage.first_skipped.filter(|_| !is_clue_only) {
+            let gaps = self.gaps.iter().filter(|gap| gap.lacks_notes());
+            let first = gaps.map(|gap| *gap.heights.start()).fold(skipped, BlockHeight::min);
             self.reopen_above(first - 1);
             self.coverage.rewind(first - 1);
         }

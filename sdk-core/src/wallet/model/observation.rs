@@ -22,7 +22,7 @@ pub(crate) type BlockHash = [u8; 32];
 pub(crate) enum Observation {
     /// The blocks above this one left the chain.
     Fork(BlockHeight),
-    /// The previewed tip left the chain, and the blocks up to this one did not.
+    /// The previewed blocks above this one left the chain, or could do so unnoticed.
     PreviewFork(BlockHeight),
     /// The blocks above this one are to be covered again, for a recovery.
     Rewind(BlockHeight),

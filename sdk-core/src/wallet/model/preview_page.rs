@@ -101,6 +101,13 @@ pub(crate) enum FollowUp {
     NoneNeeded,
 }
 
+impl FollowUp {
+    /// Whether this wallet's scan will pass the blocks.
+    pub(crate) fn is_scan(self) -> bool {
+        matches!(self, Self::ThisSync | Self::LaterSync)
+    }
+}
+
 /// The markers of some blocks, ready to be matched.
 pub(crate) struct MarkerLog {
     pub(crate) transactions: Vec<Marked>,

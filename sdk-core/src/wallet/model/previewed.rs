@@ -15,20 +15,10 @@ impl Ledger {
         if page.search != Search::Replay {
             self.shorten_gaps(&page.heights);
         }
-        // Notes that the wallet already holds meet every marker from here on.
-        self.notes.edit_where(
-            |received| {
-                page.heights.contains(&received.note.place.height)
-                    && !received.is_unmined()
-                    && !received.is_previewed
-                    && received.nullifier.is_some()
-            },
-            |received| received.is_previewed = true,
-        );
+        self.watch_held_notes(page);
         let mut shortfall = page.shortfall;
         for (hit, opened) in opened(&page.hits) {
-            let is_proved = page.proved(hit.place.pool, hit.place.position, &opened.parents);
-            if is_proved.is_some() && page.heights.contains(&hit.place.height) {
+            if page.proved(hit.place.pool, hit.place.position, &opened.parents).is_some() {
                 self.take_previewed(opened);
             } else {
                 shortfall = Some(Shortfall::DAMAGE);
@@ -48,6 +38,29 @@ impl Ledger {
             }
             self.gaps.push(gap);
         }
+    }
+
+    /// The notes that the wallet already holds of a page's blocks meet every marker from here on. Those that
+    /// format 1 had yet to look up have missed some, and are no longer shown as they were.
+    fn watch_held_notes(&mut self, page: &PreviewPage) {
+        let is_unwatched = |received: &Received| {
+            !received.is_unmined() && !received.is_previewed && received.nullifier.is_some()
+        };
+        self.notes.edit_where(
+            |received| is_unwatched(received) && page.heights.contains(&received.note.place.height),
+            |received| received.is_previewed = true,
+        );
+        let first = *page.heights.start();
+        let run = self.coverage.previewed.as_ref().filter(|run| run.cursor.height + 1 == first);
+        let earlier = run.map_or(first, |run| run.from)..first;
+        self.notes.edit_where(
+            |received| {
+                is_unwatched(received)
+                    && received.evidence == Evidence::Reported
+                    && earlier.contains(&received.note.place.height)
+            },
+            |received| received.evidence = Evidence::Previewed,
+        );
     }
 
     fn take_previewed(&mut self, Opened { note, nullifier, .. }: &Opened) {

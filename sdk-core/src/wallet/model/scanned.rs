@@ -19,7 +19,8 @@ impl Ledger {
                 && page.reach.finds(note.place.pool, note.scope)
         });
         self.take_spends(page);
-        self.shorten_gaps(&page.heights);
+        // A scan jumps to the first block that can pay the account.
+        self.shorten_gaps(&(self.coverage.scanned.height + 1..=last));
     }
 
     fn take_scanned(&mut self, page: &Page, hit: &Hit, opened: &Opened) {
@@ -67,8 +68,8 @@ impl Ledger {
                 spend.height < first && spend.height >= received.note.place.height
             });
             let spender = page.spender(id.pool, nullifier);
-            let is_refuted = received.spend.is_some_and(|spend| spend.height <= last);
-            if !is_spent_earlier && (spender.is_some() || is_refuted) {
+            let is_reported_by_now = received.spend.is_some_and(|spend| spend.height <= last);
+            if !is_spent_earlier && (spender.is_some() || is_reported_by_now) {
                 changes.push((*id, spender));
             }
         }

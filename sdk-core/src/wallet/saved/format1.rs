@@ -241,7 +241,10 @@ fn convert(decryptor: &Decryptor, old: &Ledger) -> Option<model::Ledger> {
     }
     for Pending { from, to, rows } in &old.pending {
         let missing = Missing::Notes(rows.as_ref().map(|rows| rows.len() as u32));
-        ledger.gaps.push(Hole { heights: convert::heights(*from, *to)?, missing });
+        ledger.gaps.push(Hole {
+            heights: convert::heights(old.birthday.max(*from).min(*to), *to)?,
+            missing,
+        });
     }
     ledger.subscription_seed = old.subscription_seed.as_ref().map(|seed| seed.0.into());
 

@@ -75,6 +75,7 @@ impl Chain {
         let blocks = end.height - base.height;
         let is_full = size + BLOCK_ITEMS > limit || blocks == max_blocks;
         let fits = blocks <= max_blocks
+            && size <= u64::from(blocks) * BLOCK_ITEMS
             && size <= if blocks == 1 { limit.max(BLOCK_ITEMS) } else { limit };
         let is_placed = base.height + 1 == *heights.start() && heights.contains(&end.height);
         if is_placed && fits && (is_full || end.height == *heights.end()) {

@@ -41,10 +41,11 @@ impl Session {
     pub(super) async fn ask_details(&self, chain: &Chain) -> Outcome<()> {
         let (start, scanned) = {
             let coverage = &self.public().coverage;
-            (coverage.undetailed, coverage.scanned.clone())
+            (coverage.undetailed, coverage.scanned.height)
         };
-        let Some((start, end)) = start.zip(scanned.outputs()) else { return Ok(()) };
-        let heights = start.height..=scanned.height;
+        let Some(start) = start else { return Ok(()) };
+        let end = self.scanned_outputs(chain).await?;
+        let heights = start.height..=scanned;
         let numbers = start.output.max(chain.first_output)..end;
         let details = if numbers.is_empty() {
             Details { heights, ciphertexts: BTreeMap::new(), delivery: Delivery::Unavailable }

@@ -189,6 +189,17 @@ impl Session {
         Ok(mark)
     }
 
+    /// The number of the first output that is unscanned, and that the detector has.
+    pub(super) async fn scanned_outputs(&self, chain: &Chain) -> Outcome<u64> {
+        let scanned = self.public().coverage.scanned.clone();
+        let height = u32::from(scanned.height);
+        Ok(match scanned.outputs() {
+            _ if height < chain.start => chain.first_output,
+            Some(outputs) => outputs,
+            None => self.own_mark(chain, height).await?.outputs(),
+        })
+    }
+
     /// The hash of a block, on the word of every server that has it.
     async fn block_hash(&self, chain: &Chain, height: u32) -> Outcome<BlockHash> {
         if self.block_server() == Server::Detector || height < chain.first_shielded_height() {
@@ -247,11 +258,10 @@ impl Session {
     /// so if it is gone the preview goes back as far as any reorg can.
     async fn join_preview(&self, chain: &Chain, coverage: &Coverage) -> Outcome<()> {
         let Cursor { height, hash, .. } = *coverage.cursor();
-        let checked = coverage.hashes.keys().next_back().copied();
-        let checked = checked.unwrap_or(coverage.scanned.height).max(coverage.scanned.height);
-        let Some(hash) = hash.filter(|_| height > checked) else { return Ok(()) };
-        if self.block_hash(chain, height.into()).await? != hash {
-            self.observe(Observation::PreviewFork((height - REORG_DEPTH).max(checked)));
+        if let Some(below) = coverage.below_unchecked_preview()
+            && Some(self.block_hash(chain, height.into()).await?) != hash
+        {
+            self.observe(Observation::PreviewFork(below));
         }
         Ok(())
     }
@@ -284,16 +294,19 @@ impl Session {
 
     /// Says whether the scan has reached a fresh tip, and fails if the tip is stale.
     pub(super) fn conclude(&self, chain: &Chain) -> Outcome<()> {
+        let freshness = self.require_fresh(chain);
+        let is_scanned = u32::from(self.public().coverage.scanned.height) == chain.tip.height;
+        self.observe(Observation::Tip { is_reached: is_scanned && freshness.is_ok() });
+        freshness
+    }
+
+    pub(super) fn require_fresh(&self, chain: &Chain) -> Outcome<()> {
         let tip = &chain.tip;
         let is_old = match self.options.now {
             _ if self.keys().network() == Network::Regtest => false,
             Some(now) => now.saturating_sub(tip.time.into()) > STALE_SECONDS,
             None => chain.is_stale_by_detectors_clock,
         };
-        let is_scanned = u32::from(self.public().coverage.scanned.height) == tip.height;
-        self.observe(Observation::Tip {
-            is_reached: is_scanned && !is_old && chain.lag <= USUAL_LAG,
-        });
         if is_old {
             return Err(Interrupt::Failed(error!(
                 Stale,

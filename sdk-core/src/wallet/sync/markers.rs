@@ -19,20 +19,21 @@ use crate::{
 };
 
 /// An Ironwood action that has the account's tag. So does one stranger's in 2^24.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Tagged {
     marker: ActionMarker,
     /// Its output's number.
     number: u64,
 }
 
-/// A transaction's entries in the log. An Ironwood action's is its whole marker.
-fn entries(transaction: &Transaction, place: u32) -> impl Iterator<Item = Revealed> {
+/// What the log has of each of a transaction's nullifiers. For an Ironwood action that is its whole marker.
+fn entries(transaction: &Transaction) -> impl Iterator<Item = (Pool, ActionMarker)> {
     let widen = |prefix: &Prefix| std::array::from_fn(|i| prefix.get(i).copied().unwrap_or(0));
     let sapling = transaction.sapling.iter().map(move |prefix| (Pool::Sapling, widen(prefix)));
     let orchard = transaction.orchard.iter().map(move |prefix| (Pool::Orchard, widen(prefix)));
-    let ironwood = transaction.ironwood.iter().map(|marker| (Pool::Ironwood, *marker));
-    let all = sapling.chain(orchard).chain(ironwood);
-    all.map(move |(pool, prefix)| Revealed { pool, prefix, transaction: place })
+    sapling
+        .chain(orchard)
+        .chain(transaction.ironwood.iter().map(|marker| (Pool::Ironwood, *marker)))
 }
 
 fn has_tag(key: &TagKey, marker: &ActionMarker) -> bool {
@@ -42,36 +43,40 @@ fn has_tag(key: &TagKey, marker: &ActionMarker) -> bool {
 
 /// Reads a message's blocks after `cursor`, and finds their tagged actions.
 fn read(message: &[u8], cursor: u32, key: &TagKey) -> Result<(MarkerLog, Vec<Tagged>)> {
-    let Markers { base, mut transactions, .. } = Markers::open(message)?;
+    let Markers { base, transactions, .. } = Markers::open(message)?;
     let (mut sizes, mut marked, mut log) = (base.trees, Vec::new(), Vec::new());
-    transactions.retain(|transaction| {
+    // For each entry of the log as it comes, its transaction's place, and the number of an Ironwood action.
+    let mut origins = Vec::new();
+    for transaction in transactions {
         let (before, outputs) = (sizes, transaction.outputs());
         sizes = PerPool::from_fn(|pool| before[pool] + outputs[pool]);
-        let is_new = transaction.height > cursor;
-        if is_new {
-            log.extend(entries(transaction, marked.len() as u32));
-            let positions = PerPool::from_fn(|pool| before[pool] as u32..sizes[pool] as u32);
-            marked.push(Marked { height: transaction.height.into(), positions });
+        if transaction.height <= cursor {
+            continue;
         }
-        is_new
-    });
+        // Ironwood's are a transaction's last outputs.
+        let mut number = sizes.total() - outputs[Pool::Ironwood];
+        for (pool, prefix) in entries(&transaction) {
+            log.push(Revealed { pool, prefix, transaction: origins.len() as u32 });
+            origins.push((marked.len() as u32, number));
+            number += u64::from(pool == Pool::Ironwood);
+        }
+        let positions = PerPool::from_fn(|pool| before[pool] as u32..sizes[pool] as u32);
+        marked.push(Marked { height: transaction.height.into(), positions });
+    }
     log.sort_unstable();
     // Copies go before any tag is computed, so that no number of them takes time or a place in the fetch.
     log.dedup_by_key(|entry| (entry.pool, entry.prefix));
-    log.shrink_to_fit();
-    marked.shrink_to_fit();
 
     let mut tagged = Vec::new();
-    for entry in log.iter().filter(|entry| entry.pool == Pool::Ironwood) {
-        if has_tag(key, &entry.prefix) {
-            let (marker, place) = (entry.prefix, entry.transaction as usize);
-            // Ironwood's are a transaction's last outputs.
-            let actions = transactions[place].ironwood.iter();
-            let later = actions.skip_while(|other| **other != marker).count() as u64;
-            let end: u64 = marked[place].positions.0.iter().map(|range| u64::from(range.end)).sum();
-            tagged.push(Tagged { marker, number: end - later });
+    for entry in &mut log {
+        let (place, number) = origins[entry.transaction as usize];
+        entry.transaction = place;
+        if entry.pool == Pool::Ironwood && has_tag(key, &entry.prefix) {
+            tagged.push(Tagged { marker: entry.prefix, number });
         }
     }
+    log.shrink_to_fit();
+    marked.shrink_to_fit();
     Ok((MarkerLog { transactions: marked, log }, tagged))
 }
 
@@ -120,16 +125,14 @@ impl Session {
     pub(super) async fn fetch_tagged(
         &self,
         span: &Span<'_>,
-        tagged: Vec<Tagged>,
+        mut tagged: Vec<Tagged>,
     ) -> Outcome<Found> {
         if !span.has_outputs_in(Pool::Ironwood) {
             return Ok(Found::default());
         }
-        let is_first = |(place, one): &(usize, &Tagged)| {
-            tagged[..*place].iter().all(|earlier| earlier.marker != one.marker)
-        };
-        let distinct = tagged.iter().enumerate().filter(is_first);
-        let mut numbers: Vec<u64> = distinct.map(|(_, one)| one.number).collect();
+        tagged.sort_unstable();
+        tagged.dedup_by_key(|one| one.marker);
+        let mut numbers: Vec<u64> = tagged.iter().map(|one| one.number).collect();
         numbers.sort_unstable();
         let (count, quota) = (numbers.len(), self.tag_quota());
         let wanted = numbers.into_iter().rev().take(quota).collect();

@@ -25,6 +25,39 @@ pub(super) struct Trees {
     pub(super) parents: PerPool<Vec<Parent>>,
 }
 
+/// The entries that have come of a page's table of pieces.
+pub(super) struct Branches {
+    table: Pieces,
+    /// The numbers that were asked for, in order.
+    wanted: Vec<u64>,
+    entries: Vec<Option<Vec<u8>>>,
+}
+
+impl Branches {
+    /// Zeros stand for one that has not come, and prove nothing.
+    fn of(&self, pool: Pool, position: u64) -> Branch {
+        let read = |number| {
+            let entry = self.entries.get(self.wanted.binary_search(&number).ok()?)?;
+            Some(Branch::read(entry.as_ref()?, position))
+        };
+        self.table.number(pool, position).and_then(read).unwrap_or_default()
+    }
+
+    pub(super) fn give_to(&self, hits: &mut [Hit]) {
+        for Hit { place, source, .. } in hits {
+            if let Source::Record { branch, .. } = source {
+                **branch = self.of(place.pool, place.position);
+            }
+        }
+    }
+}
+
+/// The position of the first new leaf, in each pool that has one.
+fn first_leaves(Span { cursor, end, .. }: &Span) -> Vec<(Pool, u64)> {
+    let grown = Pool::ALL.into_iter().filter(|&pool| cursor.trees[pool] < end.trees[pool]);
+    grown.map(|pool| (pool, cursor.trees[pool])).collect()
+}
+
 impl Session {
     /// The block server's trees, and the detector's nodes above the shards, which must hash to them.
     pub(super) async fn upper_trees(&self, span: &Span<'_>) -> Outcome<Trees> {
@@ -44,81 +77,84 @@ impl Session {
         Ok(Trees { closing: state.trees, parents })
     }
 
-    /// Gives each hit its branch, and `trees` that of each pool's first new leaf. An older note's path lacks
-    /// only nodes that are on that branch or above it, and fetching it privately keeps the cursor hidden.
-    ///
-    /// Gives whether those first branches came, and lead to the trees.
-    pub(super) async fn fetch_branches(
+    /// Gets the branch of each hit, and of each pool's first new leaf. Fetching those privately too keeps the
+    /// cursor hidden.
+    pub(super) async fn branches(
         &self,
         span: &Span<'_>,
         search: Search,
-        hits: &mut [Hit],
-        trees: &mut Trees,
-    ) -> Outcome<bool> {
+        hits: &[Hit],
+    ) -> Outcome<Branches> {
         let table = Pieces::new(&span.base, &span.end);
-        let firsts = span.cursor.trees.iter().map(|(pool, &position)| (pool, position));
-        let firsts: Vec<_> =
-            firsts.filter(|&(pool, at)| table.number(pool, at).is_some()).collect();
         let places = hits.iter().map(|hit| (hit.place.pool, hit.place.position));
-        let mut wanted: Vec<u64> = firsts
-            .iter()
-            .copied()
-            .chain(places)
-            .filter_map(|(pool, at)| table.number(pool, at))
-            .collect();
+        let leaves = first_leaves(span).into_iter().chain(places);
+        let mut wanted: Vec<u64> = leaves.filter_map(|(pool, at)| table.number(pool, at)).collect();
         wanted.sort_unstable();
         wanted.dedup();
-
-        let entries = self.pieces(span, search, table.count(), &wanted).await?;
-        self.advance(Share::Pieces, 1, 1);
-        let branch = |pool, position| {
-            let place = wanted.binary_search(&table.number(pool, position)?).ok()?;
-            Some(Branch::read(entries.get(place)?.as_ref()?, position))
-        };
-        for Hit { place, source, .. } in hits {
-            if let Source::Record { branch: own, .. } = source {
-                **own = branch(place.pool, place.position).unwrap_or_default();
+        let entries = match search {
+            _ if table.count() == 0 => Vec::new(),
+            Search::Download => self.download_pieces(span, &table, &wanted).await?,
+            Search::Replay => self.fetch_pieces(span, &table, &wanted, 0).await?,
+            Search::Digest => {
+                self.fetch_pieces(span, &table, &wanted, self.hits_at_once() + self.tag_quota())
+                    .await?
             }
-        }
-        let mut is_whole = true;
-        for (pool, position) in firsts {
-            let Branch { leaf, siblings } = branch(pool, position).unwrap_or_default();
+        };
+        self.advance(Share::Pieces, 1, 1);
+        Ok(Branches { table, wanted, entries })
+    }
+
+    /// Adds the branch of each pool's first new leaf to `trees`, and gives whether all lead there. An older
+    /// note's path lacks only nodes that are on that branch or above it.
+    pub(super) async fn prove_first_leaves(
+        &self,
+        span: &Span<'_>,
+        branches: &Branches,
+        trees: &mut Trees,
+    ) -> bool {
+        let mut are_proved = true;
+        for (pool, position) in first_leaves(span) {
+            let Branch { leaf, siblings } = branches.of(pool, position);
             let hashed = self.job(move || climb(pool, position, &leaf, &siblings)).await;
             match proved(&trees.closing[pool], &trees.parents[pool], position, &hashed) {
                 Some(parents) => trees.parents[pool].extend(parents),
-                None => is_whole = false,
+                None => are_proved = false,
             }
         }
-        Ok(is_whole)
+        are_proved
     }
 
-    /// Those of the `wanted` entries that come, from the page's table of `count` pieces.
-    async fn pieces(
+    async fn download_pieces(
         &self,
         span: &Span<'_>,
-        search: Search,
-        count: u64,
+        table: &Pieces,
         wanted: &[u64],
     ) -> Outcome<Vec<Option<Vec<u8>>>> {
-        if count == 0 {
-            return Ok(Vec::new());
+        let bytes = table.count() as usize * Pieces::ENTRY_BYTES;
+        let body = self.ask(get(span.path(routes::PIECES), bytes + Kind::OVERHEAD)).await?;
+        let entries = Some(Kind::Pieces.open(&body)?).filter(|entries| entries.len() == bytes);
+        let entries = entries.ok_or_else(|| contradiction("the pieces are not its page's"))?;
+        let entries = entries.as_chunks::<{ Pieces::ENTRY_BYTES }>().0;
+        Ok(wanted.iter().map(|&number| Some(entries[number as usize].to_vec())).collect())
+    }
+
+    /// With room for the first leaves, and for this many `notes`. The largest batches take two fetches.
+    async fn fetch_pieces(
+        &self,
+        span: &Span<'_>,
+        table: &Pieces,
+        wanted: &[u64],
+        notes: usize,
+    ) -> Outcome<Vec<Option<Vec<u8>>>> {
+        let (room, mut entries) = (Pool::ALL.len() + notes, Vec::new());
+        for first in (0..room).step_by(MAX_BATCH) {
+            let (path, batch) = (span.path(routes::FETCH_PIECES), MAX_BATCH.min(room - first));
+            let part = wanted.iter().copied().skip(first).take(batch).collect();
+            let answer =
+                self.fetch(path, (0..table.count(), Pieces::ENTRY_BYTES), batch, part).await?;
+            entries.resize(first, None);
+            entries.extend(answer.unwrap_or_default());
         }
-        if search == Search::Download {
-            let bytes = count as usize * Pieces::ENTRY_BYTES;
-            let body = self.ask(get(span.path(routes::PIECES), bytes + Kind::OVERHEAD)).await?;
-            let entries = Some(Kind::Pieces.open(&body)?).filter(|entries| entries.len() == bytes);
-            let entries = entries.ok_or_else(|| contradiction("the pieces are not its page's"))?;
-            let entries = entries.as_chunks::<{ Pieces::ENTRY_BYTES }>().0;
-            return Ok(wanted
-                .iter()
-                .map(|&number| Some(entries[number as usize].to_vec()))
-                .collect());
-        }
-        let notes =
-            if search == Search::Digest { self.hits_at_once() + self.tag_quota() } else { 0 };
-        let batch = (notes + Pool::ALL.len()).min(MAX_BATCH);
-        let (path, wanted) = (span.path(routes::FETCH_PIECES), wanted.iter().take(batch));
-        let table = (0..count, Pieces::ENTRY_BYTES);
-        Ok(self.fetch(path, table, batch, wanted.copied().collect()).await?.unwrap_or_default())
+        Ok(entries)
     }
 }

@@ -7,17 +7,24 @@ use std::ops::{Range, RangeInclusive};
 
 use futures_util::future::join;
 use zcash_omr_protocol::{Mark, PerPool, REORG_DEPTH, Record};
+use zcash_protocol::consensus::BlockHeight;
+use zip32::Scope;
 
 use super::{
     Interrupt, Outcome, Part, Phase, Session, calls::contradiction, detect::Found, head::Chain,
 };
 use crate::{
     Pool,
-    wallet::model::{FollowUp, Hit, MarkerLog, Observation, PreviewPage, Search, Shortfall},
+    wallet::model::{
+        BlockHash, FollowUp, Hit, MarkerLog, Observation, PreviewPage, Search, Shortfall, Source,
+    },
 };
 
 /// A scan of up to this many outputs is over too soon for a preview to be worth its bytes.
 const SHORT_SCAN: u64 = 1 << 15;
+/// A wallet that can scan gives up a busy or failing detector's preview before the drivers' defaults would
+/// give up the whole sync.
+const RETRIES: u32 = 4;
 
 /// The blocks after `base` up to `end`, which one page covers.
 pub(super) struct Span<'a> {
@@ -42,8 +49,9 @@ impl Span<'_> {
     }
 
     /// Whether a record is at a place that is new to the wallet.
-    pub(super) fn is_new(&self, Record { pool, position, .. }: &Record) -> bool {
-        (self.cursor.trees[*pool]..self.end.trees[*pool]).contains(position)
+    pub(super) fn is_new(&self, Record { pool, height, position, .. }: &Record) -> bool {
+        (self.cursor.height + 1..=self.end.height).contains(height)
+            && (self.cursor.trees[*pool]..self.end.trees[*pool]).contains(position)
     }
 
     pub(super) fn path(&self, route: &str) -> String {
@@ -54,6 +62,13 @@ impl Span<'_> {
 /// How one preview goes.
 struct Plan {
     follow_up: FollowUp,
+    /// The first block that it counts as covered. Those before the first shielded one need no request.
+    first: u32,
+    /// The last block that it need not look at.
+    cursor: Mark,
+    /// The blocks among which a later sync would look for a fork. If the scan will have the last word there
+    /// are none, since the detector's alone must not then say what the chain is.
+    recent: Vec<Mark>,
     /// Whether its range is short enough to download whole.
     is_download: bool,
     /// The gap that it downloads again, for a recovery.
@@ -81,6 +96,17 @@ impl Plan {
             (Search::Digest, last)
         }
     }
+
+    /// The hashes to keep of a page.
+    fn hashes(&self, Span { cursor, end, .. }: &Span) -> Vec<(BlockHeight, BlockHash)> {
+        if self.follow_up.is_scan() {
+            return Vec::new();
+        }
+        let passed =
+            self.recent.iter().filter(|mark| (cursor.height..end.height).contains(&mark.height));
+        let marks = [cursor].into_iter().chain(passed).chain([end]);
+        marks.map(|mark| (mark.height.into(), mark.hash)).collect()
+    }
 }
 
 impl Session {
@@ -91,19 +117,20 @@ impl Session {
         constant_through: Option<u32>,
     ) -> Outcome<()> {
         let Some(follow_up) = self.follow_up(chain).await? else { return Ok(()) };
+        // Whoever opts for the constant digest expects to wait for it.
+        let may_give_up = follow_up.is_scan() && self.subscription.is_none();
+        self.state().scheduler.retries = may_give_up.then_some(RETRIES);
         let outcome = self.preview_to_tip(chain, follow_up, constant_through.unwrap_or(0)).await;
+        self.state().scheduler.retries = None;
         let meter = &mut self.public().meter;
         meter.page_outputs = 0;
         if outcome.is_err() {
             meter.preview = Part::default();
         }
-        match (outcome, follow_up) {
+        match outcome {
             // Only public bytes fail a preview, and the scan needs none of it.
-            (
-                Err(Interrupt::Failed(_) | Interrupt::Unsettled(_)),
-                FollowUp::ThisSync | FollowUp::LaterSync,
-            ) => Ok(()),
-            (outcome, _) => outcome,
+            Err(Interrupt::Failed(_) | Interrupt::Unsettled(_)) if follow_up.is_scan() => Ok(()),
+            outcome => outcome,
         }
     }
 
@@ -114,32 +141,34 @@ impl Session {
         if self.options.scan == 0 && !is_clue_only {
             return Ok(Some(FollowUp::Never));
         }
-        let scanned = self.public().coverage.scanned.clone();
-        let height = u32::from(scanned.height);
-        let outputs = match scanned.outputs() {
-            _ if height < chain.start => chain.first_output,
-            Some(outputs) => outputs,
-            None => self.own_mark(chain, height).await?.outputs(),
-        };
-        let unscanned = chain.tip.outputs().saturating_sub(outputs);
+        let scanned = u32::from(self.public().coverage.scanned.height);
+        let unscanned = chain.tip.outputs().saturating_sub(self.scanned_outputs(chain).await?);
         let is_beyond_budget = unscanned > budget || budget == 0;
         if !(is_beyond_budget || threshold == 0 || unscanned > threshold.max(SHORT_SCAN)) {
             return Ok(None);
         }
         if is_clue_only {
-            return Ok(chain.has_all_after(height).then_some(FollowUp::NoneNeeded));
+            return Ok(chain.has_all_after(scanned).then_some(FollowUp::NoneNeeded));
+        }
+        if self.require_fresh(chain).is_err() {
+            // Its notes may be spent by now, and an anchor that the detector chose could mark a send.
+            return Ok(None);
         }
         self.expect_scan(unscanned);
         Ok(Some(if is_beyond_budget { FollowUp::LaterSync } else { FollowUp::ThisSync }))
     }
 
-    async fn preview_to_tip(
+    /// It is `None` if every block is previewed already.
+    async fn plan(
         &self,
         chain: &Chain,
         follow_up: FollowUp,
         constant_through: u32,
-    ) -> Outcome<()> {
+    ) -> Outcome<Option<Plan>> {
         let (tip, is_clue_only) = (&chain.tip, follow_up == FollowUp::NoneNeeded);
+        if follow_up == FollowUp::Never {
+            self.forget_unchecked_preview();
+        }
         let gap = match follow_up {
             FollowUp::LaterSync | FollowUp::Never => self.rewind_for_download(chain)?,
             FollowUp::ThisSync | FollowUp::NoneNeeded => None,
@@ -150,54 +179,64 @@ impl Session {
                 coverage.resumable(is_clue_only).map_or(&coverage.scanned, |run| &run.cursor);
             (u32::from(cursor.height), u32::from(coverage.replay_through))
         };
-        let mut first = if chain.has_all_after(covered) { covered + 1 } else { chain.start };
+        let first = if chain.has_all_after(covered) { covered + 1 } else { chain.start };
         if first.max(chain.start) > tip.height {
-            return Ok(());
+            return Ok(None);
         }
         if is_clue_only {
             // Or the blocks that are previewed would seem to be scanned ones whose memos are still due.
             self.ask_details(chain).await?;
         }
-        let mut cursor = self.own_mark(chain, first.max(chain.start) - 1).await?;
-        let (outputs, threshold) =
-            (tip.outputs() - cursor.outputs(), self.options.download_threshold);
-        let is_download = outputs <= threshold && threshold > 0;
-        let plan = Plan { follow_up, is_download, gap, replay_through, constant_through };
-        let recent = match follow_up {
-            FollowUp::Never | FollowUp::NoneNeeded => {
-                self.recent_marks(chain, cursor.height).await?
-            }
-            // The scan will have the last word, and the detector's alone must not say what the chain is.
-            FollowUp::ThisSync | FollowUp::LaterSync => Vec::new(),
+        let cursor = self.own_mark(chain, first.max(chain.start) - 1).await?;
+        let recent = if follow_up.is_scan() {
+            Vec::new()
+        } else {
+            self.recent_marks(chain, cursor.height).await?
         };
-        self.public().meter.preview = Part { done: 0, total: outputs.max(1) };
+        let threshold = self.options.download_threshold;
+        let is_download = threshold > 0 && tip.outputs() - cursor.outputs() <= threshold;
+        Ok(Some(Plan {
+            follow_up,
+            first,
+            cursor,
+            recent,
+            is_download,
+            gap,
+            replay_through,
+            constant_through,
+        }))
+    }
 
-        let mut from = match plan.search(cursor.height + 1, tip.height) {
+    async fn preview_to_tip(
+        &self,
+        chain: &Chain,
+        follow_up: FollowUp,
+        constant_through: u32,
+    ) -> Outcome<()> {
+        let Some(plan) = self.plan(chain, follow_up, constant_through).await? else {
+            return Ok(());
+        };
+        let (tip, mut first, mut cursor) = (&chain.tip, plan.first, plan.cursor);
+        self.public().meter.preview =
+            Part { done: 0, total: (tip.outputs() - cursor.outputs()).max(1) };
+        let mut asked_from = match plan.search(cursor.height + 1, tip.height) {
             (Search::Digest, _) => chain.round(cursor.height + 1),
             _ => cursor.height + 1,
         };
         while cursor.height < tip.height {
             let (search, last) = plan.search(cursor.height + 1, tip.height);
-            let span = self.span(chain, from..=last, search, cursor).await?;
-            let mut page = self.preview_page(&span, first, search, &plan).await?;
-            from = span.end.height + 1;
-            if span.end.height <= cursor.height {
-                // Only rounding brought this page.
-                continue;
+            let span = self.span(chain, asked_from..=last, search, cursor).await?;
+            let page = self.preview_page(&span, first, search, &plan).await?;
+            asked_from = span.end.height + 1;
+            // Rounding can bring a page that has nothing new.
+            if span.end.height > cursor.height {
+                self.settle_page(&span, page).await;
+                (cursor, first) = (span.end, asked_from);
             }
-            if !recent.is_empty() {
-                let heights = cursor.height..span.end.height;
-                let passed = recent.iter().filter(|mark| heights.contains(&mark.height));
-                let marks = [&cursor].into_iter().chain(passed).chain([&span.end]);
-                page.hashes = marks.map(|mark| (mark.height.into(), mark.hash)).collect();
-            }
-            self.settle_page(&span, page).await;
-            (cursor, first) = (span.end, from);
         }
         Ok(())
     }
 
-    /// The blocks among which a later sync would look for a fork.
     async fn recent_marks(&self, chain: &Chain, covered: u32) -> Outcome<Vec<Mark>> {
         let tip = chain.tip.height;
         let floor = if chain.is_near_tip(covered) { covered } else { chain.start - 1 };
@@ -238,20 +277,22 @@ impl Session {
         let (found, trees) =
             join(self.find(span, search, is_constant), self.upper_trees(span)).await;
         let ((mut hits, markers, shortfall), mut trees) = (found?, trees?);
-        let is_whole = self.fetch_branches(span, search, &mut hits, &mut trees).await?;
+        let branches = self.branches(span, search, &hits).await?;
+        branches.give_to(&mut hits);
+        let brings_notes_forward = self.prove_first_leaves(span, &branches, &mut trees).await;
         Ok(PreviewPage {
             heights: first.into()..=span.end.height.into(),
             is_last: span.end.height == span.chain.tip.height,
             search,
             follow_up: plan.follow_up,
             hash: span.end.hash,
-            hashes: Vec::new(),
+            hashes: plan.hashes(span),
             closing: trees.closing,
             parents: trees.parents,
             markers,
             reach: self.decryptor.reach(),
             hits,
-            shortfall: if is_whole { shortfall } else { Some(Shortfall::DAMAGE) },
+            shortfall: if brings_notes_forward { shortfall } else { Some(Shortfall::DAMAGE) },
         })
     }
 
@@ -281,7 +322,12 @@ impl Session {
         candidates
             .extend(tagged.candidates.into_iter().filter(|one| one.record.pool == Pool::Ironwood));
         candidates.retain(|one| span.is_new(&one.record));
-        let hits = self.try_records(&candidates, self.slots(span, search)).await;
+        let mut hits = self.try_records(&candidates, self.slots(span, search)).await;
+        // A payment that came by its tag would show the app's watchers whose tag that is.
+        hits.retain(|hit| match hit.source {
+            Source::Record { clue: None, .. } => hit.trial.scope == Scope::Internal,
+            _ => true,
+        });
         Ok((hits, markers, Shortfall::sum(shortfall, tagged.shortfall)))
     }
 
@@ -301,7 +347,7 @@ impl Session {
     async fn settle_page(&self, span: &Span<'_>, page: PreviewPage) {
         let (slots, is_last) = (self.slots(span, page.search), page.is_last);
         // After the last request, the sync opens everything with no padding.
-        let is_followed = matches!(page.follow_up, FollowUp::ThisSync | FollowUp::LaterSync);
+        let is_followed = page.follow_up.is_scan();
         self.count_outputs(&span.base.trees, &span.end.trees);
         self.observe(Observation::Preview(Box::new(page)));
         if !is_last || is_followed {

@@ -9,17 +9,27 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use super::{Outcome, Session, calls::contradiction, head::Chain};
 use crate::wallet::model::{Delivery, Details, Hole, Observation};
 
+/// What a reorg has left of a gap.
+fn blocks_of(Hole { heights, .. }: &Hole, chain: &Chain) -> Option<RangeInclusive<u32>> {
+    let heights = u32::from(*heights.start())..=chain.tip.height.min((*heights.end()).into());
+    Some(heights).filter(|heights| !heights.is_empty())
+}
+
 impl Session {
-    /// The blocks of the gap to fill, if it is of this kind and a reorg has left any of it.
-    fn gap(&self, chain: &Chain, lacks_notes: bool) -> Option<RangeInclusive<u32>> {
-        let Hole { heights, .. } =
-            self.recovery.as_ref().filter(|gap| gap.lacks_notes() == lacks_notes)?;
-        let heights = u32::from(*heights.start())..=chain.tip.height.min((*heights.end()).into());
-        Some(heights).filter(|heights| !heights.is_empty())
+    /// Takes the preview back as far as a reorg could reach, if only its cursor would show one. That is for
+    /// before the cursor is lost, or the hashes of later blocks are kept.
+    pub(super) fn forget_unchecked_preview(&self) {
+        let below = self.public().coverage.below_unchecked_preview();
+        below.into_iter().for_each(|height| self.observe(Observation::PreviewFork(height)));
+    }
+
+    fn gap_of_notes(&self, chain: &Chain) -> Option<RangeInclusive<u32>> {
+        self.recovery.as_ref().filter(|gap| gap.lacks_notes()).and_then(|gap| blocks_of(gap, chain))
     }
 
     fn rewind(&self, gap: &RangeInclusive<u32>) {
         if !std::mem::replace(&mut self.public().is_rewound, true) {
+            self.forget_unchecked_preview();
             self.observe(Observation::Rewind((gap.start() - 1).into()));
         }
     }
@@ -29,7 +39,7 @@ impl Session {
         &self,
         chain: &Chain,
     ) -> Outcome<Option<RangeInclusive<u32>>> {
-        let Some(gap) = self.gap(chain, true) else { return Ok(None) };
+        let Some(gap) = self.gap_of_notes(chain) else { return Ok(None) };
         chain.require_start(chain.first_shielded_height().max(*gap.start()))?;
         self.rewind(&gap);
         Ok(Some(gap))
@@ -38,7 +48,7 @@ impl Session {
     /// For a clue-only account: scans its gap, and any blocks from before the detector's first.
     pub(super) async fn scan_what_no_preview_can(&self, chain: &Chain) -> Outcome<()> {
         let mut last = chain.start - 1;
-        if let Some(gap) = self.gap(chain, true) {
+        if let Some(gap) = self.gap_of_notes(chain) {
             if self.block_server() == crate::Server::Detector {
                 chain.require_start(chain.first_shielded_height().max(*gap.start()))?;
             }
@@ -59,11 +69,11 @@ impl Session {
 
     /// Downloads a gap of memos.
     pub(super) async fn recover_memos(&self, chain: &Chain) -> Outcome<()> {
-        let Some((gap, Hole { heights, .. })) = self.gap(chain, false).zip(self.recovery.clone())
-        else {
+        let Some(gap) = self.recovery.as_ref().filter(|gap| !gap.lacks_notes()) else {
             return Ok(());
         };
-        let (from, to) = gap.into_inner();
+        let Some(blocks) = blocks_of(gap, chain) else { return Ok(()) };
+        let ((from, to), heights) = (blocks.into_inner(), gap.heights.clone());
         if to < chain.start {
             // It goes last, so that the next recovery takes another.
             let (ciphertexts, delivery) = (BTreeMap::new(), Delivery::Unavailable);

@@ -95,13 +95,25 @@ pub(super) struct Response {
     pub(super) verdict: Result<()>,
 }
 
+/// A request that has no response yet.
+struct Unanswered {
+    /// Without its body.
+    request: Request,
+    body_bytes: usize,
+    /// How many more transient failures leave it standing.
+    retries: u32,
+    response: Promise<Response>,
+}
+
 #[derive(Default)]
 pub(crate) struct Scheduler {
     /// Requests, saves and news, which go before any job.
     steps: VecDeque<Step>,
     jobs: VecDeque<Job>,
-    /// Each request that has no response yet, without its body, and that body's size.
-    unanswered: BTreeMap<u64, (Request, usize, Promise<Response>)>,
+    unanswered: BTreeMap<u64, Unanswered>,
+    /// While the sync can do without its requests: how often one is sent again before its task gets the
+    /// failure. Otherwise it is for the app to give up.
+    pub(super) retries: Option<u32>,
     last_id: u64,
     delay: Duration,
     pub(super) bytes_sent: u64,
@@ -113,7 +125,10 @@ impl Scheduler {
         self.last_id += 1;
         (request.id, request.delay) = (self.last_id, std::mem::take(&mut self.delay));
         let ((promise, keeper), body) = (Promise::pair(), std::mem::take(&mut request.body));
-        self.unanswered.insert(request.id, (request.clone(), body.len(), keeper));
+        let (body_bytes, retries) = (body.len(), self.retries.unwrap_or(u32::MAX));
+        let unanswered =
+            Unanswered { request: request.clone(), body_bytes, retries, response: keeper };
+        self.unanswered.insert(request.id, unanswered);
         self.steps.push_back(Step::Send(Request { body, ..request }));
         promise
     }
@@ -145,15 +160,16 @@ impl Scheduler {
 
     /// Hands a response to its task. A transient failure leaves the request standing.
     pub(crate) fn receive(&mut self, id: u64, status: u16, body: &[u8]) -> Result<()> {
-        let Some((request, sent, _)) = self.unanswered.get(&id) else { return Ok(()) };
-        self.bytes_sent += *sent as u64;
+        let Some(unanswered) = self.unanswered.get_mut(&id) else { return Ok(()) };
+        self.bytes_sent += unanswered.body_bytes as u64;
         self.bytes_received += body.len() as u64;
-        let verdict = request.check(status, body);
-        if verdict.as_ref().is_err_and(|error| error.is_transient()) {
+        let verdict = unanswered.request.check(status, body);
+        if verdict.as_ref().is_err_and(|error| error.is_transient()) && unanswered.retries > 0 {
+            unanswered.retries -= 1;
             return verdict;
         }
-        let (.., keeper) = self.unanswered.remove(&id).expect("it was just found");
-        keeper.keep(Response { status, body: body.to_vec(), verdict });
+        let unanswered = self.unanswered.remove(&id).expect("it was just found");
+        unanswered.response.keep(Response { status, body: body.to_vec(), verdict });
         Ok(())
     }
 
@@ -161,6 +177,6 @@ impl Scheduler {
     pub(crate) fn abandon(&mut self) {
         self.unanswered.clear();
         self.jobs.clear();
-        self.delay = Duration::ZERO;
+        (self.delay, self.retries) = (Duration::ZERO, None);
     }
 }

@@ -15,7 +15,7 @@ use zcash_omr_protocol::{
 use super::{Session, State, Step, hashing::piece_parents, progress::Share, scheduler::Promise};
 use crate::{
     Pool,
-    decrypt::{Decryptor, Dummy, Trial},
+    decrypt::{Decryptor, Dummy, Parsed},
     note::Place,
     wallet::model::{Hit, Observation, Opened, Source, Verdict, climb},
 };
@@ -27,16 +27,18 @@ const SPARE_HASHES: usize = PIECE_LEAVES - 1 - SHARD_LEVEL as usize;
 
 /// Opens a hit. With a dummy, it also does the work of each step that this hit does not need.
 pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> Verdict {
-    let note = decryptor.open(hit.place, &hit.output, hit.trial.scope);
-    let Some(subject) = note.as_ref().or(dummy.map(|dummy| &dummy.note)) else {
-        return Verdict::NoNote;
+    let stand_in = || {
+        let Dummy { place, output, trial } = dummy?;
+        Some(Parsed { is_valid: false, ..decryptor.open(*place, output, trial)? })
     };
-    let (nullifier, Place { pool, position, .. }) = (decryptor.nullifier(subject), hit.place);
+    let parsed = decryptor.open(hit.place, &hit.output, &hit.trial).or_else(stand_in);
+    let Some(Parsed { mut note, is_valid }) = parsed else { return Verdict::NoNote };
+    let (nullifier, Place { pool, position, .. }) = (decryptor.nullifier(&note), hit.place);
     // A note with any clue but its own is treated exactly as no match.
     let check_clue = |clue: &Option<[u8; 32]>| match clue {
-        Some(clue) => subject.has_clue(decryptor.keys(), clue),
+        Some(clue) => note.has_clue(decryptor.keys(), clue),
         None => {
-            black_box(dummy.map(|_| subject.has_clue(decryptor.keys(), &[0; 32])));
+            black_box(dummy.map(|_| note.has_clue(decryptor.keys(), &[0; 32])));
             true
         }
     };
@@ -54,28 +56,17 @@ pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> V
             (climb(&branch.siblings), memo, is_sound)
         }
     };
-    match note.filter(|_| is_sound) {
-        Some(mut note) => {
-            note.memo = memo;
-            Verdict::Opened(Box::new(Opened { note, nullifier, parents }))
-        }
-        None => Verdict::NoNote,
+    note.memo = memo;
+    if is_valid && is_sound {
+        Verdict::Opened(Box::new(Opened { note, nullifier, parents }))
+    } else {
+        Verdict::NoNote
     }
 }
 
-fn dummy_hit(dummy: &Dummy) -> Hit {
-    let Dummy { output, note } = dummy;
-    Hit {
-        place: note.place,
-        output: *output,
-        trial: Trial {
-            scope: note.scope,
-            value: note.value.into(),
-            key: crate::decrypt::NoteKey([0; 32]),
-        },
-        source: Source::Block { number: 0, piece: Box::new([note.commitment; PIECE_LEAVES]) },
-        verdict: Verdict::Waiting,
-    }
+fn dummy_hit(Dummy { place, output, trial }: &Dummy) -> Hit {
+    let source = Source::Block { number: 0, piece: Box::new([output.commitment; PIECE_LEAVES]) };
+    Hit { place: *place, output: *output, trial: trial.clone(), source, verdict: Verdict::Waiting }
 }
 
 /// The place of a hit's observation in the backlog, and its own among that one's hits.

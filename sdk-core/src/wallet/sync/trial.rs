@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Pool,
-    decrypt::{Dummy, Trial},
+    decrypt::{Dummy, Trial, has_valid_ephemeral_key},
     wallet::model::Hit,
 };
 
@@ -60,12 +60,22 @@ impl Session {
     ) -> Vec<Hit> {
         let mut hits = Vec::new();
         for pool in Pool::ALL {
-            let own: Vec<_> = candidates.iter().filter(|one| one.record.pool == pool).collect();
+            let mut own: Vec<_> = candidates.iter().filter(|one| one.record.pool == pool).collect();
             let mut outputs: Vec<_> = own.iter().map(|one| one.record.compact()).collect();
             if padded[pool] > 0
                 && let Some(dummy) = self.dummy(pool).await
             {
-                outputs.resize(padded[pool].max(own.len()), dummy.output);
+                // A detector could put false keys in chosen entries, and see the time that those save.
+                let slots = padded[pool].max(own.len());
+                outputs.resize(slots, dummy.output);
+                let check = move |output| has_valid_ephemeral_key(pool, &output);
+                let mut is_valid = self
+                    .job(move || Vec::from_iter(outputs.into_iter().map(check)))
+                    .await
+                    .into_iter();
+                own.retain(|_| is_valid.next() == Some(true));
+                outputs = own.iter().map(|one| one.record.compact()).collect();
+                outputs.resize(slots, dummy.output);
             }
             for (place, trial) in all(self.try_outputs(pool, &outputs)).await.concat() {
                 hits.extend(

@@ -8,7 +8,7 @@ use super::{
     oracle::{Listing, listing},
     server::Server,
 };
-use crate::{EventKind, Request, Result, Save, Step, SyncOptions, Wallet};
+use crate::{Balance, EventKind, Progress, Request, Result, Save, Step, SyncOptions, Wallet};
 
 /// What servers could see or time of one step.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,6 +31,12 @@ pub struct App {
     pub saves: Vec<Save>,
     /// The balance each time that the last sync showed one.
     pub shown: Vec<u64>,
+    /// The balance when the last sync's preview ended, if it did.
+    pub preview: Option<Balance>,
+    /// Whether to cancel a sync at that moment.
+    pub stops_after_preview: bool,
+    /// The last sync's, at each step.
+    pub progress: Vec<Progress>,
 }
 
 /// What a test can do to a sync.
@@ -54,7 +60,19 @@ impl App {
 
     pub fn around(wallet: Wallet) -> Self {
         let (storage, credited, heard, trace, saves, shown) = Default::default();
-        Self { wallet, storage, credited, heard, trace, saves, shown }
+        let (preview, stops_after_preview, progress) = Default::default();
+        Self {
+            wallet,
+            storage,
+            credited,
+            heard,
+            trace,
+            saves,
+            shown,
+            preview,
+            stops_after_preview,
+            progress,
+        }
     }
 
     pub fn reopen(&mut self) {
@@ -65,6 +83,15 @@ impl App {
     #[track_caller]
     pub fn follow(&mut self, chain: &Chain, options: SyncOptions) {
         self.sync([&Server::of(chain); 2], options).unwrap();
+    }
+
+    /// The same, up to the end of the preview. Gives the balance then.
+    #[track_caller]
+    pub fn follow_preview(&mut self, chain: &Chain, options: SyncOptions) -> Balance {
+        self.stops_after_preview = true;
+        self.follow(chain, options);
+        self.stops_after_preview = false;
+        self.preview.expect("a preview ended")
     }
 
     /// Syncs with a detector and a light-wallet server.
@@ -79,10 +106,11 @@ impl App {
         options: SyncOptions,
         mut meddle: impl FnMut(&Request, &mut Vec<u8>) -> Meddling,
     ) -> Result<()> {
-        (self.trace, self.saves, self.shown) = Default::default();
+        (self.trace, self.saves, self.shown, self.preview, self.progress) = Default::default();
         self.wallet.start_sync(options, &mut rand::rng())?;
         let mut under_way = VecDeque::new();
         let outcome = loop {
+            self.progress.extend(self.wallet.progress());
             match self.wallet.poll() {
                 Ok(Step::Send(request)) => {
                     // The tip's hash differs between the chains that tests compare.
@@ -110,7 +138,14 @@ impl App {
                     self.trace.push(Trace::Save { keep: save.keep, bytes: save.bytes.len() });
                     self.saves.push(save);
                 }
-                Ok(Step::Show | Step::Previewed) => {
+                Ok(Step::Previewed) => {
+                    self.preview = Some(self.wallet.balance().unwrap_or_default());
+                    if self.stops_after_preview {
+                        self.wallet.cancel_sync();
+                    }
+                    self.listen();
+                }
+                Ok(Step::Show) => {
                     self.shown.push(self.wallet.balance().map_or(0, |balance| balance.total));
                     self.listen();
                 }

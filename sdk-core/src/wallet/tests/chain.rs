@@ -15,13 +15,14 @@ use zcash_note_encryption::{Domain, NoteEncryption};
 use zcash_omr_protocol::{
     Detail, Mark, PerPool, Record,
     compact::{Block, Transaction},
+    markers::{Tag, tag_input},
     tree::Node,
 };
 use zcash_primitives::merkle_tree::write_commitment_tree;
 use zip32::Scope;
 
 use super::{keys, oracle::Found};
-use crate::Pool;
+use crate::{Pool, tag::TagKey};
 
 /// An output before it has a place.
 #[derive(Clone)]
@@ -32,6 +33,7 @@ pub struct Out {
     pub commitment: [u8; 32],
     pub ephemeral_key: [u8; 32],
     pub ciphertext: [u8; 580],
+    pub tag: Tag,
     pub clue: Option<Clue>,
 }
 
@@ -168,7 +170,9 @@ impl Chain {
                     ciphertext,
                 };
                 compact.outputs[pool].push(record.compact());
-                details.push(Detail { record, value_commitment: [0; 32], out_ciphertext: [0; 80] });
+                let mut out_ciphertext = [0; 80];
+                out_ciphertext[..3].copy_from_slice(&out.tag);
+                details.push(Detail { record, value_commitment: [0; 32], out_ciphertext });
                 clues.push(out.clue.clone());
                 trees.append(pool, &commitment);
                 (mark.trees[pool], mark.rows) = (position + 1, mark.rows + 1);
@@ -281,7 +285,7 @@ impl Miner {
             (ephemeral_key, ciphertext) = encrypt(note, value);
         }
         let clue = (has_clue && pool != Pool::Orchard).then(|| keys.clue_key(&index).clue(&rseed));
-        Out { pool, nullifier, commitment, ephemeral_key, ciphertext, clue }
+        Out { pool, nullifier, commitment, ephemeral_key, ciphertext, tag: [0; 3], clue }
     }
 
     /// A payment with no clue.
@@ -304,6 +308,7 @@ impl Miner {
             commitment,
             ephemeral_key: self.strangers_keys[pool],
             ciphertext,
+            tag: self.rng.random(),
             clue: None,
         }
     }
@@ -321,6 +326,37 @@ impl Miner {
             sapling_nullifiers: Vec::from_iter(is_sapling.then_some(note.nullifier)),
             ..self.tx(outputs)
         }
+    }
+
+    /// Spends a note as this SDK does: the change is Ironwood's, is tagged, and is not in the first action.
+    pub fn send(&mut self, note: &Found, change: u64) -> Tx {
+        let rho = self.element();
+        let mut change = self.note(Pool::Ironwood, Scope::Internal, change, rho, false);
+        let key = TagKey::new(&keys().orchard_full().unwrap());
+        change.tag = key.tag(&tag_input(&change.nullifier, &change.commitment));
+        let mut tx = self.spend(note, 0);
+        tx.outputs =
+            vec![Out { nullifier: tx.outputs[0].nullifier, ..self.stranger(note.pool) }, change];
+        tx
+    }
+
+    /// Mines a [`Self::send`] of the unspent note of this value.
+    pub fn send_from(&mut self, value: u64, change: u64) -> u32 {
+        let tx = self.send(&self.chain.unspent_of(value), change);
+        self.mine(vec![tx])
+    }
+
+    /// Mines a [`Self::spend`] of it, as by another wallet on the same seed.
+    pub fn spend_from(&mut self, value: u64, change: u64) -> u32 {
+        let tx = self.spend(&self.chain.unspent_of(value), change);
+        self.mine(vec![tx])
+    }
+
+    /// Mines a payment with a clue for each value.
+    pub fn pay_with_clues(&mut self, pool: Pool, values: impl IntoIterator<Item = u64>) -> u32 {
+        let outputs = values.into_iter().map(|value| self.clued(pool, value)).collect();
+        let tx = self.tx(outputs);
+        self.mine(vec![tx])
     }
 
     pub fn mine(&mut self, txs: Vec<Tx>) -> u32 {

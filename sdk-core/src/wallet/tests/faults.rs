@@ -32,12 +32,6 @@ fn balance(app: &App) -> (u64, bool) {
     app.wallet.balance().map(|balance| (balance.total, balance.is_final)).unwrap()
 }
 
-fn pay_many(miner: &mut Miner, values: std::ops::Range<u64>) {
-    let outputs = values.map(|value| miner.clued(Ironwood, value)).collect();
-    let tx = miner.tx(outputs);
-    miner.mine(vec![tx]);
-}
-
 #[test]
 fn payments_with_no_clue_are_found_in_every_pool_with_their_memos() {
     let (mut miner, mut app) = (Miner::new(1), App::new(1));
@@ -54,7 +48,7 @@ fn payments_with_no_clue_are_found_in_every_pool_with_their_memos() {
 #[test]
 fn hundreds_of_notes_are_spendable_after_every_absence_and_the_largest_have_memos() {
     let (mut miner, mut app) = (Miner::new(2), App::new(1));
-    pay_many(&mut miner, 1..201);
+    miner.pay_with_clues(Ironwood, 1..201);
     miner.traffic(15, 100);
     app.follow(&miner.chain, SyncOptions::default());
     assert_eq!((balance(&app), app.wallet.gaps()[0].pending_rows), ((20_100, true), Some(72)));
@@ -66,7 +60,7 @@ fn hundreds_of_notes_are_spendable_after_every_absence_and_the_largest_have_memo
     );
     assert_eq!(app.news().iter().filter(|news| news.starts_with("note")).count(), 72);
 
-    pay_many(&mut miner, 201..301);
+    miner.pay_with_clues(Ironwood, 201..301);
     miner.traffic(17, 100);
     app.follow(&miner.chain, SyncOptions::default());
     assert_eq!((app.wallet.spendable_notes().len(), app.credited.len()), (300, 228));
@@ -284,64 +278,19 @@ fn a_false_piece_root_or_opening_tree_is_noticed() {
 }
 
 #[test]
-fn a_digest_lists_payments_early_and_the_scan_has_the_last_word() {
-    let mut miner = Miner::new(13);
-    pay_many(&mut miner, 1..4);
-    miner.pay(Sapling, 4);
-    let chain = miner.chain.clone();
-    let lying = Server::of(&chain.forged(2, |txs| FORGERIES[7](&mut miner, txs)));
-    let (mut app, options) = (App::new(1), SyncOptions { download_threshold: 0, ..two() });
-    assert_fails(
-        app.sync([&lying, &Server::of(&chain)], options),
-        ErrorCode::ServersDisagree,
-        "blocks",
-    );
-    let listed = |app: &App| {
-        app.wallet.payments().iter().map(|p| (p.amount(), p.is_scanned())).collect::<Vec<_>>()
-    };
-    assert_eq!(listed(&app), [(1, false), (2, false), (3, false), (1_000_000, false)]);
-    assert_eq!((balance(&app), app.wallet.history().len(), app.news().len()), ((0, false), 0, 0));
-
-    app.follow(&chain, options);
-    assert_eq!(app.news(), ["paid 1", "paid 2", "paid 3", "paid 4"]);
-    chain.assert_held_by(&app.wallet);
-}
-
-#[test]
-fn an_app_with_its_own_scan_hears_of_payments_from_the_digest_and_can_recover_the_rest() {
-    let (mut miner, mut app) = (Miner::new(14), App::new(1));
-    pay_many(&mut miner, 1..4);
-    let options = SyncOptions { scan: 0, ..small() };
-    app.follow(&miner.chain, options);
-    assert_eq!(app.news(), ["paid 1", "paid 2", "overflow Some(1)"]);
-    assert_eq!((app.wallet.detected_through(), app.wallet.scanned_through()), (Some(1), None));
-    app.follow(&miner.chain, SyncOptions { recover: true, ..options });
-    assert_eq!(
-        (app.news(), app.wallet.gaps(), balance(&app)),
-        (vec!["paid 3".into()], vec![], (0, false))
-    );
-
-    miner.pay(Sapling, 4);
-    app.follow(&miner.chain, SyncOptions { scan: 0, ..two() });
-    assert_eq!((app.news(), app.asked(routes::DIGEST)), (vec!["paid 4".into()], 0));
-    app.follow(&miner.chain, two());
-    assert_eq!(app.news(), [""; 0]);
-    miner.chain.assert_held_by(&app.wallet);
-}
-
-#[test]
 fn a_limited_scan_goes_on_from_sync_to_sync() {
     let (mut miner, mut app) = (Miner::new(15), App::new(1));
     for value in 1..4 {
         miner.pay(Orchard, value);
         miner.traffic(1, 6);
     }
-    for (height, total) in [(2, 1), (4, 3), (6, 6)] {
+    for (height, total, maybe_spent) in [(2, 0, 1), (4, 0, 3), (6, 6, 0)] {
         app.follow(&miner.chain, SyncOptions { scan: 1, ..small() });
         assert_eq!(
             (app.wallet.scanned_through(), balance(&app)),
             (Some(height), (total, height == 6))
         );
+        assert_eq!(app.wallet.balance().unwrap().maybe_spent, maybe_spent);
     }
 }
 

@@ -53,11 +53,11 @@ fn a_digests_block_hashes_cause_no_reorg() {
             *body =
                 Kind::Marks.seal(&false_marks.flat_map(|mark| mark.to_bytes()).collect::<Vec<_>>());
         }
-        if request.path.contains("page?from=5") { Meddling::Cancel } else { Meddling::None }
+        if request.path.starts_with(routes::SUMMARY) { Meddling::Cancel } else { Meddling::None }
     };
     let options = SyncOptions { download_threshold: 0, ..small() };
     app.sync_with([&Server::of(&miner.chain); 2], options, lie).unwrap();
-    assert_eq!((app.wallet.detected_through(), app.wallet.scanned_through()), (Some(4), Some(1)));
+    assert_eq!(app.wallet.scanned_through(), Some(1));
     app.follow(&miner.chain, two());
     assert_eq!(app.news(), ["paid 7"]);
     miner.chain.assert_held_by(&app.wallet);

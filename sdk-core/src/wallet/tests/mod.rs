@@ -2,10 +2,12 @@
 
 mod app;
 mod chain;
+mod clue_only;
 mod faults;
 mod lies;
 mod model;
 mod oracle;
+mod preview;
 mod saves;
 mod server;
 
@@ -27,4 +29,14 @@ fn two() -> SyncOptions {
 /// The same in pages of 8 outputs and stretches of 32, with memos by private fetch.
 fn small() -> SyncOptions {
     SyncOptions { download_threshold: 1, batch: 2, ..two() }.with_page_sizes(8, 32, 24)
+}
+
+/// A preview of any range, in pages of 24 outputs, with room in each for 4 matches and 2 tags.
+fn previewing() -> SyncOptions {
+    SyncOptions { download_threshold: 0, batch: 4, ..two() }.with_page_sizes(8, 32, 24)
+}
+
+/// A preview of any range, with default sizes.
+fn previewing_at_once() -> SyncOptions {
+    SyncOptions { download_threshold: 0, ..two() }
 }

@@ -1,5 +1,5 @@
 //! Random payments, spends, reorgs, restarts and lies. The wallet always ends equal to plain trial
-//! decryption, or reports that its servers disagree.
+//! decryption, or reports that its servers disagree. On the way it never shows more than the account has.
 //!
 //! `MODEL_SEEDS=A..B` runs other seeds.
 
@@ -9,10 +9,11 @@ use super::{
     app::{App, Meddling},
     chain::{Chain, Miner, Tx},
     faults::FORGERIES,
+    keys,
     server::Server,
     two,
 };
-use crate::{ErrorCode, Pool, SyncOptions};
+use crate::{ErrorCode, Keys, Pool, SyncOptions, Wallet, wallet::model::Cursor};
 
 /// How often each kind of ending came, so that the test cannot pass by never reaching one.
 #[derive(Debug, Default)]
@@ -21,6 +22,8 @@ struct Tally {
     disagreements: usize,
     interruptions: usize,
     reorgs: usize,
+    previews: usize,
+    recoveries: usize,
 }
 
 struct World {
@@ -30,23 +33,30 @@ struct World {
     orphans: Vec<Tx>,
     /// Every chain that honest servers have had.
     history: Vec<Chain>,
+    /// Whether a preview that is still ahead of the scan may have come from a lying detector.
+    is_misled: bool,
 }
 
 impl World {
     fn mine(&mut self) {
         let (miner, mut txs) = (&mut self.miner, Vec::new());
-        let mut unspent = miner.chain.unspent();
+        let (mut unspent, is_clue_only) =
+            (miner.chain.unspent(), self.app.wallet.keys().is_clue_only());
         for _ in 0..miner.rng.random_range(0..4) {
             let (pool, value) =
                 (*Pool::ALL.choose(&mut miner.rng).unwrap(), miner.rng.random_range(0..1000));
             let outputs = match miner.rng.random_range(0..8) {
-                0 => vec![miner.payment(pool, value), miner.stranger(pool)],
-                1 => (0..miner.rng.random_range(1..5))
-                    .map(|more| miner.clued(pool, value + more))
+                0 if !is_clue_only => vec![miner.payment(pool, value), miner.stranger(pool)],
+                0 | 1 => (0..miner.rng.random_range(1..5))
+                    .map(|more| {
+                        miner.clued(if is_clue_only { Pool::Ironwood } else { pool }, value + more)
+                    })
                     .collect(),
-                2 if !unspent.is_empty() => {
+                2 | 4 if !unspent.is_empty() => {
                     let note = unspent.swap_remove(miner.rng.random_range(0..unspent.len()));
-                    txs.push(miner.spend(&note, note.value / 2));
+                    let spend =
+                        if miner.rng.random_ratio(2, 3) { Miner::send } else { Miner::spend };
+                    txs.push(spend(miner, &note, note.value / 2));
                     continue;
                 }
                 3 if !self.orphans.is_empty() => {
@@ -79,9 +89,9 @@ impl World {
     fn options(&mut self) -> SyncOptions {
         let rng = &mut self.miner.rng;
         let options = SyncOptions {
-            download_threshold: *[0, 20, 1600, 1600, 1600].choose(rng).unwrap(),
+            download_threshold: *[0, 0, 20, 1600, 1600].choose(rng).unwrap(),
             batch: rng.random_range(1..4),
-            scan: *[10, u64::MAX, u64::MAX, u64::MAX].choose(rng).unwrap(),
+            scan: *[0, 10, u64::MAX, u64::MAX, u64::MAX].choose(rng).unwrap(),
             recover: rng.random_ratio(1, 4),
             ..two()
         };
@@ -111,11 +121,15 @@ impl World {
         let (options, honest, liar) = (self.options(), Server::of(&self.miner.chain), self.liar());
         self.history.push(honest.chain.clone());
         let (rng, mut servers) = (&mut self.miner.rng, [&honest; 2]);
-        let is_lying = rng.random_ratio(1, 3);
+        let is_clue_only = self.app.wallet.keys().is_clue_only();
+        // The detector of an account that does not scan can leave things out.
+        let is_lying = !is_clue_only && options.scan > 0 && rng.random_ratio(1, 3);
+        self.is_misled |= is_lying;
+        tally.recoveries += usize::from(options.recover && !self.app.wallet.gaps().is_empty());
         if is_lying {
             servers[rng.random_range(0..2)] = &liar;
         }
-        let (mut countdown, kills) = (rng.random_range(0..90), rng.random());
+        let (mut countdown, kills) = (rng.random_range(0..110), rng.random());
         let outcome = self.app.sync_with(servers, options, |_, _| {
             countdown -= 1;
             match countdown {
@@ -124,13 +138,16 @@ impl World {
                 _ => Meddling::None,
             }
         });
+        tally.previews += usize::from(self.app.preview.is_some());
+        let is_final = self.app.wallet.balance().unwrap().is_final;
         match outcome {
             Err(error) => {
                 assert!(is_lying && error.code() == ErrorCode::ServersDisagree, "{error}");
                 tally.disagreements += 1;
             }
             Ok(()) if countdown < 0 => tally.interruptions += 1,
-            Ok(()) if options.scan == u64::MAX => {
+            Ok(()) if is_clue_only && !is_final => assert_ne!(self.app.wallet.gaps(), []),
+            Ok(()) if is_clue_only || options.scan == u64::MAX => {
                 honest.chain.assert_held_by(&self.app.wallet);
                 tally.finals += 1;
             }
@@ -139,31 +156,42 @@ impl World {
         self.assert_nothing_false();
     }
 
-    /// However a sync ended, the wallet shows an honest chain exactly, up to its last block.
-    fn assert_nothing_false(&self) {
-        let cursor = self.app.wallet.state().ledger.coverage.scanned.clone();
+    /// The honest chain up to a block that the wallet has covered.
+    fn chain_to(&self, cursor: &Cursor) -> Chain {
         let height = u32::from(cursor.height);
         let has_it = |chain: &&Chain| {
-            chain
-                .0
-                .get(height as usize)
-                .is_some_and(|entry| cursor.hash.is_none_or(|hash| hash == entry.mark.hash))
+            let entry = chain.0.get(height as usize);
+            entry.is_some_and(|entry| cursor.hash.is_none_or(|hash| hash == entry.mark.hash))
         };
-        self.history
-            .iter()
-            .rfind(has_it)
-            .expect("it is on an honest chain")
-            .up_to(height)
-            .assert_shown_by(&self.app.wallet);
+        self.history.iter().rfind(has_it).expect("it is on an honest chain").up_to(height)
+    }
+
+    /// However a sync ended, the wallet shows an honest chain exactly, up to its last scanned block. If a
+    /// preview is ahead of that, it shows no more than the account has.
+    fn assert_nothing_false(&mut self) {
+        let wallet = &self.app.wallet;
+        let coverage = wallet.state().ledger.coverage.clone();
+        if coverage.top() == coverage.scanned.height && !wallet.state().ledger.may_lack_notes() {
+            self.is_misled = false;
+            return self.chain_to(&coverage.scanned).assert_shown_by(wallet);
+        }
+        let is_mid_preview =
+            coverage.previewed.as_ref().is_some_and(|run| run.shown_through < run.cursor.height);
+        if !self.is_misled && !is_mid_preview && coverage.cursor().height == coverage.top() {
+            let chain = self.chain_to(coverage.cursor());
+            chain.assert_can_spend(&wallet.spendable_notes());
+            assert!(wallet.balance().unwrap().total <= chain.total());
+        }
     }
 }
 
-fn run(seed: u64, tally: &mut Tally) {
+fn run(seed: u64, keys: Keys, tally: &mut Tally) {
     let mut world = World {
         miner: Miner::new(seed),
-        app: App::new(1),
+        app: App::around(Wallet::new(keys, 1)),
         orphans: Vec::new(),
         history: Vec::new(),
+        is_misled: false,
     };
     world.mine();
     for _ in 0..12 {
@@ -188,16 +216,30 @@ fn run(seed: u64, tally: &mut Tally) {
     assert_eq!((Vec::from_iter(app.credited), app.wallet.gaps()), (miner.chain.payments(), vec![]));
 }
 
-#[test]
-fn the_wallet_equals_plain_trial_decryption_or_reports_a_disagreement() {
-    let seeds = std::env::var("MODEL_SEEDS").unwrap_or("0..10".into());
+fn run_seeds(keys: &Keys, default: &str) -> Tally {
+    let seeds = std::env::var("MODEL_SEEDS").unwrap_or(default.into());
     let (first, end) = seeds.split_once("..").unwrap();
     let mut tally = Tally::default();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         println!("seed {seed}");
-        run(seed, &mut tally);
+        run(seed, keys.clone(), &mut tally);
     }
     println!("{tally:?}");
-    let Tally { finals, disagreements, interruptions, reorgs } = tally;
-    assert!([finals, disagreements, interruptions, reorgs].iter().all(|&count| count >= 5));
+    tally
+}
+
+#[test]
+fn the_wallet_equals_plain_trial_decryption_or_reports_a_disagreement() {
+    let Tally { finals, disagreements, interruptions, reorgs, previews, .. } =
+        run_seeds(&keys(), "0..8");
+    assert!(
+        [finals, disagreements, interruptions, reorgs, previews].iter().all(|&count| count >= 5)
+    );
+}
+
+#[test]
+fn a_clue_only_account_equals_plain_trial_decryption_or_reports_a_gap() {
+    let Tally { finals, interruptions, reorgs, previews, recoveries, .. } =
+        run_seeds(&keys().clue_only().unwrap(), "0..5");
+    assert!([finals, interruptions, reorgs, previews, recoveries].iter().all(|&count| count >= 2));
 }

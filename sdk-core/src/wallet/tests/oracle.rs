@@ -116,6 +116,14 @@ impl Chain {
         self.notes().into_iter().filter(|note| note.spent.is_none() && note.value > 0).collect()
     }
 
+    pub fn unspent_of(&self, value: u64) -> Found {
+        self.unspent().into_iter().find(|note| note.value == value).unwrap()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.unspent().iter().map(|note| note.value).sum()
+    }
+
     pub fn payments(&self) -> Vec<Listing> {
         let notes = self.notes().into_iter().filter(|note| note.scope == Scope::External);
         let listing = |Found { record, value, .. }| {
@@ -133,7 +141,7 @@ impl Chain {
         payments
     }
 
-    fn history(&self) -> Vec<HistoryEntry> {
+    pub fn history(&self) -> Vec<HistoryEntry> {
         let mut entries = BTreeMap::<_, HistoryEntry>::new();
         for Found { record, scope, value, spent, .. } in self.notes() {
             let entry = entries.entry((record.height, record.txid)).or_default();
@@ -181,13 +189,19 @@ impl Chain {
             (wallet.payments().len(), notes.len()),
             (self.payments().len(), self.unspent().len())
         );
-        let roots = PerPool::from_fn(|pool| self.tip().trees.root(pool));
+        self.assert_can_spend(&notes);
+    }
+
+    /// Fails unless each note is unspent at the tip, and its path leads to the tip's root.
+    #[track_caller]
+    pub fn assert_can_spend(&self, notes: &[SpendableNote]) {
+        let (roots, unspent) =
+            (PerPool::from_fn(|pool| self.tip().trees.root(pool)), self.unspent());
         for note in notes {
-            assert_eq!(
-                (root(&note), note.anchor_height()),
-                (roots[note.payment().pool()], self.height())
-            );
-            assert_eq!(note.anchor(), roots[note.payment().pool()]);
+            let (pool, position) = (note.payment().pool(), note.payment().position());
+            assert!(unspent.iter().any(|own| (own.pool, own.record.position) == (pool, position)));
+            assert_eq!([root(note), note.anchor()], [roots[pool]; 2]);
+            assert_eq!(note.anchor_height(), self.height());
         }
     }
 }

@@ -1,16 +1,23 @@
 //! A detector and a light-wallet server over a chain in memory, with the real digest and private fetch.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    sync::{LazyLock, Mutex},
+};
 
 use omr::{compact::Clue, linear};
 use omr_ring::kernel::Isa;
 use pirana::{Layout, RUN_ENTRIES};
 use zcash_omr_protocol::{
-    CHAIN_CHANGED, Detail, Kind, Mark, PAGE_BLOCKS, PROTOCOL, PerPool, Record, Status, Summary,
-    display_hash,
+    CHAIN_CHANGED, Detail, Kind, MARKER_BLOCKS, Mark, PAGE_BLOCKS, PROTOCOL, PerPool, Record,
+    Status, Summary, display_hash,
     lightwalletd::{self as lwd, grpc},
-    page_hash, routes,
-    tree::{self, PIECE_LEAVES, PIECE_LEVEL},
+    markers::Markers,
+    page_hash,
+    paths::{Pieces, Shards},
+    routes,
+    tree::{self, Address, Node, PIECE_LEVEL},
 };
 
 use super::chain::{Chain, Entry};
@@ -53,6 +60,16 @@ fn answer(entries: &[Vec<u8>], entry_bytes: usize, batch: u64, query: &[u8]) -> 
         .seal(&server.answer(&layout, 0..1, Kind::Query.open(query).unwrap(), &run).unwrap())
 }
 
+/// A complete node of the tree of these leaves. Hashes are remembered, since every request wants the same.
+fn node(pool: Pool, leaves: &[Node], address: Address) -> Node {
+    type Hashes = HashMap<(Pool, Address, [Node; 2]), Node>;
+    static HASHES: LazyLock<Mutex<Hashes>> = LazyLock::new(Mutex::default);
+    let Some((left, right)) = address.children() else { return leaves[address.index() as usize] };
+    let children = [left, right].map(|child| node(pool, leaves, child));
+    let hash = || tree::combine(pool, left.level().into(), &children[0], &children[1]).unwrap();
+    *HASHES.lock().unwrap().entry((pool, address, children)).or_insert_with(hash)
+}
+
 impl Server {
     pub fn of(chain: &Chain) -> Self {
         Self { chain: chain.clone(), start: 1, network: Network::Regtest }
@@ -72,6 +89,11 @@ impl Server {
 
     fn details(&self) -> impl Iterator<Item = &Detail> {
         self.chain.0.iter().flat_map(|entry| &entry.details)
+    }
+
+    fn leaves(&self, pool: Pool) -> Vec<Node> {
+        let records = self.details().map(|detail| &detail.record);
+        records.filter(|record| record.pool == pool).map(|record| record.commitment).collect()
     }
 
     fn clues(&self) -> Vec<Clue> {
@@ -108,13 +130,20 @@ impl Server {
                 later.take_while(|end| size(end, &base) <= number("limit")).last().unwrap_or(first),
             ]
         };
+        let ends = || [self.mark(number("from") - 1), self.mark(number("to"))];
         let body = match route {
             routes::BLOCKS => marks(
                 &(number("from")..=number("to"))
                     .map(|height| self.mark(height))
                     .collect::<Vec<_>>(),
             ),
-            routes::PAGE => marks(&page(|end, base| end.rows - base.rows, u32::MAX)),
+            routes::PAGE => marks(&page(Mark::rows_or_items_since, u32::MAX)),
+            routes::MARKERS => self.markers(page(Mark::items_since, MARKER_BLOCKS)),
+            routes::SHARDS => self.shards(ends()),
+            routes::PIECES => Kind::Pieces.seal(&self.pieces(ends()).concat()),
+            routes::FETCH_PIECES => {
+                answer(&self.pieces(ends()), Pieces::ENTRY_BYTES, number("batch"), &request.body)
+            }
             routes::SUMMARY => self.summary(page(Mark::items_since, PAGE_BLOCKS)).seal(),
             routes::DETAILS => {
                 let details =
@@ -165,23 +194,40 @@ impl Server {
         let entries = &self.chain.0[base.height as usize + 1..=end.height as usize];
         let blocks: Vec<_> = entries.iter().map(|entry| entry.block.clone()).collect();
         let piece_roots = PerPool::from_fn(|pool| {
-            let records =
-                self.details().map(|detail| &detail.record).filter(|record| record.pool == pool);
-            let leaves: Vec<_> = records.map(|record| record.commitment).collect();
-            let parents = |nodes: Vec<_>, level| {
-                nodes
-                    .chunks(2)
-                    .map(|pair| tree::combine(pool, level, &pair[0], &pair[1]).unwrap())
-                    .collect()
-            };
-            let piece =
-                |piece: u64| leaves.chunks(PIECE_LEAVES).nth(piece as usize).unwrap().to_vec();
-            Summary::pieces(&base, &end, pool)
-                .map(|number| (0..PIECE_LEVEL).fold(piece(number), parents)[0])
-                .collect()
+            let leaves = self.leaves(pool);
+            let root = |index| node(pool, &leaves, Address::from_parts(PIECE_LEVEL.into(), index));
+            Summary::pieces(&base, &end, pool).map(root).collect()
         });
         let closing = self.tree_state(&entries[entries.len() - 1]).trees().unwrap();
         Summary { base, end, hash: page_hash(&blocks, &closing), piece_roots }
+    }
+
+    fn markers(&self, [base, end]: [Mark; 2]) -> Vec<u8> {
+        let entries = &self.chain.0[base.height as usize + 1..=end.height as usize];
+        let blocks: Vec<_> = entries.iter().map(|entry| entry.block.clone()).collect();
+        let details = entries.iter().flat_map(|entry| &entry.details);
+        let actions = details.filter(|detail| detail.record.pool == Pool::Ironwood);
+        let tags = actions.map(|action| *action.out_ciphertext.first_chunk().unwrap());
+        Markers::seal([&base, &end], &blocks, tags)
+    }
+
+    fn shards(&self, [base, end]: [Mark; 2]) -> Vec<u8> {
+        let nodes = Pool::ALL.into_iter().flat_map(|pool| {
+            let leaves = self.leaves(pool);
+            Shards::addresses(&base, &end, pool)
+                .flat_map(move |address| node(pool, &leaves, address))
+        });
+        Kind::Shards.seal(&nodes.collect::<Vec<_>>())
+    }
+
+    fn pieces(&self, [base, end]: [Mark; 2]) -> Vec<Vec<u8>> {
+        let table = Pieces::new(&base, &end);
+        let entries = Pool::ALL.into_iter().flat_map(|pool| {
+            let leaves = self.leaves(pool);
+            let entry = move |index| table.entry(pool, index, |at| Some(node(pool, &leaves, at)));
+            table.indices(pool).map(entry)
+        });
+        entries.collect()
     }
 
     fn digest(&self, rows: Range<u64>, key: &[u8]) -> Vec<u8> {
