@@ -6,6 +6,7 @@ mod failures;
 mod light_wallet;
 mod limits;
 mod migration;
+mod preview;
 mod scan;
 mod settings;
 mod sharing;

@@ -19,12 +19,12 @@ use zcash_omr_tests::{Client, World, account, amounts};
 
 use crate::three_pools::{compact_blocks, mixed};
 
-fn blocks(world: &World) -> Vec<Block> {
+pub(crate) fn blocks(world: &World) -> Vec<Block> {
     let ours = |bytes: Vec<u8>| CompactBlock::decode(&bytes[..]).unwrap().try_into().unwrap();
     compact_blocks(&world.chain).iter().map(Message::encode_to_vec).map(ours).collect()
 }
 
-fn tip(detector: &Client) -> Mark {
+pub(crate) fn tip(detector: &Client) -> Mark {
     detector.status().tip().unwrap()
 }
 

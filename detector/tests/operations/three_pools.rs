@@ -8,7 +8,7 @@ use zcash_omr::Carrier;
 use zcash_omr_tests::{account, pay, payment, spending::sapling_address};
 use zcash_primitives::{
     block::BlockHeader,
-    transaction::{Transaction, TransactionData},
+    transaction::{Transaction, TransactionData, TxVersion},
 };
 use zcash_protocol::consensus::BranchId;
 
@@ -88,4 +88,21 @@ fn compact((transaction, index): (&Transaction, u64)) -> CompactTx {
         ironwood_actions,
         ..Default::default()
     }
+}
+
+/// A transaction of only this many Sapling spends, with random nullifiers.
+pub(crate) fn sapling_spends(count: usize) -> Transaction {
+    let donor = pay(None, &[(&sapling_address(1), 1)]);
+    let point = donor.sapling_bundle().unwrap().shielded_outputs()[0].cv().to_bytes();
+    let mut bytes = Vec::new();
+    TxVersion::V5.write(&mut bytes).unwrap();
+    bytes.extend(u32::from(BranchId::Nu5).to_le_bytes());
+    bytes.extend([0; 4 + 4 + 2]); // No lock time, expiry, transparent input or transparent output.
+    CompactSize::write(&mut bytes, count).unwrap();
+    for _ in 0..count {
+        bytes.extend([point, rand::random(), point].as_flattened());
+    }
+    // No outputs, and zeros for the balance, the anchor, each proof and signature, and Orchard's actions.
+    bytes.resize(bytes.len() + 1 + 8 + 32 + count * (192 + 64) + 64 + 1, 0);
+    Transaction::read(&bytes[..], BranchId::Nu5).unwrap()
 }
