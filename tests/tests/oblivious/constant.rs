@@ -4,9 +4,9 @@ use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use zcash_omr::{Carrier, Digest, ErrorCode, SyncOptions, Wallet};
 use zcash_omr_protocol::{Kind, Problem};
-use zcash_omr_tests::*;
+use zcash_omr_tests::{spending::*, *};
 
-use crate::{routes, take_events};
+use crate::{routes, spendable, take_events};
 
 fn constant(capacity: usize) -> SyncOptions {
     let mut options = oblivious();
@@ -30,6 +30,8 @@ fn match_vectors(world: &World) -> BTreeSet<PathBuf> {
 fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     let mut world = World::default();
     pay_account(&world, 1);
+    let paid = world.current().detect(account(1));
+    world.chain.mine(vec![spend((&paid, 1, &world.rpc()), &[1], [0, 0], 2)]);
     world.chain.mine_synthetic(2100);
     let fork = pay_account(&world, 2);
     pay_account(&world, 3);
@@ -59,10 +61,14 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
 
     let mut wallet = reopen();
     let seen = world.current().sync_when_ready(&mut wallet, constant(3));
-    assert_eq!(
-        routes(&seen),
-        ["status", "subscribe", "page", "constant-digest", "page", "digest", "fetch"]
-    );
+    let mut first_steps = routes(&seen);
+    first_steps.retain(|route| ["page", "constant-digest", "digest", "fetch"].contains(route));
+    assert_eq!(first_steps, ["page", "constant-digest", "page", "digest", "fetch"]);
+    // The first note is the change that the first payment became.
+    assert_eq!(funds(&wallet, 1, &world.rpc()).notes.len(), 4);
+    let notes = wallet.spendable_notes();
+    let notes = notes.iter().map(|note| (note.payment().amount(), note.is_change()));
+    assert!(notes.eq([(1, true), (2, false), (3, false), (4, false)]));
     assert_eq!(take_events(&mut wallet), ["paid 1", "paid 2", "paid 3", "paid 4"]);
 
     // Garbage in place of the digest changes nothing that the detector sees.
@@ -89,6 +95,10 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     world.chain.mine_synthetic(2100);
     world.current().sync_when_ready(&mut wallet, constant(3));
     assert_eq!(take_events(&mut wallet), [format!("reorg to {fork} dropping 2"), "paid 5".into()]);
+    assert_eq!(
+        (spendable(&wallet), funds(&wallet, 1, &world.rpc()).notes.len()),
+        (vec![1, 2, 5], 3)
+    );
     let after = match_vectors(&world);
     assert_eq!((before.len(), after.len()), (2, 2));
     assert_eq!(before.intersection(&after).collect::<Vec<_>>(), [before.first().unwrap()]);

@@ -6,10 +6,11 @@ use zcash_omr_tests::*;
 
 use crate::{story::assert_holds, take_events};
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     "blocks",
     "transactions",
     "outputs",
+    "tags",
     "details",
     "rows",
     "digest-index",

@@ -6,7 +6,9 @@ use zcash_omr::{Carrier, ErrorCode, Request, SyncOptions, Wallet};
 use zcash_omr_protocol::{CHAIN_CHANGED, Kind};
 use zcash_omr_tests::*;
 
-use crate::{lies::corrupt, routes, story::pay_each, take_events, take_sorted_events, total};
+use crate::{
+    lies::corrupt, routes, sorted_routes, story::pay_each, take_events, take_sorted_events, total,
+};
 
 pub fn recovering(mut options: SyncOptions) -> SyncOptions {
     options.recover = true;
@@ -36,7 +38,7 @@ fn a_corrupt_answer_to_a_fetch_of_rows_is_reported_and_loses_nothing() {
         (vec!["damage Some(3)".into()], vec![])
     );
     let seen = world.detector.sync(&mut wallet, recovering(oblivious()));
-    assert_eq!(routes(&seen), ["status", "details"]);
+    assert_eq!(sorted_routes(&seen), "GetTreeState details markers page pieces shards status");
     assert_eq!((amounts(&wallet), wallet.gaps()), (vec![1, 2, 3], vec![]));
 }
 
@@ -61,7 +63,7 @@ fn garbled_memos_delay_no_money_and_are_downloaded_on_request() {
 }
 
 #[test]
-fn a_scan_fills_the_gap_of_a_digest_unasked() {
+fn a_scan_fills_the_gap_of_a_preview_unasked() {
     let (world, mut wallet) = paid_three_times();
     let mut options = oblivious();
     options.batch = 1;
@@ -108,10 +110,13 @@ fn one_recovery_answers_for_one_gap_that_the_user_has_seen() {
     world.detector.sync(&mut wallet, options);
     assert_eq!((wallet.payments().len(), wallet.gaps().len()), (1, 1));
 
-    // A detector that keeps saying that its chain has changed sees that gap's range, and no other.
     pay_each(&world, Some(Carrier::Shielded), 1, 4..=6);
+    options.recover = false;
+    world.current().sync(&mut wallet, options);
+
+    // A detector that keeps saying that its chain has changed sees the first gap's range, and no other.
     let (gap, mut ranges) = (wallet.gaps()[0], BTreeSet::new());
-    wallet.start_sync(options, &mut rand::rng()).unwrap();
+    wallet.start_sync(recovering(options), &mut rand::rng()).unwrap();
     let error = loop {
         let request = wallet.request().unwrap();
         let (mut status, body) = world.current().answer(request);

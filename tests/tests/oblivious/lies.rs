@@ -9,6 +9,7 @@ use zcash_omr_detector::SourceConfig;
 use zcash_omr_protocol::{
     Detail, Kind,
     lightwalletd::{CompactBlock, GET_BLOCK_RANGE, grpc},
+    markers::{ActionMarker, Markers},
 };
 use zcash_omr_send::consensus::Consensus;
 use zcash_omr_tests::*;
@@ -36,6 +37,19 @@ pub fn alter_details(change: impl Fn(&mut [Detail])) -> impl FnMut(&Request, &mu
             payload.chunks(Detail::BYTES).map(|bytes| Detail::from_bytes(bytes).unwrap()).collect();
         change(&mut details);
         payload.copy_from_slice(&details.iter().flat_map(Detail::to_bytes).collect::<Vec<_>>());
+    })
+}
+
+/// Changes the marker of each Ironwood action, and no count.
+pub fn alter_markers(change: impl Fn(&mut ActionMarker)) -> impl FnMut(&Request, &mut Vec<u8>) {
+    corrupt("markers", Kind::Markers, move |payload| {
+        let message = Kind::Markers.seal(payload);
+        let start = Kind::Markers.open(&message).unwrap().as_ptr().addr();
+        for transaction in Markers::open(&message).unwrap().transactions {
+            for marker in transaction.ironwood {
+                change(payload[marker.as_ptr().addr() - start..].first_chunk_mut().unwrap());
+            }
+        }
     })
 }
 

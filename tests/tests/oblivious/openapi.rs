@@ -141,8 +141,9 @@ fn wallets_and_the_detector_keep_to_the_description() {
     // A wallet that has only the seed of a subscription.
     let mut subscriber = Wallet::new(account(1), 1);
     subscriber.start_sync(constant, &mut rand::rng()).unwrap();
-    download.unsubscribe = true;
-    for options in [download, constant] {
+    let mut unscanned = download;
+    (download.unsubscribe, unscanned.scan) = (true, 0);
+    for options in [download, unscanned, constant] {
         let mut wallet = Wallet::restore(account(1), &subscriber.save()).unwrap();
         wallet.start_sync(options, &mut rand::rng()).unwrap();
         while let Some(request) = wallet.request().cloned() {

@@ -59,7 +59,7 @@ fn any_page_sizes_give_the_same_wallet_with_paths_to_the_nodes_roots() {
 }
 
 #[test]
-fn digests_and_private_fetches_of_several_pages_give_the_same_wallet() {
+fn previews_and_private_fetches_of_several_pages_give_the_same_wallet() {
     let story = long_story();
     let mut wallet = Wallet::new(account(1), 1);
     let options = small_batch(tracking()).with_page_sizes(32, 96, 100);

@@ -42,9 +42,9 @@ fn detector_and_wallet_roll_back_to_the_fork() {
 fn a_reorg_at_any_request_leaves_the_wallet_right() {
     let mut scanning = SyncOptions::default();
     scanning.download_threshold = 1;
-    let digest_routes = &["status", "blocks", "page", "digest"][..];
+    let preview_routes = &["status", "blocks", "page", "digest", "markers", "shards"][..];
     let scan_routes = &["status", "summary", "GetBlockRange", "GetTreeState"][..];
-    for (options, names) in [(oblivious(), digest_routes), (scanning, scan_routes)] {
+    for (options, names) in [(oblivious(), preview_routes), (scanning, scan_routes)] {
         let world = World::default();
         world.chain.mine_empty(10);
         world.chain.mine(vec![payment(1)]);

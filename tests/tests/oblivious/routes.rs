@@ -16,7 +16,8 @@ fn bad_requests_get_a_4xx_with_the_cause() {
             requests.push(request.clone())
         })
         .unwrap();
-    let [.., digest, fetch] = &requests[..] else { panic!("{requests:?}") };
+    let [digest, fetch] = ["digest", "fetch"]
+        .map(|name| requests.iter().find(|request| route(&request.path) == name).unwrap());
     let query = Kind::Query.open(&fetch.body).unwrap();
     let out_of_range = Kind::Query.seal(&vec![0xff; query.len()]);
     let at = |route: &str| digest.path.replace("/v1/digest", route);

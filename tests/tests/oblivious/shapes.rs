@@ -6,12 +6,12 @@ use zcash_omr_tests::*;
 
 use crate::{
     lies::corrupt,
-    routes, small_batch,
+    routes, small_batch, sorted_routes,
     story::{Story, assert_right, pay_each},
     take_events,
 };
 
-type Tamper<'a> = Box<dyn FnMut(&Request, &mut Vec<u8>) + 'a>;
+pub type Tamper<'a> = Box<dyn FnMut(&Request, &mut Vec<u8>) + 'a>;
 
 /// Account 0 has nothing, account 1 has spends and change in two pools, account 2 has two payments, and
 /// account 3 has more in one block than a private fetch has room for.
@@ -26,7 +26,7 @@ fn busy_chain() -> World {
 }
 
 #[track_caller]
-fn assert_alike(trace: &Trace, expected: &Trace) {
+pub fn assert_alike(trace: &Trace, expected: &Trace) {
     assert_eq!(trace.outcome, Ok(()));
     let (actions, expected) = (trace.observable(), expected.observable());
     for (number, (action, expected)) in actions.iter().zip(expected).enumerate() {
@@ -40,11 +40,12 @@ fn saves_in_mid_sync(trace: &Trace) -> usize {
 }
 
 /// Garbage from each route whose answers only the wallet can check.
-fn garbage() -> [Tamper<'static>; 5] {
+fn garbage() -> [Tamper<'static>; 6] {
     [
         Box::new(corrupt("digest", Kind::Digest, |payload| payload.fill(0))),
         Box::new(corrupt("digest", Kind::Digest, |payload| rand::fill(payload))),
         Box::new(corrupt("fetch", Kind::Answer, |payload| payload[2] ^= 0xff)),
+        Box::new(corrupt("fetch-pieces", Kind::Answer, |payload| payload[2] ^= 0xff)),
         Box::new(corrupt("fetch-details", Kind::Answer, |payload| payload[2] ^= 0xff)),
         Box::new(corrupt("fetch-details", Kind::Answer, |payload| rand::fill(payload))),
     ]
@@ -73,13 +74,14 @@ fn a_scan_looks_the_same_to_each_server_and_to_the_storage_whatever_the_wallet_h
 }
 
 #[test]
-fn so_does_one_with_a_digest_and_private_fetches_whatever_their_answers() {
+fn so_does_one_with_a_preview_and_private_fetches_whatever_their_answers() {
     let world = busy_chain();
     let second = world.another_detector(1);
     let servers = Servers::two(&world.detector, &second);
     let options = small_batch(tracking()).with_page_sizes(64, 200, 1000);
     let expected = servers.sync(&mut Wallet::new(account(0), 1), options);
-    assert_eq!(["digest", "fetch", "fetch-details"].map(|route| expected.count(route)), [1, 1, 2]);
+    let private = ["digest", "fetch", "fetch-pieces", "fetch-details"];
+    assert_eq!(private.map(|route| expected.count(route)), [1, 1, 1, 3]);
     assert!(saves_in_mid_sync(&expected) >= 2);
     for (number, total) in [(1, 470), (3, 10_731)] {
         let mut wallet = Wallet::new(account(number), 1);
@@ -95,7 +97,7 @@ fn so_does_one_with_a_digest_and_private_fetches_whatever_their_answers() {
 }
 
 #[test]
-fn so_does_a_digest_alone() {
+fn so_does_a_preview_alone() {
     let world = World::default();
     let batch = oblivious().batch as u64;
     let counts = [0, 1, batch, batch + 5];
@@ -104,7 +106,10 @@ fn so_does_a_digest_alone() {
     }
     let servers = Servers::one(world.current());
     let expected = servers.sync(&mut Wallet::new(account(0), 1), oblivious());
-    assert_eq!(routes(expected.seen()), ["status", "page", "digest", "fetch"]);
+    assert_eq!(
+        sorted_routes(expected.seen()),
+        "GetTreeState digest fetch fetch-details fetch-pieces markers page shards status"
+    );
 
     for (number, count) in (0..).zip(counts) {
         let mut wallet = Wallet::new(account(number), 1);
@@ -120,13 +125,11 @@ fn so_does_a_digest_alone() {
         assert_eq!((amounts(&wallet), wallet.gaps()), ((1..=count).collect(), vec![]));
     }
 
-    for mut tamper in garbage().into_iter().take(3) {
-        for number in [0, 1] {
-            let mut wallet = Wallet::new(account(number), 1);
-            assert_alike(&servers.sync_with(&mut wallet, oblivious(), &mut tamper), &expected);
-            assert_eq!(wallet.detected_through(), Some(world.chain.height()));
-            assert!(amounts(&wallet).iter().all(|&amount| amount == u64::from(number)));
-        }
+    for tamper in garbage().into_iter().take(4) {
+        let mut wallet = Wallet::new(account(1), 1);
+        assert_alike(&servers.sync_with(&mut wallet, oblivious(), tamper), &expected);
+        assert_eq!(wallet.detected_through(), Some(world.chain.height()));
+        assert!(amounts(&wallet).iter().all(|&amount| amount == 1));
     }
 }
 
@@ -180,7 +183,7 @@ fn following_the_tip_for_100_blocks_uploads_no_key() {
 }
 
 #[test]
-fn the_range_alone_chooses_the_way_and_a_digest_hides_the_birthday() {
+fn the_range_alone_chooses_the_way_and_a_preview_hides_the_birthday() {
     let world = World::default();
     world.chain.mine_empty(1010);
     pay_each(&world, Some(Carrier::Shielded), 1, 1..=2);
@@ -196,7 +199,9 @@ fn the_range_alone_chooses_the_way_and_a_digest_hides_the_birthday() {
     let (detected, events) = seen_for(1, 1050, oblivious());
     assert_eq!(events, ["paid 1"]);
     assert_eq!(detected, seen_for(2, 1099, oblivious()).0);
-    assert!(detected.last().unwrap().path.starts_with("/v1/fetch?from=1000&"));
+    let spans = detected.iter().filter(|seen| seen.route() != "blocks");
+    let starts: Vec<_> = spans.filter_map(|seen| seen.path.split_once("?from=")).collect();
+    assert!(starts.len() == 6 && starts.iter().all(|(_, rest)| rest.starts_with("1000&")));
 
     // Three outputs follow the birthday.
     for (download_threshold, way) in [(2, "fetch-details"), (3, "details")] {

@@ -99,7 +99,7 @@ fn a_spend_that_is_mined_after_the_syncs_tip_is_not_yet_one() {
 }
 
 #[test]
-fn a_scan_of_whole_pages_follows_a_digest_and_fills_its_gap() {
+fn a_scan_of_whole_pages_follows_a_preview_and_fills_its_gap() {
     let (mut story, address) = (Story::new(), account(1).address(0).unwrap());
     story.pay(None, &[(&address, 1000), (&sapling_address(1), 200)]);
     story.pay(Some(Carrier::Shielded), &[(&address, 30), (&address, 4)]);
@@ -159,11 +159,10 @@ fn a_note_that_a_lone_detector_repeats_counts_once() {
     let world = World::default();
     pay_each(&world, Some(Carrier::Shielded), 1, 5..=5);
     let liar = Replica::forged(&world, 1, Forgery::Repeated);
-    // What only a digest has found is listed, and is no part of the balance.
-    for (options, balance) in [(SyncOptions::default(), 5), (oblivious(), 0)] {
+    for options in [SyncOptions::default(), oblivious()] {
         let mut wallet = Wallet::new(account(1), 1);
         liar.sync(&mut wallet, options);
-        assert_eq!((total(&wallet).0, amounts(&wallet)), (balance, vec![5]));
+        assert_eq!((total(&wallet).0, amounts(&wallet)), (5, vec![5]));
         assert_eq!(take_events(&mut wallet), ["paid 5"]);
     }
 }

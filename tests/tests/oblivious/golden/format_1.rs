@@ -1,12 +1,15 @@
 //! What release 0.1.0 stored opens and migrates, with no event repeated and nothing lost.
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use zcash_omr::{SyncOptions, Wallet};
 use zcash_omr_detector::SourceConfig;
 use zcash_omr_tests::*;
 
-use super::{BIRTHDAY, TIP, block, describe, golden, read, stored_detector, text};
-use crate::{small_batch, take_events, total};
+use super::{
+    BIRTHDAY, TIP, block, copy, describe, golden, read, repeat_block, stored_detector, text,
+};
+use crate::{small_batch, spendable, take_events, total};
 
 fn reopen(wallet: &Wallet) -> Wallet {
     Wallet::restore(account(1), &wallet.save()).unwrap()
@@ -119,6 +122,41 @@ fn synced_wallets_show_what_they_showed_and_a_scan_adds_only_what_they_missed() 
             assert_eq!((printed(&wallet), total(&wallet).1), (released_output("synced"), true));
             assert_eq!(wallet.spendable_notes(), fresh.spendable_notes());
             assert_eq!(take_events(&mut wallet), missed.as_slice(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn their_notes_stay_spendable_through_previews_of_later_blocks_with_no_scan() {
+    let blocks = TempDir::new().unwrap();
+    copy(&golden("1-wallets/blocks"), blocks.path());
+    let tree_state = golden("1-wallets/tree-state.json");
+    let source = SourceConfig::Folder { blocks: blocks.path().into(), tree_state };
+    // The last block's two actions, over and over, complete several pieces.
+    let last = repeat_block(blocks.path(), read("1-wallets/blocks/5"), 6..40);
+    let detector = Detector::start(source, |_| ());
+    detector.wait_for(&last);
+    let mut fresh = Wallet::new(account(1), 1);
+    detector.sync(&mut fresh, SyncOptions::default());
+    let paths = |wallet: &Wallet| -> Vec<_> {
+        let notes = wallet.spendable_notes();
+        notes.iter().map(|note| (note.payment().amount(), *note.path(), note.anchor())).collect()
+    };
+
+    let mut download = oblivious();
+    download.download_threshold = u64::MAX;
+    for name in ["synced", "digest", "orchard-key"] {
+        for options in [small_batch(oblivious()), download] {
+            let saved = read(&format!("1-wallets/{name}.state"));
+            let mut wallet = Wallet::restore(account(1), &saved).unwrap();
+            let before = spendable(&wallet);
+            assert_eq!(
+                Servers::one(&detector).sync(&mut wallet, options).count("GetBlockRange"),
+                0
+            );
+            let wallet = reopen(&wallet);
+            assert_eq!((spendable(&wallet), wallet.events()), (before, vec![]), "{name}");
+            assert!(paths(&wallet).iter().all(|path| paths(&fresh).contains(path)), "{name}");
         }
     }
 }

@@ -12,6 +12,7 @@ mod writing;
 use std::{
     convert::Infallible,
     fs,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -44,6 +45,16 @@ fn block(height: u32) -> Vec<u8> {
 
 fn set_parent(block: &mut [u8], parent: &[u8]) {
     block[4..36].copy_from_slice(&BlockHeader::read(parent).unwrap().hash().0);
+}
+
+/// Writes a copy of `last` at each of the heights after it, each the child of the one before. Returns the tip.
+fn repeat_block(folder: &Path, mut last: Vec<u8>, heights: Range<u32>) -> Vec<u8> {
+    for height in heights {
+        let parent = last.clone();
+        set_parent(&mut last, &parent);
+        fs::write(folder.join(height.to_string()), &last).unwrap();
+    }
+    last
 }
 
 /// Every file under `folder`, by its path from there.

@@ -4,7 +4,7 @@
 //! Which requests a wallet makes, and how it draws on its randomness, is no part of any format. So but for
 //! a subscription's, they are made here.
 
-use std::{fs, ops::Range};
+use std::ops::Range;
 
 use omr::compact::ClueSecret;
 use omr_ring::Xof;
@@ -13,8 +13,9 @@ use pirana::Layout;
 use tempfile::TempDir;
 use zcash_omr::{Digest, Wallet};
 use zcash_omr_protocol::{
-    Detail, Kind, Mark, PAGE_OUTPUTS, PAGE_ROWS, Record,
+    Detail, Kind, MARKER_ITEMS, Mark, PAGE_OUTPUTS, PAGE_ROWS, Record,
     lightwalletd::{self, BlockId, BlockRange, Empty, grpc},
+    paths::Pieces,
     retrieval::{Detection, Fetch},
     routes::{self, Outputs, Span},
     rows::SUITE,
@@ -23,7 +24,7 @@ use zcash_omr_tests::{spending::spending_keys, *};
 
 use super::{
     BIRTHDAY, Sevens, TIP, assert_unchanged, block, copy, fingerprint, fingerprints, golden,
-    set_parent, stored_detector, text,
+    repeat_block, stored_detector, text,
 };
 
 /// The routes and files whose bytes are those of format 1.
@@ -75,23 +76,22 @@ impl Transcript<'_> {
         Span::new(from, self.tip.height, &self.tip).path(route)
     }
 
-    /// Fetches entries privately, and returns their records.
+    /// Fetches entries privately.
     fn fetch(
         &mut self,
         path: &str,
         (entries, entry_bytes): (Range<u64>, usize),
         wanted: &[u64],
         random: &mut Xof,
-    ) -> Vec<Record> {
+    ) -> Vec<Vec<u8>> {
         let (layout, runs) = (Layout::multi(entry_bytes, 64).unwrap(), Layout::runs_of(&entries));
         let (fetch, query) = Fetch::new(layout, runs, wanted, random).unwrap();
         let entries = fetch.entries(&self.ask(&format!("{path}&batch=64"), &query));
-        let entries = entries.unwrap().unwrap().into_iter();
-        entries.map(|entry| Record::from_bytes(&entry.unwrap()).unwrap()).collect()
+        entries.unwrap().unwrap().into_iter().map(Option::unwrap).collect()
     }
 
-    /// A linear digest and its fetch. Returns the matches' records.
-    fn detect(&mut self, from: u32) -> Vec<Record> {
+    /// A linear digest and its fetch. Returns the matches' entries.
+    fn detect(&mut self, from: u32) -> Vec<Vec<u8>> {
         let page = self.ask(&format!("{}&limit={PAGE_ROWS}", self.span(routes::PAGE, from)), &[]);
         let rows = Mark::from_bytes(Kind::Marks.open(&page).unwrap()).unwrap().rows..self.tip.rows;
         let secret =
@@ -130,8 +130,20 @@ impl Transcript<'_> {
         let (path, wanted) =
             (outputs.path(routes::FETCH_DETAILS), [numbers.start, numbers.end - 1]);
         let fetched = self.fetch(&path, (numbers, Detail::BYTES), &wanted, &mut randomness());
-        let ends = [details[0], details[details.len() - 1]].map(Record::from_bytes);
-        assert_eq!(fetched, ends.map(Option::unwrap));
+        assert_eq!(fetched, [details[0], details[details.len() - 1]]);
+    }
+
+    /// What a preview asks for beside a digest and its fetch.
+    fn preview(&mut self) {
+        self.ask(&format!("{}&limit={MARKER_ITEMS}", self.span(routes::MARKERS, BIRTHDAY)), &[]);
+        self.ask(&self.span(routes::SHARDS, BIRTHDAY), &[]);
+        let pieces = self.ask(&self.span(routes::PIECES, BIRTHDAY), &[]);
+        let pieces: Vec<_> =
+            Kind::Pieces.open(&pieces).unwrap().chunks(Pieces::ENTRY_BYTES).collect();
+        let (path, count) = (self.span(routes::FETCH_PIECES, BIRTHDAY), pieces.len() as u64);
+        let table = (0..count, Pieces::ENTRY_BYTES);
+        let fetched = self.fetch(&path, table, &[0, count - 1], &mut randomness());
+        assert_eq!(fetched, [pieces[0], pieces[pieces.len() - 1]]);
     }
 
     fn subscribe(&mut self, digest: Digest) {
@@ -158,21 +170,17 @@ pub fn transcript() -> String {
     let blocks = TempDir::new().unwrap();
     copy(&golden("1/blocks"), blocks.path());
     // The last block's one transaction of ten actions, over and over, fills a run of the indexes.
-    let mut last = block(TIP);
-    for height in TIP + 1..TIP + 415 {
-        let parent = last.clone();
-        set_parent(&mut last, &parent);
-        fs::write(blocks.path().join(height.to_string()), &last).unwrap();
-    }
+    let last = repeat_block(blocks.path(), block(TIP), TIP + 1..TIP + 415);
     let detector = stored_detector("1/detector", blocks.path());
     detector.wait_for(&last);
 
     let (status, lines) = (detector.status(), Vec::new());
     let mut transcript = Transcript { detector: &detector, tip: status.tip().unwrap(), lines };
     transcript.scan(transcript.tip.outputs() - status.records);
+    transcript.preview();
     transcript.subscribe(Digest::InsecureConstant { capacity: 8 });
     // The toy ring's last full batch ends with block 412.
-    assert_eq!(transcript.detect(413), []);
+    assert!(transcript.detect(413).is_empty());
     transcript.subscribe(Digest::Constant { capacity: 8 });
     assert_eq!(transcript.detect(BIRTHDAY).len(), 5);
     transcript.lines.extend(fingerprints(&detector.config.data_dir));

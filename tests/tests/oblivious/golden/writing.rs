@@ -7,8 +7,10 @@ use zcash_omr::{Digest, Pool, SyncOptions, Wallet};
 use zcash_omr_tests::*;
 
 use super::{
-    BIRTHDAY, Sevens, TIP, block, copy, format_2::describe_fully, golden, set_parent,
-    stored_detector, transcript::transcript,
+    BIRTHDAY, Sevens, TIP, block, copy,
+    format_2::{describe_fully, keys_of},
+    golden, set_parent, stored_detector,
+    transcript::transcript,
 };
 use crate::lies::alter_details;
 
@@ -58,11 +60,24 @@ fn scanning_wallet(current: &Detector) -> Vec<u8> {
     stored.swap_remove(2)
 }
 
-/// A wallet with a payment on the detector's word alone, and matches that did not fit.
-fn detecting_wallet(current: &Detector) -> Vec<u8> {
-    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), oblivious());
-    options.batch = 1;
+/// A wallet whose preview has ended with a match that did not fit, and whose scan has come far enough to find
+/// that note, but not its spend.
+fn previewed_wallet(current: &Detector) -> Vec<u8> {
+    let (mut wallet, mut options) = (Wallet::new(account(1), BIRTHDAY), tracking());
+    options.batch = 4;
+    let trace = Servers::one(current).sync(&mut wallet, options.with_page_sizes(1, 1, 99));
+    let has_scanned_one_block = |stored: &Vec<u8>| {
+        Wallet::restore(account(1), stored).unwrap().scanned_through() == Some(BIRTHDAY)
+    };
+    trace.stored.into_iter().find(has_scanned_one_block).unwrap()
+}
+
+/// A clue-only wallet whose preview left a gap.
+fn clue_only_wallet(current: &Detector) -> Vec<u8> {
+    let (mut wallet, mut options) = (Wallet::new(keys_of("clue-only"), BIRTHDAY), tracking());
+    options.batch = 2;
     current.sync(&mut wallet, options);
+    assert_eq!(wallet.gaps().len(), 1);
     wallet.save()
 }
 
@@ -74,10 +89,12 @@ fn write_golden_files() {
     let current = stored_detector("1/detector", &golden("1/blocks"));
     current.wait_for(&block(TIP));
     copy(&current.config.data_dir, &golden("2/detector"));
-    for (name, saved) in
-        [("scanning", scanning_wallet(&current)), ("detecting", detecting_wallet(&current))]
-    {
-        let shown = describe_fully(&mut Wallet::restore(account(1), &saved).unwrap());
+    for (name, saved) in [
+        ("scanning", scanning_wallet(&current)),
+        ("previewed", previewed_wallet(&current)),
+        ("clue-only", clue_only_wallet(&current)),
+    ] {
+        let shown = describe_fully(&mut Wallet::restore(keys_of(name), &saved).unwrap());
         fs::write(golden(&format!("2/{name}.txt")), shown).unwrap();
         fs::write(golden(&format!("2/{name}.state")), saved).unwrap();
     }
