@@ -1,6 +1,6 @@
 /** The plain data that passes between the page and its worker. */
 
-import type { Balance, HistoryEntry } from "zcash-omr";
+import type { Balance, HistoryEntry, Progress } from "zcash-omr";
 
 export type Carrier = "shielded" | "opReturn";
 
@@ -21,6 +21,7 @@ export interface Invoice {
 export interface Payee {
   address: string;
   hasClueKey: boolean;
+  isClueOnly: boolean;
   amount: bigint | undefined;
   /** Empty if the request has a memo that is not text. */
   memo: string | undefined;
@@ -101,6 +102,8 @@ export interface WalletView {
   detectedThrough: number | undefined;
   scannedThrough: number | undefined;
   balance: Balance | undefined;
+  /** Of the sync under way. */
+  progress: Progress | undefined;
   /** Oldest first. */
   history: Entry[];
   /** Ranges whose memos did not all fit in the private fetch, or came damaged. */

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import { paymentUri } from "zcash-omr";
-import { payUnproved, test } from "./demo";
+import { deriveKeys, openWallet, paymentUri } from "zcash-omr";
+import { demoUrl, payUnproved, rpc, test } from "./demo";
 
 const TRANSPARENT = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
@@ -48,6 +48,26 @@ test("an address without a clue key is paid, and the payment arrives", async ({ 
   await expect(page.locator("#scanned")).toHaveText(`Height ${String(height)}`);
   await expect(wallet.history).toHaveText([/^\+1 ZECWith a clue/, /^\+2 ZEC/]);
   await expect(wallet.spendable).toHaveText("3 ZEC spendable");
+});
+
+test("a clue-only address is paid with its clue", async ({ wallet, page, context }) => {
+  // A proof takes long, and would show nothing more.
+  await context.route(demoUrl("CHAIN"), (route) =>
+    route.continue({
+      postData: route.request().postData()?.replace('"demo_send"', '"demo_sendUnproved"'),
+    }),
+  );
+  const keys = await deriveKeys(new Uint8Array(32).fill(2), { network: "regtest", clueOnly: true });
+  const birthday = await rpc<number>("getblockcount");
+  await wallet.recipient.fill(await paymentUri({ address: await keys.address(), amount: 7n }));
+  await expect(page.locator("#payees")).toContainText("takes only payments with clues");
+  await wallet.press("Send payment");
+  await expect(page.locator("#receipt")).toContainText("fee of 0.00015 ZEC");
+  await wallet.caughtUp();
+
+  const detector = demoUrl("DETECTOR");
+  const payee = await openWallet({ keys, birthday, detector, downloadThreshold: 0 });
+  expect((await payee.sync()).payments).toMatchObject([{ amount: 7n }]);
 });
 
 test("a request fixes its amount and memo, and lists several payments", async ({

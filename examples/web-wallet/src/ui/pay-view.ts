@@ -43,6 +43,7 @@ function payeeItem(payee: Payee, withDetails: boolean): HTMLLIElement {
     create("code", "", abridge(payee.address, 10)),
     payee.hasClueKey ? " · has a clue key" : " · no clue key",
   );
+  if (payee.isClueOnly) item.append(" · takes only payments with clues");
   if (withDetails) {
     item.append(payee.amount === undefined ? " · no amount" : ` · ${formatZec(payee.amount)} ZEC`);
   }

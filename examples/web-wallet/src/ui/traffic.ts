@@ -11,10 +11,14 @@ const PURPOSES: Partial<Record<string, string>> = {
   page: "Bounds of the range",
   digest: "Detection key, for an encrypted digest",
   fetch: "Private fetch of a full batch of payments",
+  markers: "Public markers of every spend and change tag",
+  shards: "The public tops of the note trees",
+  pieces: "Every piece of the note trees in the range",
+  "fetch-pieces": "Private fetch of a full batch of tree pieces",
   summary: "A hash of the blocks, to check them by",
   GetTreeState: "The public edge of the note trees",
   GetBlockRange: "Compact blocks, to scan",
-  "fetch-details": "Private fetch of a full batch of memos",
+  "fetch-details": "Private fetch of a full batch of memos or change",
   details: "Every memo in the range",
 };
 

@@ -15,6 +15,7 @@ async function read(text: string): Promise<Payee[]> {
   return payments.map((payment) => ({
     address: payment.address,
     hasClueKey: Boolean(payment.clueKey),
+    isClueOnly: payment.clueOnly,
     amount: payment.amount ?? undefined,
     memo: payment.memo ?? (payment.memoBytes ? "" : undefined),
     label: payment.label ?? undefined,
@@ -76,6 +77,7 @@ export async function pay(order: Order, onStep: (step: PayStep) => void): Promis
     const addresses = payees.map((payee) => payee.address);
     pczt = await attachClues(pczt, addresses, { carrier: order.carrier });
   }
+  // A wallet that spends its own notes calls `keys.tagChange` here. The faucet has tagged its own.
   onStep("send");
   return { ...(await chain.send(pczt)), fee: draft.fee, hasClue };
 }

@@ -6,6 +6,7 @@ import {
   openWallet,
   type Fetch,
   type Keys,
+  type Progress,
   type Wallet,
 } from "zcash-omr";
 import { explain } from "../format";
@@ -39,8 +40,8 @@ async function open(keys: Keys, name: string, fetch: Fetch): Promise<Wallet | un
       detector: DETECTOR_URL,
       storage: indexedDbStorage(name),
       fetch,
-      // By default a short range has no digest, and its memos are downloaded whole. This demo is of
-      // the digest and the private fetch.
+      // By default a short range has no preview, and its memos are downloaded whole. This demo is of
+      // the preview and the private fetch.
       downloadThreshold: 0,
       // The loop in `watch` does the retrying, and tells the user meanwhile.
       retries: 0,
@@ -57,6 +58,7 @@ async function open(keys: Keys, name: string, fetch: Fetch): Promise<Wallet | un
 export async function watch(keys: Keys, report: (view: WalletView) => void): Promise<void> {
   let wallet: Wallet | undefined;
   let reorged = false;
+  let progress: Progress | undefined;
   const recorder = new Recorder(() => {
     publish({ kind: "searching" });
   });
@@ -67,6 +69,7 @@ export async function watch(keys: Keys, report: (view: WalletView) => void): Pro
       detectedThrough: wallet?.detectedThrough ?? undefined,
       scannedThrough: wallet?.scannedThrough ?? undefined,
       balance: wallet?.balance ?? undefined,
+      progress,
       history: wallet ? entries(wallet) : [],
       gaps: wallet?.gaps.length ?? 0,
       reorged,
@@ -85,9 +88,17 @@ export async function watch(keys: Keys, report: (view: WalletView) => void): Pro
   publish({ kind: "opening" });
 
   for (;;) {
-    const syncing = wallet.sync({ recover: isRecoveryAsked, onUpdate: recorder.report });
+    const syncing = wallet.sync({
+      recover: isRecoveryAsked,
+      onUpdate: recorder.report,
+      onProgress(latest) {
+        progress = latest;
+        recorder.report();
+      },
+    });
     isRecoveryAsked = false;
     const activity = await syncing.then((): Activity => ({ kind: "watching" }), failure);
+    progress = undefined;
     recorder.endSync();
     publish(activity);
     await nextTick();
