@@ -2,6 +2,7 @@
 
 mod connections;
 mod mocks;
+mod preview;
 mod responses;
 mod state_file;
 mod syncing;

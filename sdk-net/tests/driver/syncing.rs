@@ -7,39 +7,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, thread};
 
-use zcash_omr::{ErrorCode, Save, Wallet};
+use zcash_omr::{ErrorCode, Wallet};
 use zcash_omr_net::{Cancel, Error, Storage, Update};
 
 use crate::world::*;
-
-/// Only so that a test that would hang fails.
-const PATIENCE: Duration = Duration::from_secs(300);
-
-/// A state in memory. `check` sees what each save would make of it, and can refuse the save.
-struct Watched<F> {
-    state: Vec<u8>,
-    check: F,
-}
-
-impl<F: FnMut(&Wallet) -> io::Result<()> + Send> Watched<F> {
-    fn new(check: F) -> Self {
-        Self { state: Vec::new(), check }
-    }
-}
-
-impl<F: FnMut(&Wallet) -> io::Result<()> + Send> Storage for Watched<F> {
-    fn write(&mut self, save: &Save) -> io::Result<()> {
-        let mut state = self.state.clone();
-        state.write(save)?;
-        (self.check)(&restore(&state))?;
-        self.state = state;
-        Ok(())
-    }
-}
-
-fn restore(state: &[u8]) -> Wallet {
-    Wallet::restore(keys(), state).unwrap()
-}
 
 #[test]
 fn any_number_of_threads_gives_the_same_wallet_and_the_same_traffic() {

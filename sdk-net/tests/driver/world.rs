@@ -1,14 +1,14 @@
 //! A demo chain, real detectors that follow it, and a wallet that it pays.
 
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
 use demo_chain::{DemoChain, Server, unproved};
 use serde_json::Value;
 use tempfile::TempDir;
-use zcash_omr::{Keys, Memo, Network, SyncOptions, Wallet};
+use zcash_omr::{Keys, Memo, Network, Save, SyncOptions, Wallet};
 use zcash_omr_detector::{Config, Running, SourceConfig};
-use zcash_omr_net::{Options, Result, Servers, Traffic};
+use zcash_omr_net::{Options, Result, Servers, Storage, Traffic};
 
 pub const SEED: [u8; 32] = [7; 32];
 /// What [`paying_chain`] pays the wallet, in three payments.
@@ -65,6 +65,35 @@ pub fn assert_synced(wallet: &Wallet) {
     let thanks = Memo::from_text("thanks").unwrap();
     assert_eq!(wallet.payments().iter().filter(|payment| payment.memo() == thanks).count(), 3);
     assert_eq!(wallet.events().len(), 3);
+}
+
+/// Only so that a test that would hang fails.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+
+/// A state in memory. `check` sees what each save would make of it, and can refuse the save.
+pub struct Watched<F> {
+    pub state: Vec<u8>,
+    check: F,
+}
+
+impl<F: FnMut(&Wallet) -> io::Result<()> + Send> Watched<F> {
+    pub fn new(check: F) -> Self {
+        Self { state: Vec::new(), check }
+    }
+}
+
+impl<F: FnMut(&Wallet) -> io::Result<()> + Send> Storage for Watched<F> {
+    fn write(&mut self, save: &Save) -> io::Result<()> {
+        let mut state = self.state.clone();
+        state.write(save)?;
+        (self.check)(&restore(&state))?;
+        self.state = state;
+        Ok(())
+    }
+}
+
+pub fn restore(state: &[u8]) -> Wallet {
+    Wallet::restore(keys(), state).unwrap()
 }
 
 /// A detector that has indexed a chain.
