@@ -9,13 +9,19 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use zcash_client_backend::data_api::chain::error::Error;
 use zcash_client_backend::data_api::chain::{BlockSource, ChainState, scan_cached_blocks};
-use zcash_client_backend::data_api::wallet::ConfirmationsPolicy;
+use zcash_client_backend::data_api::wallet::input_selection::{GreedyInputSelector, SpendPolicy};
+use zcash_client_backend::data_api::wallet::{ConfirmationsPolicy, propose_transfer};
 use zcash_client_backend::data_api::{AccountBirthday, WalletRead, WalletWrite};
+use zcash_client_backend::fees::{
+    DustOutputPolicy, StandardFeeRule, standard::SingleOutputChangeStrategy,
+};
 use zcash_client_backend::proto::compact_formats::CompactBlock;
 use zcash_client_backend::util::SystemClock;
 use zcash_client_sqlite::{AccountUuid, WalletDb, wallet::init::init_wallet_db};
 use zcash_protocol::consensus::BlockHeight;
 use zcash_protocol::local_consensus::LocalNetwork;
+use zcash_protocol::{ShieldedPool, value::Zatoshis};
+use zip321::{Payment, TransactionRequest};
 
 use crate::light_client::LightClient;
 
@@ -97,6 +103,30 @@ impl StockWallet {
             orchard: balance.orchard_balance().total().into(),
             ironwood: balance.ironwood_balance().total().into(),
         })
+    }
+
+    /// Proposes a payment to `address`, and sends nothing.
+    pub fn propose(&mut self, address: &str, zatoshis: u64) -> Result<()> {
+        let payment = Payment::without_memo(address.parse()?, Zatoshis::from_u64(zatoshis)?);
+        let strategy = SingleOutputChangeStrategy::new(
+            StandardFeeRule::Zip317,
+            None,
+            ShieldedPool::Ironwood,
+            DustOutputPolicy::default(),
+        );
+        let proposal = propose_transfer::<_, _, _, _, Infallible>(
+            &mut self.db,
+            &self.network,
+            self.account,
+            &GreedyInputSelector::new(),
+            &strategy,
+            TransactionRequest::new(vec![payment])?,
+            ConfirmationsPolicy::MIN,
+            &SpendPolicy::default(),
+            None,
+            None,
+        );
+        proposal.map(drop).map_err(|cause| anyhow!("{cause}"))
     }
 }
 

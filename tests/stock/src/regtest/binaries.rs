@@ -84,7 +84,7 @@ impl Wallet {
         run(command.args(arguments))
     }
 
-    /// Runs `omr-wallet sync` with `options`, and with the digest and the private fetch of a long absence.
+    /// Runs `omr-wallet sync` with `options`, and with the preview and the private fetch of a long absence.
     pub fn sync(
         &self,
         detector: &Detector,

@@ -6,11 +6,16 @@ use zcash_omr_net::{Options, Servers};
 use zcash_omr_stock::regtest::zebra::Zebra;
 use zcash_omr_stock::{PoolBalances, StockWallet};
 
-/// Syncs through the Rust driver with default settings, and with the node as the second operator.
-pub fn sync(wallet: &mut Wallet, detector: &str, node: &Zebra) -> zcash_omr_net::Result<()> {
+/// The detector, with the node as the second operator.
+pub fn servers(detector: &str, node: &Zebra) -> zcash_omr_net::Result<Servers> {
     let mut options = Options::default();
     options.lightwalletd = Some(node.lightwalletd.clone());
-    let servers = Servers::open(Network::Regtest, detector, &options)?;
+    Servers::open(Network::Regtest, detector, &options)
+}
+
+/// Syncs from those through the Rust driver, with default settings.
+pub fn sync(wallet: &mut Wallet, detector: &str, node: &Zebra) -> zcash_omr_net::Result<()> {
+    let servers = servers(detector, node)?;
     // Each sync gets a storage of its own, so the first save must be whole.
     wallet.save_failed();
     servers.sync(wallet, SyncOptions::default(), &mut Vec::new()).map(drop)

@@ -1,6 +1,7 @@
 //! The main job against a real Zebra node. Run with `npm run test:node`.
 
 mod checks;
+mod preview;
 mod two_operators;
 
 use demo_chain::DemoChain;
@@ -13,12 +14,12 @@ use zcash_omr_stock::regtest::{SENDER, catch_up, funded_node, recording_detector
 use zcash_omr_tests::{account, spending, tracking};
 use zcash_primitives::block::Block;
 
-use checks::{assert_roots, stock_balances};
+use checks::assert_roots;
 
 const RECIPIENT: u8 = 2;
 const REGTEST: [&str; 2] = ["--network", "regtest"];
 /// The scan would find a payment whose clue was lost.
-const DIGEST_ONLY: [&str; 1] = ["--scan=0"];
+const PREVIEW_ONLY: [&str; 1] = ["--scan=0"];
 const TRANSPARENT: &str = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
 
 /// Sends from the funded wallet and mines it. Returns what `send` printed, and the height.
@@ -51,60 +52,6 @@ fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
 
 #[test]
 #[ignore = "needs Zebra"]
-fn from_the_seed_alone_a_wallet_has_its_balance_and_spends_it() {
-    let node = funded_node(&Settings::default());
-    let address = Wallet::new(RECIPIENT).address(&REGTEST);
-    let uri = format!(
-        "zcash:{address}?amount=1&address.1={address}&amount.1=0.1&address.2={}&amount.2=0.2",
-        sapling_address(),
-    );
-    pay(&node, &[&uri]);
-    // The largest note is taken first, so the second spend is of the first one's change.
-    let spender = Wallet::new(RECIPIENT);
-    for amount in ["0.3", "0.25"] {
-        let sent = spender.send(&node, &[TRANSPARENT, "--amount", amount]).unwrap();
-        node.confirm(sent["txid"].as_str().unwrap());
-    }
-    drop(spender);
-
-    let stock = stock_balances(RECIPIENT, &node);
-    let (restored, mut detector) = (Wallet::new(RECIPIENT), Detector::start(&node, None));
-    let second_operator = ["--lightwalletd", &node.lightwalletd];
-    let synced = restored.sync(detector.catch_up(&node), 1, &second_operator).unwrap();
-    assert_eq!(stock.total(), 74_970_000);
-    assert_eq!(
-        synced["balance"],
-        json!({
-            "total": stock.total(), "sapling": stock.sapling, "orchard": 0, "ironwood": stock.ironwood,
-            "spendable": stock.total(), "pending_notes": 0, "is_final": true,
-        })
-    );
-    assert_eq!(synced["scanned_through"], node.height());
-    let spent: Value =
-        synced["history"].as_array().unwrap().iter().map(|entry| entry["spent"].clone()).collect();
-    assert_eq!(spent, json!([0, 100_000_000, 69_985_000]));
-
-    let recording = recording_detector(&node);
-    let [mut full, mut empty] =
-        [RECIPIENT, 3].map(|number| zcash_omr::Wallet::new(account(number), 1));
-    assert_eq!(recording.sync(&mut full, tracking()), recording.sync(&mut empty, tracking()));
-    assert_roots(&full, &node, &[Pool::Sapling, Pool::Ironwood]);
-
-    // This takes all three notes: change, a payment, and a Sapling payment.
-    let sent = restored
-        .send(&node, &[TRANSPARENT, "--amount", "0.7", "--download-threshold", "0"])
-        .unwrap();
-    node.confirm(sent["txid"].as_str().unwrap());
-    let synced = restored.sync(detector.catch_up(&node), 1, &[]).unwrap();
-    assert_eq!(synced["history"][3]["spent"], 74_970_000);
-    assert_eq!(
-        (&synced["balance"]["total"], &synced["history"][3]["txid"]),
-        (&json!(stock_balances(RECIPIENT, &node).total()), &sent["txid"])
-    );
-}
-
-#[test]
-#[ignore = "needs Zebra"]
 fn a_shielded_clue_passes_a_default_node_and_only_the_scan_finds_a_payment_without_one() {
     let node = funded_node(&Settings { cookie_auth: true, ..Settings::default() });
     let mut detector = Detector::start(&node, None);
@@ -117,7 +64,7 @@ fn a_shielded_clue_passes_a_default_node_and_only_the_scan_finds_a_payment_witho
     assert_eq!((&sent["logical_actions"], &sent["fee"]), (&json!(3), &json!(15_000)));
     pay(&node, &[&address, "--carrier", "none", "--amount", "0.5", "--memo", "no clue"]);
 
-    let synced = recipient.sync(detector.catch_up(&node), 1, &DIGEST_ONLY).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &PREVIEW_ONLY).unwrap();
     assert_eq!(
         fields(&synced, &["pool", "height", "txid", "amount", "memo"]),
         json!([["ironwood", height, sent["txid"], 25_000_000, "Grüße 🦓"]])
@@ -146,7 +93,7 @@ fn op_return_clues_pass_a_node_with_the_limit_raised() {
     let (sent, _) = pay(&node, &[&uri, "--carrier", "op-return"]);
     assert_eq!((&sent["clues"], &sent["relayed_by_default"]), (&json!(2), &json!(false)));
 
-    let synced = recipient.sync(detector.catch_up(&node), 1, &DIGEST_ONLY).unwrap();
+    let synced = recipient.sync(detector.catch_up(&node), 1, &PREVIEW_ONLY).unwrap();
     assert_eq!(
         fields(&synced, &["pool", "amount", "memo"]),
         json!([["ironwood", 10_000_000, "one"], ["sapling", 20_000_000, "two"]])
@@ -187,9 +134,9 @@ fn positions_from_mid_chain_are_those_from_genesis_and_the_nodes() {
     let mut early = Detector::start(&node, None);
     let mut late = Detector::start(&node, Some(start));
     let from_genesis =
-        Wallet::new(RECIPIENT).sync(early.catch_up(&node), start, &DIGEST_ONLY).unwrap();
+        Wallet::new(RECIPIENT).sync(early.catch_up(&node), start, &PREVIEW_ONLY).unwrap();
     let from_middle =
-        Wallet::new(RECIPIENT).sync(late.catch_up(&node), start, &DIGEST_ONLY).unwrap();
+        Wallet::new(RECIPIENT).sync(late.catch_up(&node), start, &PREVIEW_ONLY).unwrap();
     assert_eq!(from_middle["payments"], from_genesis["payments"]);
     let scanned = Wallet::new(RECIPIENT).sync(&late, start, &[]).unwrap();
     let place = ["pool", "height", "txid", "index", "position"];
