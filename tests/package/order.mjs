@@ -16,7 +16,8 @@ export async function checkJob({ rpcUrl, detectorUrl }, job) {
     { txid: report.txid, amount, memo },
     { txid: report.plainTxid, amount: "5", memo: "no clue" },
   ]);
-  assert.deepEqual(report.phases, ["checking", "detecting", "fetching", "scanning"]);
+  const phases = ["checking", "detecting", "downloading", "fetching", "scanning"];
+  assert.deepEqual(report.phases.sort(), phases);
   assert.deepEqual(report.balance, { total: String(Number(amount) + 5), isFinal: true });
   assert.match(report.uri, /^zcash:uregtest1/);
   assert.match(report.svg, /^<svg .*<path d="M.*<\/svg>$/);

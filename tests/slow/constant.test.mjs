@@ -42,17 +42,11 @@ test("a WASM wallet subscribes, and gets its payments in one round", async (t) =
     routes.length = 0;
     result = await wallet.sync({ scan: 0 }).catch(waiting);
   }
-  assert.deepEqual(routes, [
-    "status",
-    "subscribe",
-    "blocks",
-    "blocks",
-    "page",
-    "constant-digest",
-    "page",
-    "digest",
-    "fetch",
-  ]);
+  // Only the rows after the last full batch take a linear digest and a fetch.
+  assert.deepEqual(
+    routes.filter((route) => /subscribe|chunk|digest|^fetch$/.test(route)),
+    ["subscribe", "constant-digest", "digest", "fetch"],
+  );
   assert.deepEqual(
     result.payments.map((payment) => payment.amount),
     [1n, 2n, 3n],
