@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures our wallet with default settings beside a stock librustzcash one, and prints Markdown. See --help.
-# At full size the servers need about 8 GB of memory, and 5 GB of disk in the temporary folder.
+# At full size the servers need about 10 GB of memory, and 8 GB of disk in the temporary folder.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -11,5 +11,6 @@ for package in libsqlite3-sys zcash_client_sqlite zcash-omr-stock; do
 done
 
 build_binaries demo-chain omr-detector
+build_wasm_package >&2
 build_targets --bin=bench-wallet "${optimised[@]}"
 exec "$BIN/bench-wallet" "$@"

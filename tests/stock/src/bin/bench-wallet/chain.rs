@@ -1,9 +1,12 @@
-//! The one chain that all parts share. Each reads it from another birthday to the tip.
+//! The chains. Each part reads one from a birthday to the tip.
+
+use std::ops::Range;
 
 use demo_chain::{DemoChain, synthetic};
-use zcash_omr::Carrier;
-use zcash_omr_tests::{account, pay};
+use zcash_omr_tests::{pay, spending::sapling_address};
 use zcash_primitives::transaction::Transaction;
+
+use crate::payee::{BUSY, CLUE_ONLY, DAILY, History, SPENDER, STRANGER};
 
 /// The outputs after which a wallet opens what it has found.
 const STRETCH: usize = 1 << 17;
@@ -12,47 +15,10 @@ const DAY_ACTIONS: usize = 30_000;
 const DAY_BLOCKS: usize = 3_456;
 /// The most that a block holds.
 const BLOCK_ACTIONS: usize = 330;
-
-/// An account, and what the chain pays it.
-#[derive(Clone, Copy)]
-pub struct Payee {
-    /// Its number in the test kit.
-    pub account: u8,
-    pub payments: usize,
-}
-
-/// Its payments are spread over the restore's range, but for the last day.
-pub const BUSY: Payee = Payee { account: 1, payments: 50 };
-/// Its payments are spread over the last day.
-pub const DAILY: Payee = Payee { account: 2, payments: 10 };
-pub const UNPAID: Payee = Payee { account: 3, payments: 0 };
-
-impl Payee {
-    fn amount(payment: usize) -> u64 {
-        1_000_000 + payment as u64
-    }
-
-    /// One payment in five comes from a wallet that attaches no clue.
-    fn has_clue(payment: usize) -> bool {
-        payment % 5 != 4
-    }
-
-    pub fn clues(self) -> usize {
-        (0..self.payments).filter(|&payment| Self::has_clue(payment)).count()
-    }
-
-    pub fn total(self) -> u64 {
-        (0..self.payments).map(Self::amount).sum()
-    }
-
-    fn transaction(self, payment: usize) -> Transaction {
-        let address = account(self.account).address(0).expect("the first address exists");
-        pay(
-            Self::has_clue(payment).then_some(Carrier::Shielded),
-            &[(&address, Self::amount(payment))],
-        )
-    }
-}
+/// A preview starts at a multiple of this height.
+const ROUNDING: u32 = 1000;
+/// In the preview's range, so that the wallet pays for its Sapling padding as it does on mainnet.
+const ACTIONS_A_SAPLING_PAYMENT: usize = 1024;
 
 /// The actions in each range, counted back from the tip.
 #[derive(Clone, Copy)]
@@ -96,24 +62,65 @@ pub fn mine_history(chain: &DemoChain, sizes: Sizes) -> Birthdays {
     let two_stretches = chain.mine_synthetic(sizes.ten_days - sizes.two_stretches) + 1;
     let restore = chain.mine_synthetic(sizes.two_stretches - sizes.restore) + 1;
     let actions = sizes.restore - sizes.day;
-    mine(chain, actions, actions.div_ceil(BLOCK_ACTIONS), BUSY);
+    let mut busy = History::new(BUSY);
+    mine(chain, actions, actions.div_ceil(BLOCK_ACTIONS), |slot| busy.transactions(slot));
     Birthdays { restore, two_stretches, ten_days }
 }
 
 /// Mines the last day, in the many small blocks of a real one.
 pub fn mine_day(chain: &DemoChain, sizes: Sizes) {
-    mine(chain, sizes.day, sizes.day_blocks, DAILY);
+    let mut daily = History::new(DAILY);
+    mine(chain, sizes.day, sizes.day_blocks, |slot| daily.transactions(slot));
 }
 
-/// Spreads exactly `actions` evenly over `blocks`, in transactions of 2 or 3, with the payee's among them.
-fn mine(chain: &DemoChain, actions: usize, blocks: usize, payee: Payee) {
-    for block in 0..blocks {
-        let share = |total: usize| total * block / blocks..total * (block + 1) / blocks;
-        let mut transactions: Vec<_> =
-            share(payee.payments).map(|payment| payee.transaction(payment)).collect();
-        let bundles = transactions.iter().filter_map(|payment| payment.ironwood_bundle());
+/// Mines the preview's range in full blocks, and returns its first. Rounding adds no block to it.
+pub fn mine_preview(chain: &DemoChain, actions: usize) -> u32 {
+    // So that the range starts from no empty tree.
+    let sapling = sapling_address(STRANGER);
+    let sapling_payment = || pay(None, &[(&sapling, 1)]);
+    chain.mine(vec![sapling_payment()]);
+    let height = chain.mine_synthetic(BLOCK_ACTIONS);
+    chain.mine_empty(ROUNDING - 1 - height);
+
+    let mut histories = [SPENDER, CLUE_ONLY].map(History::new);
+    mine(chain, actions, actions.div_ceil(BLOCK_ACTIONS), |slot| {
+        let others = slot.share(actions / ACTIONS_A_SAPLING_PAYMENT).map(|_| sapling_payment());
+        histories.iter_mut().flat_map(|history| history.transactions(slot)).chain(others).collect()
+    });
+    ROUNDING
+}
+
+/// One block among those of a range.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    block: usize,
+    blocks: usize,
+}
+
+impl Slot {
+    /// Those of `total` things that fall to this block, if they are spread evenly.
+    pub fn share(self, total: usize) -> Range<usize> {
+        total * self.block / self.blocks..total * (self.block + 1) / self.blocks
+    }
+}
+
+/// A Sapling output counts as an action.
+fn actions_in(transaction: &Transaction) -> usize {
+    transaction.ironwood_bundle().map_or(0, |bundle| bundle.actions().len())
+        + transaction.sapling_bundle().map_or(0, |bundle| bundle.shielded_outputs().len())
+}
+
+/// Spreads exactly `actions` evenly over `blocks`: the `real` transactions, and synthetic ones of 2 or 3.
+fn mine(
+    chain: &DemoChain,
+    actions: usize,
+    blocks: usize,
+    mut real: impl FnMut(Slot) -> Vec<Transaction>,
+) {
+    for slot in (0..blocks).map(|block| Slot { block, blocks }) {
+        let mut transactions = real(slot);
         let mut left =
-            share(actions).len() - bundles.map(|bundle| bundle.actions().len()).sum::<usize>();
+            slot.share(actions).len() - transactions.iter().map(actions_in).sum::<usize>();
         while left > 0 {
             let size = match left {
                 ..=3 => left,

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use crate::chain::{BUSY, Payee, UNPAID};
-use crate::parts::{Bench, Start, TWO_THREADS};
+use crate::measure::{Start, TWO_THREADS};
+use crate::parts::Bench;
+use crate::payee::{BUSY, Payee, UNPAID};
 use crate::relay::Request;
 use crate::run::Kind;
 use crate::table::{Table, count, median};
@@ -17,7 +18,8 @@ struct Run(Vec<Request>);
 impl Run {
     fn new(bench: &Bench, payee: Payee) -> Result<Self> {
         let start = Start::Birthday(bench.birthdays.two_stretches);
-        let mut requests = bench.sync(Kind::Default, payee, start, TWO_THREADS)?.log.requests;
+        let mut requests =
+            bench.servers.sync(Kind::Default, payee, start, TWO_THREADS)?.log.requests;
         requests.sort_by_key(|request| request.time);
         Ok(Self(requests))
     }

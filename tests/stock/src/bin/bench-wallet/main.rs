@@ -1,11 +1,14 @@
 //! `npm run bench:wallet`: our wallet with default settings, beside a stock librustzcash one.
 //!
-//! It mines one demo chain, starts an `omr-detector` on it, and runs each wallet in a process of its own.
+//! It mines a demo chain, starts an `omr-detector` on it, and runs each wallet in a process of its own.
 //! It prints Markdown, and fails if a wallet ends wrong. A missed target is only reported.
 
 mod chain;
 mod gaps;
+mod measure;
 mod parts;
+mod payee;
+mod preview;
 mod relay;
 mod run;
 mod servers;
@@ -41,10 +44,10 @@ enum Part {
     Day,
     /// Peak memory over a day, and over ten
     Memory,
-    /// The digest alone, and how soon default settings list a payment
-    Digest,
     /// The gaps between requests, with no payment and with 50
     Gaps,
+    /// The CPU time until a restored wallet can spend, natively and in WASM, and a clue-only restore's bytes
+    Preview,
 }
 
 fn main() -> Result<()> {
@@ -58,24 +61,31 @@ fn main() -> Result<()> {
     );
     let parts = if parts.is_empty() { Part::value_variants() } else { &parts };
 
-    let mut sizes = Sizes::divided_by(shrink.into());
+    let (shrink, runs, mut table) = (shrink.into(), runs.into(), Table::default());
+    // The preview has a chain of its own, so the others' servers are gone before it starts.
+    if parts.iter().any(|&part| part != Part::Preview) {
+        measure_scans(parts, Sizes::divided_by(shrink), runs, &mut table)?;
+    }
+    if parts.contains(&Part::Preview) {
+        preview::measure(shrink, runs, &mut table)?;
+    }
+    print!("{table}");
+    Ok(())
+}
+
+fn measure_scans(parts: &[Part], mut sizes: Sizes, runs: usize, table: &mut Table) -> Result<()> {
     if !parts.contains(&Part::Memory) {
         sizes.ten_days = sizes.two_stretches;
     }
-    let (bench, mut table) = (Bench::prepare(sizes, runs.into())?, Table::default());
-    let mut each_gap = None;
+    let bench = Bench::prepare(sizes, runs)?;
     for part in parts {
         match part {
-            Part::Scan => bench.scan(&mut table)?,
-            Part::Day => bench.day(&mut table)?,
-            Part::Memory => bench.memory(&mut table)?,
-            Part::Digest => bench.digest(&mut table)?,
-            Part::Gaps => each_gap = Some(gaps::measure(&bench, &mut table)?),
+            Part::Scan => bench.scan(table)?,
+            Part::Day => bench.day(table)?,
+            Part::Memory => bench.memory(table)?,
+            Part::Gaps => println!("{}", gaps::measure(&bench, table)?),
+            Part::Preview => {}
         }
     }
-    if let Some(each_gap) = each_gap {
-        println!("{each_gap}");
-    }
-    print!("{table}");
     Ok(())
 }

@@ -1,20 +1,15 @@
-//! The parts that measure time, bytes and memory.
+//! The parts that measure a scan's time, bytes and memory.
 
-use std::fs;
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
-use zcash_omr_stock::PoolBalances;
+use anyhow::{Context, Result};
 
-use crate::chain::{self, BUSY, Birthdays, DAILY, Payee, Sizes, UNPAID};
-use crate::relay::Log;
-use crate::run::{Kind, Report, Task};
+use crate::chain::{self, Birthdays, Sizes};
+use crate::measure::{Measured, ONE_THREAD, Start, TWO_THREADS};
+use crate::payee::{BUSY, DAILY, Payee, UNPAID};
+use crate::run::Kind;
 use crate::servers::Servers;
 use crate::table::{Table, count, median, megabytes, seconds};
-
-const ONE_THREAD: NonZeroUsize = NonZeroUsize::MIN;
-pub const TWO_THREADS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 
 const MAX_OVER_STOCK: f64 = 1.0;
 const MAX_OVER_TRIAL_DECRYPTION: f64 = 2.5;
@@ -24,26 +19,11 @@ const MAX_FIXED_BYTES: usize = 1_500_000;
 /// What the allocator's whims can add to a peak.
 const MAX_MEMORY_GROWTH: f64 = 1.2;
 
-/// Where a sync starts.
-#[derive(Clone, Copy)]
-pub enum Start<'a> {
-    Birthday(u32),
-    Saved(&'a [u8]),
-}
-
-/// A sync that ended right.
-pub struct Measured {
-    pub report: Report,
-    pub log: Log,
-    servers_cpu_s: Option<f64>,
-    state: Vec<u8>,
-}
-
 pub struct Bench {
     pub sizes: Sizes,
     pub birthdays: Birthdays,
     pub runs: usize,
-    servers: Servers,
+    pub servers: Servers,
     /// The state of a wallet that was up to date before the last day.
     yesterday: Vec<u8>,
 }
@@ -54,69 +34,20 @@ impl Bench {
         let servers = Servers::start()?;
         let birthdays = chain::mine_history(&servers.chain, sizes);
         servers.catch_up();
-        let mut bench = Self { sizes, birthdays, runs, servers, yesterday: Vec::new() };
-        let (unpaid_yet, tip) = (Payee { payments: 0, ..DAILY }, bench.servers.chain.height());
-        bench.yesterday =
-            bench.sync(Kind::Default, unpaid_yet, Start::Birthday(tip), TWO_THREADS)?.state;
-        chain::mine_day(&bench.servers.chain, sizes);
-        bench.servers.catch_up();
-        Ok(bench)
-    }
-
-    /// Runs one wallet, and fails unless it ends with all that it should have of the payee's.
-    pub fn sync(
-        &self,
-        kind: Kind,
-        payee: Payee,
-        start: Start,
-        threads: NonZeroUsize,
-    ) -> Result<Measured> {
-        let folder = TempDir::new()?;
-        let state_file = folder.path().join("state");
-        let (birthday, saved) = match start {
-            Start::Birthday(height) => (height, None),
-            Start::Saved(state) => (0, Some(state)),
-        };
-        saved.map(|state| fs::write(&state_file, state)).transpose()?;
-        let task = Task {
-            kind,
-            account: payee.account,
-            birthday,
-            threads,
-            detector: self.servers.detector_url.clone(),
-            lightwalletd: self.servers.lightwalletd_url.clone(),
-            state_file,
-        };
-        let before = self.servers.cpu_s();
-        let (report, log) = (task.run()?, self.servers.take_log());
-        let servers_cpu_s = before.zip(self.servers.cpu_s()).map(|(before, after)| after - before);
-        eprintln!(
-            "{kind:?} wallet, {} payments, {threads} threads: {} of CPU, {} on the clock, {} in {} requests",
-            payee.payments,
-            seconds(report.cpu_s),
-            seconds(report.wall_s),
-            megabytes(log.bytes as f64),
-            log.requests.len(),
-        );
-
-        let paid = PoolBalances { ironwood: payee.total(), ..PoolBalances::default() };
-        let (balance, memos) = match kind {
-            Kind::Default => (Some(paid), payee.payments),
-            Kind::DigestOnly => (None, payee.clues()),
-            Kind::Stock => (Some(paid), 0),
-        };
-        ensure!(report.balance == balance, "it ended at {:?}, not {balance:?}", report.balance);
-        ensure!(report.memos == memos, "it has {} memos, not {memos}", report.memos);
-        let state = if kind == Kind::Stock { Vec::new() } else { fs::read(&task.state_file)? };
-        Ok(Measured { report, log, servers_cpu_s, state })
+        let (unpaid_yet, tip) = (Payee { payments: 0, ..DAILY }, servers.chain.height());
+        let yesterday =
+            servers.sync(Kind::Default, unpaid_yet, Start::Birthday(tip), TWO_THREADS)?.state;
+        chain::mine_day(&servers.chain, sizes);
+        servers.catch_up();
+        Ok(Self { sizes, birthdays, runs, servers, yesterday })
     }
 
     fn restore(&self, kind: Kind, threads: NonZeroUsize) -> Result<Measured> {
-        self.sync(kind, BUSY, Start::Birthday(self.birthdays.restore), threads)
+        self.servers.sync(kind, BUSY, Start::Birthday(self.birthdays.restore), threads)
     }
 
     fn day_away(&self) -> Result<Measured> {
-        self.sync(Kind::Default, DAILY, Start::Saved(&self.yesterday), TWO_THREADS)
+        self.servers.sync(Kind::Default, DAILY, Start::Saved(&self.yesterday), TWO_THREADS)
     }
 
     pub fn scan(&self, table: &mut Table) -> Result<()> {
@@ -192,7 +123,7 @@ impl Bench {
             run.report.peak_bytes.context("only Linux tells peak memory: use --parts")
         };
         let day = peak(self.day_away()?)?;
-        let ten_days = peak(self.sync(
+        let ten_days = peak(self.servers.sync(
             Kind::Default,
             DAILY,
             Start::Birthday(self.birthdays.ten_days),
@@ -207,25 +138,6 @@ impl Bench {
             &format!("{:.0} MB and {:.0} MB", day / 1e6, ten_days / 1e6),
             "No growth, within a fifth",
             ten_days <= MAX_MEMORY_GROWTH * day,
-        );
-        Ok(())
-    }
-
-    pub fn digest(&self, table: &mut Table) -> Result<()> {
-        let Measured { report, log, .. } = self.restore(Kind::DigestOnly, TWO_THREADS)?;
-        table.row(
-            &format!(
-                "**The digest alone** (`scan` of 0) over {} actions: CPU time and bytes",
-                count(self.sizes.restore)
-            ),
-            &format!("{} and {}", seconds(report.cpu_s), megabytes(log.bytes as f64)),
-        );
-        let whole = self.restore(Kind::Default, TWO_THREADS)?.report;
-        let first =
-            whole.first_payment_s.context("the wallet showed no payment during its sync")?;
-        table.row(
-            "Default settings first list a payment after",
-            &format!("{} of a sync of {}", seconds(first), seconds(whole.wall_s)),
         );
         Ok(())
     }
