@@ -21,17 +21,22 @@ const commands = {
     process.exitCode = status.tip_height >= Number(height) ? 0 : 1;
   },
 
+  /** Prints what a sync could spend when its preview ended, which must be the given zatoshis. */
+  preview(syncFile, zatoshis) {
+    const { preview } = read(syncFile);
+    if (!preview) fail("the sync had no preview");
+    if (preview.spendable !== Number(zatoshis)) fail(`the preview found ${preview.spendable}`);
+    console.log(
+      `After ${seconds(preview.elapsed_s)}, the ${preview.spendable / 1e8} ZEC that came with clues could be spent.`,
+    );
+  },
+
   /** Prints a sync's payments, which must be the given amounts and memos, in turn. */
   payments(syncFile, ...expected) {
     const sync = read(syncFile);
     for (const { height, amount, memo } of sync.payments) {
       console.log(`height ${height}  ${amount / 1e8} ZEC  ${JSON.stringify(memo)}`);
     }
-    console.log(
-      sync.scanned_through === null
-        ? `Payments with clues are detected through height ${sync.detected_through}.`
-        : `Scanned through height ${sync.scanned_through}.`,
-    );
     const found = sync.payments.flatMap(({ amount, memo }) => [String(amount), memo]);
     if (!isDeepStrictEqual(found, expected)) fail("these are not the payments that were sent");
   },
@@ -45,31 +50,30 @@ const commands = {
     console.log(`The shielded balance is ${total / 1e8} ZEC. It is final, and can be spent.`);
   },
 
-  /** Prints what a digest and a whole sync cost, beside trial decryption. */
-  costs(digestFile, syncFile, trialFile, syntheticRows) {
-    const [digest, sync, trial] = [digestFile, syncFile, trialFile].map(read);
+  /** Prints what a default sync, its preview and a clue-only sync cost, beside trial decryption. */
+  costs(syncFile, clueOnlyFile, trialFile, syntheticRows) {
+    const [sync, clueOnly, trial] = [syncFile, clueOnlyFile, trialFile].map(read);
     console.log(
       `${count(trial.actions)} actions, of which ${count(syntheticRows)} are synthetic.\n`,
     );
-    const ours = (cell) => [digest, sync].map(cell);
+    const runs = [sync.preview, sync, clueOnly];
+    const ours = (cell) => runs.map(cell);
     const table = [
-      ["", "Digest alone", "Default sync", "Trial decryption"],
-      ["Payments found", ...ours((run) => run.payments.length), trial.notes],
-      ["Memos", ...ours((run) => run.payments.filter((each) => each.has_details).length), 0],
-      ["Final balance", ...ours((run) => (run.balance.is_final ? "yes" : "no")), "no"],
-      ["Downloaded", ...[digest, sync, trial].map((run) => megabytes(run.download_bytes))],
+      ["", "The preview", "The whole sync", "Clue-only", "Trial decryption"],
+      ["Spendable", ...ours((run) => `${(run.balance ?? run).spendable / 1e8} ZEC`), "-"],
+      ["Final balance", ...ours((run) => (run.balance?.is_final ? "yes" : "no")), "no"],
+      ["Downloaded", ...[...runs, trial].map((run) => megabytes(run.download_bytes))],
       ["Uploaded", ...ours((run) => megabytes(run.upload_bytes)), "-"],
-      ["Wallet CPU time", ...[digest, sync, trial].map((run) => seconds(run.cpu_s))],
+      ["Wallet CPU time", ...[...runs, trial].map((run) => seconds(run.cpu_s))],
       ["Time with the detector's", ...ours((run) => seconds(run.elapsed_s)), "-"],
     ];
     for (const [name, ...cells] of table) {
       console.log(name.padEnd(24) + cells.map((cell) => String(cell).padStart(18)).join(""));
     }
     console.log(`
-Saved: the wait for payments with clues, which the digest lists before a long scan starts. And
-memos come privately, where a light wallet asks for its transactions by id.
-Not saved: bytes and CPU time. Other wallets attach no clue, so a right balance needs the scan,
-which reads every compact block as a light wallet does.
+An ordinary account saves the wait: it can spend what came with clues before its scan starts. It
+saves no bytes or CPU time, since other wallets attach no clue, and so a right balance needs the scan.
+A clue-only account saves those too, once the range outweighs a preview's fixed costs.
 Trial decryption is a floor: one key, 148 bytes an action, and no spends, witnesses or memos.`);
     if (trial.notes !== sync.payments.length) fail("the two methods found different payments");
   },

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole job on the demo chain: three proved payments, one with no clue, found among synthetic rows.
+# The whole job on the demo chain: proved payments, with clues and without, found among synthetic rows.
 # DEMO_ROWS sets the number of synthetic rows.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -22,9 +22,10 @@ mine_synthetic() {
   echo "Mined $1 synthetic rows (random ciphertexts, no proofs), through height $TIP."
 }
 
+# Takes an address, a carrier, an amount and a memo.
 pay() {
   wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
-  wallet send "$ADDRESS" --carrier "$1" --amount "$2" --memo "$3" \
+  wallet send "$1" --carrier "$2" --amount "$3" --memo "$4" \
     --seed-file "$WORK/sender.seed" --birthday "$FUNDED" --rpc-url "$CHAIN" \
     --state-file "$WORK/sender.state" --detector "$DETECTOR"
   TIP=$(chain mine)
@@ -33,8 +34,11 @@ pay() {
 
 # The first argument names a state file.
 recipient_sync() {
+  # With default settings, a short range is only scanned.
+  local short=()
+  [ "$ROWS" -gt 32768 ] || short=(--download-threshold 0)
   wallet sync --seed-file "$WORK/recipient.seed" --network regtest --birthday 1 \
-    --state-file "$WORK/$1.state" --detector "$DETECTOR" "${@:2}"
+    --state-file "$WORK/$1.state" --detector "$DETECTOR" --json ${short[@]+"${short[@]}"} "${@:2}"
 }
 
 for name in sender recipient; do
@@ -57,30 +61,36 @@ TIP=$FUNDED
 echo "The faucet gave the sender 10 ZEC at height $FUNDED."
 
 step "The sender pays, with the clue in a dummy shielded action"
-pay shielded 1.25 "Thanks for lunch"
+pay "$ADDRESS" shielded 1.25 "Thanks for lunch"
 
 step "The sender pays again, with the clue in an OP_RETURN output"
-pay op-return 0.5 "And for the coffee"
+pay "$ADDRESS" op-return 0.5 "And for the coffee"
 
 step "The sender pays a third time with no clue, as any other wallet would"
-pay none 0.25 "No clue this time"
+pay "$ADDRESS" none 0.25 "No clue this time"
+
+step "The sender pays the recipient's second account, whose address can be paid only with a clue"
+CLUE_ONLY=(--account 1 --clue-only)
+CLUE_ONLY_ADDRESS=$(wallet address --seed-file "$WORK/recipient.seed" --network regtest "${CLUE_ONLY[@]}")
+pay "$CLUE_ONLY_ADDRESS" shielded 3 "Your salary"
 
 step "The chain grows, and the detector indexes it"
 mine_synthetic $((ROWS - ROWS / 2))
 wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
 echo "The detector is at height $TIP."
 
-CLUED=(125000000 "Thanks for lunch" 50000000 "And for the coffee")
-
-step "The digest alone (--scan=0), which is what a long sync shows first"
-recipient_sync digest --json --scan=0 --download-threshold 0 >"$WORK/digest.json"
-node scripts/demo-report.mjs payments "$WORK/digest.json" "${CLUED[@]}"
-
-step "The recipient syncs from nothing, with default settings"
-recipient_sync recipient --json >"$WORK/sync.json"
-node scripts/demo-report.mjs payments "$WORK/sync.json" "${CLUED[@]}" 25000000 "No clue this time"
+step "The recipient syncs from nothing: first the preview, and then the scan"
+recipient_sync recipient >"$WORK/sync.json"
+node scripts/demo-report.mjs preview "$WORK/sync.json" 175000000
+node scripts/demo-report.mjs payments "$WORK/sync.json" \
+  125000000 "Thanks for lunch" 50000000 "And for the coffee" 25000000 "No clue this time"
 node scripts/demo-report.mjs balance "$WORK/sync.json" 200000000
+
+step "The clue-only account syncs from nothing, and needs no scan"
+recipient_sync clue-only "${CLUE_ONLY[@]}" >"$WORK/clue-only.json"
+node scripts/demo-report.mjs payments "$WORK/clue-only.json" 300000000 "Your salary"
+node scripts/demo-report.mjs balance "$WORK/clue-only.json" 300000000
 
 step "What each cost, beside bare trial decryption of the same range"
 chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
-node scripts/demo-report.mjs costs "$WORK/digest.json" "$WORK/sync.json" "$WORK/trial.json" "$ROWS"
+node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/clue-only.json" "$WORK/trial.json" "$ROWS"
