@@ -109,7 +109,7 @@ fn generate() -> String {
         declare::<shown::Balance>(),
         declare::<shown::HistoryEntry>(),
         declare::<shown::Gap>(),
-        declare::<shown::SavedEvent>(),
+        declare::<shown::WalletEvent>(),
         declare::<shown::Snapshot>(),
         declare::<directory::LookUpOrder>(),
         declare::<directory::LookUpStep>(),

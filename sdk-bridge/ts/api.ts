@@ -18,7 +18,7 @@ import type {
 
 export type { AttachOptions, PaidOutput, RequirementsOptions } from "./carriers.js";
 export { OmrError } from "./errors.js";
-export type { Listener, WalletEvent } from "./events.js";
+export type { Listener } from "./events.js";
 export type { Fetch, FetchInit, FetchResponse } from "./fetch.js";
 export type { AccountOptions, Keys, NetworkOptions, ViewingKeyOptions } from "./keys.js";
 export { qrPng, qrSvg, type QrOptions } from "./qr.js";
@@ -39,6 +39,7 @@ export type {
   Requirements,
   SpendableNote,
   TransactionShape,
+  WalletEvent,
 } from "./types.js";
 export type { Digest, Progress, SyncOptions, WalletOptions } from "./wallet-options.js";
 export { openWallet, type SyncResult, type Wallet } from "./wallet.js";

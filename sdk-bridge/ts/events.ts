@@ -1,19 +1,7 @@
 /** The delivery of a wallet's events. */
 
 import { OmrError, reason } from "./errors.js";
-import type { SavedEvent } from "./types.js";
-
-/**
- * A preview has ended: the wallet's balance, history and spendable notes have what it found. This event
- * is not saved, so its `id` is 0, and a listener that is behind gets only the latest.
- */
-export interface PreviewEvent {
-  type: "preview";
-  id: 0;
-}
-
-/** Later releases may add types. */
-export type WalletEvent = SavedEvent | PreviewEvent;
+import type { WalletEvent } from "./types.js";
 
 /** If it returns a promise, the event counts as handled once that is fulfilled. */
 export type Listener = (event: WalletEvent) => unknown;
@@ -27,24 +15,11 @@ export function throwIfAny(failures: Failures): void {
   }
 }
 
-interface Subscription {
-  listener: Listener;
-  /** How many of the saved events it has handled. */
-  handled: number;
-  /** The last preview that it has handled. */
-  preview?: Preview;
-}
-
-interface Preview {
-  /** How many saved events came before it. */
-  after: number;
-}
-
 /** Gives each listener every event in order, however late it subscribes. */
 export class EventLog {
-  private readonly log: SavedEvent[] = [];
-  private readonly subscriptions = new Set<Subscription>();
-  private preview: Preview | undefined;
+  private readonly log: WalletEvent[] = [];
+  /** Each with the number of events that it has handled. */
+  private readonly subscriptions = new Set<{ listener: Listener; handled: number }>();
   private delivering = false;
 
   /** The newest event's id, or 0. */
@@ -53,15 +28,11 @@ export class EventLog {
   }
 
   /** Adds events that came after `lastId`. */
-  extend(events: readonly SavedEvent[]): void {
+  extend(events: readonly WalletEvent[]): void {
     for (const event of events) this.log.push(event);
   }
 
-  addPreview(): void {
-    this.preview = { after: this.log.length };
-  }
-
-  since(id: number): SavedEvent[] {
+  since(id: number): WalletEvent[] {
     return this.log.filter((event) => event.id > id);
   }
 
@@ -89,21 +60,20 @@ export class EventLog {
       for (let busy = true; busy;) {
         busy = false;
         for (const subscription of this.subscriptions) {
-          const { listener, handled } = subscription;
-          const [event, preview] = [this.log[handled], this.preview];
-          if (failures.has(subscription)) continue;
+          const event = this.log[subscription.handled];
+          if (!event || failures.has(subscription)) continue;
+          busy = true;
           try {
-            if (preview && preview !== subscription.preview && preview.after <= handled) {
-              busy = true;
-              await listener({ type: "preview", id: 0 });
-              subscription.preview = preview;
-            } else if (event) {
-              busy = true;
-              await listener(event);
-              subscription.handled++;
-              const common = this.handledByAll(subscription);
-              if (common) acknowledge(common.id);
-            }
+            await subscription.listener(event);
+            subscription.handled++;
+            const common =
+              this.log[
+                Math.min(
+                  subscription.handled,
+                  ...Array.from(this.subscriptions, ({ handled }) => handled),
+                ) - 1
+              ];
+            if (common) acknowledge(common.id);
           } catch (cause) {
             failures.set(subscription, cause);
           }
@@ -112,11 +82,5 @@ export class EventLog {
     } finally {
       this.delivering = false;
     }
-  }
-
-  /** The last saved event that all have handled. `latest` counts even if it has just unsubscribed. */
-  private handledByAll(latest: Subscription): SavedEvent | undefined {
-    const counts = Array.from(this.subscriptions, ({ handled }) => handled);
-    return this.log[Math.min(latest.handled, ...counts) - 1];
   }
 }

@@ -9,7 +9,7 @@ import type { RequestHead, Server, Step, SyncPlace, SyncSettings } from "./types
 import type { SyncOptions, Traffic } from "./wallet-options.js";
 import type { WalletState } from "./wallet-state.js";
 
-export interface SyncContext extends Pick<SyncOptions, "onProgress" | "onUpdate"> {
+export interface SyncContext extends Pick<SyncOptions, "onProgress" | "onUpdate" | "onPreview"> {
   state: WalletState;
   transports: Record<Server, Transport>;
   signal: AbortSignal;
@@ -30,6 +30,7 @@ export class Sync {
   private woken = false;
   private onWake: (() => void) | undefined;
   private unannounced = false;
+  private isPreviewUnannounced = false;
   /** The progress that the app has yet to hear of, and when it last heard. */
   private readonly unreported: SyncPlace[] = [];
   private reportedAt = 0;
@@ -60,6 +61,7 @@ export class Sync {
       await state.saveChanges();
       await state.show();
       report("onUpdate", this.context.onUpdate);
+      if (this.isPreviewUnannounced) report("onPreview", this.context.onPreview);
     } catch (error) {
       if (!failure) throw error;
     }
@@ -101,8 +103,8 @@ export class Sync {
         this.unannounced = true;
         return state.show();
       case "previewed":
-        this.unannounced = true;
-        return state.showPreview();
+        this.unannounced = this.isPreviewUnannounced = true;
+        return state.show();
       case "wait":
         this.announce(step.progress);
         if (!this.woken) await new Promise<void>((resolve) => (this.onWake = resolve));
@@ -117,6 +119,8 @@ export class Sync {
     this.unannounced = false;
     this.context.deliver();
     this.tell("onUpdate", this.context.onUpdate);
+    if (this.isPreviewUnannounced) this.tell("onPreview", this.context.onPreview);
+    this.isPreviewUnannounced = false;
   }
 
   private reportProgress(): void {

@@ -541,9 +541,9 @@ export interface Gap {
 }
 
 /**
- * An event that is saved until it is handled. `id` counts up from 1 and is stable across restarts.
+ * `id` counts up from 1 and is stable across restarts. Later releases may add types.
  */
-export type SavedEvent =
+export type WalletEvent =
   | {
       type: "payment";
       id: number;
@@ -603,7 +603,7 @@ export interface Snapshot {
   /**
    * Those after the last one that the caller has.
    */
-  events: Array<SavedEvent>;
+  events: Array<WalletEvent>;
 }
 
 /**

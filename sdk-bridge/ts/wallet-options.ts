@@ -63,6 +63,11 @@ export interface SyncOptions {
    */
   onUpdate?: () => void;
   /**
+   * Called when a preview has ended, just after `onUpdate`. The balance, the history and `spendableNotes()`
+   * then have what it found, and the notes can be spent while the scan goes on.
+   */
+  onPreview?: () => void;
+  /**
    * Go on to fill the first of the wallet's gaps. **The detector sees which range that is**, and a
    * dishonest one can provoke a gap to test whose an output is, or to learn about ten bits of the clue
    * secret. Never set it by default or in a loop: let the user decide.

@@ -57,11 +57,6 @@ export class WalletState {
     this.log.extend(this.shown.events);
   }
 
-  async showPreview(): Promise<void> {
-    await this.show();
-    if (!this.unsaved) this.log.addPreview();
-  }
-
   /** Saves, and then releases the storage and wipes the core whatever happens. */
   async close(handledEvent: number): Promise<void> {
     try {

@@ -2,14 +2,22 @@
 
 import * as check from "./check.js";
 import { OmrError } from "./errors.js";
-import { throwIfAny, type Failures, type Listener, type WalletEvent } from "./events.js";
+import { throwIfAny, type Failures, type Listener } from "./events.js";
 import { abortable } from "./exchange.js";
 import { decode } from "./json.js";
 import { walletOpener } from "./keys.js";
 import { memoryStorage, openStorage } from "./storage.js";
 import { Sync } from "./sync.js";
 import { detectorTransport, lightwalletdTransport, type Transport } from "./transport.js";
-import type { Balance, Gap, HistoryEntry, Payment, Server, SpendableNote } from "./types.js";
+import type {
+  Balance,
+  Gap,
+  HistoryEntry,
+  Payment,
+  Server,
+  SpendableNote,
+  WalletEvent,
+} from "./types.js";
 import {
   syncSettings,
   usualSettings,
@@ -24,7 +32,7 @@ import { WalletState } from "./wallet-state.js";
 export interface SyncResult extends Traffic {
   /** Those of this sync's `payment` events. */
   payments: Payment[];
-  /** All that this sync reported, those payments included, but for `preview`. */
+  /** All that this sync reported, those payments included. */
   events: WalletEvent[];
   detectedThrough: number | null;
 }
@@ -48,8 +56,8 @@ export interface Wallet {
   /** From a call of `sync` until its last request and save. Waiting for listeners does not count. */
   readonly isSyncing: boolean;
   /**
-   * The notes that `balance.spendable` counts. It does not wait for a sync under way, so after a
-   * `preview` event they can be spent while the scan goes on. A note stays listed until a sync sees the
+   * The notes that `balance.spendable` counts. It does not wait for a sync under way, so from
+   * `onPreview` on they can be spent while the scan goes on. A note stays listed until a sync sees the
    * block that spends it.
    */
   spendableNotes(): Promise<SpendableNote[]>;
@@ -133,6 +141,7 @@ function wrap(
     const settings = syncSettings(usual, options);
     const onProgress = check.optional("onProgress", options.onProgress, check.callback);
     const onUpdate = check.optional("onUpdate", options.onUpdate, check.callback);
+    const onPreview = check.optional("onPreview", options.onPreview, check.callback);
     checkOpen();
 
     const failures: Failures = new Map();
@@ -140,8 +149,8 @@ function wrap(
     const startDelivery = (): void => void deliveries.push(deliver(failures));
     const run = async (signal: AbortSignal): Promise<SyncResult> => {
       const before = log.lastId;
-      const context = { state, transports, signal, onProgress, onUpdate, deliver: startDelivery };
-      const driver = new Sync(context);
+      const callbacks = { onProgress, onUpdate, onPreview, deliver: startDelivery };
+      const driver = new Sync({ state, transports, signal, ...callbacks });
       await driver.run(settings);
       const events = log.since(before);
       const payments = events.flatMap((event) => (event.type === "payment" ? [event.payment] : []));

@@ -20,11 +20,8 @@ export async function account(env, { clueOnly } = {}) {
 
 export const amounts = (holder) => holder.payments.map((payment) => payment.amount);
 
-export const label = ({ id, type, payment, dropped, gap }) =>
-  `${id} ${type} ${payment?.amount ?? dropped?.length ?? gap?.pendingRows ?? ""}`.trim();
-
-/** Passes on all events but `preview`. */
-export const savedOnly = (listener) => (event) => event.type !== "preview" && listener(event);
+export const label = (event) =>
+  `${event.id} ${event.type} ${event.payment?.amount ?? event.dropped?.length ?? event.gap.pendingRows}`;
 
 /** An app's own storage, with no `append` and no lock. */
 export function plainStorage(state) {

@@ -1,6 +1,6 @@
 // Listeners, and the app's other callbacks.
 
-import { account, amounts, label, plainStorage, savedOnly } from "./account.mjs";
+import { account, amounts, label, plainStorage } from "./account.mjs";
 import { catchUp, pause, pay, rpc } from "./chain.mjs";
 import { equal, rejects } from "./expect.mjs";
 
@@ -20,12 +20,12 @@ export const events = {
 
     wallet = await open({ storage });
     const heard = [[], []];
-    wallet.subscribe(savedOnly((event) => heard[0].push(label(event))));
+    wallet.subscribe((event) => heard[0].push(label(event)));
     await wallet.sync({ scan: 0, recover: true });
     await rpc(env, "invalidateblock", await rpc(env, "getblockhash", height));
     await rpc(env, "generate", 2);
     await catchUp(env);
-    wallet.subscribe(savedOnly((event) => heard[1].push(label(event))));
+    wallet.subscribe((event) => heard[1].push(label(event)));
     await wallet.sync();
     const all = ["1 payment 2", "2 overflow 1", "3 payment 1", "4 reorg 1"];
     equal([heard, amounts(wallet), wallet.gaps], [[all, all], [1n], []]);
@@ -58,20 +58,20 @@ export const events = {
     const { address, open } = await account(env);
     await pay(env, address, 1n);
     await pay(env, address, 2n);
-    const wallet = await open();
+    const wallet = await open({ downloadThreshold: 0, batch: 1 });
     let [release, settled] = [undefined, false];
     const [stuck, heard] = [new Promise((resolve) => (release = resolve)), []];
     wallet.subscribe((event) => (heard.push([event.type, wallet.isSyncing]), stuck));
-    // With a limit, the scan has a preview before it, whose end is an event in mid-sync.
+    // A scan with a limit may not fill the preview's gap, so that is an event in mid-sync.
     const syncing = wallet.sync({ scan: 1 }).finally(() => (settled = true));
     while (wallet.isSyncing) await pause(5);
     await pause(20);
-    equal([heard, wallet.balance.total, settled], [[["preview", true]], 3n, false]);
+    equal([heard, wallet.balance.total, settled], [[["overflow", true]], 3n, false]);
     release();
     await syncing;
     equal(
       heard.map(([type]) => type),
-      ["preview", "payment", "payment"],
+      ["overflow", "payment", "payment"],
     );
   },
 
@@ -98,8 +98,10 @@ export const events = {
   async "a callback that throws ends the sync, and the next one goes on"(env) {
     const { address, open } = await account(env);
     await pay(env, address, 1n);
-    const wallet = await open();
-    for (const name of ["onProgress", "onUpdate"]) {
+    let wallet;
+    for (const name of ["onProgress", "onUpdate", "onPreview"]) {
+      wallet = await open();
+      await rejects(wallet.sync({ [name]: true }), "invalid_argument");
       const fail = () => {
         throw new Error("no screen");
       };

@@ -24,15 +24,15 @@ export const preview = {
     const { height } = await pay(env, address, 4n, { carrier: "none" });
     const { finalRoot } = (await rpc(env, "z_gettreestate", String(height))).ironwood.commitments;
 
-    // No block comes until the listener has its notes, so it cannot have waited for the sync.
+    // No block comes until the app has its notes, so it cannot have waited for the sync.
     let release;
     const held = new Promise((resolve) => (release = resolve));
     const fetch = async (url, init) => (isScan(url) && (await held), env.fetch(url, init));
     const [wallet, heard] = [await open({ fetch, downloadThreshold: 0 }), []];
     let seen;
-    wallet.subscribe(async (event) => {
-      heard.push(label(event));
-      if (event.type !== "preview") return;
+    wallet.subscribe((event) => heard.push(label(event)));
+    const onPreview = async () => {
+      heard.push("previewed");
       seen = [
         figures(wallet),
         [wallet.isSyncing, wallet.detectedThrough, wallet.scannedThrough],
@@ -44,8 +44,8 @@ export const preview = {
           note.anchorHeight,
         ]),
       ];
-    });
-    const result = await wallet.sync();
+    };
+    const result = await wallet.sync({ onPreview });
     equal(seen, [
       [3n, 3n, 0n, false],
       [true, height, null],
@@ -56,27 +56,21 @@ export const preview = {
       ],
       [1n, 2n].map((amount) => [amount, finalRoot, height]),
     ]);
-    const saved = ["1 payment 1", "2 payment 2", "3 payment 4"];
-    equal([heard, result.events.map(label)], [["0 preview", ...saved], saved]);
+    equal(heard, ["previewed", "1 payment 1", "2 payment 2", "3 payment 4"]);
     equal([figures(wallet), result.bytesSent > 475_000], [[7n, 7n, 0n, true], true]);
   },
 
-  async "with no scan, payments come from previews, and a late listener hears only of the last"(
-    env,
-  ) {
+  async "with no scan, payments come from previews, and a later scan repeats none"(env) {
     const { address, open } = await account(env);
-    const [wallet, early, late] = [await open(), [], []];
-    wallet.subscribe((event) => early.push(label(event)));
+    const [wallet, previewed] = [await open(), []];
+    const onPreview = () => previewed.push(wallet.balance.spendable);
     await pay(env, address, 1n, { memo: "first" });
-    equal((await wallet.sync({ scan: 0 })).payments[0].memo, "first");
+    equal((await wallet.sync({ scan: 0, onPreview })).payments[0].memo, "first");
     const { height } = await pay(env, address, 2n);
-    equal((await wallet.sync({ scan: 0 })).detectedThrough, height);
+    const { events, detectedThrough } = await wallet.sync({ scan: 0, onPreview });
+    equal([events.map(label), detectedThrough], [["2 payment 2"], height]);
     equal([wallet.scannedThrough, figures(wallet)], [null, [3n, 3n, 0n, false]]);
-
-    wallet.subscribe((event) => late.push(label(event)));
-    await wallet.sync();
-    equal(early, ["1 payment 1", "0 preview", "2 payment 2", "0 preview"]);
-    equal(late, ["1 payment 1", "2 payment 2", "0 preview"]);
+    equal([(await wallet.sync({ onPreview })).events, previewed], [[], [1n, 3n]]);
   },
 
   async "a note that only the scan found may be spent, until the scan reaches the tip"(env) {
@@ -118,10 +112,9 @@ export const preview = {
 
     let scans = 0;
     const fetch = (url, init) => ((scans += isScan(url)), env.fetch(url, init));
-    const [wallet, heard] = [await open({ fetch, storage, downloadThreshold: 0 }), []];
-    wallet.subscribe((event) => heard.push(label(event)));
+    const wallet = await open({ fetch, storage, downloadThreshold: 0 });
     const [{ memo, isScanned }] = (await wallet.sync()).payments;
-    equal([scans, heard, memo, isScanned], [0, ["1 payment 1", "0 preview"], "wages", true]);
+    equal([scans, memo, isScanned], [0, "wages", true]);
     equal([figures(wallet), wallet.scannedThrough], [[1n, 1n, 0n, true], height]);
     await wallet.close();
 

@@ -1,6 +1,6 @@
 // What outlasts a wallet, and a sync that fails.
 
-import { account, amounts, label, plainStorage, savedOnly } from "./account.mjs";
+import { account, amounts, label, plainStorage } from "./account.mjs";
 import { pause, pay, statusOf } from "./chain.mjs";
 import { equal, rejects, unhex } from "./expect.mjs";
 
@@ -25,7 +25,7 @@ export const saving = {
         fetch: mortal(env.fetch),
         storage: { load: storage.load, save: mortal(storage.save), append: mortal(storage.append) },
       });
-      doomed.subscribe(savedOnly(listener));
+      doomed.subscribe(listener);
       finished = await Promise.race([
         // With a limit, the scan has a preview before it.
         doomed.sync({ scan: 1 }).then(
@@ -136,7 +136,7 @@ export const saving = {
     const [wallet, heard] = [await open({ fetch, retries: 0 }), []];
     wallet.subscribe((event) => heard.push(label(event)));
     await rejects(wallet.sync({ scan: 1 }), "detector_unavailable");
-    equal(heard, ["0 preview", "1 payment 1"]);
+    equal(heard, ["1 payment 1"]);
   },
 
   async "a state of format 1 opens as it was, and its scan repeats no event"(env) {

@@ -27,7 +27,7 @@ test("finds a payment, and shows each phase on the way", async () => {
     scannedThrough: height,
   });
   expect(result.current.lastSync?.bytesSent).toBeGreaterThan(0);
-  expect(events).toMatchObject([{ type: "preview" }, { id: 1, type: "payment" }]);
+  expect(events).toMatchObject([{ id: 1, type: "payment" }]);
   for (const { progress } of renders) phases.add(progress?.phase);
   expect([...phases]).toEqual(expect.arrayContaining(["detecting", "fetching", "scanning"]));
 });
@@ -37,10 +37,9 @@ test("has the previewed notes to spend before the scan ends", async () => {
   const wire = line();
   const gate = deferred();
   wire.before = () => wire.requests.at(-1)?.path.endsWith("/GetBlockRange") && gate.promise;
-  const onEvent = jest.fn();
-  const { result, reach } = await mount({ open: wire.open, onEvent });
-  await until(() => onEvent.mock.calls.length > 0);
-  expect(onEvent).toHaveBeenLastCalledWith({ type: "preview", id: 0 });
+  const onPreview = jest.fn();
+  const { result, reach } = await mount({ open: wire.open, onPreview });
+  await until(() => onPreview.mock.calls.length > 0);
   expect(result.current).toMatchObject({
     status: "syncing",
     detectedThrough: height,
@@ -207,7 +206,7 @@ test("closes on unmounting, and the next mount resumes with no event twice", asy
   const second = await mount({ open: wire.open, onEvent });
   await second.reach("waiting");
   expect(amounts(second.result.current)).toEqual([42n]);
-  expect(onEvent.mock.calls).toMatchObject([[{ type: "preview" }], [{ type: "payment" }]]);
+  expect(onEvent).toHaveBeenCalledTimes(1);
 });
 
 test("a remount waits for the last wallet to let go of the storage", async () => {

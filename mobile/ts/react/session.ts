@@ -81,6 +81,7 @@ export class Session {
   constructor(
     private readonly open: () => Promise<Wallet>,
     private readonly listener: Listener,
+    private readonly onPreview: () => void,
     private readonly scanLimit: () => number,
     private readonly onState: (state: WalletState) => void,
   ) {
@@ -187,6 +188,9 @@ export class Session {
         signal: run.signal,
         onUpdate: () => {
           this.update({});
+        },
+        onPreview: () => {
+          if (!this.closed) this.onPreview();
         },
         onProgress: (progress) => {
           if (this.run === run) this.update({ progress });

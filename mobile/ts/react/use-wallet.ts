@@ -24,6 +24,8 @@ export interface UseWalletOptions {
   scan?: number;
   /** Gets every event, as with `Wallet.subscribe`. Without it, events count as handled. */
   onEvent?: Listener;
+  /** Called when a preview has ended, as with `SyncOptions.onPreview`. */
+  onPreview?: () => void;
 }
 
 export interface WalletHandle extends WalletState {
@@ -43,13 +45,14 @@ export interface WalletHandle extends WalletState {
  */
 export function useWallet(
   open: (() => Promise<Wallet>) | null,
-  { intervalMs = BLOCK_MS, scan = Infinity, onEvent }: UseWalletOptions = {},
+  { intervalMs = BLOCK_MS, scan = Infinity, onEvent, onPreview }: UseWalletOptions = {},
 ): WalletHandle {
   if (intervalMs !== null) check.integer("intervalMs", intervalMs, 1, LONGEST_INTERVAL_MS);
   if (scan !== Infinity) check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER);
   const [report, setReport] = useState({ open, state: open ? OPENING : CLOSED });
   const session = useRef<Session>(undefined);
   const listener = useLatest(onEvent);
+  const previewListener = useLatest(onPreview);
   const scanLimit = useLatest(scan);
 
   useEffect(() => {
@@ -57,6 +60,7 @@ export function useWallet(
     const opened = new Session(
       open,
       (event) => listener.current?.(event),
+      () => previewListener.current?.(),
       () => scanLimit.current,
       (state) => {
         setReport({ open, state });
@@ -74,7 +78,7 @@ export function useWallet(
       subscription.remove();
       opened.close();
     };
-  }, [open, listener, scanLimit]);
+  }, [open, listener, previewListener, scanLimit]);
 
   useEffect(() => session.current?.schedule(intervalMs), [open, intervalMs]);
 

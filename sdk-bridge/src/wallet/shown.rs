@@ -190,11 +190,11 @@ impl From<&zcash_omr::Gap> for Gap {
     }
 }
 
-/// An event that is saved until it is handled. `id` counts up from 1 and is stable across restarts.
+/// `id` counts up from 1 and is stable across restarts. Later releases may add types.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub(crate) enum SavedEvent {
+pub(crate) enum WalletEvent {
     Payment {
         id: u64,
         /// It is scanned, unless `scan` is 0, and its memo is known. This comes once for each note.
@@ -225,7 +225,7 @@ pub(crate) enum SavedEvent {
     },
 }
 
-impl SavedEvent {
+impl WalletEvent {
     fn new(event: &zcash_omr::Event) -> Option<Self> {
         let id = event.id;
         Some(match &event.kind {
@@ -255,7 +255,7 @@ pub(crate) struct Snapshot {
     payments: Vec<Payment>,
     gaps: Vec<Gap>,
     /// Those after the last one that the caller has.
-    events: Vec<SavedEvent>,
+    events: Vec<WalletEvent>,
 }
 
 impl Snapshot {
@@ -269,7 +269,7 @@ impl Snapshot {
             history: wallet.history().iter().map(Into::into).collect(),
             payments: wallet.payments().iter().map(Into::into).collect(),
             gaps: wallet.gaps().iter().map(Into::into).collect(),
-            events: fresh.filter_map(SavedEvent::new).collect(),
+            events: fresh.filter_map(WalletEvent::new).collect(),
         }
     }
 }

@@ -37,8 +37,7 @@ const wallet = await openWallet({ keys, birthday, detector, lightwalletd });
 const stopTiming = kind.Wasm.times_holds ? timeHolds() : () => null;
 const scan = new AbortController();
 let report;
-wallet.subscribe(async (event) => {
-  if (event.type !== "preview") return;
+async function onPreview() {
   const { balance, payments } = wallet;
   const notes = await wallet.spendableNotes();
   report = {
@@ -53,8 +52,8 @@ wallet.subscribe(async (event) => {
     memos: payments.filter(({ memo, amount }) => memo === String(amount)).length,
   };
   scan.abort();
-});
-await wallet.sync({ signal: scan.signal }).catch((error) => {
+}
+await wallet.sync({ signal: scan.signal, onPreview }).catch((error) => {
   if (error.code !== "aborted") throw error;
 });
 await wallet.close();
