@@ -105,3 +105,6 @@ impl Store {
         Table { pieces: ends.pieces(), sizes: ends.end.trees, trees: &self.trees }
     }
 }
+
+#[cfg(test)]
+mod tests;
