@@ -18,6 +18,8 @@ use zcash_omr_protocol::{Status, routes};
 pub(crate) static KEYS: LazyLock<Keys> =
     LazyLock::new(|| Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap());
 
+pub(crate) static CLUE_ONLY_KEYS: LazyLock<Keys> = LazyLock::new(|| KEYS.clue_only().unwrap());
+
 pub(crate) fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(name)
 }
@@ -45,6 +47,8 @@ pub(crate) mod bit {
     /// The golden wallet of this format, in place of a new one.
     pub(crate) const FORMAT_1: u8 = 64;
     pub(crate) const FORMAT_2: u8 = 128;
+    /// Both of those: the golden clue-only wallet, which has a gap.
+    pub(crate) const CLUE_ONLY: u8 = FORMAT_1 | FORMAT_2;
 }
 
 /// The options that these bits stand for.
@@ -140,18 +144,25 @@ impl Detector {
     }
 }
 
-/// The wallet that these bits stand for.
+/// The keys that these bits stand for.
+pub(crate) fn keys(bits: u8) -> &'static Keys {
+    if bits & bit::CLUE_ONLY == bit::CLUE_ONLY { &CLUE_ONLY_KEYS } else { &KEYS }
+}
+
+/// The wallet that they stand for.
 pub(crate) fn wallet(bits: u8) -> Wallet {
-    let restore = |name| Wallet::restore(KEYS.clone(), &fs::read(golden(name)).unwrap()).unwrap();
-    match bits & (bit::FORMAT_1 | bit::FORMAT_2) {
-        0 => Wallet::new(KEYS.clone(), 2),
-        bit::FORMAT_1 => restore("1/wallet.state"),
-        _ => restore("2/scanning.state"),
-    }
+    let keys = keys(bits).clone();
+    let name = match bits & (bit::FORMAT_1 | bit::FORMAT_2) {
+        0 => return Wallet::new(keys, 2),
+        bit::FORMAT_1 => "1/wallet.state",
+        bit::FORMAT_2 => "2/scanning.state",
+        _ => "2/clue-only.state",
+    };
+    Wallet::restore(keys, &fs::read(golden(name)).unwrap()).unwrap()
 }
 
 /// Calls everything that shows a wallet's state, and checks that the state opens again.
-pub(crate) fn inspect(wallet: &mut Wallet) {
+pub(crate) fn inspect(wallet: &mut Wallet, keys: &Keys) {
     wallet.stop_sync();
     let shown = |wallet: &Wallet| {
         let memos: Vec<_> = wallet.payments().iter().map(|payment| payment.memo()).collect();
@@ -160,6 +171,6 @@ pub(crate) fn inspect(wallet: &mut Wallet) {
         let heights = (wallet.detected_through(), wallet.scanned_through());
         (memos, wallet.events(), wallet.gaps(), heights, wallet.balance(), wallet.history(), notes)
     };
-    assert_eq!(shown(&Wallet::restore(KEYS.clone(), &wallet.save()).unwrap()), shown(wallet));
+    assert_eq!(shown(&Wallet::restore(keys.clone(), &wallet.save()).unwrap()), shown(wallet));
     wallet.acknowledge(u64::MAX);
 }

@@ -7,7 +7,7 @@ use zcash_omr::Request;
 use zcash_omr_protocol::{Kind, Status, routes};
 
 use crate::{
-    fixtures::{Detector, bit::*, inspect, options, wallet},
+    fixtures::{Detector, bit::*, inspect, keys, options, wallet},
     stretched,
 };
 
@@ -15,10 +15,13 @@ use crate::{
 fn kind_of(request: &Request) -> Option<(Kind, bool)> {
     match request.path.split('?').next()? {
         routes::BLOCKS | routes::PAGE => Some((Kind::Marks, false)),
+        routes::MARKERS => Some((Kind::Markers, false)),
+        routes::SHARDS => Some((Kind::Shards, false)),
+        routes::PIECES => Some((Kind::Pieces, false)),
         routes::SUMMARY => Some((Kind::Summary, false)),
         routes::DETAILS => Some((Kind::Details, false)),
         routes::DIGEST => Some((Kind::Digest, true)),
-        routes::FETCH | routes::FETCH_DETAILS => Some((Kind::Answer, true)),
+        routes::FETCH | routes::FETCH_DETAILS | routes::FETCH_PIECES => Some((Kind::Answer, true)),
         routes::CONSTANT_DIGEST => Some((Kind::ConstantDigest, true)),
         _ => None,
     }
@@ -60,6 +63,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         DOWNLOAD | FORMAT_1,
         RECOVER | NO_SCAN | FORMAT_1,
         DOWNLOAD | RECOVER | TWO_OPERATORS | FORMAT_2,
+        DOWNLOAD | NO_SCAN | SMALL_PAGES | FORMAT_2,
+        RECOVER | CLUE_ONLY,
     ];
     let late = [DOWNLOAD | TWO_OPERATORS, DOWNLOAD | TWO_OPERATORS | FORMAT_1];
     let honest = honest.map(|bits| seed(bits, detector.exchanges(bits, |_, _| ())));
@@ -87,5 +92,5 @@ pub fn run(input: &[u8]) {
             assert!(!error.to_string().contains(char::is_control), "{error}");
         }
     }
-    inspect(&mut wallet);
+    inspect(&mut wallet, keys(bits));
 }

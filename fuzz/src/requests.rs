@@ -32,13 +32,15 @@ fn seed(request: &Request) -> Vec<u8> {
 
 /// See the crate.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let settings = [0, DOWNLOAD | TWO_OPERATORS, CONSTANT_DIGEST | NO_SCAN];
+    let settings = [0, DOWNLOAD | TWO_OPERATORS, DOWNLOAD | NO_SCAN, CONSTANT_DIGEST | NO_SCAN];
     let exchanges = settings.into_iter().flat_map(|bits| DETECTOR.exchanges(bits, |_, _| ()));
     let mut seeds: Vec<_> = exchanges.map(|(request, _)| seed(&request)).collect();
     let after = |route: &str| {
         seeds.iter().find_map(|seed| seed.strip_prefix(&route.as_bytes()[1..])).unwrap().to_vec()
     };
     let (subscribe, digest) = (after(routes::SUBSCRIBE), after(routes::DIGEST));
+    let preview = [routes::MARKERS, routes::SHARDS, routes::PIECES, routes::FETCH_PIECES];
+    assert!(preview.into_iter().all(|route| after(route).starts_with(b"?")));
     let handle = &subscribe[subscribe.len() - 37..];
     let span = digest.split(|&byte| byte == b'\n').next().unwrap();
     seeds.push([b"v1/constant-digest", span, b"&capacity=1", handle].concat());
@@ -78,6 +80,6 @@ pub fn run(input: &[u8]) {
 fn takes_message(path: &str) -> bool {
     use routes::*;
     let route = path.split('?').next().unwrap_or_default();
-    [DIGEST, FETCH, FETCH_DETAILS, SUBSCRIBE, KEY_CHUNK, CONSTANT_DIGEST, UNSUBSCRIBE]
+    [DIGEST, FETCH, FETCH_DETAILS, FETCH_PIECES, SUBSCRIBE, KEY_CHUNK, CONSTANT_DIGEST, UNSUBSCRIBE]
         .contains(&route)
 }

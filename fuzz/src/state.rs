@@ -17,7 +17,7 @@ use zcash_omr_protocol::{checked, with_checksum};
 use zcash_omr_send::{consensus::Consensus, secrets::SpendingKeys};
 
 use crate::{
-    fixtures::{KEYS, golden, inspect, wallet},
+    fixtures::{CLUE_ONLY_KEYS, KEYS, golden, inspect, wallet},
     tagged,
 };
 
@@ -89,17 +89,22 @@ pub fn seeds() -> Vec<Vec<u8>> {
     seeds.extend(
         ["1/wallet.state", "1-wallets/synced.state"].map(|name| open_format_1(&read(name))),
     );
-    seeds.extend(["2/scanning.state", "2/detecting.state"].map(|name| open_format_2(&read(name))));
+    seeds.extend(
+        ["2/scanning.state", "2/previewed.state", "2/clue-only.state"]
+            .map(|name| open_format_2(&read(name))),
+    );
     seeds.iter().for_each(|seed| _ = Wallet::restore(KEYS.clone(), &seal(seed)).unwrap());
     seeds
 }
 
 /// See the crate.
 pub fn run(input: &[u8]) {
-    if let Ok(mut wallet) = Wallet::restore(KEYS.clone(), &seal(input)) {
-        inspect(&mut wallet);
+    let saved = seal(input);
+    for keys in [&*KEYS, &*CLUE_ONLY_KEYS] {
+        let Ok(mut wallet) = Wallet::restore(keys.clone(), &saved) else { return };
+        inspect(&mut wallet, keys);
         // The end of a sync applies the pages that were saved.
         wallet.start_sync(SyncOptions::default(), &mut rand::rng()).unwrap();
-        inspect(&mut wallet);
+        inspect(&mut wallet, keys);
     }
 }
