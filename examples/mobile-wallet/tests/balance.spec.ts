@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { deriveKeys, paymentUri, removeClueKey } from "zcash-omr";
+import { attachClues, deriveKeys, paymentUri, removeClueKey } from "zcash-omr";
 
 import { test } from "./phone";
 import { relay } from "./servers";
@@ -21,6 +21,26 @@ test("a send is listed, and its change can be spent", async ({ phone, demo }) =>
   await expect(app.page.getByTestId("spendable")).toHaveText(
     `${await app.page.getByTestId("total").innerText()} spendable`,
   );
+});
+
+test("a previewed payment is spendable while the scan waits", async ({ phone, demo }) => {
+  const app = await phone();
+  const [address, carrier] = [await app.address(), "shielded"] as const;
+  const uri = await paymentUri({ address, amount: 50_000_000n });
+  const draft = await demo.rpc<{ pczt: string }>("demo_draft", { uri, carrier });
+  const pczt = await attachClues(Buffer.from(draft.pczt, "hex"), [address], { carrier });
+  const tip = await demo.rpc<number>("getblockcount");
+  await expect(app.page.getByRole("status")).toHaveText(`Scanned through height ${tip}`);
+
+  let release = (): void => undefined;
+  const held = new Promise<void>((resolve) => (release = resolve));
+  await app.page.route("**/GetBlockRange", (route) => held.then(() => route.continue()));
+  await demo.rpc("demo_sendUnproved", Buffer.from(pczt).toString("hex"));
+  await expect(app.page.getByTestId("spendable")).toHaveText("Not final · 0.5 ZEC spendable");
+  await expect(app.page.getByTestId("progress")).toHaveText("Preview 100% · Scan 0%");
+  await app.shoot("preview");
+  release();
+  await expect(app.page.getByTestId("spendable")).toHaveText("0.5 ZEC spendable");
 });
 
 test("an unknown memo differs from none, and is downloaded when asked", async ({ phone, demo }) => {

@@ -1,7 +1,7 @@
 /** The shielded balance, and how far the wallet has looked. */
 
 import { ActivityIndicator, Pressable, StyleSheet, View } from "react-native";
-import type { ErrorCode, OmrError, Progress } from "react-native-zcash-omr";
+import type { ErrorCode, OmrError, Progress, ProgressPart } from "react-native-zcash-omr";
 import type { WalletHandle } from "react-native-zcash-omr/react";
 
 import { explain, formatBytes, formatZec } from "../format";
@@ -29,6 +29,10 @@ function activity(progress: Progress | null): string | undefined {
   if (!progress || progress.phase === "checking") return undefined;
   const traffic = formatBytes(progress.bytesSent + progress.bytesReceived);
   return `${PHASES[progress.phase]} · ${traffic}`;
+}
+
+function share(name: string, { done, total }: ProgressPart): string[] {
+  return total > 0 ? [`${name} ${Math.floor((100 * done) / total)}%`] : [];
 }
 
 const SILENT: Partial<Record<ErrorCode, string>> = {
@@ -68,6 +72,9 @@ export function Header({ wallet }: { wallet: WalletHandle }) {
   const { line, card, muted } = useColours();
   const { balance, detectedThrough, scannedThrough, progress, error } = wallet;
   const doing = activity(progress);
+  const parts = progress
+    ? [...share("Preview", progress.preview), ...share("Scan", progress.scan)]
+    : [];
   return (
     <View style={[own.header, { borderColor: line }]}>
       <View style={styles.row}>
@@ -82,13 +89,24 @@ export function Header({ wallet }: { wallet: WalletHandle }) {
               {formatZec(balance.spendable)} spendable
             </Label>
           )}
+          {balance && balance.maybeSpent > 0n && (
+            <Label kind="small" testID="maybe-spent">
+              Another {formatZec(balance.maybeSpent)} may have been spent. It will count if the scan
+              finds that it was not.
+            </Label>
+          )}
           <Label kind="small" colour={error ? "muted" : "good"} role="status">
             {scannedThrough === null
               ? "Nothing scanned yet"
               : `Scanned through height ${scannedThrough}`}
           </Label>
           {detectedThrough !== null && detectedThrough > (scannedThrough ?? 0) && (
-            <Label kind="small">Clues detected through height {detectedThrough}</Label>
+            <Label kind="small">Previewed through height {detectedThrough}</Label>
+          )}
+          {parts.length > 0 && (
+            <Label kind="small" testID="progress">
+              {parts.join(" · ")}
+            </Label>
           )}
         </View>
         <Pressable

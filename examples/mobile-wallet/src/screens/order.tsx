@@ -14,13 +14,13 @@ const CARRIERS: [carrier: Carrier, title: string, detail: string][] = [
 ];
 
 function Payee({ payment }: { payment: RequestedPayment }) {
-  const { address, clueKey, amount, memo, memoBytes, label, message } = payment;
+  const { address, clueKey, clueOnly, amount, memo, memoBytes, label, message } = payment;
   return (
     <View>
       <Label kind="mono">{abridge(address, 16)}</Label>
       {clueKey && (
         <Label kind="small" colour="good">
-          Has a clue key
+          {clueOnly ? "Takes only payments with clues" : "Has a clue key"}
         </Label>
       )}
       {amount !== null && <Label kind="strong">{formatZec(amount)}</Label>}

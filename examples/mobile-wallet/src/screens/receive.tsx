@@ -69,7 +69,7 @@ export function Receive({ keys }: { keys: Keys }) {
         <Label kind="small" colour={clueKey ? "muted" : "warn"}>
           {clueKey
             ? "Senders add a clue, so that the detector finds your payments without learning which they are."
-            : "Payments to this address carry no clue. They still arrive, but no digest finds them ahead of the scan."}
+            : "Payments to this address carry no clue. They still arrive, but no preview finds them ahead of the scan."}
         </Label>
       </Setting>
     </Page>

@@ -72,8 +72,8 @@ export function open(keys: Keys, connection: Connection): Promise<Wallet> {
     detector: connection.detector,
     lightwalletd: connection.lightwalletd,
     storage: keyValueStorage(store, `wallet-${connection.chainId}`),
-    // By default a short range has no digest, and its memos are downloaded whole. This demo is of the
-    // digest and the private fetch.
+    // By default a short range has no preview, and its memos are downloaded whole. This demo is of the
+    // preview and the private fetch.
     downloadThreshold: 0,
     // The schedule of `useWallet` does the retrying, and the user is told meanwhile.
     retries: 0,

@@ -90,6 +90,7 @@ export async function pay(
     const recipients = payments.map((payment) => payment.address);
     pczt = await attachClues(pczt, recipients, { carrier });
   }
+  // A wallet that spends its own notes calls `keys.tagChange` here. The faucet has tagged its own.
   onStep("send");
   const total = filled.reduce((sum, payment) => sum + payment.amount, 0n);
   return { ...(await chain.send(chainUrl, pczt)), amount: total, fee: draft.fee, clues };
