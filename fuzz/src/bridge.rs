@@ -10,7 +10,7 @@ use crate::fixtures::{KEYS, hex_vectors, vectors};
 const SETTINGS: &str = r#"{"birthday":1,"detector":"http://127.0.0.1","trustDetector":false}"#;
 
 static ACCOUNT: LazyLock<Keys> =
-    LazyLock::new(|| Keys::from_seed(vec![1; 32], "regtest", 0).unwrap());
+    LazyLock::new(|| Keys::from_seed(vec![1; 32], "regtest", 0, false).unwrap());
 static PCZT: LazyLock<Vec<u8>> = LazyLock::new(|| hex_vectors("pczts", "pczt").remove(0));
 
 /// See the crate.

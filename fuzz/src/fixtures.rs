@@ -18,7 +18,8 @@ use zcash_omr_protocol::{Status, routes};
 pub(crate) static KEYS: LazyLock<Keys> =
     LazyLock::new(|| Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap());
 
-pub(crate) static CLUE_ONLY_KEYS: LazyLock<Keys> = LazyLock::new(|| KEYS.clue_only().unwrap());
+pub(crate) static CLUE_ONLY_KEYS: LazyLock<Keys> =
+    LazyLock::new(|| KEYS.clone().clue_only().unwrap());
 
 pub(crate) fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(name)
