@@ -54,11 +54,16 @@ impl Order {
 
         // A receiver may be listed both with and without its clue key. Each output to it gets a clue.
         let keyed: Vec<_> = (outputs.iter().zip(&recipients))
-            .filter_map(|(output, address)| address.clue_key().map(|_| &output.receiver))
+            .filter_map(|(output, address)| Some((&output.receiver, address.clue_key()?)))
             .collect();
+        let key_of = |receiver| keyed.iter().find(|(to, _)| *to == receiver).map(|(_, key)| key);
+        ensure!(
+            attach.is_none() || keyed.iter().all(|(receiver, key)| key_of(*receiver) == Some(key)),
+            "two payments have one receiver with different clue keys, so one may be forged: pay them apart"
+        );
         let (clues, keyless): (Vec<_>, Vec<_>) = (outputs.iter().map(|output| &output.receiver))
             .filter(|receiver| !matches!(receiver, Receiver::Transparent(_)))
-            .partition(|receiver| keyed.contains(receiver));
+            .partition(|receiver| key_of(*receiver).is_some());
         Ok(Self {
             clues: attach.map_or(0, |_| clues.len()),
             decoys: attach.filter(|a| a.decoys).map_or(0, |_| keyless.len()),

@@ -34,6 +34,19 @@ pub fn sapling_address(number: u8) -> Address {
         .unwrap()
 }
 
+/// The receivers of `victim`, with the clue key of `forger`.
+pub fn with_key_of(victim: &Address, forger: &Address) -> Address {
+    let bare = victim.receiving_address().without_clue_key().to_string();
+    let key = forger.clue_key().unwrap().to_bytes();
+    let mut items = unified::Address::decode(&bare).unwrap().2.items();
+    items.push(unified::Receiver::Unknown { typecode: 0xfffa, data: key });
+    let address = unified::Address::try_from_items(
+        Revision::R0,
+        items.into_iter().map(Uitem::Data).collect(),
+    );
+    address.unwrap().encode(&NetworkType::Regtest).parse().unwrap()
+}
+
 /// The wallet's spendable notes. This panics unless librustzcash hashes each path to the node's root.
 pub fn funds(wallet: &Wallet, number: u8, node: &Node) -> Funds {
     Funds::of(wallet, &spending_keys(number).sapling.to_diversifiable_full_viewing_key(), node)

@@ -3,18 +3,30 @@
 
 use std::process::Command;
 
+use demo_chain::unproved;
+use pczt::Pczt;
+use pczt::roles::redactor::{Redactor, orchard::OrchardRedactor};
 use sqlite_wallet::{
     merge::{Standing, merge},
+    send::stock_strategy,
     store::Store,
 };
 use tempfile::TempDir;
-use zcash_omr::{Address, AttachOptions, Carrier, ErrorCode, Memo, PaymentRequest, attach_clues};
+use zcash_client_backend::fees::{
+    DustOutputPolicy, SplitPolicy, StandardFeeRule, standard::MultiOutputChangeStrategy,
+};
+use zcash_client_backend::{util::SystemClock, wallet::OvkPolicy};
+use zcash_omr::client_backend::{ClueStrategy, create_pczt_with_clues};
+use zcash_omr::{
+    Address, AttachOptions, Carrier, ErrorCode, Memo, PaymentRequest, attach_clues, tag_change,
+};
 use zcash_omr_send::node::Node;
 use zcash_omr_stock::regtest::{
     SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
 };
 use zcash_omr_tests::{World, account, amounts, oblivious, pay, spending::*, tracking};
 use zcash_primitives::transaction::Transaction;
+use zcash_protocol::{ShieldedPool, value::Zatoshis};
 use zip321::TransactionRequest;
 
 const RECIPIENT: u8 = 2;
@@ -39,6 +51,33 @@ fn request(payments: &[(&Address, u64)]) -> PaymentRequest {
     PaymentRequest::parse(&uri(payments)).unwrap()
 }
 
+/// The PCZT as it was before the IO Finalizer.
+fn reopened(pczt: &Pczt) -> Vec<u8> {
+    let reopen = |mut bundle: OrchardRedactor| {
+        bundle.clear_bsk();
+        bundle.redact_actions(|mut action| action.clear_spend_auth_sig());
+    };
+    let redactor = Redactor::new(pczt.clone())
+        .redact_sapling_with(|mut bundle| bundle.clear_bsk())
+        .redact_orchard_with(reopen)
+        .redact_ironwood_with(reopen);
+    redactor.finish().serialize().unwrap()
+}
+
+fn is_tagged(pczt: &Pczt) -> bool {
+    let pczt = reopened(pczt);
+    tag_change(&pczt, &account(SENDER)).unwrap() == pczt
+}
+
+/// A wallet with one Ironwood note, and its chain.
+fn funded_sender() -> (Store, (TempDir, World)) {
+    let world = World::default();
+    world.chain.mine(vec![pay(None, &[(&account(SENDER).address(0).unwrap(), 1_000_000)])]);
+    let (mut sender, folder) = stock_wallet(SENDER, 1, &world.rpc());
+    sender.scan(&world.rpc()).unwrap();
+    (sender, (folder, world))
+}
+
 /// Sends, has `mine` mine it, and checks the wallet's own balance and fee before and after its scan.
 #[track_caller]
 fn send(
@@ -53,6 +92,7 @@ fn send(
         Some(options) => store.pczt_with_clues(&request(payments), options),
         None => store.pczt_without_clues(&request(payments)),
     };
+    assert!(is_tagged(pczt.as_ref().unwrap()));
     let transaction = store.complete(pczt.unwrap(), &spending_keys(SENDER)).unwrap();
     assert_eq!(
         (store.balance().unwrap(), store.fee_paid(transaction.txid()).unwrap()),
@@ -189,10 +229,7 @@ fn a_sapling_only_send_gets_a_shielded_clue_and_a_decoy() {
 
 #[test]
 fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
-    let world = World::default();
-    world.chain.mine(vec![pay(None, &[(&account(SENDER).address(0).unwrap(), 1_000_000)])]);
-    let (mut sender, _folder) = stock_wallet(SENDER, 1, &world.rpc());
-    sender.scan(&world.rpc()).unwrap();
+    let (mut sender, _held) = funded_sender();
     let (address, options) =
         (account(RECIPIENT).address(0).unwrap(), AttachOptions::new(Carrier::OpReturn));
     let code = |error: anyhow::Error| error.downcast::<zcash_omr::Error>().unwrap().code();
@@ -214,6 +251,11 @@ fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
     let too_many = sender.pczt_with_clues(&request(&[(&address, 1); 17]), options);
     assert_eq!(code(too_many.unwrap_err()), ErrorCode::TooLarge);
 
+    let forged = with_key_of(&address, &account(3).address(0).unwrap());
+    let two_keys = request(&[(&address, 1), (&forged, 1)]);
+    let error = ClueStrategy::for_request(stock_strategy(), &two_keys, options).err().unwrap();
+    assert_eq!(error.code(), ErrorCode::InvalidAddress);
+
     // With no clue key there is no carrier, and no fee for one.
     let plain = sender
         .pczt_with_clues(&request(&[(&address.without_clue_key(), 10_000)]), options)
@@ -223,6 +265,67 @@ fn what_cannot_take_clues_gets_a_named_error_and_stores_nothing() {
         (0, &(10_000, false))
     );
     assert_eq!(sender.balance().unwrap(), 1_000_000);
+}
+
+#[test]
+fn a_clue_only_address_is_paid_with_a_clue_or_not_at_all() {
+    let (mut sender, (_folder, world)) = funded_sender();
+    let keys = account(RECIPIENT).clue_only().unwrap();
+    let (address, options) = (keys.address(0).unwrap(), AttachOptions::new(Carrier::Shielded));
+    let uri = uri(&[(&address, 10_000)]);
+
+    let stock = TransactionRequest::from_uri(&uri).unwrap();
+    let refusal = sender.propose(&stock_strategy(), stock.clone()).unwrap_err().to_string();
+    assert!(refusal.contains("no supported receivers"), "{refusal}");
+    let refusal = ClueStrategy::new(stock_strategy(), &stock, options).err().unwrap();
+    assert_eq!(refusal.code(), ErrorCode::InvalidAddress);
+    let request = PaymentRequest::parse(&format!("{uri}&memo=aGk")).unwrap();
+    assert!(sender.pczt_without_clues(&request).unwrap_err().to_string().contains("clue-only"));
+
+    let pczt = sender.pczt_with_clues(&request, options).unwrap();
+    let shown = pczt.ironwood().actions().iter().filter_map(|a| a.output().user_address().clone());
+    assert_eq!(Vec::from_iter(shown), [address.receiving_address().to_string()]);
+    world.chain.mine(vec![unproved::transaction(&pczt.serialize().unwrap())]);
+    let payments = world.current().detect(keys).payments();
+    let [payment] = &payments[..] else { panic!("{payments:?}") };
+    assert_eq!((payment.amount(), payment.memo().text()), (10_000, Some("hi")));
+}
+
+#[test]
+fn all_change_is_tagged_unless_it_has_an_outgoing_key() {
+    let (mut sender, _held) = funded_sender();
+    let transparent = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV".parse().unwrap();
+    let request = request(&[(&transparent, 10_000)]);
+    assert!(is_tagged(&sender.pczt_without_clues(&request).unwrap()));
+
+    let split = MultiOutputChangeStrategy::new(
+        StandardFeeRule::Zip317,
+        None,
+        ShieldedPool::Ironwood,
+        DustOutputPolicy::default(),
+        SplitPolicy::with_min_output_value(3.try_into().unwrap(), Zatoshis::const_from_u64(1)),
+    );
+    let options = AttachOptions::new(Carrier::Shielded);
+    let (strategy, request) = ClueStrategy::for_request(split, &request, options).unwrap();
+    let proposal = sender.propose(&strategy, request).unwrap();
+    assert!(proposal.steps().first().balance().proposed_change().len() > 1);
+    let key = || orchard::keys::OutgoingViewingKey::from([1; 32]).into();
+    let custom = OvkPolicy::Custom { external_ovk: key(), internal_ovk: Some(key()) };
+    for (policy, expected) in [(OvkPolicy::Sender, true), (custom, false)] {
+        let Store { db, consensus, account, .. } = &mut sender;
+        let rng = &mut rand::rng();
+        let pczt = create_pczt_with_clues(
+            db,
+            consensus,
+            &SystemClock,
+            rng,
+            *account,
+            policy,
+            &proposal,
+            None,
+        );
+        assert_eq!(is_tagged(&pczt.unwrap()), expected);
+    }
 }
 
 #[test]

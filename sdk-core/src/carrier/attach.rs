@@ -16,7 +16,7 @@ use zcash_note_encryption::{
 use zcash_omr_protocol::rows::op_return::OP_RETURN;
 
 use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
-use crate::{Address, Result, error::error};
+use crate::{Address, Error, Result, error::error};
 
 /// How to attach clues.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,8 @@ impl AttachOptions {
 ///
 /// Call it after the Constructor and before the IO Finalizer, on a PCZT that was built to
 /// [`Carrier::requirements`]: its fee must already cover the carrier, which this function adds.
-/// The output to a clue-only recipient pays its [`Address::receiving_address`].
+/// The output to a clue-only recipient pays its [`Address::receiving_address`]. Two recipients that
+/// claim one output with different keys are refused.
 pub fn attach_clues(
     pczt: &[u8],
     recipients: &[Address],
@@ -88,16 +89,25 @@ fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec
             ));
         }
         let (receiving, mut paid) = (address.receiving_address(), false);
-        for ((receiver, rseed), index) in candidates.iter().zip(0..=u16::MAX) {
-            if receiver
+        let pays = |receiver: &Option<Receiver>| {
+            receiver
                 .as_ref()
                 .is_some_and(|receiver| receiving.upstream().matches_receiver(receiver))
-            {
+        };
+        // An address that is paid in Ironwood has no claim on Sapling outputs, which are for another.
+        let saplings = pczt.sapling().outputs().len();
+        let is_in_ironwood = candidates[saplings..].iter().any(|(receiver, _)| pays(receiver));
+        let first = if is_in_ironwood { saplings } else { 0 };
+        for ((receiver, rseed), index) in candidates.iter().zip(0..=u16::MAX).skip(first) {
+            if pays(receiver) {
                 let rseed = rseed.ok_or_else(|| {
                     error!(InvalidPczt, "the output to recipient {number} has its rseed redacted")
                 })?;
-                if clue_key.is_some() || !outputs.contains_key(&index) {
-                    outputs.insert(index, PaidOutput::new(clue_key.cloned(), rseed, index));
+                let output = outputs.entry(index).or_insert(PaidOutput::new(None, rseed, index));
+                if let Some(key) = clue_key
+                    && output.clue_key.get_or_insert_with(|| key.clone()) != key
+                {
+                    return Err(two_keys(number));
                 }
                 paid = true;
             }
@@ -110,6 +120,15 @@ fn paid_outputs(pczt: &Pczt, recipients: &[Address], decoys: bool) -> Result<Vec
         }
     }
     Ok(outputs.into_values().collect())
+}
+
+/// Anyone can put another's receiver beside a key of their own. They would detect its payment, and its
+/// owner would not.
+pub(crate) fn two_keys(recipient: usize) -> Error {
+    error!(
+        InvalidAddress,
+        "recipient {recipient} has an earlier one's receiver with another clue key, so one may be forged: pay them apart"
+    )
 }
 
 fn attach_op_return(pczt: Pczt, outputs: &[PaidOutput]) -> Result<Pczt> {

@@ -3,7 +3,7 @@
 //! Each clue has a **pointer** to the output that it is for. The candidates are the transaction's
 //! Sapling outputs and then its Ironwood actions, and the pointer is read modulo their number.
 
-mod attach;
+pub(crate) mod attach;
 pub(crate) mod change;
 pub(crate) mod cost;
 mod op_return;

@@ -1,9 +1,13 @@
 //! Paying for the carrier. The wallet's own strategy is shown a transaction that already has the
 //! carrier's outputs, so its policies on change and dust hold as they are.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, convert::Infallible, sync::LazyLock};
 
 use orchard::bundle::BundleVersion;
+use zcash_address::{
+    ConversionError, TryFromAddress,
+    unified::{self, Container, Receiver},
+};
 use zcash_client_backend::{
     data_api::{anchor_retention::PoolMigrationParams, wallet::TargetHeight},
     fees::{
@@ -19,7 +23,7 @@ use zcash_primitives::transaction::fees::{
 };
 use zcash_protocol::{
     PoolType,
-    consensus::{BlockHeight, Parameters},
+    consensus::{BlockHeight, NetworkType, Parameters},
     value::Zatoshis,
 };
 use zcash_transparent::address::Script;
@@ -27,7 +31,8 @@ use zip321::TransactionRequest;
 
 use crate::{
     Address, AttachOptions, Carrier, PaymentRequest, RequestedPayment, Result, TransactionShape,
-    carrier::cost, error::error,
+    carrier::{attach, cost},
+    error::error,
 };
 
 /// The addresses of a request's payments.
@@ -37,6 +42,33 @@ pub(super) fn recipients(request: &TransactionRequest) -> Result<Vec<Address>> {
         .values()
         .map(|payment| payment.recipient_address().encode().parse())
         .collect()
+}
+
+/// The shielded receiver that the wallet pays, if the address has one.
+fn receiver(address: &Address) -> Option<Receiver> {
+    address.receiving_address().upstream().clone().convert::<Shielded>().ok()?.0
+}
+
+struct Shielded(Option<Receiver>);
+
+impl TryFromAddress for Shielded {
+    type Error = Infallible;
+
+    fn try_from_sapling(
+        _: NetworkType,
+        raw: [u8; 43],
+    ) -> std::result::Result<Self, ConversionError<Infallible>> {
+        Ok(Self(Some(Receiver::Sapling(raw))))
+    }
+
+    fn try_from_unified(
+        _: NetworkType,
+        address: unified::Address,
+    ) -> std::result::Result<Self, ConversionError<Infallible>> {
+        // They come in order of preference.
+        let mut receivers = address.items().into_iter();
+        Ok(Self(receivers.find(|item| matches!(item, Receiver::Orchard(_) | Receiver::Sapling(_)))))
+    }
 }
 
 /// A fee rule that also charges for an OP_RETURN carrier. It comes from a [`ClueStrategy`], and takes
@@ -138,17 +170,18 @@ impl<Strategy: ChangeStrategy> ClueStrategy<Strategy> {
         recipients: Vec<Address>,
         options: AttachOptions,
     ) -> Result<Self> {
-        // An address may be listed both with and without its clue key. Each output to it gets a clue.
-        let bare = |to: &Address| to.receiving_address().without_clue_key();
-        let keyed: Vec<_> =
-            recipients.iter().filter(|to| to.clue_key().is_some()).map(bare).collect();
-        let is_shielded = |to: &Address| {
-            [PoolType::SAPLING, PoolType::ORCHARD]
-                .into_iter()
-                .any(|pool| to.upstream().can_receive_as(pool))
-        };
-        let shielded = recipients.iter().map(bare).filter(is_shielded);
-        let clues = shielded.filter(|to| options.decoys || keyed.contains(to)).count();
+        let (receivers, mut keys) =
+            (Vec::from_iter(recipients.iter().map(receiver)), HashMap::new());
+        for ((to, receiver), number) in recipients.iter().zip(&receivers).zip(1..) {
+            if let Some((receiver, key)) = receiver.as_ref().zip(to.clue_key())
+                && *keys.entry(receiver).or_insert(key) != key
+            {
+                return Err(attach::two_keys(number));
+            }
+        }
+        // A receiver may be listed both with and without its clue key. Each output to it gets a clue.
+        let clues =
+            receivers.iter().flatten().filter(|to| options.decoys || keys.contains_key(to)).count();
         let script_bytes =
             options.carrier.requirements(&TransactionShape::default(), clues)?.script_bytes;
         let output_bytes = (script_bytes > 0).then(|| cost::output_bytes(script_bytes));

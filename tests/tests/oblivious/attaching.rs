@@ -1,8 +1,11 @@
 use demo_chain::unproved;
 use pczt::{Pczt, roles::io_finalizer::IoFinalizer};
 use zcash_omr::{
-    Address, AttachOptions, Carrier, ErrorCode, Keys, Network, TransactionShape, attach_clues,
+    Address, AttachOptions, Carrier, ErrorCode, Keys, Network, PaymentRequest, TransactionShape,
+    attach_clues,
 };
+use zcash_omr_send::{consensus::Consensus, plan::Order};
+use zcash_omr_tests::spending::{sapling_address, with_key_of};
 use zcash_omr_tests::{FEE, account, draft};
 use zcash_primitives::transaction::fees::{FeeRule, zip317};
 
@@ -103,6 +106,42 @@ fn a_clue_only_recipient_gets_its_clue_and_no_decoy() {
     for recipients in [[bare.clone(), clue_only.clone()], [clue_only, bare]] {
         assert_eq!(attach_clues(&pczt, &recipients, &options).unwrap(), expected);
     }
+}
+
+#[test]
+fn one_receiver_with_two_clue_keys_is_refused() {
+    let options = AttachOptions::new(Carrier::Shielded);
+    for victim in [account(1).clue_only().unwrap().address(0).unwrap(), sapling_address(1)] {
+        let forged = with_key_of(&victim, &account(2).address(0).unwrap());
+        let pczt = draft(&[(&victim, 1), (&forged, 2)]);
+        for [first, second] in [[&victim, &forged], [&forged, &victim]] {
+            let error =
+                attach_clues(&pczt, &[first.clone(), second.clone()], &options).unwrap_err();
+            assert_eq!(error.code(), ErrorCode::InvalidAddress);
+            let uri = format!("zcash:{first}?amount=1&address.1={second}&amount.1=2");
+            let request = PaymentRequest::parse(&uri).unwrap();
+            let order =
+                Order::new(&account(3), request.payments(), Consensus::REGTEST, Some(options));
+            assert!(order.err().unwrap().to_string().contains("different clue keys"));
+        }
+    }
+}
+
+#[test]
+fn each_of_two_addresses_with_one_sapling_receiver_gets_the_clue_of_its_own_key() {
+    let alone = sapling_address(1);
+    let mut unified = (0..).map(|index| account(1).address(index).unwrap());
+    let both = unified.find(|address| address.to_string().len() > alone.to_string().len()).unwrap();
+    let (pczt, options) =
+        (draft(&[(&both, 1), (&alone, 2)]), AttachOptions::new(Carrier::OpReturn));
+    let entries = |recipients: &[&Address]| {
+        let recipients: Vec<_> = recipients.iter().copied().cloned().collect();
+        let pczt = Pczt::parse(&attach_clues(&pczt, &recipients, &options).unwrap()).unwrap();
+        pczt.transparent().outputs()[0].script_pubkey()[7..].to_vec()
+    };
+    let expected = [entries(&[&alone]), entries(&[&both])].concat();
+    assert_eq!(entries(&[&alone, &both]), expected);
+    assert_eq!(entries(&[&both, &alone]), expected);
 }
 
 #[test]
