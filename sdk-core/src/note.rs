@@ -1,7 +1,7 @@
 //! A decrypted note, and where it is.
 
 use orchard::note::{NoteVersion, RandomSeed, Rho};
-use subtle::{Choice, ConstantTimeEq};
+use subtle::ConstantTimeEq;
 use zcash_protocol::{TxId, consensus::BlockHeight, value::Zatoshis};
 use zeroize::ZeroizeOnDrop;
 use zip32::{DiversifierIndex, Scope};
@@ -56,14 +56,14 @@ impl Note {
     }
 
     /// Whether this is the hash of the clue that a sender of this note makes. A Sapling receiver is in
-    /// addresses with either of two keys. Both are tried for every note, so the time shows neither the key
-    /// nor the pool.
+    /// addresses with either of two keys. Both are tried, so the time does not show which.
     pub(crate) fn has_clue(&self, keys: &Keys, hash: &[u8; 32]) -> bool {
         let is_from = |key: ClueKey| key.clue(&self.rseed).hash().ct_eq(hash);
-        let is_sapling = Choice::from(u8::from(self.place.pool == Pool::Sapling));
-        (is_from(keys.clue_key(&self.address_index))
-            | (is_from(keys.sapling_clue_key(&self.recipient)) & is_sapling))
-            .into()
+        let mut matches = is_from(keys.clue_key(&self.address_index));
+        if self.place.pool == Pool::Sapling {
+            matches |= is_from(keys.sapling_clue_key(&self.recipient));
+        }
+        matches.into()
     }
 
     /// The note of an Orchard or Ironwood action.
@@ -96,5 +96,37 @@ impl Note {
         let value = sapling::value::NoteValue::from_raw(self.value.into());
         let recipient = sapling::PaymentAddress::from_bytes(&self.recipient)?;
         Some(sapling::Note::from_parts(recipient, value, rseed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Network;
+
+    #[test]
+    fn only_a_sapling_note_can_have_the_clue_of_its_receivers_own_key() {
+        let keys = Keys::from_seed(&[1; 32], Network::Main, 0).unwrap();
+        let (address_index, address) = keys.sapling().unwrap().find_address(0u32).unwrap();
+        let note = |pool| Note {
+            place: Place { pool, height: 1.into(), txid: TxId::NULL, index: 0, position: 0 },
+            commitment: [0; 32],
+            scope: Scope::External,
+            address_index,
+            recipient: address.to_bytes(),
+            value: Zatoshis::ZERO,
+            rho: [0; 32],
+            rseed: [2; 32],
+            before_zip212: false,
+            memo: None,
+        };
+        let hashes = [
+            keys.clue_key(&address_index).clue(&[2; 32]).hash(),
+            keys.sapling_clue_key(&address.to_bytes()).clue(&[2; 32]).hash(),
+            keys.sapling_clue_key(&address.to_bytes()).clue(&[3; 32]).hash(),
+        ];
+        let accepted = |pool| hashes.map(|hash| note(pool).has_clue(&keys, &hash));
+        assert_eq!(accepted(Pool::Sapling), [true, true, false]);
+        assert_eq!(accepted(Pool::Ironwood), [true, false, false]);
     }
 }

@@ -7,9 +7,9 @@ use omr::{
 };
 use omr_ring::kernel::Isa;
 use serde_json::{Value, json};
-use zcash_omr_protocol::rows::transaction_rows;
+use zcash_omr_protocol::{markers::tag_input, rows::transaction_rows};
 
-use crate::{ClueKey, Keys, PaidOutput, carrier::shielded, op_return_script};
+use crate::{ClueKey, Keys, PaidOutput, carrier::shielded, op_return_script, tag::TagKey};
 
 fn reference(name: &str) -> Vec<Value> {
     let all: Value =
@@ -54,6 +54,17 @@ fn clues_and_shielded_carriers() {
             shielded::encode(&paid_output(&vector), carrier, outputs),
             bytes(&vector["bytes"])
         );
+    }
+}
+
+#[test]
+fn change_tags() {
+    for vector in reference("changeTags") {
+        let keys = Keys::from_viewing_key(text(&vector["viewingKey"])).unwrap();
+        let [nullifier, cmx] =
+            ["nullifier", "cmx"].map(|name| bytes(&vector[name]).try_into().unwrap());
+        let tag = TagKey::new(&keys.orchard_full().unwrap()).tag(&tag_input(&nullifier, &cmx));
+        assert_eq!(tag[..], bytes(&vector["tag"]));
     }
 }
 
