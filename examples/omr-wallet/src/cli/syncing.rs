@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use zcash_omr::{Digest, Keys, Save, SyncOptions, Wallet};
 use zcash_omr_net::{Cancel, Servers, Snapshot, StateFile, Storage, Traffic, Update};
 
-use super::{input::Connection, progress};
+use super::{input::Connection, progress, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DigestName {
@@ -139,11 +139,13 @@ impl Syncing {
             DigestName::Constant => Digest::Constant { capacity: self.capacity },
         };
 
-        let mut display = progress::Display::new();
+        let spinner = terminal::spinner("checking");
         let on_update = |update| match update {
-            Update::Progress(progress) => display.show(&progress),
-            Update::Previewed(snapshot) => display.suspend(|| on_preview(snapshot)),
-            Update::Changed(snapshot) => display.show_payments(snapshot.payments.len()),
+            Update::Progress(progress) => spinner.set_message(progress::line(&progress)),
+            Update::Previewed(snapshot) => spinner.suspend(|| on_preview(snapshot)),
+            Update::Changed(snapshot) => {
+                spinner.set_prefix(format!("(payments so far: {})", snapshot.payments.len()));
+            }
             _ => {}
         };
         Ok(servers.sync_with(wallet, options, state, &Cancel::new(), on_update)?)

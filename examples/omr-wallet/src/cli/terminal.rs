@@ -63,11 +63,6 @@ pub fn progress_bar(message: &'static str) -> ProgressBar {
     styled("{spinner} {msg} [{wide_bar}] {pos}/{len} {elapsed} {prefix}", message)
 }
 
-/// Like [`progress_bar`], for one of several parts of a job.
-pub fn part_bar(name: &'static str) -> ProgressBar {
-    styled("  {msg:7} [{wide_bar}] {percent:>3}%", name)
-}
-
 /// Like [`progress_bar`], for work of unknown length.
 pub fn spinner(message: &'static str) -> ProgressBar {
     styled("{spinner} {msg} {elapsed} {prefix}", message)
