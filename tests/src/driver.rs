@@ -124,7 +124,11 @@ impl<'a> Servers<'a> {
                     job.run();
                 }
                 Ok(Step::Save(save)) => {
-                    trace.actions.push(Action::Save { keep: save.keep, length: save.bytes.len() });
+                    // No server sees where it falls among the jobs between two requests.
+                    let jobs = trace.actions.iter().rev().take_while(|a| matches!(a, Action::Run));
+                    let place = trace.actions.len() - jobs.count();
+                    let action = Action::Save { keep: save.keep, length: save.bytes.len() };
+                    trace.actions.insert(place, action);
                     let before = trace.stored.last().map_or(&[][..], Vec::as_slice);
                     trace.stored.push([&before[..save.keep as usize], &save.bytes].concat());
                 }

@@ -1,4 +1,4 @@
-//! Opening an output that passed the filter, and a note's nullifier.
+//! Opening an output that passed the filter.
 
 use orchard::note_encryption::{CompactAction, IronwoodDomain, OrchardDomain};
 use sapling::note_encryption::{SaplingDomain, Zip212Enforcement};
@@ -25,6 +25,7 @@ struct Plaintext {
     value: u64,
     rseed: [u8; 32],
     before_zip212: bool,
+    nullifier: Option<[u8; 32]>,
     is_valid: bool,
 }
 
@@ -32,6 +33,8 @@ struct Plaintext {
 pub(crate) struct Parsed {
     /// Without its memo.
     pub(crate) note: Note,
+    /// `None` with an incoming viewing key.
+    pub(crate) nullifier: Option<[u8; 32]>,
     /// Whether the output's commitment and ephemeral key are that note's.
     pub(crate) is_valid: bool,
 }
@@ -63,7 +66,7 @@ impl Decryptor {
     pub(crate) fn open(&self, place: Place, output: &Output, trial: &Trial) -> Option<Parsed> {
         let (value, scope) = (Zatoshis::from_u64(trial.value).ok()?, trial.scope);
         let plaintext = match place.pool {
-            Pool::Sapling => self.open_sapling(output, trial, place.height)?,
+            Pool::Sapling => self.open_sapling(output, trial, place)?,
             pool => self.open_action(output, trial, pool)?,
         };
         let note = Note {
@@ -81,17 +84,8 @@ impl Decryptor {
             before_zip212: plaintext.before_zip212,
             memo: None,
         };
-        Some(Parsed { note, is_valid: plaintext.is_valid && plaintext.value == trial.value })
-    }
-
-    /// The note's nullifier, unless the keys are only incoming ones.
-    pub(crate) fn nullifier(&self, note: &Note) -> Option<[u8; 32]> {
-        if note.place.pool == Pool::Sapling {
-            let key = self.sapling_full.as_ref()?.to_nk(note.scope);
-            return Some(note.to_sapling()?.nf(&key, note.place.position).0);
-        }
-        let key = self.orchard_full.as_ref()?;
-        Some(note.to_orchard()?.nullifier(key).to_bytes())
+        let is_valid = plaintext.is_valid && plaintext.value == trial.value;
+        Some(Parsed { note, nullifier: plaintext.nullifier, is_valid })
     }
 
     fn open_action(&self, output: &Output, trial: &Trial, pool: Pool) -> Option<Plaintext> {
@@ -114,17 +108,13 @@ impl Decryptor {
             value: note.value().inner(),
             rseed: *note.rseed().as_bytes(),
             before_zip212: false,
+            nullifier: self.orchard_full.as_ref().map(|key| note.nullifier(key).to_bytes()),
             is_valid,
         })
     }
 
-    fn open_sapling(
-        &self,
-        output: &Output,
-        trial: &Trial,
-        height: BlockHeight,
-    ) -> Option<Plaintext> {
-        let domain = SaplingDomain::new(zip212(self.keys.network(), height));
+    fn open_sapling(&self, output: &Output, trial: &Trial, place: Place) -> Option<Plaintext> {
+        let domain = SaplingDomain::new(zip212(self.keys.network(), place.height));
         let ivk = self.sapling.get(usize::from(trial.scope == Scope::Internal))?;
         let (note, address, is_valid) = parse(&domain, ivk, output, trial)?;
         let (rseed, before_zip212) = match note.rseed() {
@@ -138,6 +128,8 @@ impl Decryptor {
             value: note.value().inner(),
             rseed,
             before_zip212,
+            nullifier: (self.sapling_full.as_ref())
+                .map(|key| note.nf(&key.to_nk(trial.scope), place.position).0),
             is_valid,
         })
     }

@@ -12,6 +12,7 @@ use zip32::Scope;
 
 use super::{
     Interrupt, Outcome, Part, Phase, Session, calls::contradiction, detect::Found, head::Chain,
+    scheduler::all,
 };
 use crate::{
     Pool,
@@ -350,10 +351,9 @@ impl Session {
         let is_followed = page.follow_up.is_scan();
         self.count_outputs(&span.base.trees, &span.end.trees);
         self.observe(Observation::Preview(Box::new(page)));
-        if !is_last || is_followed {
-            self.checkpoint(slots).await;
-        }
-        let Part { done, total } = &mut self.public().meter.preview;
-        *done = total.saturating_sub(span.chain.tip.outputs() - span.end.outputs());
+        let padding =
+            if !is_last || is_followed { self.checkpoint(slots).await.padding } else { Vec::new() };
+        self.end_page(span.chain.tip.outputs() - span.end.outputs());
+        all(padding).await;
     }
 }

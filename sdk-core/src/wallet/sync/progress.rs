@@ -34,7 +34,7 @@ impl Phase {
     }
 }
 
-/// How far a sync has come. None of it depends on what was decrypted.
+/// How far a sync has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -117,6 +117,12 @@ impl Session {
     pub(super) fn advance(&self, step: Share, count: u64, of: u64) {
         let meter = &mut self.public().meter;
         meter.preview.done += meter.page_outputs * step as u64 * count / (1000 * of.max(1));
+    }
+
+    /// Notes that a page of the preview is done, and that this many outputs are left.
+    pub(super) fn end_page(&self, outputs_left: u64) {
+        let preview = &mut self.public().meter.preview;
+        preview.done = preview.total.saturating_sub(outputs_left);
     }
 
     /// Notes that this many more outputs are unscanned.

@@ -4,7 +4,7 @@
 //! opens one batch, padded with dummies. Hits that do not fit wait, with all that came after them, for the
 //! next batch or until the last request has been answered.
 
-use std::{hint::black_box, sync::Arc};
+use std::{hint::black_box, iter, sync::Arc};
 
 use zcash_omr_protocol::{
     PerPool,
@@ -12,9 +12,14 @@ use zcash_omr_protocol::{
     tree::{PIECE_LEAVES, Tree},
 };
 
-use super::{Session, State, Step, hashing::piece_parents, progress::Share, scheduler::Promise};
+use super::{
+    Session, State, Step,
+    hashing::piece_parents,
+    progress::Share,
+    scheduler::{Promise, all},
+};
 use crate::{
-    Pool,
+    Keys, Pool,
     decrypt::{Decryptor, Dummy, Parsed},
     note::Place,
     wallet::model::{Hit, Observation, Opened, Source, Verdict, climb},
@@ -22,6 +27,8 @@ use crate::{
 
 /// After the last request, hits are opened this many at a time, which bounds the memory of their jobs.
 const LAST_BATCH: usize = 256;
+/// A batch is cut in two at a multiple of this, so that its halves fill threads as the whole would.
+const GROUP: usize = 8;
 /// How many more hashes a piece takes than a branch.
 const SPARE_HASHES: usize = PIECE_LEAVES - 1 - SHARD_LEVEL as usize;
 
@@ -32,8 +39,8 @@ pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> V
         Some(Parsed { is_valid: false, ..decryptor.open(*place, output, trial)? })
     };
     let parsed = decryptor.open(hit.place, &hit.output, &hit.trial).or_else(stand_in);
-    let Some(Parsed { mut note, is_valid }) = parsed else { return Verdict::NoNote };
-    let (nullifier, Place { pool, position, .. }) = (decryptor.nullifier(&note), hit.place);
+    let Some(Parsed { mut note, nullifier, is_valid }) = parsed else { return Verdict::NoNote };
+    let Place { pool, position, .. } = hit.place;
     // A note with any clue but its own is treated exactly as no match.
     let check_clue = |clue: &Option<[u8; 32]>| match clue {
         Some(clue) => note.has_clue(decryptor.keys(), clue),
@@ -79,6 +86,15 @@ struct Opening {
     verdict: Promise<Verdict>,
 }
 
+#[must_use]
+pub(super) struct Checkpoint {
+    /// Whether all that has changed fitted the save. An event must not be heard of before then, or a crash
+    /// could give its id to another.
+    pub(super) is_saved: bool,
+    /// The rest of the batch. **The next request must wait for it.**
+    pub(super) padding: Vec<Promise<Verdict>>,
+}
+
 impl State {
     /// The oldest `count` hits that wait in these pools, each with its place.
     fn waiting(&self, pools: &[Pool], count: usize) -> Vec<(At, Hit)> {
@@ -99,6 +115,17 @@ impl State {
             |observation| matches!(observation, &Observation::Preview(ref page) if page.is_last);
         self.has_previewed |= self.backlog.range(..ready).any(ends_preview);
         self.ledger.apply(self.backlog.drain(..ready));
+    }
+
+    /// Applies and saves what a batch of this many `slots` has opened. Gives whether all of it fitted.
+    fn save_checkpoint(&mut self, keys: &Keys, slots: usize) -> bool {
+        self.apply_opened();
+        let (save, is_saved) = self.journal.checkpoint(keys, &mut self.ledger, slots);
+        self.scheduler.push(Step::Save(save));
+        if is_saved {
+            self.show_preview();
+        }
+        is_saved
     }
 
     /// Tells the app that a preview has ended, if one has. What it found must have been saved.
@@ -134,15 +161,18 @@ impl Session {
         let seen = self.public().outputs_seen;
         let slots = |outputs: u64| outputs.min(self.hits_at_once() as u64) as usize;
         let actions = seen[Pool::Orchard] + seen[Pool::Ironwood];
-        if self.checkpoint(PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)])).await {
+        let checkpoint =
+            self.checkpoint(PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)])).await;
+        all(checkpoint.padding).await;
+        if checkpoint.is_saved {
             self.state().scheduler.push(Step::Show);
         }
     }
 
-    /// In mid-sync: opens this many hits or dummies, and saves. Gives whether all that has changed fitted
-    /// the save. An event must not be heard of before then, or a crash could give its id to another.
-    pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> bool {
-        let slots_in_all: usize = slots.0.iter().sum();
+    /// In mid-sync: opens up to this many hits, and saves. Dummies make up the number, but most of them come
+    /// after the save, so that a preview's funds need not wait for them.
+    pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> Checkpoint {
+        let (mut openings, mut later) = (Vec::new(), Vec::new());
         // A Sapling note takes another time to open than an action's, so each kind has a batch of its own.
         for pools in [&[Pool::Sapling][..], &[Pool::Ironwood, Pool::Orchard]] {
             let slots: usize = pools.iter().map(|&pool| slots[pool]).sum();
@@ -150,24 +180,23 @@ impl Session {
                 continue;
             }
             let Some(dummy) = self.dummy(pools[0]).await else { continue };
-            let waiting = self.state().waiting(pools, slots).into_iter();
-            let padding = std::iter::repeat_with(|| (None, dummy_hit(&dummy)));
-            let batch = waiting.map(|(at, hit)| (Some(at), hit)).chain(padding).take(slots);
-            let start = |(at, hit)| self.start_opening(at, hit, Some(dummy.clone()));
-            for opening in Vec::from_iter(batch.map(start)) {
-                self.record(opening).await;
-                self.advance(Share::Opening, 1, slots_in_all as u64);
-            }
+            let waiting = self.state().waiting(pools, slots);
+            let first = waiting.len().max(1).next_multiple_of(GROUP).min(slots);
+            let hits = waiting.into_iter().map(|(at, hit)| (Some(at), hit));
+            let batch = hits.chain(iter::repeat_with(|| (None, dummy_hit(&dummy)))).take(first);
+            openings
+                .extend(batch.map(|(at, hit)| self.start_opening(at, hit, Some(dummy.clone()))));
+            later.extend(iter::repeat_n(dummy, slots - first));
         }
-        let state = &mut *self.state();
-        state.apply_opened();
-        let (save, is_saved) =
-            state.journal.checkpoint(self.keys(), &mut state.ledger, slots_in_all);
-        state.scheduler.push(Step::Save(save));
-        if is_saved {
-            state.show_preview();
+        let count = openings.len() as u64;
+        for opening in openings {
+            self.record(opening).await;
+            self.advance(Share::Opening, 1, count);
         }
-        is_saved
+        let is_saved = self.state().save_checkpoint(self.keys(), slots.0.iter().sum());
+        let pad =
+            |dummy: Arc<Dummy>| self.start_opening(None, dummy_hit(&dummy), Some(dummy)).verdict;
+        Checkpoint { is_saved, padding: later.into_iter().map(pad).collect() }
     }
 
     /// After the last request: opens every hit, and saves.

@@ -135,7 +135,10 @@ impl App {
                 }
                 Ok(Step::Save(save)) => {
                     write(&mut self.storage, &save);
+                    // No server sees where it falls among the jobs between two requests.
+                    let jobs = self.trace.pop_if(|step| matches!(step, Trace::Jobs(_)));
                     self.trace.push(Trace::Save { keep: save.keep, bytes: save.bytes.len() });
+                    self.trace.extend(jobs);
                     self.saves.push(save);
                 }
                 Ok(Step::Previewed) => {

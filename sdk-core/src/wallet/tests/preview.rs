@@ -214,6 +214,19 @@ fn the_largest_batch_has_room_for_every_piece() {
 }
 
 #[test]
+fn the_padding_that_follows_a_preview_makes_up_the_same_work_before_the_next_request() {
+    let mut miner = story(19);
+    miner.pay_with_clues(Ironwood, 1..20);
+    let stranger = Keys::from_seed(&[2; 32], Network::Regtest, 0).unwrap();
+    let [paid, empty] = [keys(), stranger].map(|keys| {
+        let mut app = App::around(Wallet::new(keys, 1));
+        app.follow(&miner.chain, previewing_at_once());
+        app
+    });
+    assert_eq!((paid.preview.unwrap().spendable, paid.trace), (298, empty.trace));
+}
+
+#[test]
 fn a_flood_of_clues_or_of_one_tag_takes_no_place_from_tagged_change() {
     let (mut miner, mut app) = (Miner::new(7), App::new(1));
     miner.pay_with_clues(Ironwood, [100, 200]);
