@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 
 ensure_node_modules
 
-sources=(Cargo.toml Cargo.lock components/*/src protocol/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
+sources=(scripts/build.sh Cargo.toml Cargo.lock components/*/src protocol/src sdk-core/src sdk-bridge/src sdk-wasm/src sdk-wasm/Cargo.toml)
 # The last of the modules to be built.
 wasm=sdk-wasm/generated/vault_bg.wasm
 if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ]; then
@@ -27,6 +27,11 @@ if [ ! -f $wasm ] || [ -n "$(find "${sources[@]}" -newer $wasm -print -quit)" ];
   for module in wallet directory vault; do
     wasm-pack build sdk-wasm --profile small --target web --mode no-install --no-pack \
       --out-dir generated --out-name $module -- --locked --no-default-features --features $module
+    # WebAssembly has no wide multiplication, and LLVM calls a function for each: a third of a wallet's time.
+    # This inlines it, and no function of Rust's. A higher level could turn constant-time code into branches.
+    npx wasm-opt --no-inline='*::*' --always-inline-max-function-size 90 --optimize-level 1 \
+      --inlining-optimizing --strip-debug --strip-producers --strip-target-features \
+      sdk-wasm/generated/${module}_bg.wasm --output sdk-wasm/generated/${module}_bg.wasm
   done
   touch $wasm
 fi

@@ -61,7 +61,7 @@ impl Pieces {
         let is_complete = |address: &Address| u64::from(address.max_position()) < self.end[pool];
         let nodes =
             addresses(index).map(|address| Some(address).filter(is_complete).and_then(&node));
-        nodes.flat_map(Option::unwrap_or_default).collect()
+        Vec::from_iter(nodes.map(Option::unwrap_or_default)).into_flattened()
     }
 }
 

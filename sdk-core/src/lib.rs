@@ -65,7 +65,7 @@ pub use network::Network;
 pub use payment::Payment;
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
-    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Part, Phase, Progress, Save,
-    SpendableNote, Step, SyncOptions, Wallet,
+    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Part, Phase, Progress,
+    Save, SpendableNote, Step, SyncOptions, Wallet,
 };
 pub use zcash_omr_protocol::Pool;

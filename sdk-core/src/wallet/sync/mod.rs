@@ -133,6 +133,8 @@ struct Public {
     coverage: Coverage,
     /// The outputs that have been covered, which bound the hits that there can be.
     outputs_seen: PerPool<u64>,
+    /// Whether the backlog has had a page of the scan, and so could have hits from blocks.
+    has_scanned: bool,
     /// What is left of [`SyncOptions::scan`].
     scan_budget: u64,
     /// Whether it has gone back for its recovery, which a restart must not do again.
@@ -172,6 +174,7 @@ impl Session {
         let public = Public {
             coverage,
             outputs_seen: PerPool::default(),
+            has_scanned: !state.backlog.is_empty(),
             scan_budget: options.scan,
             is_rewound: false,
             phase: Phase::Checking,
@@ -252,6 +255,7 @@ impl Session {
 
     fn observe(&self, observation: Observation) {
         self.public().coverage.apply(&observation);
+        self.public().has_scanned |= matches!(observation, Observation::Page(_));
         self.state().backlog.push_back(observation);
     }
 

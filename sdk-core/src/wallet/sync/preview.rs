@@ -351,9 +351,9 @@ impl Session {
         let is_followed = page.follow_up.is_scan();
         self.count_outputs(&span.base.trees, &span.end.trees);
         self.observe(Observation::Preview(Box::new(page)));
-        let padding =
-            if !is_last || is_followed { self.checkpoint(slots).await.padding } else { Vec::new() };
+        let dummies =
+            if !is_last || is_followed { self.checkpoint(slots).await.dummies } else { Vec::new() };
         self.end_page(span.chain.tip.outputs() - span.end.outputs());
-        all(padding).await;
+        all(dummies).await;
     }
 }

@@ -8,7 +8,7 @@ use std::{hint::black_box, iter, sync::Arc};
 
 use zcash_omr_protocol::{
     PerPool,
-    paths::SHARD_LEVEL,
+    paths::{Branch, SHARD_LEVEL},
     tree::{PIECE_LEAVES, Tree},
 };
 
@@ -32,8 +32,17 @@ const GROUP: usize = 8;
 /// How many more hashes a piece takes than a branch.
 const SPARE_HASHES: usize = PIECE_LEAVES - 1 - SHARD_LEVEL as usize;
 
-/// Opens a hit. With a dummy, it also does the work of each step that this hit does not need.
-pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> Verdict {
+/// What makes each opening in a batch take the same work.
+#[derive(Clone)]
+pub(crate) struct Padding {
+    dummy: Arc<Dummy>,
+    /// What a hit from a detector hashes beyond its branch, if the batch could also have some from blocks.
+    spare_hashes: usize,
+}
+
+/// Opens a hit. With padding, it also does the work of each step that this hit does not need.
+pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, padding: Option<&Padding>) -> Verdict {
+    let dummy = padding.map(|padding| &*padding.dummy);
     let stand_in = || {
         let Dummy { place, output, trial } = dummy?;
         Some(Parsed { is_valid: false, ..decryptor.open(*place, output, trial)? })
@@ -57,7 +66,7 @@ pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> V
         }
         Source::Record { ciphertext, clue, branch } => {
             let climb = |siblings| climb(pool, position, &hit.output.commitment, siblings);
-            black_box(dummy.map(|_| climb(&branch.siblings[..SPARE_HASHES])));
+            black_box(padding.map(|padding| climb(&branch.siblings[..padding.spare_hashes])));
             let memo = hit.trial.key.memo(ciphertext);
             let is_sound = check_clue(clue) && memo.is_some();
             (climb(&branch.siblings), memo, is_sound)
@@ -72,7 +81,10 @@ pub(crate) fn open(decryptor: &Decryptor, hit: &Hit, dummy: Option<&Dummy>) -> V
 }
 
 fn dummy_hit(Dummy { place, output, trial }: &Dummy) -> Hit {
-    let source = Source::Block { number: 0, piece: Box::new([output.commitment; PIECE_LEAVES]) };
+    let branch =
+        Branch { leaf: output.commitment, siblings: [output.commitment; SHARD_LEVEL as usize] };
+    let source =
+        Source::Record { ciphertext: Box::new([0; 580]), clue: None, branch: Box::new(branch) };
     Hit { place: *place, output: *output, trial: trial.clone(), source, verdict: Verdict::Waiting }
 }
 
@@ -92,7 +104,7 @@ pub(super) struct Checkpoint {
     /// could give its id to another.
     pub(super) is_saved: bool,
     /// The rest of the batch. **The next request must wait for it.**
-    pub(super) padding: Vec<Promise<Verdict>>,
+    pub(super) dummies: Vec<Promise<Verdict>>,
 }
 
 impl State {
@@ -144,9 +156,9 @@ impl Session {
             .max(self.subscription.as_ref().map_or(0, |subscription| subscription.capacity))
     }
 
-    fn start_opening(&self, at: Option<At>, hit: Hit, dummy: Option<Arc<Dummy>>) -> Opening {
+    fn start_opening(&self, at: Option<At>, hit: Hit, padding: Option<Padding>) -> Opening {
         let decryptor = self.decryptor.clone();
-        Opening { at, verdict: self.job(move || open(&decryptor, &hit, dummy.as_deref())) }
+        Opening { at, verdict: self.job(move || open(&decryptor, &hit, padding.as_ref())) }
     }
 
     async fn record(&self, Opening { at, verdict }: Opening) {
@@ -163,7 +175,7 @@ impl Session {
         let actions = seen[Pool::Orchard] + seen[Pool::Ironwood];
         let checkpoint =
             self.checkpoint(PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)])).await;
-        all(checkpoint.padding).await;
+        all(checkpoint.dummies).await;
         if checkpoint.is_saved {
             self.state().scheduler.push(Step::Show);
         }
@@ -173,6 +185,7 @@ impl Session {
     /// after the save, so that a preview's funds need not wait for them.
     pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> Checkpoint {
         let (mut openings, mut later) = (Vec::new(), Vec::new());
+        let spare_hashes = if self.public().has_scanned { SPARE_HASHES } else { 0 };
         // A Sapling note takes another time to open than an action's, so each kind has a batch of its own.
         for pools in [&[Pool::Sapling][..], &[Pool::Ironwood, Pool::Orchard]] {
             let slots: usize = pools.iter().map(|&pool| slots[pool]).sum();
@@ -180,13 +193,15 @@ impl Session {
                 continue;
             }
             let Some(dummy) = self.dummy(pools[0]).await else { continue };
+            let padding = Padding { dummy, spare_hashes };
             let waiting = self.state().waiting(pools, slots);
             let first = waiting.len().max(1).next_multiple_of(GROUP).min(slots);
             let hits = waiting.into_iter().map(|(at, hit)| (Some(at), hit));
-            let batch = hits.chain(iter::repeat_with(|| (None, dummy_hit(&dummy)))).take(first);
+            let batch =
+                hits.chain(iter::repeat_with(|| (None, dummy_hit(&padding.dummy)))).take(first);
             openings
-                .extend(batch.map(|(at, hit)| self.start_opening(at, hit, Some(dummy.clone()))));
-            later.extend(iter::repeat_n(dummy, slots - first));
+                .extend(batch.map(|(at, hit)| self.start_opening(at, hit, Some(padding.clone()))));
+            later.extend(iter::repeat_n(padding, slots - first));
         }
         let count = openings.len() as u64;
         for opening in openings {
@@ -194,9 +209,10 @@ impl Session {
             self.advance(Share::Opening, 1, count);
         }
         let is_saved = self.state().save_checkpoint(self.keys(), slots.0.iter().sum());
-        let pad =
-            |dummy: Arc<Dummy>| self.start_opening(None, dummy_hit(&dummy), Some(dummy)).verdict;
-        Checkpoint { is_saved, padding: later.into_iter().map(pad).collect() }
+        let pad = |padding: Padding| {
+            self.start_opening(None, dummy_hit(&padding.dummy), Some(padding)).verdict
+        };
+        Checkpoint { is_saved, dummies: later.into_iter().map(pad).collect() }
     }
 
     /// After the last request: opens every hit, and saves.
