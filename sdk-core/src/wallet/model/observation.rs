@@ -53,6 +53,10 @@ impl Observation {
         }
     }
 
+    pub(crate) fn ends_preview(&self) -> bool {
+        matches!(self, Self::Preview(page) if page.is_last)
+    }
+
     /// The tree nodes that it proves.
     pub(crate) fn parents(&self) -> Vec<(Pool, &[Parent])> {
         let (public, private): (_, Vec<_>) = match self {

@@ -123,9 +123,7 @@ impl State {
         let ready = backlog
             .take_while(|observation| !observation.hits().iter().any(Hit::is_waiting))
             .count();
-        let ends_preview =
-            |observation| matches!(observation, &Observation::Preview(ref page) if page.is_last);
-        self.has_previewed |= self.backlog.range(..ready).any(ends_preview);
+        self.has_previewed |= self.backlog.range(..ready).any(Observation::ends_preview);
         self.ledger.apply(self.backlog.drain(..ready));
     }
 
