@@ -109,6 +109,8 @@ test("an unknown memo differs from none, and is downloaded when asked", async ({
 test("a reorg takes a payment off the list", async ({ wallet, page }) => {
   const height = await payUnproved(await wallet.address(), 1n, "Fleeting");
   await expect(wallet.history).toHaveCount(1);
+  // Until it is scanned a payment has raised no event, and its loss would raise none.
+  await wallet.caughtUp();
   await rpc("invalidateblock", await rpc("getblockhash", height));
   await rpc("generate", 2);
   await expect(wallet.history).toHaveCount(0);
