@@ -92,7 +92,7 @@ export class Sync {
         this.send(step.request, await state.call(() => state.native.takeBytes()), step.progress);
         return;
       case "run":
-        this.announce(Math.abs(Date.now() - this.reportedAt) >= PROGRESS_MS ? step.progress : null);
+        this.announce(this.isProgressDue() ? step.progress : null);
         await state.call((core) => core.nextTask?.());
         return state.call(() => state.native.runJobs());
       case "save":
@@ -109,6 +109,11 @@ export class Sync {
         this.announce(step.progress);
         if (!this.woken) await new Promise<void>((resolve) => (this.onWake = resolve));
     }
+  }
+
+  /** The end of a preview is never thinned out, or its bar would be part full when `onPreview` is called. */
+  private isProgressDue(): boolean {
+    return this.isPreviewUnannounced || Math.abs(Date.now() - this.reportedAt) >= PROGRESS_MS;
   }
 
   /** Only once the requests that were ready have gone, since the app's callbacks share this thread. */

@@ -160,4 +160,22 @@ export const preview = {
       true,
     );
   },
+
+  async "an app has heard that a preview is complete before it hears of its end"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n);
+    const wallet = await open({ downloadThreshold: 0 });
+    let newest, atEnd;
+    // With the clock stopped, every report that can be thinned out is.
+    const { now } = Date;
+    const time = now();
+    Date.now = () => time;
+    await wallet
+      .sync({
+        onProgress: ({ preview }) => (newest = preview),
+        onPreview: () => (atEnd = newest),
+      })
+      .finally(() => (Date.now = now));
+    equal([atEnd.done, atEnd.total > 0], [atEnd.total, true]);
+  },
 };
