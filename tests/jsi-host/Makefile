@@ -18,7 +18,7 @@ $(OUT)/%.o: %.cpp | $(OUT)
 	$(CXX) $(CXXFLAGS) -c -o $@ $<
 
 $(OUT)/JSCRuntime.o: $(REACT)/jsc/JSCRuntime.cpp cpp/JSCRuntime.patch | $(OUT)
-	patch --quiet --output $(@:.o=.cpp) $^
+	patch --quiet --output $(@:.o=.cpp) $< cpp/JSCRuntime.patch
 	$(CXX) $(CXXFLAGS) -c -o $@ $(@:.o=.cpp)
 
 $(OUT):
