@@ -111,6 +111,9 @@ pub struct Status {
     /// regtest.
     #[serde(default)]
     pub is_stale: bool,
+    /// The zatoshis for each ZIP 317 action that the detector's node calls standard, if it says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marginal_fee: Option<u64>,
 }
 
 impl Status {

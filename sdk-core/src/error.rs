@@ -11,7 +11,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+    /// An error of this kind. The message must hold no secret.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
@@ -125,4 +126,22 @@ error_codes! {
     DifferentChain = "different_chain",
     /// A server is behind the wallet, the other server or the clock, so the balance is not final.
     Stale = "stale",
+    /// A recovery phrase has the wrong number of words, an unknown word or a bad checksum.
+    InvalidPhrase = "invalid_phrase",
+    /// The wallet must sync before it can send.
+    NotSynced = "not_synced",
+    /// The notes that can be spent now do not cover the payments and the fee.
+    InsufficientFunds = "insufficient_funds",
+    /// A TEX address takes only transparent funds, and this wallet has none.
+    TexAddress = "tex_address",
+    /// An address has expired, or could before the transaction is mined.
+    AddressExpired = "address_expired",
+    /// The wallet's notes have changed, so that a proposal's terms no longer hold. Nothing was sent.
+    ProposalOutdated = "proposal_outdated",
+    /// The node refused a transaction. Its notes can be spent again.
+    TransactionRefused = "transaction_refused",
+    /// Sapling's parameters are needed, and are missing or not the right ones.
+    SaplingParameters = "sapling_parameters",
+    /// A transaction could not be built or proved. Nothing was sent.
+    ProvingFailed = "proving_failed",
 }

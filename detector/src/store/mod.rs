@@ -220,6 +220,7 @@ impl Store {
             orchard_tree_size: tip.trees[Pool::Orchard],
             tip_time: tip.time,
             is_stale: self.network != Network::Regtest && now > u64::from(tip.time) + STALE_SECONDS,
+            marginal_fee: None,
         }
     }
 

@@ -136,3 +136,28 @@ pub struct CompactOrchardAction {
     #[prost(bytes = "vec", tag = "4")]
     pub ciphertext: Vec<u8>,
 }
+
+/// Asks for the mempool, but for the transactions whose ids, in internal byte order, end as these do.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct MempoolRequest {
+    #[prost(bytes = "vec", repeated, tag = "1")]
+    pub exclude_txid_suffixes: Vec<Vec<u8>>,
+}
+
+/// A whole transaction.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct RawTransaction {
+    #[prost(bytes = "vec", tag = "1")]
+    pub data: Vec<u8>,
+    #[prost(uint64, tag = "2")]
+    pub height: u64,
+}
+
+/// A node's verdict on a transaction. A code of 0 means that it was accepted.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct SendResponse {
+    #[prost(int32, tag = "1")]
+    pub error_code: i32,
+    #[prost(string, tag = "2")]
+    pub error_message: String,
+}

@@ -19,6 +19,10 @@ pub const GET_LATEST_BLOCK: &str = "/cash.z.wallet.sdk.rpc.CompactTxStreamer/Get
 pub const GET_BLOCK_RANGE: &str = "/cash.z.wallet.sdk.rpc.CompactTxStreamer/GetBlockRange";
 /// [`BlockId`] to [`TreeState`].
 pub const GET_TREE_STATE: &str = "/cash.z.wallet.sdk.rpc.CompactTxStreamer/GetTreeState";
+/// [`MempoolRequest`] to a stream of [`CompactTx`].
+pub const GET_MEMPOOL_TX: &str = "/cash.z.wallet.sdk.rpc.CompactTxStreamer/GetMempoolTx";
+/// [`RawTransaction`] to [`SendResponse`].
+pub const SEND_TRANSACTION: &str = "/cash.z.wallet.sdk.rpc.CompactTxStreamer/SendTransaction";
 
 impl BlockId {
     /// The block at this height.

@@ -187,6 +187,7 @@ impl Server {
             orchard_tree_size: tip.trees[Pool::Orchard],
             tip_time: tip.time,
             is_stale: false,
+            marginal_fee: None,
         }
     }
 
