@@ -42,6 +42,8 @@ mod memo;
 mod network;
 mod note;
 mod payment;
+#[cfg(feature = "phrase")]
+mod phrase;
 #[cfg(test)]
 mod reference_tests;
 mod request;
@@ -63,6 +65,8 @@ pub use keys::Keys;
 pub use memo::Memo;
 pub use network::Network;
 pub use payment::Payment;
+#[cfg(feature = "phrase")]
+pub use phrase::{new_phrase, seed_from_phrase};
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
     Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Part, Phase, Progress,

@@ -17,7 +17,6 @@ use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tower_service::Service;
-use zcash_omr::Server;
 
 use crate::error::Cause;
 use crate::{Error, Options, Result};
@@ -29,14 +28,14 @@ const SOCKS_PORT: u16 = 1080;
 
 pub(crate) type Connector = HttpsConnector<Route>;
 
-/// Connects to the server at `url`, and offers it the version of HTTP that it is spoken to in.
-pub(crate) fn connector(server: Server, url: &Uri, options: &Options) -> Result<Connector> {
+/// Connects to the server at `url`, and offers it the one version of HTTP that it is spoken to in.
+pub(crate) fn connector(is_http2: bool, url: &Uri, options: &Options) -> Result<Connector> {
     let tls = tls(options.root_certificates.as_deref())?;
     let route = Route { proxy: proxy_for(url, options)?, tls: tls.clone() };
     let builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
-    Ok(match server {
-        Server::Detector => builder.enable_http1().wrap_connector(route),
-        Server::Lightwalletd => builder.enable_http2().wrap_connector(route),
+    Ok(match is_http2 {
+        true => builder.enable_http2().wrap_connector(route),
+        false => builder.enable_http1().wrap_connector(route),
     })
 }
 

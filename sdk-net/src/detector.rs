@@ -1,6 +1,6 @@
 //! Runs what needs only a detector, one request at a time: a vault's operations, and look-ups of names.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -84,9 +84,6 @@ impl Detector {
 
     fn exchange(&self, request: &Arc<Request>) -> Result<Response> {
         let (endpoint, request) = (self.endpoint.clone(), request.clone());
-        let (sender, receiver) = mpsc::channel();
-        let exchange = async move { _ = sender.send(endpoint.exchange(&request).await) };
-        self.network_thread.handle.spawn(exchange);
-        receiver.recv().expect("the network thread runs while `self` lives")
+        self.network_thread.wait_for(async move { endpoint.exchange(&request).await })
     }
 }

@@ -25,6 +25,7 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_GRPC_MESSAGE_BYTES: usize = 512;
 
 type Client = legacy::Client<Connector, Full<Bytes>>;
+type Tried = std::result::Result<Response, Cause>;
 
 pub(crate) struct Response {
     pub status: u16,
@@ -36,7 +37,7 @@ pub(crate) struct Response {
 
 /// A detector is spoken to in HTTP/1.1 and gRPC-web, and a light-wallet server in gRPC over HTTP/2.
 pub(crate) struct Endpoint {
-    server: Server,
+    is_http2: bool,
     /// The URL, with no credentials and no last slash.
     base: String,
     credentials: Option<HeaderValue>,
@@ -48,9 +49,25 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub fn new(server: Server, url: &str, options: &Options) -> Result<Self> {
+        let token = options.token.as_ref().filter(|_| server == Server::Detector);
+        let token = token.map(|token| authorization("Bearer", token)).transpose()?;
+        let is_http2 = server == Server::Lightwalletd;
+        Ok(Self { token, ..Self::named(&server.to_string(), is_http2, url, options)? })
+    }
+
+    #[cfg(feature = "node")]
+    pub fn of_node(url: &str, options: &Options) -> Result<Self> {
+        // A hosted node can have its key in the query, and no path is ever appended.
+        let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let mut endpoint = Self::named("node", false, url, options)?;
+        endpoint.base.extend(url.ends_with('/').then_some("/").into_iter().chain([query]));
+        Ok(endpoint)
+    }
+
+    fn named(name: &str, is_http2: bool, url: &str, options: &Options) -> Result<Self> {
         let invalid = || {
             Error::InvalidOption(format!(
-                "the {server}'s URL must look like http://HOST:PORT or https://HOST"
+                "the {name}'s URL must look like http://HOST:PORT or https://HOST"
             ))
         };
         let uri: Uri = url.parse().map_err(|_| invalid())?;
@@ -68,41 +85,62 @@ impl Endpoint {
         if authority.host().is_empty() || has_bad_port {
             return Err(invalid());
         }
-        let token = options.token.as_ref().filter(|_| server == Server::Detector);
-        let connector = connector(server, &uri, options)?;
+        let connector = connector(is_http2, &uri, options)?;
         Ok(Self {
-            server,
+            is_http2,
             base: format!("{scheme}://{address}{}", uri.path().trim_end_matches('/')),
             credentials: user.map(basic_credentials).transpose()?,
-            token: token.map(|token| authorization("Bearer", token)).transpose()?,
+            token: None,
             timeout: options.timeout,
-            client: Mutex::new(client(server, &connector)),
+            client: Mutex::new(client(is_http2, &connector)),
             connector,
         })
     }
 
     /// Sends `request` once. Any whole response is a success, whatever its status.
     pub async fn exchange(&self, request: &Request) -> Result<Response> {
-        let source = match tokio::time::timeout(self.timeout, self.send(request)).await {
+        let outcome = self.in_time(self.send(request)).await;
+        outcome.map_err(|source| Error::Unreachable { server: request.server, source })
+    }
+
+    /// Posts `json` to the URL itself, with these credentials in place of the URL's.
+    #[cfg(feature = "node")]
+    pub async fn post_json(
+        &self,
+        json: String,
+        credentials: Option<HeaderValue>,
+        max_response_bytes: usize,
+    ) -> Tried {
+        let mut message =
+            hyper::Request::post(&self.base).header(header::CONTENT_TYPE, "application/json");
+        if let Some(value) = credentials.as_ref().or(self.credentials.as_ref()) {
+            message = message.header(header::AUTHORIZATION, value);
+        }
+        let sending = self.client().request(message.body(Full::from(json))?);
+        self.in_time(async { read(sending.await?, max_response_bytes, false).await }).await
+    }
+
+    async fn in_time(&self, exchange: impl Future<Output = Tried>) -> Tried {
+        let cause = match tokio::time::timeout(self.timeout, exchange).await {
             Ok(Ok(response)) => return Ok(response),
             Ok(Err(cause)) => cause,
             Err(_) => format!("the timeout of {:?} has passed", self.timeout).into(),
         };
         // An HTTP/2 connection that has died in silence would be given every later try as well.
-        *self.client() = client(self.server, &self.connector);
-        Err(Error::Unreachable { server: self.server, source })
+        *self.client() = client(self.is_http2, &self.connector);
+        Err(cause)
     }
 
     fn client(&self) -> MutexGuard<'_, Client> {
         self.client.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn send(&self, request: &Request) -> std::result::Result<Response, Cause> {
+    async fn send(&self, request: &Request) -> Tried {
         let mut message = hyper::Request::builder()
             .method(request.method)
             .uri(format!("{}{}", self.base, request.path))
             .header(header::USER_AGENT, "zcash-omr");
-        if self.server == Server::Lightwalletd {
+        if self.is_http2 {
             message = message.header(header::CONTENT_TYPE, grpc::CONTENT_TYPE);
             message = message.header(header::TE, "trailers");
         } else if request.method == "POST" {
@@ -116,25 +154,22 @@ impl Endpoint {
         let message = message.body(Full::new(Bytes::copy_from_slice(&request.body)))?;
 
         let sending = self.client().request(message);
-        read(sending.await?, request).await
+        read(sending.await?, request.max_response_bytes, request.is_grpc()).await
     }
 }
 
-fn client(server: Server, connector: &Connector) -> Client {
+fn client(is_http2: bool, connector: &Connector) -> Client {
     legacy::Client::builder(TokioExecutor::new())
-        .http2_only(server == Server::Lightwalletd)
+        .http2_only(is_http2)
         .pool_timer(TokioTimer::new())
         .pool_idle_timeout(IDLE_TIMEOUT)
         .build(connector.clone())
 }
 
-async fn read(
-    response: hyper::Response<Incoming>,
-    request: &Request,
-) -> std::result::Result<Response, Cause> {
+async fn read(response: hyper::Response<Incoming>, max_bytes: usize, is_grpc: bool) -> Tried {
     let (head, mut incoming) = response.into_parts();
     // One byte past the limit lets the wallet see, and name, a response that is too long.
-    let limit = request.max_response_bytes.saturating_add(1);
+    let limit = max_bytes.saturating_add(1);
     let (mut body, mut trailers) = (Vec::new(), None);
     while body.len() < limit
         && let Some(frame) = incoming.frame().await
@@ -144,7 +179,7 @@ async fn read(
             Err(frame) => trailers = frame.into_trailers().ok(),
         }
     }
-    if request.is_grpc() {
+    if is_grpc {
         // A call that fails before its first message has its status in the headers.
         let ending = trailers.iter().chain([&head.headers]).find_map(trailers_frame);
         body.extend(ending.unwrap_or_default());
@@ -171,7 +206,7 @@ fn text<'a>(fields: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 /// `user` is what a URL has before its `@`.
-fn basic_credentials(user: &str) -> Result<HeaderValue> {
+pub(crate) fn basic_credentials(user: &str) -> Result<HeaderValue> {
     let pair = Zeroizing::new([user, if user.contains(':') { "" } else { ":" }].concat());
     authorization("Basic", &Zeroizing::new(BASE64_STANDARD.encode(&*pair)))
 }

@@ -29,6 +29,20 @@ pub enum Error {
         /// Why the last try failed.
         source: Box<dyn std::error::Error + Send + Sync>,
     },
+    /// A call to a node's JSON-RPC got no whole response.
+    #[error("no answer from the node (check its URL, and its cookie file if it uses one)")]
+    NodeUnreachable(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// A node answered a JSON-RPC call with an error.
+    #[error("{message} (code {code})")]
+    NodeRefused {
+        /// The JSON-RPC error code.
+        code: i32,
+        /// The node's words.
+        message: String,
+    },
+    /// A file for a seed, key or token cannot be used.
+    #[error("{0}")]
+    SecretFile(String),
     /// Another wallet, in this process or another, has the state file open.
     #[error("cannot use the state file {}: another sync is using it", .path.display())]
     StateInUse {
@@ -55,8 +69,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// The code that this failure has in every language binding. Failures of this machine, and a
-    /// cancelled sync, have none.
+    /// The code that this failure has in every language binding. Failures of this machine or of a
+    /// node's JSON-RPC, and a cancelled call, have none.
     pub fn code(&self) -> Option<ErrorCode> {
         match self {
             Self::Core(error) => Some(error.code()),
@@ -67,7 +81,10 @@ impl Error {
             Self::Unreachable { server: Server::Lightwalletd, .. } => {
                 Some(ErrorCode::LightwalletdUnavailable)
             }
-            Self::StateInUse { .. }
+            Self::NodeUnreachable(_)
+            | Self::NodeRefused { .. }
+            | Self::SecretFile(_)
+            | Self::StateInUse { .. }
             | Self::StateFile { .. }
             | Self::Save(_)
             | Self::Cancelled
@@ -79,7 +96,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Core(error) => error.is_transient(),
-            other => matches!(other, Self::Unreachable { .. }),
+            other => matches!(other, Self::Unreachable { .. } | Self::NodeUnreachable(_)),
         }
     }
 }

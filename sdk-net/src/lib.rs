@@ -47,8 +47,12 @@ mod endpoint;
 mod error;
 mod file_lock;
 mod network_thread;
+#[cfg(feature = "node")]
+mod node;
 mod options;
 mod retry;
+#[cfg(feature = "secrets")]
+pub mod secrets;
 mod servers;
 mod state_file;
 mod storage;
@@ -61,6 +65,8 @@ pub use cancel::Cancel;
 #[cfg(any(feature = "directory", feature = "vault"))]
 pub use detector::Detector;
 pub use error::{Error, Result};
+#[cfg(feature = "node")]
+pub use node::Node;
 pub use options::Options;
 pub use servers::Servers;
 pub use state_file::StateFile;

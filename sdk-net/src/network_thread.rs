@@ -1,5 +1,7 @@
 //! The thread that moves bytes, so that requests go on while the wallet computes.
 
+use std::sync::mpsc;
+
 use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::{Error, Result};
@@ -18,6 +20,13 @@ impl NetworkThread {
             .build()
             .map_err(Error::Threads)?;
         Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
+    }
+
+    /// Runs `task` there, and blocks until it ends. Unlike `block_on`, it does not panic in async code.
+    pub fn wait_for<T: Send + 'static>(&self, task: impl Future<Output = T> + Send + 'static) -> T {
+        let (sender, receiver) = mpsc::channel();
+        self.handle.spawn(async move { _ = sender.send(task.await) });
+        receiver.recv().expect("the network thread runs while `self` lives")
     }
 }
 

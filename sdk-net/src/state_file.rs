@@ -127,7 +127,7 @@ fn make_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Makes a new or changed name last through a power cut. Only Unix can open a folder for that.
-fn sync_folder_of(path: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
     match path.parent() {
         Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
         _ => Ok(()),
