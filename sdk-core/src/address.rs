@@ -4,8 +4,9 @@ use zcash_address::{
     ToAddress, ZcashAddress,
     unified::{self, Container, Encoding, Receiver, Revision, Uitem},
 };
+use zcash_protocol::PoolType;
 
-use crate::{ClueKey, Error, Network, Result, error::error, text};
+use crate::{ClueKey, Error, Network, Pool, Result, error::error, text};
 
 /// The experimental ZIP 316 typecode of a clue key.
 const CLUE_KEY_TYPECODE: u32 = 0xfffa;
@@ -17,11 +18,30 @@ const MAX_LEGACY_CHARS: usize = 128;
 /// No Unified Address with a shielded receiver is shorter.
 const MIN_UNIFIED_CHARS: usize = 106;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
+/// The kinds of [`Address`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AddressKind {
+    /// A Unified Address of any revision. [`Address::pool`] says whether it is shielded.
     Unified,
-    OtherBech32,
-    Base58,
+    /// A Sapling address.
+    Sapling,
+    /// A P2PKH or P2SH address.
+    Transparent,
+    /// A ZIP 320 address, which takes only transparent funds.
+    Tex,
+}
+
+impl AddressKind {
+    /// `unified`, `sapling`, `transparent` or `tex`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unified => "unified",
+            Self::Sapling => "sapling",
+            Self::Transparent => "transparent",
+            Self::Tex => "tex",
+        }
+    }
 }
 
 /// A Zcash address of any kind, with its clue key if it has one.
@@ -33,6 +53,7 @@ pub struct Address {
     inner: ZcashAddress,
     /// As it was written. Encoding again would turn a `tu` with no transparent receiver into a `zu`.
     text: String,
+    kind: AddressKind,
     network: Network,
     /// Base58 does not tell regtest from testnet.
     also_regtest: bool,
@@ -43,6 +64,20 @@ pub struct Address {
 }
 
 impl Address {
+    /// What kind of address it is.
+    pub fn kind(&self) -> AddressKind {
+        self.kind
+    }
+
+    /// The shielded pool that a payment to it goes to, or `None` if it has no shielded receiver that this
+    /// release knows. An Orchard receiver is preferred, and is paid in Ironwood.
+    pub fn pool(&self) -> Option<Pool> {
+        if self.is_clue_only() || self.inner.can_receive_as(PoolType::ORCHARD) {
+            return Some(Pool::Ironwood);
+        }
+        self.inner.can_receive_as(PoolType::SAPLING).then_some(Pool::Sapling)
+    }
+
     /// The address's network. Transparent regtest addresses look like testnet ones, and give `Test`.
     pub fn network(&self) -> Network {
         self.network
@@ -117,6 +152,7 @@ impl Address {
         Self {
             text: inner.encode(),
             inner,
+            kind: AddressKind::Unified,
             network,
             also_regtest: false,
             unified: Some(address),
@@ -173,7 +209,7 @@ fn malformed(cause: unified::ParseError) -> Error {
 }
 
 /// The kind and network that the start of `text` claims.
-fn classify(text: &str) -> Result<(Kind, Network)> {
+fn classify(text: &str) -> Result<(AddressKind, Network)> {
     let prefix = text.split('1').next().unwrap_or_default().to_ascii_lowercase();
     let has_separator = prefix.len() < text.len();
     let (stem, network) = match prefix.as_str() {
@@ -186,13 +222,15 @@ fn classify(text: &str) -> Result<(Kind, Network)> {
         },
     };
     match (stem, text.get(..2).unwrap_or_default()) {
-        ("u" | "zu" | "tu", _) if has_separator => Ok((Kind::Unified, network)),
-        ("zs" | "tex", _) if has_separator => Ok((Kind::OtherBech32, network)),
+        ("u" | "zu" | "tu", _) if has_separator => Ok((AddressKind::Unified, network)),
+        ("zs", _) if has_separator => Ok((AddressKind::Sapling, network)),
+        ("tex", _) if has_separator => Ok((AddressKind::Tex, network)),
         ("uview" | "uivk" | "uvf" | "uvi" | "zxviews", _) => {
             Err(error!(NotZcash, "this is a viewing key, not an address: keep it private"))
         }
-        (_, "t1" | "t3" | "zc") => Ok((Kind::Base58, Network::Main)),
-        (_, "tm" | "t2" | "zt") => Ok((Kind::Base58, Network::Test)),
+        // `zc` and `zt` are Sprout's, which are in Base58 too, and are refused once they are read.
+        (_, "t1" | "t3" | "zc") => Ok((AddressKind::Transparent, Network::Main)),
+        (_, "tm" | "t2" | "zt") => Ok((AddressKind::Transparent, Network::Test)),
         (_, "T1" | "T3" | "TM" | "T2") => Err(error!(
             InvalidAddress,
             "a transparent address is case-sensitive, and this one was put in upper case"
@@ -214,7 +252,8 @@ impl FromStr for Address {
                 position + 1
             ));
         }
-        if kind != Kind::Base58 && text::has_mixed_case(text) {
+        let is_base58 = kind == AddressKind::Transparent;
+        if !is_base58 && text::has_mixed_case(text) {
             return Err(error!(
                 InvalidAddress,
                 "the address is in mixed case: it must be all lower or all upper case"
@@ -223,7 +262,7 @@ impl FromStr for Address {
         let bad_checksum =
             || error!(InvalidAddress, "the address has a bad checksum: it is mistyped or cut off");
         let lower = text.to_ascii_lowercase();
-        if kind == Kind::Unified {
+        if kind == AddressKind::Unified {
             return match unified::Address::decode(&lower) {
                 Ok((network, _, address)) => {
                     Ok(Self { text: lower, ..Self::from_unified(network.into(), address) })
@@ -241,16 +280,16 @@ impl FromStr for Address {
         if text.len() > MAX_LEGACY_CHARS {
             return Err(error!(InvalidAddress, "the address is too long for its kind"));
         }
-        let inner =
-            ZcashAddress::try_from_encoded(if kind == Kind::Base58 { text } else { &lower });
+        let inner = ZcashAddress::try_from_encoded(if is_base58 { text } else { &lower });
         let inner = inner.map_err(|_| bad_checksum())?;
         if inner.is_sprout() {
             return Err(error!(InvalidAddress, "Sprout addresses can no longer be paid"));
         }
-        let also_regtest = kind == Kind::Base58 && network == Network::Test;
+        let also_regtest = is_base58 && network == Network::Test;
         Ok(Self {
             text: inner.encode(),
             inner,
+            kind,
             network,
             also_regtest,
             unified: None,
