@@ -11,7 +11,7 @@ use crate::{
 
 /// Where clues go. `shielded` hides each in a dummy Ironwood action, which default nodes relay.
 /// `opReturn` is public, costs more, and needs nodes with a raised `max_datacarrier_bytes`.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", try_from = "String")]
 pub(crate) enum Carrier {
@@ -32,12 +32,18 @@ impl TryFrom<String> for Carrier {
     }
 }
 
+impl From<Carrier> for zcash_omr::Carrier {
+    fn from(carrier: Carrier) -> Self {
+        match carrier {
+            Carrier::Shielded => Self::Shielded,
+            Carrier::OpReturn => Self::OpReturn,
+        }
+    }
+}
+
 impl Carrier {
     fn options(self, marginal_fee: Option<BigInt>) -> Result<zcash_omr::AttachOptions> {
-        let mut options = zcash_omr::AttachOptions::new(match self {
-            Self::Shielded => zcash_omr::Carrier::Shielded,
-            Self::OpReturn => zcash_omr::Carrier::OpReturn,
-        });
+        let mut options = zcash_omr::AttachOptions::new(self.into());
         options.marginal_fee = marginal_fee.map_or(Ok(options.marginal_fee), BigInt::zatoshis)?;
         Ok(options)
     }

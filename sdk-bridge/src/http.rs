@@ -1,4 +1,16 @@
 use serde::Serialize;
+use zcash_omr_protocol::{lightwalletd, routes};
+
+/// How the paths end of requests that cost a server next to nothing, so that a slow answer means that it
+/// hangs.
+const QUICK_PATHS: [&str; 6] = [
+    "/directory/start",
+    routes::STATUS,
+    lightwalletd::GET_LIGHTD_INFO,
+    lightwalletd::GET_LATEST_BLOCK,
+    lightwalletd::GET_MEMPOOL_TX,
+    lightwalletd::SEND_TRANSACTION,
+];
 
 /// One of a wallet's two servers.
 #[derive(Serialize)]
@@ -22,6 +34,8 @@ pub(crate) struct RequestHead {
     max_response_bytes: usize,
     /// How long to wait before the first sending.
     delay_ms: u64,
+    /// Whether a healthy server answers it at once.
+    is_quick: bool,
 }
 
 impl From<&zcash_omr::Request> for RequestHead {
@@ -35,6 +49,7 @@ impl From<&zcash_omr::Request> for RequestHead {
             is_grpc: request.is_grpc(),
             max_response_bytes: request.max_response_bytes,
             delay_ms: request.delay.as_millis() as u64,
+            is_quick: QUICK_PATHS.iter().any(|path| request.path.ends_with(path)),
         }
     }
 }

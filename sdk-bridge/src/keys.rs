@@ -15,6 +15,16 @@ impl Network {
     }
 }
 
+/// An `incoming` viewing key shows the account's payments. A `full` one also shows its spends, its balance
+/// and whom it paid. Neither can spend.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum ViewingKeyKind {
+    Incoming,
+    Full,
+}
+
 /// See [`zcash_omr::Keys`].
 pub struct Keys(pub(crate) zcash_omr::Keys);
 
@@ -43,6 +53,14 @@ impl Keys {
     pub fn address(&self, index: &str) -> Result<String> {
         let index = index.parse().map_err(|_| Failure::argument("the index must be below 2^88"))?;
         Ok(self.0.address(index)?.to_string())
+    }
+
+    /// The Unified Viewing Key of a `ViewingKeyKind`.
+    pub fn viewing_key(&self, kind: &str) -> Result<Zeroizing<String>> {
+        Ok(self.0.viewing_key(match json::read(kind)? {
+            ViewingKeyKind::Incoming => zcash_omr::ViewingKeyKind::Incoming,
+            ViewingKeyKind::Full => zcash_omr::ViewingKeyKind::Full,
+        })?)
     }
 
     /// The address with its clue key.

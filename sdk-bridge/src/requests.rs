@@ -6,7 +6,23 @@ use zcash_omr::{Address, Memo};
 use crate::{
     Failure, Result,
     json::{self, BigInt, Bytes},
+    wallet::shown::Pool,
 };
+
+/// The memo that an app gave as text, or else as bytes.
+pub(crate) fn read_memo(text: Option<String>, bytes: Option<Bytes>) -> Result<Option<Memo>> {
+    Ok(match (text, bytes) {
+        (Some(text), _) => Some(Memo::from_text(&text)?),
+        (None, Some(bytes)) => Some(Memo::from_bytes(&bytes.decode()?)?),
+        (None, None) => None,
+    })
+}
+
+/// What kind of address it is. A `unified` one need not be shielded, and a `tex` one takes only
+/// transparent funds, so that this wallet cannot pay it.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct AddressKind(&'static str);
 
 /// A payment to ask for.
 #[derive(Deserialize)]
@@ -30,11 +46,7 @@ impl PaymentInput {
     fn parse(self) -> Result<zcash_omr::RequestedPayment> {
         let mut payment = zcash_omr::RequestedPayment::new(self.address.parse()?);
         payment.amount = self.amount.map(BigInt::zatoshis).transpose()?;
-        payment.memo = match (self.memo, self.memo_bytes) {
-            (Some(text), _) => Some(Memo::from_text(&text)?),
-            (None, Some(bytes)) => Some(Memo::from_bytes(&bytes.decode()?)?),
-            (None, None) => None,
-        };
+        payment.memo = read_memo(self.memo, self.memo_bytes)?;
         payment.label = self.label;
         payment.message = self.message;
         payment.other_parameters = self.other_parameters.unwrap_or_default();
@@ -48,6 +60,10 @@ impl PaymentInput {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RequestedPayment {
     address: String,
+    kind: AddressKind,
+    /// The shielded pool that it would be paid in. `null` if the address has no shielded receiver: a
+    /// payment is then public, and has no memo.
+    pool: Option<Pool>,
     /// Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
     /// payment.
     clue_only: bool,
@@ -73,6 +89,8 @@ impl From<&zcash_omr::RequestedPayment> for RequestedPayment {
         let memo = payment.memo.as_ref();
         Self {
             address: payment.address.to_string(),
+            kind: AddressKind(payment.address.kind().as_str()),
+            pool: payment.address.pool().map(Into::into),
             clue_only: payment.address.is_clue_only(),
             receiving_address: payment.address.receiving_address().to_string(),
             clue_key: payment.address.clue_key().map(|key| Bytes::new(key.to_bytes())),

@@ -3,13 +3,15 @@
 use std::{env, fs};
 
 use ts_rs::{Config, TS};
-use zcash_omr::{ErrorCode, Network, Phase, Pool, Server, vault::VaultPhase};
+use zcash_omr::{AddressKind, ErrorCode, Network, Phase, Pool, Server, vault::VaultPhase};
 
 use crate::{
     carriers, directory, failure, http,
     json::{BigInt, Bytes},
-    keys, requests, vault,
-    wallet::{settings, shown, steps},
+    keys, requests,
+    send::{pczt, proposal},
+    vault,
+    wallet::{history, outbox, settings, shown, steps},
 };
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/ts/types.ts");
@@ -17,7 +19,8 @@ const COMMAND: &str = "UPDATE_TYPES=1 cargo test --release --workspace --lib typ
                        prettier --write sdk-bridge/ts/types.ts";
 
 /// The errors that only the TypeScript raises.
-const SCRIPT_CODES: [&str; 4] = ["aborted", "disposed", "storage_failed", "listener_failed"];
+const SCRIPT_CODES: [&str; 5] =
+    ["aborted", "disposed", "storage_failed", "storage_in_use", "listener_failed"];
 /// Those of the `client-backend` feature, which no binding has.
 const RUST_ONLY_CODES: [ErrorCode; 2] =
     [ErrorCode::UnsupportedProposal, ErrorCode::UnsupportedBackend];
@@ -79,14 +82,18 @@ fn generate() -> String {
     use Phase::{Checking, Detecting, Downloading, Fetching, Scanning, Uploading};
     use VaultPhase::{Accessing, Creating, Evicting, Opening};
     let networks = [Network::Main, Network::Test, Network::Regtest];
+    let address_kinds =
+        [AddressKind::Unified, AddressKind::Sapling, AddressKind::Transparent, AddressKind::Tex];
     let phases = [Checking, Downloading, Detecting, Fetching, Uploading, Scanning];
     let vault_phases = [Opening, Creating, Evicting, Accessing];
     let declarations = [
         format!("// Generated from the Rust types in ../src, by:\n// {COMMAND}"),
         error_codes(),
         declare_names::<keys::Network>(networks.map(Network::as_str)),
+        declare::<keys::ViewingKeyKind>(),
         declare_names::<http::Server>([Server::Detector, Server::Lightwalletd].map(Server::as_str)),
         declare::<http::RequestHead>(),
+        declare_names::<requests::AddressKind>(address_kinds.map(AddressKind::as_str)),
         declare::<requests::PaymentInput>(),
         declare::<requests::RequestedPayment>(),
         declare::<requests::PaymentRequest>(),
@@ -96,6 +103,8 @@ fn generate() -> String {
         declare::<carriers::Requirements>(),
         declare::<carriers::AttachOrder>(),
         declare::<carriers::ClueTarget>(),
+        declare::<settings::Birthday>(),
+        declare::<settings::Confirmations>(),
         declare::<settings::WalletSettings>(),
         declare::<settings::SyncSettings>(),
         declare::<steps::Step>(),
@@ -107,10 +116,21 @@ fn generate() -> String {
         declare::<shown::Payment>(),
         declare::<shown::SpendableNote>(),
         declare::<shown::Balance>(),
-        declare::<shown::HistoryEntry>(),
+        declare::<history::TransactionStatus>(),
+        declare::<history::Recipient>(),
+        declare::<history::HistoryEntry>(),
         declare::<shown::Gap>(),
         declare::<shown::WalletEvent>(),
         declare::<shown::Snapshot>(),
+        declare::<outbox::Broadcast>(),
+        declare::<proposal::Amount>(),
+        declare::<proposal::Payee>(),
+        declare::<proposal::Payees>(),
+        declare::<proposal::ProposeOrder>(),
+        declare::<proposal::Reveal>(),
+        declare::<proposal::ProposalTerms>(),
+        declare::<pczt::ParameterFile>(),
+        declare::<pczt::SignedPczt>(),
         declare::<directory::LookUpOrder>(),
         declare::<directory::LookUpStep>(),
         declare::<directory::Addresses>(),
@@ -123,10 +143,10 @@ fn generate() -> String {
     declarations.join("\n\n")
 }
 
-/// Without what Prettier changes: spaces, separators, the quotes of keys, and a union's first bar.
+/// Without what Prettier changes: spaces, separators, quotes, and a union's first bar.
 fn unformatted(source: &str) -> String {
-    let bare = source.replace(|c: char| c.is_whitespace() || ",;".contains(c), "");
-    bare.replace("\"type\":", "type:").replace("=|", "=")
+    let bare = source.replace(|c: char| c.is_whitespace() || ",;\"".contains(c), "");
+    bare.replace("=|", "=")
 }
 
 #[test]

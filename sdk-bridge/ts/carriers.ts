@@ -1,7 +1,7 @@
 /** Putting clues in transactions. */
 
 import * as check from "./check.js";
-import type { Call } from "./core.js";
+import type { Call, KeylessCore } from "./core.js";
 import { concat, decode, encode } from "./json.js";
 import type { Carrier, Requirements, TransactionShape } from "./types.js";
 
@@ -41,7 +41,7 @@ const COUNTS: readonly (keyof TransactionShape)[] = [
 ];
 
 export function carrierRequirements(
-  call: Call,
+  call: Call<KeylessCore>,
   carrier: Carrier,
   shape: TransactionShape,
   options: RequirementsOptions = {},

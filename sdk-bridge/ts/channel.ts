@@ -7,6 +7,10 @@ export interface Outgoing extends RequestHead {
   body: Uint8Array;
 }
 
+/** As much of a request as a channel needs. */
+export type HttpRequest = Pick<Outgoing, "method" | "path" | "maxResponseBytes"> &
+  Partial<Outgoing>;
+
 export interface Incoming {
   status: number;
   /** Cut off soon after the request's `maxResponseBytes`, so that the core refuses it. */
@@ -17,7 +21,11 @@ export interface Incoming {
 
 export interface Channel {
   /** One try, which `signal` gives up. */
-  send(request: Outgoing, headers: Record<string, string>, signal: AbortSignal): Promise<Incoming>;
+  send(
+    request: HttpRequest,
+    headers: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<Incoming>;
   /** Drops any connections. A later request makes a new one. */
   disconnect?(): void;
 }

@@ -47,7 +47,7 @@ export function fetchChannel(base: string, fetch: Fetch): Channel {
         credentials: "omit",
         referrerPolicy: "no-referrer",
       };
-      if (request.method === "POST") {
+      if (request.method === "POST" && request.contentType) {
         init.headers["content-type"] = request.contentType;
         init.body = request.body as Uint8Array<ArrayBuffer>;
       }

@@ -3,7 +3,7 @@
  * run time and typed here, so that no bundler and no app's type checker meets `node:http2`.
  */
 
-import { withStatus, type Channel, type Incoming, type Outgoing } from "./channel.js";
+import { withStatus, type Channel, type HttpRequest, type Incoming } from "./channel.js";
 import { concat } from "./json.js";
 
 type Fields = Record<string, string | number | undefined>;
@@ -13,7 +13,7 @@ interface Stream {
   on(event: "data", listener: (part: Uint8Array) => void): void;
   on(event: "error", listener: (error: Error) => void): void;
   on(event: "close", listener: () => void): void;
-  end(body: Uint8Array): void;
+  end(body?: Uint8Array): void;
   close(code: number): void;
 }
 
@@ -47,7 +47,7 @@ export function isLoopback(url: string): boolean {
   return /^https?:\/\/(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?(\/|$)/i.test(url);
 }
 
-function respond(stream: Stream, request: Outgoing): Promise<Incoming> {
+function respond(stream: Stream, request: HttpRequest): Promise<Incoming> {
   return new Promise((resolve, reject) => {
     const [fields, parts]: [Fields, Uint8Array[]] = [{}, []];
     const field = (name: string): string | undefined => fields[name]?.toString();

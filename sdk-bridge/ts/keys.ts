@@ -2,7 +2,7 @@ import * as check from "./check.js";
 import type { Call, NativeKeys, NativeWallet } from "./core.js";
 import { OmrError } from "./errors.js";
 import { decode, encode } from "./json.js";
-import type { Network, WalletSettings } from "./types.js";
+import type { Network, ViewingKeyKind, WalletSettings } from "./types.js";
 
 export interface ClueOnlyOptions {
   /**
@@ -26,18 +26,20 @@ export interface NetworkOptions {
 
 export interface ViewingKeyOptions extends NetworkOptions, ClueOnlyOptions {}
 
-/** One account's viewing keys. They cannot spend, and never leave the core's memory. */
+/** One account's viewing keys. They cannot spend, and leave the core's memory only by `viewingKey`. */
 export interface Keys {
   readonly network: Network;
   /** Whether they were derived with `clueOnly`. */
   readonly clueOnly: boolean;
   /** The Unified Address at a diversifier index (0 by default), with its clue key. */
   address(index?: number | bigint): Promise<string>;
+  /** The Unified Viewing Key, for `deriveKeysFromViewingKey` or another wallet. Keep it private. */
+  viewingKey(kind: ViewingKeyKind): Promise<string>;
   /** One of the account's Unified Addresses, with its clue key added and all else kept. */
   addClueKey(address: string): Promise<string>;
   /**
    * Returns `pczt` with a tag on its Ironwood change, by which a preview finds that change. **Call it for
-   * every transaction that this account sends**, before the IO Finalizer, with clues or without. It
+   * every transaction that you build yourself**, before the IO Finalizer, with clues or without. It
    * costs nothing, and needs a full viewing key.
    */
   tagChange(pczt: Uint8Array): Promise<Uint8Array>;
@@ -46,28 +48,32 @@ export interface Keys {
 }
 
 /** A registered symbol, so that keys work with any copy of the package that has the same bridge. */
-const OPEN_WALLET = Symbol.for("zcash-omr.openWallet.v2");
+const OPEN_WALLET = Symbol.for("zcash-omr.openWallet.v3");
 
-type OpenWallet = (
-  settings: WalletSettings,
-  saved: Uint8Array | undefined,
-) => Promise<{ native: NativeWallet; call: Call }>;
+interface WalletOpener {
+  /** The ZIP 32 account, or 0 if it is unknown. */
+  account: number;
+  open: (
+    settings: WalletSettings,
+    saved: Uint8Array | undefined,
+  ) => Promise<{ native: NativeWallet; call: Call }>;
+}
 
-export function walletOpener(keys: Keys): OpenWallet {
-  const open = (Object(keys) as { [OPEN_WALLET]?: OpenWallet })[OPEN_WALLET];
-  if (!open) throw check.invalid("keys", "the result of deriveKeys or deriveKeysFromViewingKey");
-  return open;
+export function walletOpener(keys: Keys): WalletOpener {
+  const opener = (Object(keys) as { [OPEN_WALLET]?: WalletOpener })[OPEN_WALLET];
+  if (!opener) throw check.invalid("keys", "the result of deriveKeys or deriveKeysFromViewingKey");
+  return opener;
 }
 
 /** Only closures hold the handle, so nothing that prints or serialises the result can reach it. */
-function wrap(call: Call, handle: NativeKeys, clueOnly: boolean): Keys {
+async function wrap(call: Call, handle: NativeKeys, clueOnly: boolean, account = 0): Promise<Keys> {
   let native: NativeKeys | undefined = handle;
   const live = (): NativeKeys => {
     if (!native) throw new OmrError("disposed", "the keys have been disposed of");
     return native;
   };
   const keys: Keys = {
-    network: decode(handle.network()),
+    network: decode(await call(() => handle.network())),
     clueOnly,
     address: (index = 0) =>
       call(() => {
@@ -77,6 +83,12 @@ function wrap(call: Call, handle: NativeKeys, clueOnly: boolean): Keys {
             : check.integer("index", index, 0, Number.MAX_SAFE_INTEGER);
         return live().address(whole.toString());
       }),
+    viewingKey: (kind) =>
+      call(() => {
+        if (!["incoming", "full"].includes(kind))
+          throw check.invalid("kind", '"incoming" or "full"');
+        return live().viewingKey(encode(kind));
+      }),
     addClueKey: (address) => call(() => live().addClueKey(check.text("address", address))),
     tagChange: (pczt) => call(() => live().tagChange(check.bytes("pczt", pczt))),
     dispose() {
@@ -84,11 +96,11 @@ function wrap(call: Call, handle: NativeKeys, clueOnly: boolean): Keys {
       native = undefined;
     },
   };
-  const open: OpenWallet = async (settings, saved) => ({
+  const open: WalletOpener["open"] = async (settings, saved) => ({
     native: await call(() => live().openWallet(encode(settings), saved)),
     call,
   });
-  return Object.freeze(Object.defineProperty(keys, OPEN_WALLET, { value: open }));
+  return Object.freeze(Object.defineProperty(keys, OPEN_WALLET, { value: { account, open } }));
 }
 
 /** Copies the seed at once, since a careful caller wipes it as soon as its call returns. */
@@ -120,7 +132,7 @@ export async function deriveKeys(
         clueOnly,
       ),
     );
-  return wrap(call, await withSeed(seed, derive), clueOnly);
+  return wrap(call, await withSeed(seed, derive), clueOnly, account);
 }
 
 export function deriveKeysFromViewingKey(
@@ -132,7 +144,7 @@ export function deriveKeysFromViewingKey(
     const { network } = check.object("options", options);
     const clueOnly = check.flag("clueOnly", options.clueOnly);
     const handle = await core.keysFromViewingKey(check.text("viewingKey", viewingKey), clueOnly);
-    const keys = wrap(call, handle, clueOnly);
+    const keys = await wrap(call, handle, clueOnly);
     if (network !== undefined && network !== keys.network) {
       keys.dispose();
       throw new OmrError("wrong_network", `wrong network: the viewing key is for ${keys.network}`);

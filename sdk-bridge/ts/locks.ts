@@ -6,7 +6,7 @@ const IN_USE = "StorageInUse";
 /** How long a tab has to say that it holds a name, where there are no Web Locks. */
 const ANSWER_MS = 250;
 
-/** The refusal of a built-in storage. Apps see it as the `cause` of a `storage_failed`. */
+/** The refusal of a built-in storage. Apps see it as `storage_in_use`. */
 export function inUse(): Error {
   const error = new Error("it is open in another wallet, tab or process. Close that one first");
   error.name = IN_USE;

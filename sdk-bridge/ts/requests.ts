@@ -1,13 +1,13 @@
 /** Addresses and ZIP 321 URIs. */
 
 import * as check from "./check.js";
-import type { Call } from "./core.js";
+import type { Call, KeylessCore } from "./core.js";
 import { decode, encode } from "./json.js";
 import type { NetworkOptions } from "./keys.js";
 import type { PaymentInput, PaymentRequest } from "./types.js";
 
 export function parsePayment(
-  call: Call,
+  call: Call<KeylessCore>,
   text: string,
   options: NetworkOptions = {},
 ): Promise<PaymentRequest> {
@@ -45,12 +45,30 @@ function fields(payment: PaymentInput): PaymentInput {
 }
 
 export function paymentUri(
-  call: Call,
+  call: Call<KeylessCore>,
   payments: PaymentInput | readonly PaymentInput[],
 ): Promise<string> {
   return call((core) => core.paymentUri(encode([payments].flat().map(fields))));
 }
 
-export function removeClueKey(call: Call, address: string): Promise<string> {
+export function removeClueKey(call: Call<KeylessCore>, address: string): Promise<string> {
   return call((core) => core.removeClueKey(check.text("address", address)));
+}
+
+/** ZIP 316 asks for at least 20 characters from the start, which are what a forger must match. */
+const ABRIDGED_START = 20;
+const ABRIDGED_END = 6;
+/** A transparent address has 35 characters, and is shown whole. */
+const LONGEST_WHOLE = 40;
+
+/**
+ * An address for a narrow place: its prefix, the next 20 characters and its last 6. Show the whole of one
+ * that the user is to check.
+ */
+export function abridgeAddress(address: string): string {
+  const whole = check.text("address", address).trim();
+  // A prefix such as `uregtest1` is the same in every address, so it does not count.
+  const start = (/^[a-z]{1,15}1/i.exec(whole)?.[0].length ?? 0) + ABRIDGED_START;
+  if (whole.length <= Math.max(LONGEST_WHOLE, start + 1 + ABRIDGED_END)) return whole;
+  return `${whole.slice(0, start)}…${whole.slice(-ABRIDGED_END)}`;
 }

@@ -14,8 +14,9 @@ export interface WalletStorage {
    */
   append?(keep: number, piece: Uint8Array): Promise<void>;
   /**
-   * Rejects if another wallet has the storage, and otherwise gives the function that releases it.
-   * A holder that dies must release it too. Without this, the app must open one wallet at a time.
+   * Gives the function that releases the storage. If another wallet has it, rejects with an error whose
+   * `name` is `"StorageInUse"`. A holder that dies must release it too. Without this, the app must open
+   * one wallet at a time.
    */
   lock?(): Promise<() => Promise<void>>;
 }
@@ -113,7 +114,7 @@ async function attempt<T>(verb: string, work: () => T | Promise<T>): Promise<T> 
     return await work();
   } catch (cause) {
     const message = `cannot ${verb} the wallet's state: ${reason(cause)}`;
-    throw new OmrError("storage_failed", message, cause);
+    throw new OmrError(isInUse(cause) ? "storage_in_use" : "storage_failed", message, cause);
   }
 }
 

@@ -1,12 +1,12 @@
 /** Requests to a server: time-outs, backoff and the token. */
 
-import type { Channel, Incoming, Outgoing } from "./channel.js";
+import type { Channel, HttpRequest, Incoming } from "./channel.js";
 import * as check from "./check.js";
 import { OmrError, reason } from "./errors.js";
 import { fetchChannel, type Fetch } from "./fetch.js";
 import { http2Channel, isLoopback, platformHttp2 } from "./http2.js";
 import { aborted, sleep, within } from "./timing.js";
-import type { ErrorCode } from "./types.js";
+import type { ErrorCode, Server } from "./types.js";
 
 export interface TransportOptions {
   /** The detector's base URL. */
@@ -15,6 +15,12 @@ export interface TransportOptions {
   fetch?: Fetch;
   /** How long one request may take. The default is two minutes. */
   timeoutMs?: number;
+  /**
+   * The same for a request that a healthy server answers at once: its status, the tip, the mempool or a
+   * broadcast. One that times out is tried only once more. The default is `timeoutMs` if that is given, and
+   * otherwise 6 seconds.
+   */
+  quickTimeoutMs?: number;
   /** How often a request is sent again while its server is unavailable. The default is 4. */
   retries?: number;
   /** For a detector that asks for one. It is sent only to it, to subscribe or to make a vault. */
@@ -30,6 +36,15 @@ interface Peer {
   token?: string;
 }
 
+export type Transports = Record<Server, Transport>;
+
+const TIMEOUT_MS = 120_000;
+const QUICK_TIMEOUT_MS = 6000;
+/** Enough for 48 MB at under 0.5 Mbit/s. */
+const DOWNLOAD_TIMEOUT_MS = 900_000;
+const RETRIES = 4;
+/** A connection can die unnoticed, so a server has one more chance before it counts as hung. */
+const QUICK_TIMEOUTS = 2;
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
 const TOKEN_ROUTES = /^\/v1\/(subscribe\?|vault\/create$)/;
@@ -56,7 +71,7 @@ export function detectorTransport(options: TransportOptions): Transport {
 }
 
 /** An app's own `fetch` may be there for Tor, so nothing that leaves this machine goes round it. */
-export function lightwalletdTransport(base: string, options: TransportOptions): Transport {
+function lightwalletdTransport(base: string, options: TransportOptions): Transport {
   const http2 = options.fetch && !isLoopback(base) ? undefined : platformHttp2();
   const peer: Peer = {
     name: `the light-wallet server, by ${http2 ? "gRPC" : "gRPC-web"}`,
@@ -66,36 +81,70 @@ export function lightwalletdTransport(base: string, options: TransportOptions): 
   return new Transport(peer, options);
 }
 
+/** A wallet's way to each of its servers, with at most `mostRetries`. */
+export function walletTransports(
+  lightwalletd: string | undefined,
+  options: TransportOptions,
+  mostRetries = Infinity,
+): Transports {
+  const { detector: url, fetch, timeoutMs, quickTimeoutMs, token } = options;
+  const retries = Math.min(check.integer("retries", options.retries ?? RETRIES), mostRetries);
+  const own = { detector: url, fetch, timeoutMs, quickTimeoutMs, token, retries };
+  const detector = detectorTransport(own);
+  return {
+    detector,
+    lightwalletd: lightwalletd === undefined ? detector : lightwalletdTransport(lightwalletd, own),
+  };
+}
+
+/** For large files from a plain web server. */
+export function downloadTransport(
+  base: string,
+  name: string,
+  unavailable: ErrorCode,
+  options: TransportOptions,
+): Transport {
+  const timeoutMs = Math.max(options.timeoutMs ?? 0, DOWNLOAD_TIMEOUT_MS);
+  const peer = { name, channel: fetchChannel(base, chosenFetch(options)), unavailable };
+  return new Transport(peer, { timeoutMs, retries: Math.min(options.retries ?? RETRIES, 1) });
+}
+
+class Timeout extends Error {}
+
 export class Transport {
-  private readonly peer: Peer;
   private readonly timeoutMs: number;
+  private readonly quickTimeoutMs: number;
   private readonly retries: number;
 
-  constructor(peer: Peer, { timeoutMs = 120_000, retries = 4 }: TransportOptions) {
-    this.peer = peer;
-    this.timeoutMs = check.integer("timeoutMs", timeoutMs, 1);
+  constructor(
+    private readonly peer: Peer,
+    { timeoutMs, quickTimeoutMs, retries = RETRIES }: Omit<TransportOptions, "detector">,
+  ) {
+    this.timeoutMs = check.integer("timeoutMs", timeoutMs ?? TIMEOUT_MS, 1);
+    const quickMs = quickTimeoutMs ?? timeoutMs ?? QUICK_TIMEOUT_MS;
+    this.quickTimeoutMs = check.integer("quickTimeoutMs", quickMs, 1);
     this.retries = check.integer("retries", retries);
   }
 
   /**
    * Sends `request` and gives the response to `take`, and does both again while either finds the
-   * server unavailable. That depends only on public bytes.
+   * server unavailable. That depends only on public bytes. The first `attempt` is 0.
    */
-  async exchange(
-    request: Outgoing,
+  async exchange<T>(
+    request: HttpRequest,
     signal: AbortSignal,
-    take: (status: number, body: Uint8Array) => Promise<void>,
-  ): Promise<void> {
-    for (let attempt = 0; ; attempt++) {
+    take: (status: number, body: Uint8Array, attempt: number) => Promise<T>,
+  ): Promise<T> {
+    for (let attempt = 0, timeouts = 0; ; attempt++) {
       let askedMs = 0;
       try {
         const { status, body, retryAfter } = await this.send(request, signal);
         askedMs = 1000 * (Number(retryAfter) || 0);
-        await take(status, body);
-        return;
+        return await take(status, body, attempt);
       } catch (error) {
-        const transient = error instanceof OmrError && error.code === this.peer.unavailable;
-        if (!transient || attempt >= this.retries) throw error;
+        if (!this.isUnavailable(error) || attempt >= this.retries) throw error;
+        const isHung = request.isQuick && error.cause instanceof Timeout;
+        if (isHung && ++timeouts === QUICK_TIMEOUTS) throw error;
       }
       // Jittered, so that wallets turned away together do not come back together.
       const pauseMs =
@@ -105,23 +154,29 @@ export class Transport {
     }
   }
 
+  /** Whether `error` says that this server gave no answer, or is busy. */
+  isUnavailable(error: unknown): error is OmrError {
+    return error instanceof OmrError && error.code === this.peer.unavailable;
+  }
+
   /** Leaves nothing open that would keep a process alive. */
   disconnect(): void {
     this.peer.channel.disconnect?.();
   }
 
-  private async send(request: Outgoing, signal: AbortSignal): Promise<Incoming> {
+  private async send(request: HttpRequest, signal: AbortSignal): Promise<Incoming> {
     const { name, channel, unavailable, token } = this.peer;
     const headers: Record<string, string> = {};
     if (token !== undefined && TOKEN_ROUTES.test(request.path))
       headers["authorization"] = `Bearer ${token}`;
+    const limitMs = request.isQuick ? this.quickTimeoutMs : this.timeoutMs;
     const connection = new AbortController();
     try {
       return await within(
         signal,
-        this.timeoutMs,
+        limitMs,
         () => channel.send(request, headers, connection.signal),
-        () => Promise.reject(new Error(`timed out after ${String(this.timeoutMs)} ms`)),
+        () => Promise.reject(new Timeout(`timed out after ${String(limitMs)} ms`)),
       );
     } catch (cause) {
       if (signal.aborted) throw aborted(signal);

@@ -29,9 +29,19 @@ export type ErrorCode =
   | "servers_disagree"
   | "different_chain"
   | "stale"
+  | "invalid_phrase"
+  | "not_synced"
+  | "insufficient_funds"
+  | "tex_address"
+  | "address_expired"
+  | "proposal_outdated"
+  | "transaction_refused"
+  | "sapling_parameters"
+  | "proving_failed"
   | "aborted"
   | "disposed"
   | "storage_failed"
+  | "storage_in_use"
   | "listener_failed"
   | "internal";
 
@@ -69,6 +79,7 @@ export interface RequestHead {
    * How long to wait before the first sending.
    */
   delayMs: number;
+  isQuick: boolean;
 }
 
 /**
@@ -98,6 +109,9 @@ export interface PaymentInput {
  */
 export interface RequestedPayment {
   address: string;
+  kind: AddressKind;
+  /** Where it would be paid. `null` if it has no shielded receiver. */
+  pool: Pool | null;
   /**
    * Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
    * payment.
@@ -239,7 +253,8 @@ export interface ClueTarget {
  * Where a wallet starts, and whom it believes.
  */
 export interface WalletSettings {
-  birthday: number;
+  birthday: Birthday;
+  confirmations?: Confirmations;
   detector: string;
   lightwalletd?: string;
   trustDetector: boolean;
@@ -488,6 +503,9 @@ export interface Balance {
    * against the later blocks. They are not in `total`.
    */
   maybeSpent: bigint;
+  confirming: bigint;
+  pendingChange: bigint;
+  unconfirmed: bigint;
   /**
    * How many unspent notes are not spendable yet, those in `maybeSpent` included.
    */
@@ -524,6 +542,13 @@ export interface HistoryEntry {
    * Whether it may have change that is not found yet.
    */
   isPending: boolean;
+  status: TransactionStatus;
+  /** Seconds since 1970. */
+  time: number | null;
+  confirmations: number;
+  fee: bigint | null;
+  recipients: Array<Recipient>;
+  expiryHeight: number | null;
 }
 
 /**
@@ -561,6 +586,7 @@ export type WalletEvent =
        */
       payment: Payment;
     }
+  | { type: "confirmed"; id: number; payment: Payment }
   | {
       type: "reorg";
       id: number;
@@ -594,6 +620,7 @@ export type WalletEvent =
  * All that the app may see.
  */
 export interface Snapshot {
+  birthday: number | null;
   detectedThrough: number | null;
   scannedThrough: number | null;
   balance: Balance | null;
@@ -669,3 +696,63 @@ export interface VaultStep {
   request: RequestHead;
   progress: VaultProgress;
 }
+
+export type AddressKind = "unified" | "sapling" | "transparent" | "tex";
+export type ViewingKeyKind = "incoming" | "full";
+export type TransactionStatus = "mined" | "pending" | "expired";
+export type Birthday = { height: number } | { time: number } | { now: number };
+export interface Confirmations {
+  change: number;
+  others: number;
+}
+export interface Recipient {
+  address: string;
+  amount: bigint;
+  memo: string | null;
+  memoBytes: Uint8Array | null;
+}
+export interface Broadcast {
+  txid: string;
+  request: RequestHead;
+}
+export interface Payee {
+  address: string;
+  amount: Amount;
+  memo?: string;
+  memoBytes?: Uint8Array;
+}
+export type Payees = { text: string } | { list: Array<Payee> };
+export interface ProposeOrder {
+  payees: Payees;
+  carrier?: Carrier;
+  decoys: boolean;
+  marginalFee?: bigint;
+}
+export type Reveal =
+  | { kind: "transparentPayment"; address: string; amount: bigint }
+  | { kind: "poolCrossing"; from: Pool; to: Pool; amount: bigint }
+  | { kind: "opReturn"; clues: number }
+  | { kind: "actionCount"; actions: number };
+export interface ProposalTerms {
+  id: string;
+  amount: bigint;
+  fee: bigint;
+  total: bigint;
+  recipients: Array<Recipient>;
+  carrier: Carrier | null;
+  clues: number;
+  decoys: number;
+  relayedByDefault: boolean;
+  needsSaplingParameters: boolean;
+  reveals: Array<Reveal>;
+}
+export interface SignedPczt {
+  proposalId: string;
+  spendParameters: ParameterFile | null;
+  outputParameters: ParameterFile | null;
+}
+export interface ParameterFile {
+  name: string;
+  bytes: number;
+}
+export type Amount = { exact: bigint } | "max";

@@ -2,9 +2,12 @@
 
 import * as check from "./check.js";
 import type { Keys } from "./keys.js";
+import type { SaplingParameterSource } from "./sapling.js";
 import type { WalletStorage } from "./storage.js";
+import type { SyncCallbacks } from "./sync.js";
+import { unixTime } from "./timing.js";
 import { baseUrl, type TransportOptions } from "./transport.js";
-import type { SyncPlace, SyncSettings, WalletSettings } from "./types.js";
+import type { Birthday, Confirmations, SyncPlace, SyncSettings, WalletSettings } from "./types.js";
 
 /**
  * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
@@ -18,8 +21,22 @@ export type Digest = "linear" | "constant" | { capacity: number };
 
 export interface WalletOptions extends TransportOptions {
   keys: Keys;
-  /** The first block to look at. A saved wallet keeps its own, which only `rescan` lowers. */
-  birthday: number;
+  /**
+   * The first block to look at. Give `"now"` for a new phrase, and for a restored one a height or a date from
+   * before its first payment. A saved wallet keeps its own, which only `rescan` lowers: so it opens with
+   * `"now"` too.
+   */
+  birthday: number | "now" | Date;
+  /**
+   * How many confirmations a note needs before it is spent. One number is for both kinds. The default is
+   * ZIP 315's: 3 for change and 10 for others, and 1 on regtest. Giving it turns on the `confirmed` event.
+   */
+  confirmations?: number | Confirmations;
+  /**
+   * Needed only to spend Sapling notes, or to pay an address that has no newer receiver. They are fetched for
+   * each such send, and checked by their hashes. **Whoever serves them sees that the wallet sends in Sapling.**
+   */
+  saplingParameters?: SaplingParameterSource;
   /**
    * The base URL of a light-wallet server that someone else than the detector's operator runs. Blocks
    * come from it, and count only if the detector has the same.
@@ -63,8 +80,8 @@ export interface SyncOptions {
    */
   onUpdate?: () => void;
   /**
-   * Called when a preview has ended, just after `onUpdate`. The balance, the history and `spendableNotes()`
-   * then have what it found, and the notes can be spent while the scan goes on.
+   * Called when a preview has ended, just after `onUpdate`. The balance and the history then have what it
+   * found, and the wallet can send while the scan goes on. A long scan renews its preview from time to time.
    */
   onPreview?: () => void;
   /**
@@ -109,9 +126,26 @@ function capacityOf(digest: unknown): number | undefined {
   return check.integer("capacity", (digest as { capacity?: unknown }).capacity);
 }
 
+function birthdayOf(birthday: unknown): Birthday {
+  if (birthday === "now") return { now: unixTime() };
+  if (typeof birthday === "number") return { height: check.integer("birthday", birthday) };
+  // Unlike `instanceof`, this knows dates from another realm.
+  const isDate = Object.prototype.toString.call(birthday) === "[object Date]";
+  const time = isDate ? Math.floor((birthday as Date).getTime() / 1000) : NaN;
+  if (!(time >= 0)) throw check.invalid("birthday", 'a height, "now" or a Date');
+  // A later one would miss what is paid until then.
+  return { time: Math.min(time, unixTime()) };
+}
+
+function confirmationsOf(name: string, given: number | Confirmations): Confirmations {
+  const { change, others } = typeof given === "object" ? given : { change: given, others: given };
+  return { change: check.integer(name, change, 1), others: check.integer(name, others, 1) };
+}
+
 export function walletSettings(options: WalletOptions): WalletSettings {
   return {
-    birthday: check.integer("birthday", options.birthday),
+    birthday: birthdayOf(options.birthday),
+    confirmations: check.optional("confirmations", options.confirmations, confirmationsOf),
     detector: baseUrl("detector", options.detector),
     lightwalletd: check.optional("lightwalletd", options.lightwalletd, baseUrl),
     trustDetector: check.flag("trustDetector", options.trustDetector),
@@ -126,11 +160,10 @@ export function usualSettings({ downloadThreshold, batch, digest }: WalletOption
   };
 }
 
-/** All but the clock, which is read when the sync's turn comes. */
-export function syncSettings(
-  usual: UsualSettings,
-  options: SyncOptions,
-): Omit<SyncSettings, "now"> {
+/** A sync's settings but for the clock, which is read when its turn comes. */
+export type SyncPlan = Omit<SyncSettings, "now">;
+
+export function syncPlan(usual: UsualSettings, options: SyncOptions): SyncPlan {
   const { recover, digest, scan, unsubscribe } = check.object("options", options);
   const usualCapacity = unsubscribe ? undefined : usual.capacity;
   return {
@@ -139,5 +172,13 @@ export function syncSettings(
     scan: check.optional("scan", scan, check.outputs),
     recover: check.flag("recover", recover),
     unsubscribe: check.flag("unsubscribe", unsubscribe),
+  };
+}
+
+export function syncCallbacks({ onProgress, onUpdate, onPreview }: SyncCallbacks): SyncCallbacks {
+  return {
+    onProgress: check.optional("onProgress", onProgress, check.callback),
+    onUpdate: check.optional("onUpdate", onUpdate, check.callback),
+    onPreview: check.optional("onPreview", onPreview, check.callback),
   };
 }

@@ -35,7 +35,7 @@ export const { memoryStorage, openStorage, fileStorage, indexedDbStorage, keyVal
 
 /** Whether `error` is the refusal of a second wallet. */
 export const isRefusal = (error) =>
-  error.code === "storage_failed" &&
+  error.code === "storage_in_use" &&
   error.cause.name === "StorageInUse" &&
   /open in another wallet, tab or process/.test(error.message);
 

@@ -1,5 +1,7 @@
 //! The wallet's calls. `ts/sync.ts` drives them.
 
+pub(crate) mod history;
+pub(crate) mod outbox;
 pub(crate) mod settings;
 pub(crate) mod shown;
 pub(crate) mod steps;
@@ -9,9 +11,9 @@ use std::mem;
 use settings::{SyncSettings, WalletSettings};
 use shown::{Snapshot, SpendableNote};
 use steps::{SaveHead, Step, SyncPlace};
-use zcash_omr::{Job, Operators, Save};
+use zcash_omr::{Confirmations, Job, Operators, Save};
 
-use crate::{Failure, Keys, Result, json, rng};
+use crate::{Keys, Result, json, rng};
 
 /// See [`zcash_omr::Wallet`].
 pub struct Wallet {
@@ -26,21 +28,17 @@ pub struct Wallet {
 impl Wallet {
     /// Restores `saved`, or with none starts at the birthday in the `WalletSettings`.
     pub fn open(keys: &Keys, settings: &str, saved: Option<Vec<u8>>) -> Result<Self> {
-        let WalletSettings { birthday, detector, lightwalletd, trust_detector } =
+        let WalletSettings { birthday, confirmations, detector, lightwalletd, trust_detector } =
             json::read(settings)?;
         let operators =
             Operators::new(keys.0.network(), &detector, lightwalletd.as_deref(), trust_detector)?;
-        let core = match saved {
+        let mut core = match saved {
             Some(saved) => zcash_omr::Wallet::restore(keys.0.clone(), &saved)?,
-            None => zcash_omr::Wallet::new(keys.0.clone(), birthday),
+            None => birthday.new_wallet(keys.0.clone()),
         };
-        // An earlier start misses nothing, and is what a rescan may have left.
-        let start = core.birthday();
-        if birthday.max(1) < start {
-            return Err(Failure::argument(format!(
-                "the saved wallet starts at height {start}: open it with that birthday, and call \
-                 rescan({birthday})"
-            )));
+        birthday.check(&core)?;
+        if let Some(settings::Confirmations { change, others }) = confirmations {
+            core.set_confirmations(Confirmations::new(change, others)?);
         }
         Ok(Self { core, operators, bytes: Vec::new(), jobs: Vec::new() })
     }

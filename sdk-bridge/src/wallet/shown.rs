@@ -3,12 +3,19 @@
 use serde::Serialize;
 use zcash_omr::EventKind;
 
+use super::history::HistoryEntry;
 use crate::json::{BigInt, Bytes};
 
 /// A shielded pool. Payments to Orchard receivers go to Ironwood, and Orchard holds older notes.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Pool(&'static str);
+
+impl From<zcash_omr::Pool> for Pool {
+    fn from(pool: zcash_omr::Pool) -> Self {
+        Self(pool.as_str())
+    }
+}
 
 /// A payment to the account. `txid`, `pool` and `index` together identify it.
 #[derive(Serialize)]
@@ -42,7 +49,7 @@ impl From<&zcash_omr::Payment> for Payment {
     fn from(payment: &zcash_omr::Payment) -> Self {
         let memo = payment.memo();
         Self {
-            pool: Pool(payment.pool().as_str()),
+            pool: payment.pool().into(),
             height: payment.height(),
             txid: payment.txid(),
             index: payment.index(),
@@ -101,7 +108,8 @@ impl From<&zcash_omr::SpendableNote> for SpendableNote {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Balance {
-    /// The notes that are not known to be spent, but for those in `maybeSpent`.
+    /// The notes that are not known to be spent, but for those in `maybeSpent`. A pending send's notes
+    /// are out of it, and its change is in.
     total: BigInt,
     /// The part of `total` in the Sapling pool.
     sapling: BigInt,
@@ -109,8 +117,14 @@ pub(crate) struct Balance {
     orchard: BigInt,
     /// The part of `total` in the Ironwood pool.
     ironwood: BigInt,
-    /// The notes that are known to be unspent, and have a checked witness.
+    /// The part of `total` that can be sent now: it has its confirmations, and a checked witness.
     spendable: BigInt,
+    /// The part of `total` that is mined, and has too few confirmations.
+    confirming: BigInt,
+    /// The part of `total` that is the change of sends that are not mined yet.
+    pending_change: BigInt,
+    /// Payments that wait in the mempool. They are not in `total`, and may never be mined.
+    unconfirmed: BigInt,
     /// The notes that the scan has found and the preview did not, until the scan has checked them
     /// against the later blocks. They are not in `total`.
     maybe_spent: BigInt,
@@ -129,40 +143,12 @@ impl From<zcash_omr::Balance> for Balance {
             orchard: BigInt::new(balance.orchard),
             ironwood: BigInt::new(balance.ironwood),
             spendable: BigInt::new(balance.spendable),
+            confirming: BigInt::new(balance.confirming),
+            pending_change: BigInt::new(balance.pending_change),
+            unconfirmed: BigInt::new(balance.unconfirmed),
             maybe_spent: BigInt::new(balance.maybe_spent),
             pending_notes: balance.pending_notes,
             is_final: balance.is_final,
-        }
-    }
-}
-
-/// One transaction, which changed the balance by `received + change - spent` zatoshis.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct HistoryEntry {
-    height: u32,
-    /// `null` for a previewed spend whose change was not found. Those of one block then share an entry.
-    txid: Option<String>,
-    /// Its payments to the account's addresses.
-    received: BigInt,
-    /// What it gave to the account's internal address.
-    change: BigInt,
-    /// The account's notes that it spent.
-    spent: BigInt,
-    /// Whether it may have change that is not found yet.
-    is_pending: bool,
-}
-
-impl From<&zcash_omr::HistoryEntry> for HistoryEntry {
-    fn from(entry: &zcash_omr::HistoryEntry) -> Self {
-        Self {
-            height: entry.height,
-            txid: entry.txid.clone(),
-            received: BigInt::new(entry.received),
-            change: BigInt::new(entry.change),
-            spent: BigInt::new(entry.spent),
-            is_pending: entry.is_pending,
         }
     }
 }
@@ -206,6 +192,11 @@ pub(crate) enum WalletEvent {
         /// memo comes.
         payment: Payment,
     },
+    Confirmed {
+        id: u64,
+        /// It has the wallet's `confirmations`. Only a wallet that was opened with that option says so.
+        payment: Payment,
+    },
     Reorg {
         id: u64,
         /// Blocks above this left the chain.
@@ -231,6 +222,7 @@ impl WalletEvent {
         Some(match &event.kind {
             EventKind::Payment(payment) => Self::Payment { id, payment: payment.into() },
             EventKind::Note(payment) => Self::Note { id, payment: payment.into() },
+            EventKind::Confirmed(payment) => Self::Confirmed { id, payment: payment.into() },
             EventKind::Reorg { height, dropped } => Self::Reorg {
                 id,
                 height: *height,
@@ -248,6 +240,7 @@ impl WalletEvent {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Snapshot {
+    birthday: Option<u32>,
     detected_through: Option<u32>,
     scanned_through: Option<u32>,
     balance: Option<Balance>,
@@ -263,6 +256,7 @@ impl Snapshot {
         let events = wallet.events();
         let fresh = events.iter().filter(|event| event.id > last_event);
         Self {
+            birthday: (!wallet.awaits_birthday()).then(|| wallet.birthday()),
             detected_through: wallet.detected_through(),
             scanned_through: wallet.scanned_through(),
             balance: wallet.balance().map(Into::into),

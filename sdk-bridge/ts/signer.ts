@@ -1,0 +1,22 @@
+/** Signing a PCZT away from its wallet. */
+
+import * as check from "./check.js";
+import type { Call, SendCore } from "./core.js";
+import { withSeed, type AccountOptions } from "./keys.js";
+
+export interface SignOptions extends Omit<AccountOptions, "clueOnly"> {
+  /** It is copied at the call, and the copy is wiped. Wipe your own. */
+  seed: Uint8Array;
+}
+
+export async function signPczt(
+  call: Call<SendCore>,
+  pczt: Uint8Array,
+  options: SignOptions,
+): Promise<Uint8Array> {
+  const { seed, network, account = 0 } = check.object("options", options);
+  check.bytes("pczt", pczt);
+  check.text("network", network);
+  check.integer("account", account);
+  return withSeed(seed, (copy) => call((core) => core.signPczt(pczt, copy, network, account)));
+}

@@ -1,0 +1,50 @@
+/** Syncing on a fixed clock. */
+
+import * as check from "./check.js";
+import { startClock } from "./clock.js";
+import type { OmrError } from "./errors.js";
+import { report } from "./exchange.js";
+import type { SyncResult, Syncs } from "./syncs.js";
+import { syncCallbacks, syncPlan, type SyncOptions, type UsualSettings } from "./wallet-options.js";
+
+export interface WatchOptions extends Pick<SyncOptions, "onProgress" | "onPreview" | "scan"> {
+  /** The default is 25,000, a block's time. The servers see it, so another sets the wallet apart. */
+  intervalMs?: number;
+  /** Called when the wallet's fields may have changed, by a sync or by a send. */
+  onUpdate?: () => void;
+  /** Called after each sync that succeeds. */
+  onSync?: (result: SyncResult) => void;
+  /** Called after each sync that fails. The next tick tries again. */
+  onError?: (error: OmrError) => void;
+}
+
+const INTERVAL_MS = 25_000;
+
+/** Syncs now and at each tick that finds the wallet idle, and gives the function that stops that. */
+export function watch(syncs: Syncs, usual: UsualSettings, options: WatchOptions): () => void {
+  const { intervalMs = INTERVAL_MS, scan } = check.object("options", options);
+  check.integer("intervalMs", intervalMs, 1);
+  const onSync = check.optional("onSync", options.onSync, check.callback);
+  const onError = check.optional("onError", options.onError, check.callback);
+  const [plan, callbacks] = [syncPlan(usual, { scan }), syncCallbacks(options)];
+  const stopping = new AbortController();
+
+  async function tick(): Promise<void> {
+    if (syncs.isSyncing) return;
+    try {
+      const result = await syncs.sync(plan, callbacks, stopping.signal);
+      if (!stopping.signal.aborted) report("onSync", onSync, result);
+    } catch (error) {
+      if (!stopping.signal.aborted) onError?.(error as OmrError);
+    }
+  }
+
+  syncs.watchers.add(callbacks);
+  const stopClock = startClock(intervalMs, () => void tick());
+  void tick();
+  return () => {
+    stopClock();
+    syncs.watchers.delete(callbacks);
+    stopping.abort();
+  };
+}
