@@ -11,6 +11,7 @@
 import { broadcast, type SendResult } from "./broadcast.js";
 import * as check from "./check.js";
 import type { Call, SendCore } from "./core.js";
+import { OmrError } from "./errors.js";
 import { abortable, report } from "./exchange.js";
 import { decode, encode } from "./json.js";
 import { withSeed } from "./keys.js";
@@ -29,7 +30,7 @@ import type { Syncs } from "./syncs.js";
 import { aborted, unixTime, unlessAborted } from "./timing.js";
 import type { Transports } from "./transport.js";
 import { Turns } from "./turns.js";
-import type { Network } from "./types.js";
+import type { Network, SignedPczt } from "./types.js";
 import type { WalletState } from "./wallet-state.js";
 
 export interface SenderContext {
@@ -69,8 +70,7 @@ export class Sender {
     return this.operate(options.signal, async (signal) => {
       // The module loads while the wallet syncs.
       this.context.callSend(() => undefined).catch(() => undefined);
-      await this.context.syncs.catchUp(signal);
-      const encoding = await this.withFunds((funds) =>
+      const encoding = await wiping(this.context.syncs.freshFunds(signal), (funds) =>
         this.call(signal, (core) => core.propose(funds, order, unixTime())),
       );
       const terms = decode(await this.call(signal, (core) => core.proposalTerms(encoding)));
@@ -91,9 +91,8 @@ export class Sender {
         if (earlier) return earlier;
         if (proposal.needsSaplingParameters) this.prover.requireSapling();
         enter("syncing");
-        await syncs.catchUp(signal);
-        enter("building");
-        return this.withFunds(async (funds) => {
+        return wiping(syncs.freshFunds(signal), async (funds) => {
+          enter("building");
           const signed = await wiping(
             this.call(signal, (core) => core.createPczt(encoding, funds, unixTime())),
             (pczt) => this.call(signal, (core) => core.signPczt(pczt, copy, network, account)),
@@ -108,8 +107,7 @@ export class Sender {
   exportPczt(proposal: Proposal, options: AbortOptions): Promise<Uint8Array> {
     const encoding = encodingOf(proposal);
     return this.operate(check.object("options", options).signal, async (signal) => {
-      await this.context.syncs.catchUp(signal);
-      const pczt = await this.withFunds((funds) =>
+      const pczt = await wiping(this.context.syncs.freshFunds(signal), (funds) =>
         this.call(signal, (core) => core.createPczt(encoding, funds, unixTime())),
       );
       this.exports.set(await this.call(signal, (core) => core.pcztTxid(pczt)), pczt.slice());
@@ -127,15 +125,20 @@ export class Sender {
       check.bytes,
     );
     const exported = given && Uint8Array.from(given);
+    const { syncs } = this.context;
     const run = async (send: Send): Promise<SendResult> => {
       const { signal, enter } = send;
       const rest =
         exported ?? this.exports.get(await this.call(signal, (core) => core.pcztTxid(copy)));
       const whole = rest ? this.call(signal, (core) => core.combinePczts(rest, copy)) : copy;
       return wiping(whole, async (pczt) => {
+        const known = await syncs.funds();
+        const needs =
+          known && (await wiping(known, (funds) => this.checkSigned(pczt, funds, signal)));
+        const earlier = needs && (await this.sendAgain(needs.proposalId, send));
+        if (earlier) return earlier;
         enter("syncing");
-        await this.context.syncs.catchUp(signal);
-        return this.withFunds((funds) => this.finish(pczt, funds, send));
+        return wiping(syncs.freshFunds(signal), (funds) => this.finish(pczt, funds, send));
       });
     };
     return this.inTurn(options, run).finally(() => {
@@ -154,9 +157,14 @@ export class Sender {
   /** Proves, saves and broadcasts a signed PCZT. */
   private async finish(pczt: Uint8Array, funds: Uint8Array, send: Send): Promise<SendResult> {
     const { signal, enter } = send;
-    const needs = decode(await this.call(signal, (core) => core.checkSigned(pczt, funds)));
+    const needs = await this.checkSigned(pczt, funds, signal);
+    // The sync may have brought back a transaction that had expired, as in a reorg.
     const earlier = await this.sendAgain(needs.proposalId, send);
     if (earlier) return earlier;
+    if (!needs.isCurrent) {
+      const message = "the PCZT has expired, or its notes are spent: export the proposal again";
+      throw new OmrError("proposal_outdated", message);
+    }
     enter("proving");
     const outgoing = await this.prover.prove(pczt, needs, funds, signal);
     enter("saving");
@@ -223,12 +231,12 @@ export class Sender {
     return unlessAborted(signal, () => this.context.callSend(work));
   }
 
-  private withFunds<T>(use: (funds: Uint8Array) => Promise<T>): Promise<T> {
-    const { call, native } = this.context.state;
-    return wiping(
-      call(() => native.funds()),
-      use,
-    );
+  private async checkSigned(
+    pczt: Uint8Array,
+    funds: Uint8Array,
+    signal: AbortSignal,
+  ): Promise<SignedPczt> {
+    return decode(await this.call(signal, (core) => core.checkSigned(pczt, funds)));
   }
 
   private forgetExports(keep: number): void {

@@ -4,7 +4,7 @@ import { OmrError } from "./errors.js";
 import { throwIfAny, type Failures } from "./events.js";
 import { abortable } from "./exchange.js";
 import { Sync, type SyncCallbacks } from "./sync.js";
-import { unlessAborted } from "./timing.js";
+import { aborted, unlessAborted } from "./timing.js";
 import type { Transports } from "./transport.js";
 import { Turns } from "./turns.js";
 import type { Payment, WalletEvent } from "./types.js";
@@ -87,28 +87,28 @@ export class Syncs {
     return result;
   }
 
-  /**
-   * Waits until the wallet has the notes of a recent tip. That takes no sync if one has just ended, and
-   * only the preview of a long one, whose scan then goes on.
-   */
-  async catchUp(signal: AbortSignal): Promise<void> {
-    const own = new AbortController();
+  /** What the wallet can spend at the last tip that it reached, unless a sync has left it between two. */
+  async funds(): Promise<Uint8Array | undefined> {
+    const { call, native } = this.state;
     try {
-      while (!this.isFresh()) {
-        const released = new Promise<Setback>((resolve) => this.waiting.add(resolve));
-        const setback = await unlessAborted(signal, () => {
-          if (!this.isSyncing) this.startOwn(own.signal);
-          else if (this.running?.hasCaughtUp && !this.running.restart())
-            return Promise.resolve(undefined);
-          return released;
-        });
-        if (!setback) return;
-        if (concernsAll(setback.error)) throw setback.error;
-      }
+      return await call(() => native.funds());
     } catch (error) {
-      own.abort();
+      if (error instanceof OmrError && error.code === "not_synced") return undefined;
       throw error;
     }
+  }
+
+  /**
+   * What it can spend at a recent tip. That takes no sync if one has just ended, and only the preview of a
+   * long one, whose scan then goes on.
+   */
+  async freshFunds(signal: AbortSignal): Promise<Uint8Array> {
+    await this.catchUp(signal);
+    const funds = await this.funds();
+    if (funds) return funds;
+    this.caughtUpAt = -Infinity;
+    await this.catchUp(signal);
+    return this.state.call(() => this.state.native.funds());
   }
 
   /** Says that a send has changed the wallet. It may be mined at any moment, so the next one syncs first. */
@@ -172,6 +172,27 @@ export class Syncs {
     const events = state.log.since(before);
     const payments = events.flatMap((event) => (event.type === "payment" ? [event.payment] : []));
     return { payments, events, detectedThrough: state.shown.detectedThrough, ...traffic };
+  }
+
+  private async catchUp(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) throw aborted(signal);
+    const own = new AbortController();
+    try {
+      while (!this.isFresh()) {
+        const released = new Promise<Setback>((resolve) => this.waiting.add(resolve));
+        const setback = await unlessAborted(signal, () => {
+          if (!this.isSyncing) this.startOwn(own.signal);
+          else if (this.running?.hasCaughtUp && !this.running.restart())
+            return Promise.resolve(undefined);
+          return released;
+        });
+        if (!setback) return;
+        if (concernsAll(setback.error)) throw setback.error;
+      }
+    } catch (error) {
+      own.abort();
+      throw error;
+    }
   }
 
   private isFresh(): boolean {

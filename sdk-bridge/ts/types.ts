@@ -748,6 +748,7 @@ export interface ProposalTerms {
 }
 export interface SignedPczt {
   proposalId: string;
+  isCurrent: boolean;
   spendParameters: ParameterFile | null;
   outputParameters: ParameterFile | null;
 }

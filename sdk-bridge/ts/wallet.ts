@@ -33,8 +33,8 @@ export interface Wallet {
   /** From a call of `sync` until its last request and save. Waiting for listeners does not count. */
   readonly isSyncing: boolean;
   /**
-   * The notes, for an app that builds its own transactions. It does not wait for a sync under way, so from
-   * `onPreview` on they can be spent while the scan goes on.
+   * The notes that `balance.spendable` counts, for an app that builds its own transactions. It does not wait
+   * for a sync under way. A note stays listed until a sync sees it spent, in the mempool or in a block.
    */
   spendableNotes(): Promise<SpendableNote[]>;
   /**

@@ -1,5 +1,6 @@
 // Wallets for the cases to use.
 
+import { demoChain } from "../support/chain.mjs";
 import { rpc } from "./chain.mjs";
 
 let accounts = 0;
@@ -11,11 +12,45 @@ export async function account(env, { clueOnly } = {}) {
   const birthday = (await rpc(env, "getblockcount")) + 1;
   const defaults = { keys, birthday, detector: env.detectorUrl, fetch: env.fetch };
   return {
+    seed,
+    named,
+    keys,
     birthday,
     address: await keys.address(),
     ordinaryKeys: () => env.sdk.deriveKeys(seed, named),
     open: (options) => env.sdk.openWallet({ ...defaults, ...options }),
   };
+}
+
+/** A new account whose `wallet` has synced a note of each amount. */
+export async function funded(env, notes, options) {
+  const own = await account(env);
+  for (const amount of notes) await demoChain(env).pay(own.address, amount);
+  const wallet = await own.open(options);
+  await wallet.sync();
+  return { ...own, wallet };
+}
+
+/** Runs `work` while the chain mines only when it is told to. */
+export async function whileHeld(env, work) {
+  const chain = demoChain(env);
+  await chain.holdMining();
+  try {
+    await work(chain);
+  } finally {
+    await chain.resumeMining();
+  }
+}
+
+/** A `fetch` that holds back every block from the scan until `release` is called. */
+export function holdingScan(env) {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  const fetch = async (url, init) => {
+    if (url.includes("GetBlockRange")) await held;
+    return env.fetch(url, init);
+  };
+  return { fetch, release };
 }
 
 export const amounts = (holder) => holder.payments.map((payment) => payment.amount);

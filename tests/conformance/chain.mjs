@@ -7,10 +7,17 @@ const ascii = async (response) =>
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+export async function until(isMet) {
+  for (const start = Date.now(); !(await isMet()); await pause(5))
+    if (Date.now() - start > 60_000) throw new Error(`it never came true: ${isMet}`);
+}
+
 export async function rpc({ fetch, rpcUrl }, method, ...params) {
-  const body = Uint8Array.from(JSON.stringify({ jsonrpc: "2.0", id: 0, method, params }), (c) =>
-    c.charCodeAt(0),
+  const json = JSON.stringify({ jsonrpc: "2.0", id: 0, method, params }).replace(
+    /[^ -~]/g,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+  const body = Uint8Array.from(json, (c) => c.charCodeAt(0));
   const reply = JSON.parse(
     await ascii(
       await fetch(rpcUrl, {
@@ -36,18 +43,13 @@ export async function catchUp(env) {
 }
 
 /** Attaches the clue here, and has the chain mine the payment. */
-export async function pay(
-  env,
-  address,
-  amount,
-  { carrier = "shielded", memo, send = "demo_sendUnproved", beforeSend } = {},
-) {
+export async function pay(env, address, amount, { carrier = "shielded", memo, beforeSend } = {}) {
   const uri = await env.sdk.paymentUri({ address, amount, memo });
   const draft = unhex((await rpc(env, "demo_draft", { uri, carrier })).pczt);
   const pczt =
     carrier === "none" ? draft : await env.sdk.attachClues(draft, [address], { carrier });
   await beforeSend?.();
-  const mined = await rpc(env, send, hex(pczt));
+  const mined = await rpc(env, "demo_sendUnproved", hex(pczt));
   await catchUp(env);
   return mined;
 }

@@ -19,6 +19,11 @@ export function equal(actual, expected) {
     throw new Error(`expected ${show(expected)}, got ${show(actual)}`);
 }
 
+/** `actual` has these fields, and may have others. */
+export function includes(actual, expected) {
+  equal(Object.fromEntries(Object.keys(expected).map((name) => [name, actual?.[name]])), expected);
+}
+
 /** The error that `promise` rejects with, which must have this code. */
 export async function rejects(promise, code) {
   const error = await promise.then(

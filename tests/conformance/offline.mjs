@@ -1,5 +1,6 @@
 import vectors from "../vectors/bindings.json" with { type: "json" };
 import reference from "../vectors/reference.json" with { type: "json" };
+import { ADDRESSES } from "./addresses.mjs";
 import { equal, hex, rejects, unhex } from "./expect.mjs";
 
 const seed = () => new Uint8Array(32).fill(7);
@@ -22,6 +23,71 @@ export const offline = {
       equal([keys.network, await keys.address()], [network, address]);
       await rejects(sdk.deriveKeysFromViewingKey(key, regtest), "wrong_network");
     }
+  },
+
+  async "a phrase gives BIP 39's seed, and a new one has 24 words"({ sdk }) {
+    // Trezor's vector for 32 zero bytes.
+    const phrase = `${"abandon ".repeat(23)}art`;
+    const expected =
+      "bda85446c68413707090a52022edd26a1c9462295029f2e60cd7c4f2bbd3097170af7a4d73245cafa9c3cca8d561a7c3de6f5d4a10be8ed2a5e608d68f92fcc8";
+    const options = { passphrase: "TREZOR" };
+    equal(hex(await sdk.seedFromPhrase(phrase, options)), expected);
+    equal(hex(await sdk.seedFromPhrase(` ${phrase.replace(/ /g, "\n ")}\n`, options)), expected);
+    equal(hex(await sdk.seedFromPhrase(phrase)) === expected, false);
+
+    const [first, second] = [await sdk.newPhrase(), await sdk.newPhrase()];
+    equal(
+      [first.split(" ").length, first === second, (await sdk.seedFromPhrase(first)).length],
+      [24, false, 64],
+    );
+    for (const wrong of ["", phrase.replace("art", "zoo"), phrase.replace("art", "hunter2")]) {
+      const { message } = await rejects(sdk.seedFromPhrase(wrong), "invalid_phrase");
+      equal(/abandon|hunter2/.test(message), false);
+    }
+  },
+
+  async "viewing keys give the same addresses, and an incoming one gives no full one"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(), regtest);
+    const [incoming, full] = [await keys.viewingKey("incoming"), await keys.viewingKey("full")];
+    equal([incoming.split("1")[0], full.split("1")[0]], ["uivkregtest", "uviewregtest"]);
+    for (const text of [incoming, full]) {
+      const viewer = await sdk.deriveKeysFromViewingKey(text);
+      equal(
+        [await viewer.address(3), await viewer.viewingKey("incoming")],
+        [await keys.address(3), incoming],
+      );
+    }
+    await rejects((await sdk.deriveKeysFromViewingKey(incoming)).viewingKey("full"), "invalid_key");
+  },
+
+  async "an address's kind and pool come from its receivers"({ sdk }) {
+    const clueOnly = await (await sdk.deriveKeys(seed(), { ...regtest, clueOnly: true })).address();
+    const read = {};
+    for (const [name, address] of Object.entries({ ...ADDRESSES, clueOnly })) {
+      const [{ kind, pool }] = (await sdk.parsePayment(address, regtest)).payments;
+      read[name] = [kind, pool];
+    }
+    equal(read, {
+      plain: ["unified", "ironwood"],
+      clueOnly: ["unified", "ironwood"],
+      unifiedSapling: ["unified", "sapling"],
+      sapling: ["sapling", "sapling"],
+      transparent: ["transparent", null],
+      tex: ["tex", null],
+      zu: ["unified", "ironwood"],
+      tuShielded: ["unified", "sapling"],
+      tuTransparent: ["unified", null],
+      expired: ["unified", "ironwood"],
+    });
+  },
+
+  async "an abridged address keeps 20 characters after its prefix"({ sdk }) {
+    const { plain, sapling, transparent } = ADDRESSES;
+    equal([plain, sapling, transparent].map(sdk.abridgeAddress), [
+      `${plain.slice(0, "uregtest1".length + 20)}…${plain.slice(-6)}`,
+      `${sapling.slice(0, "zregtestsapling1".length + 20)}…${sapling.slice(-6)}`,
+      transparent,
+    ]);
   },
 
   async "clue-only addresses match the vectors, and no helper strips one"({ sdk }) {
@@ -166,6 +232,18 @@ export const offline = {
         () => sdk.openWallet({ ...wallet, detector: "localhost" }),
         () => sdk.openWallet({ ...wallet, lightwalletd: "localhost:9067" }),
         () => sdk.openWallet({ ...wallet, trustDetector: "yes" }),
+        ...[undefined, "today", "100", new Date(NaN), -1].map(
+          (birthday) => () => sdk.openWallet({ ...wallet, birthday }),
+        ),
+        ...[0, "3", { change: 3 }, { change: 3, others: 2 }, 1001].map(
+          (confirmations) => () => sdk.openWallet({ ...wallet, confirmations }),
+        ),
+        () => sdk.openWallet({ ...wallet, saplingParameters: "./params" }),
+        () => sdk.openWallet({ ...wallet, quickTimeoutMs: 0 }),
+        () => sdk.seedFromPhrase(["abandon"]),
+        () => sdk.seedFromPhrase("abandon", "passphrase"),
+        () => keys.viewingKey("spending"),
+        () => sdk.signPczt(seed(), regtest),
       ],
       invalid_key: [
         () => sdk.deriveKeys(new Uint8Array(31), regtest),
@@ -181,6 +259,7 @@ export const offline = {
       invalid_pczt: [
         () => sdk.attachClues(seed(), [address], { carrier: "shielded" }),
         () => keys.tagChange(seed()),
+        () => sdk.signPczt(seed(), { ...regtest, seed: seed() }),
       ],
       invalid_state: [
         () => sdk.openWallet({ ...wallet, storage: { load: async () => seed(), save() {} } }),

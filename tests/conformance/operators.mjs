@@ -54,7 +54,13 @@ export const operators = {
       downloadThreshold: 0,
     });
     equal([(await wallet.sync()).payments[0].memo, wallet.balance.isFinal], ["agreed", true]);
-    const calls = ["GetBlockRange", "GetLatestBlock", "GetLightdInfo", "GetTreeState"];
+    const calls = [
+      "GetBlockRange",
+      "GetLatestBlock",
+      "GetLightdInfo",
+      "GetMempoolTx",
+      "GetTreeState",
+    ];
     equal(
       [[...second].sort(), first.has("GetBlockRange")],
       [calls.map((call) => `${call} content-type,x-grpc-web`), false],

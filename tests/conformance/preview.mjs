@@ -2,7 +2,7 @@
 
 import { account, amounts, label } from "./account.mjs";
 import { catchUp, pay, rpc } from "./chain.mjs";
-import { equal, hex } from "./expect.mjs";
+import { equal, hex, includes } from "./expect.mjs";
 
 const FAUCET_SEED = Uint8Array.from("zcash-omr demo chain faucet seed", (c) => c.charCodeAt(0));
 /** The most blocks in a page of the scan. */
@@ -94,7 +94,14 @@ export const preview = {
     const { height, txid } = await pay(env, address, 5n, { carrier: "none", beforeSend });
     await wallet.sync({ scan: 0 });
     const [spent, change] = [100_000_005n, 100_000_000n - 10_000n];
-    equal(wallet.history.at(-1), { height, txid, received: 0n, change, spent, isPending: false });
+    includes(wallet.history.at(-1), {
+      height,
+      txid,
+      received: 0n,
+      change,
+      spent,
+      isPending: false,
+    });
     equal(
       (await wallet.spendableNotes()).map(({ amount, isChange }) => [amount, isChange]),
       [[change, true]],

@@ -72,6 +72,14 @@ export const saving = {
     equal((await storage.load()) === saved, true);
   },
 
+  async "a second wallet on a storage is told that it is in use"(env) {
+    const [{ open }, storage] = [await account(env), env.sdk.memoryStorage()];
+    const first = await open({ storage });
+    await rejects(open({ storage }), "storage_in_use");
+    await first.close();
+    await (await open({ storage })).close();
+  },
+
   async "nothing shows while the storage fails, and it all does once that works"(env) {
     const [{ address, open }, { load, save, append }] = [
       await account(env),

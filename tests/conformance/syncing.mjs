@@ -15,6 +15,9 @@ const balanceOf = (ironwood, isFinal) => ({
   orchard: 0n,
   ironwood,
   spendable: ironwood,
+  confirming: 0n,
+  pendingChange: 0n,
+  unconfirmed: 0n,
   maybeSpent: 0n,
   pendingNotes: 0,
   isFinal,
@@ -23,7 +26,7 @@ const balanceOf = (ironwood, isFinal) => ({
 export const syncing = {
   async "the main job: by default every payment is found, with a clue or without"(env) {
     const { address, open } = await account(env);
-    const first = await pay(env, address, 1n, { memo: "héllo 🦓", send: "demo_send" });
+    const first = await pay(env, address, 1n, { memo: "héllo 🦓" });
     await pay(env, address, 2n, { carrier: "opReturn" });
     await pay(env, address, 4n, { carrier: "none", memo: "no clue" });
     const height = await rpc(env, "demo_mineSynthetic", 1700);
@@ -78,11 +81,16 @@ export const syncing = {
     const last = await pay(env, address, 70n, { carrier: "none" });
     const wallet = await open();
     await wallet.sync();
-    const rest = { change: 0n, spent: 0n, isPending: false };
-    equal(wallet.history, [
-      { height: last.height - 2, txid, received: 5n, ...rest },
-      { height: last.height, txid: last.txid, received: 70n, ...rest },
-    ]);
+    const rest = { status: "mined", change: 0n, spent: 0n, isPending: false };
+    const unsent = { fee: null, recipients: [], expiryHeight: null };
+    const isRecent = (time) => Math.abs(time - Date.now() / 1000) < 3600;
+    equal(
+      wallet.history.map((entry) => ({ ...entry, time: isRecent(entry.time) })),
+      [
+        { height: last.height - 2, txid, received: 5n, confirmations: 3 },
+        { height: last.height, txid: last.txid, received: 70n, confirmations: 1 },
+      ].map((entry) => ({ ...entry, ...rest, ...unsent, time: true })),
+    );
     const trees = await rpc(env, "z_gettreestate", String(last.height));
     const describe = (note) => [
       note.amount,

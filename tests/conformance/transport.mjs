@@ -82,6 +82,39 @@ export const transport = {
     equal([amounts(await (await open({ fetch: unsteady })).sync()), faults], [[1n], []]);
   },
 
+  async "a hung server is noticed by the second cheap request, and a slow download is waited for"(
+    env,
+  ) {
+    const { open } = await paid(env);
+    let requests = 0;
+    const hung = () => (requests++, new Promise(() => undefined));
+    const error = await rejects(
+      (await open({ fetch: hung, quickTimeoutMs: 20 })).sync(),
+      "detector_unavailable",
+    );
+    equal([requests, error.message.includes("after 20 ms")], [2, true]);
+
+    let downloads = 0;
+    const slow = async (url, init) => {
+      if (url.includes("GetBlockRange")) {
+        downloads++;
+        await pause(1500);
+      }
+      return env.fetch(url, init);
+    };
+    const wallet = await open({ fetch: slow, quickTimeoutMs: 1000, downloadThreshold: undefined });
+    equal([amounts(await wallet.sync()), downloads], [[1n], 1]);
+  },
+
+  async "a sync does without a mempool that does not answer"(env) {
+    const { open } = await paid(env);
+    let asked = 0;
+    const fetch = (url, init) =>
+      url.includes("GetMempoolTx") ? Promise.reject(new Error(`${++asked}`)) : env.fetch(url, init);
+    const wallet = await open({ fetch, retries: 0, downloadThreshold: undefined });
+    equal([amounts(await wallet.sync()), wallet.balance.isFinal, asked], [[1n], true, 1]);
+  },
+
   async "a response that is cut off is asked for again"(env) {
     const { open } = await paid(env);
     let cuts = 0;

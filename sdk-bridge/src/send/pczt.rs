@@ -26,6 +26,8 @@ const OUTPUT_FILE: ParameterFile =
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SignedPczt {
     proposal_id: String,
+    /// Whether the next block could still hold it: it has not expired, and its notes are free.
+    is_current: bool,
     spend_parameters: Option<ParameterFile>,
     output_parameters: Option<ParameterFile>,
 }
@@ -54,10 +56,15 @@ pub fn combine_pczts(first: Vec<u8>, second: Vec<u8>) -> Result<Zeroizing<Vec<u8
 /// Its `SignedPczt`, if it is one for the account that has these funds.
 pub fn check_signed(pczt: Vec<u8>, funds: Vec<u8>) -> Result<String> {
     let pczt = Zeroizing::new(pczt);
-    let outgoing = send::check_signed(&pczt, &read_funds(funds)?.keys)?;
+    let funds = read_funds(funds)?;
+    let outgoing = send::check_signed(&pczt, &funds.keys)?;
+    let is_free =
+        |nullifier: &[u8; 32]| funds.notes.iter().any(|note| note.nullifier() == *nullifier);
     let needs = send::sapling_needs(&pczt)?;
     Ok(json::write(&SignedPczt {
         proposal_id: hex::encode(outgoing.proposal),
+        is_current: funds.target_height <= outgoing.expiry_height
+            && outgoing.nullifiers.iter().all(|(_, nullifier)| is_free(nullifier)),
         spend_parameters: needs.spend.then_some(SPEND_FILE),
         output_parameters: needs.output.then_some(OUTPUT_FILE),
     }))

@@ -61,7 +61,8 @@ pub(crate) struct HistoryEntry {
     status: TransactionStatus,
     /// 0 unless it is mined.
     height: u32,
-    /// In seconds since 1970: its block's time, or when this wallet sent it. `null` if that is unknown.
+    /// In seconds since 1970: its block's time once that is scanned, and until then when this wallet sent
+    /// it, if it did.
     time: Option<u64>,
     /// 1 in the newest block, and 0 in none.
     confirmations: u32,
@@ -75,7 +76,7 @@ pub(crate) struct HistoryEntry {
     spent: BigInt,
     /// `null` unless the account paid it, and it is known.
     fee: Option<BigInt>,
-    /// Whom the account paid, as far as that is known.
+    /// Whom the account paid. After a restore, only the shielded recipients are known.
     recipients: Vec<Recipient>,
     /// The last block that can hold it, if this wallet sent it.
     expiry_height: Option<u32>,
