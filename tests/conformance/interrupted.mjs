@@ -136,7 +136,9 @@ export const interrupted = {
     });
   },
 
-  async "a send that cannot be saved, or is refused at once, fails and pays nothing"(env) {
+  async "a send that is aborted in its proof, cannot be saved or is refused at once fails and pays nothing"(
+    env,
+  ) {
     const [bob, { load, save }] = [await account(env), plainStorage()];
     let [isFaulty, broadcasts] = [false, 0];
     const faultySave = async (bytes) => {
@@ -156,6 +158,14 @@ export const interrupted = {
         equal([state(holder), broadcasts], [[UNSENT, []], tries]);
       }
     };
+
+    const controller = new AbortController();
+    const abortSoon = ({ step }) => step === "proving" && setTimeout(() => controller.abort(), 50);
+    await rejects(
+      wallet.send(proposal, { seed, signal: controller.signal, onProgress: abortSoon }),
+      "aborted",
+    );
+    await expectNothingSent(0);
 
     const onProgress = ({ step }) => (isFaulty = step === "saving");
     await rejects(wallet.send(proposal, { seed, onProgress }), "storage_failed");
