@@ -26,7 +26,7 @@ mine_synthetic() {
 pay() {
   wait_until node scripts/demo-report.mjs indexed "$DETECTOR" "$TIP"
   wallet send "$1" --carrier "$2" --amount "$3" --memo "$4" \
-    --seed-file "$WORK/sender.seed" --birthday "$FUNDED" --rpc-url "$CHAIN" \
+    --seed-file "$WORK/sender.seed" --birthday "$FUNDED" \
     --state-file "$WORK/sender.state" --detector "$DETECTOR"
   TIP=$(chain mine)
   echo "The chain verified its proof and signatures, and mined it at height $TIP."
@@ -42,7 +42,7 @@ recipient_sync() {
 }
 
 for name in sender recipient; do
-  od -An -N32 -tx1 /dev/urandom >"$WORK/$name.seed"
+  wallet new --seed-file "$WORK/$name.seed" --json >/dev/null
 done
 
 step "The recipient shows an address that holds a clue key"
@@ -51,7 +51,7 @@ wallet qr "$ADDRESS"
 echo "${ADDRESS:0:40}… (${#ADDRESS} characters)"
 
 step "A demo chain and a detector start; the chain's OP_RETURN limit is raised"
-serve demo-chain --max-datacarrier-bytes 1000
+serve demo-chain --hold-mining --max-datacarrier-bytes 1000
 CHAIN=$URL
 serve omr-detector --network regtest --data-dir "$WORK/detector" --rpc-url "$CHAIN"
 DETECTOR=$URL

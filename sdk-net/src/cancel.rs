@@ -1,11 +1,16 @@
-//! Stops a sync from another thread, or from its listener.
+//! Stops a call from another thread, or from its listener.
+
+use std::pin::Pin;
 
 use tokio::sync::watch;
 
-/// A switch that stops the syncs that were given it. Clones share it, and it stays on.
+use crate::{Error, Result};
+
+/// A switch that stops the calls that were given it. Clones share it, and it stays on.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     switch: watch::Sender<bool>,
+    parent: Option<Box<Cancel>>,
     pub(crate) is_after_preview: bool,
 }
 
@@ -21,19 +26,36 @@ impl Cancel {
         Self { is_after_preview: true, ..Self::default() }
     }
 
-    /// Has the sync drop its requests, save what it has scanned, and return
-    /// [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Has a sync drop its requests, save what it has scanned, and return [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.switch.send_replace(true);
     }
 
     /// Whether [`Self::cancel`] has been called.
     pub fn is_cancelled(&self) -> bool {
-        *self.switch.borrow()
+        *self.switch.borrow() || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 
-    pub(crate) async fn cancelled(&self) {
-        // This fails only when there is no sender, and `self` is one.
-        let _ = self.switch.subscribe().wait_for(|&is_cancelled| is_cancelled).await;
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// One that is on when this is, and can also be switched on by itself.
+    pub(crate) fn child(&self) -> Self {
+        let parent = Some(Box::new(self.clone()));
+        Self { parent, is_after_preview: self.is_after_preview, ..Self::default() }
+    }
+
+    pub(crate) fn cancelled(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        Box::pin(async {
+            let mut switch = self.switch.subscribe();
+            // This fails only when there is no sender, and `self` is one.
+            let own = async { _ = switch.wait_for(|&is_cancelled| is_cancelled).await };
+            let Some(parent) = &self.parent else { return own.await };
+            tokio::select! {
+                () = own => {}
+                () = parent.cancelled() => {}
+            }
+        })
     }
 }

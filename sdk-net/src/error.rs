@@ -60,8 +60,8 @@ pub enum Error {
     /// The storage did not take a save. The wallet in memory is sound, and its next save is whole.
     #[error("cannot save the wallet's state")]
     Save(#[source] io::Error),
-    /// The sync was cancelled. What it had scanned is kept.
-    #[error("the sync was cancelled")]
+    /// The call was cancelled. A sync keeps what it had scanned, and a send has sent nothing.
+    #[error("the call was cancelled")]
     Cancelled,
     /// The system would not start a thread.
     #[error("cannot start a thread")]

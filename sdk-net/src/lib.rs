@@ -37,7 +37,15 @@
 //!
 //! [`Servers::sync_with`] also reports progress, gives the preview's spendable notes while the scan goes
 //! on, and can be cancelled. [`Storage`] keeps the state elsewhere than in a file.
-//! `Detector` runs a vault or a look-up of names, each behind a feature.
+//! An [`OpenWallet`] holds a wallet, its storage and its servers for threads to share: it keeps syncing on a
+//! clock, and sends meanwhile.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `send` | `OpenWallet`'s `propose`, `send`, `export_pczt` and `send_pczt`, and the next two |
+//! | `node` | `Node`, a client for Zebra's JSON-RPC, and the next |
+//! | `secrets` | `secrets`, which reads phrase, seed and key files |
+//! | `vault`, `directory` | `Detector`, which runs a vault or a look-up of names |
 
 mod cancel;
 mod connector;
@@ -49,6 +57,7 @@ mod file_lock;
 mod network_thread;
 #[cfg(feature = "node")]
 mod node;
+mod open_wallet;
 mod options;
 mod retry;
 #[cfg(feature = "secrets")]
@@ -67,9 +76,14 @@ pub use detector::Detector;
 pub use error::{Error, Result};
 #[cfg(feature = "node")]
 pub use node::Node;
+pub use open_wallet::OpenWallet;
+#[cfg(feature = "send")]
+pub use open_wallet::{SendStep, Sent};
 pub use options::Options;
 pub use servers::Servers;
 pub use state_file::StateFile;
 pub use storage::Storage;
 pub use traffic::Traffic;
 pub use updates::{Snapshot, Update};
+#[cfg(feature = "send")]
+pub use zcash_omr_send::{Amount, Pay, Proposal, ProposeOptions, Reveal};

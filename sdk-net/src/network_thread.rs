@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use tokio::runtime::{Builder, Handle, Runtime};
 
-use crate::{Error, Result};
+use crate::{Cancel, Error, Result};
 
 /// An async runtime of one thread, which may be dropped inside an app's own runtime.
 pub(crate) struct NetworkThread {
@@ -27,6 +27,22 @@ impl NetworkThread {
         let (sender, receiver) = mpsc::channel();
         self.handle.spawn(async move { _ = sender.send(task.await) });
         receiver.recv().expect("the network thread runs while `self` lives")
+    }
+
+    /// Like [`Self::wait_for`], but it drops the task at `cancel`.
+    pub fn wait_or_cancel<T: Send + 'static>(
+        &self,
+        cancel: &Cancel,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T> {
+        let cancel = cancel.clone();
+        self.wait_for(async move {
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => Err(Error::Cancelled),
+                value = task => Ok(value),
+            }
+        })
     }
 }
 

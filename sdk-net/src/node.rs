@@ -55,23 +55,26 @@ impl Node {
 
     /// Calls any method. The node's own error comes back as [`Error::NodeRefused`].
     pub fn call<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        parse(method, self.network_thread.wait_for(self.calling(method, params))?)
+    }
+
+    fn calling(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + use<> {
         // Read for each call, since the node writes a new cookie whenever it starts.
         let cookie = (self.cookie_file.as_ref())
-            .map(|path| basic_credentials(secrets::read_text("cookie file", path)?.trim()))
-            .transpose()?;
+            .map(|path| basic_credentials(secrets::read_text("cookie file", path)?.trim()));
         let call = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let endpoint = self.endpoint.clone();
-        let response = (self.network_thread)
-            .wait_for(
-                async move { endpoint.post_json(call.to_string(), cookie, MAX_REPLY_BYTES).await },
-            )
-            .map_err(Error::NodeUnreachable)?;
-        let reply: Reply = serde_json::from_slice(&response.body).map_err(|_| {
-            bad_answer(format!("the node's answer (HTTP {}) is not JSON-RPC", response.status))
-        })?;
-        match reply.error {
-            Some(Refusal { code, message }) => Err(Error::NodeRefused { code, message }),
-            None => parse(method, reply.result),
+        async move {
+            let posting =
+                endpoint.post_json(call.to_string(), cookie.transpose()?, MAX_REPLY_BYTES);
+            let response = posting.await.map_err(Error::NodeUnreachable)?;
+            let reply: Reply = serde_json::from_slice(&response.body).map_err(|_| {
+                bad_answer(format!("the node's answer (HTTP {}) is not JSON-RPC", response.status))
+            })?;
+            match reply.error {
+                Some(Refusal { code, message }) => Err(Error::NodeRefused { code, message }),
+                None => Ok(reply.result),
+            }
         }
     }
 
@@ -108,7 +111,16 @@ impl Node {
 
     /// Hands a transaction, in its consensus encoding, to the node's mempool.
     pub fn broadcast(&self, transaction: &[u8]) -> Result<()> {
-        self.call::<String>("sendrawtransaction", json!([hex::encode(transaction)])).map(drop)
+        self.network_thread.wait_for(self.broadcasting(transaction))
+    }
+
+    pub(crate) fn broadcasting(
+        &self,
+        transaction: &[u8],
+    ) -> impl Future<Output = Result<()>> + use<> {
+        const METHOD: &str = "sendrawtransaction";
+        let calling = self.calling(METHOD, json!([hex::encode(transaction)]));
+        async { parse::<String>(METHOD, calling.await?).map(drop) }
     }
 }
 

@@ -1,15 +1,15 @@
 //! A wallet's servers, and the calls that sync it.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
-use std::{panic, thread};
 
 use zcash_omr::{Network, Operators, Server, SyncOptions, Wallet};
 
 use crate::endpoint::Endpoint;
 use crate::network_thread::NetworkThread;
-use crate::sync::{Driver, Inbox, Message};
+use crate::sync::Driver;
 use crate::updates::{self, Update};
 use crate::{Cancel, Error, Options, Result, Storage, Traffic};
 
@@ -19,7 +19,7 @@ use crate::{Cancel, Error, Options, Result, Storage, Traffic};
 /// does not matter.
 pub struct Servers {
     network: Network,
-    operators: Operators,
+    pub(crate) operators: Operators,
     detector: Arc<Endpoint>,
     lightwalletd: Option<Arc<Endpoint>>,
     pub(crate) retries: u32,
@@ -58,8 +58,9 @@ impl Servers {
         options: SyncOptions,
         storage: &mut impl Storage,
     ) -> Result<Traffic> {
-        let options = self.complete(options, wallet)?;
-        Driver::new(self, wallet, storage, &Cancel::new(), Inbox::new(), None).run(options)
+        let mut traffic = Traffic::default();
+        Driver::new(self, &Cancel::new(), None, &mut traffic).run((wallet, storage), options)?;
+        Ok(traffic)
     }
 
     /// Like [`Self::sync`], but it stops at `cancel`, and tells `on_update` how it is going.
@@ -75,20 +76,19 @@ impl Servers {
         cancel: &Cancel,
         on_update: impl FnMut(Update),
     ) -> Result<Traffic> {
-        let options = self.complete(options, wallet)?;
-        let (inbox, (publisher, listener)) = (Inbox::new(), updates::channel());
-        thread::scope(|scope| {
-            let _if_listener_panics = CancelOnDrop(inbox.sender.clone());
-            let driver = Driver::new(self, wallet, storage, cancel, inbox, Some(publisher));
-            let sync = (thread::Builder::new().name("zcash-omr-sync".into()))
-                .spawn_scoped(scope, || driver.run(options))
-                .map_err(Error::Threads)?;
-            listener.listen(on_update);
-            sync.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+        updates::listen_to(cancel, on_update, |publisher, cancel| {
+            let mut traffic = Traffic::default();
+            Driver::new(self, cancel, Some(publisher), &mut traffic)
+                .run((wallet, storage), options)?;
+            Ok(traffic)
         })
     }
 
-    fn complete(&self, mut options: SyncOptions, wallet: &Wallet) -> Result<SyncOptions> {
+    pub(crate) fn complete(
+        &self,
+        mut options: SyncOptions,
+        wallet: &Wallet,
+    ) -> Result<SyncOptions> {
         // Or servers opened for testnet would carry a mainnet wallet past the rule of two operators.
         let network = wallet.keys().network();
         if network != self.network {
@@ -97,9 +97,8 @@ impl Servers {
                 self.network
             )));
         }
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         options.operators = self.operators;
-        options.now.get_or_insert(now.as_secs());
+        options.now.get_or_insert_with(now);
         Ok(options)
     }
 
@@ -112,11 +111,7 @@ impl Servers {
     }
 }
 
-struct CancelOnDrop(mpsc::Sender<Message>);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        // Nobody hears this once the sync has ended.
-        let _ = self.0.send(Message::Cancelled);
-    }
+/// The clock, in seconds since 1970.
+pub(crate) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }

@@ -40,6 +40,11 @@ impl StateFile {
         Ok(file)
     }
 
+    /// Where the file really is, with every link followed.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The state, for [`Wallet::restore`](zcash_omr::Wallet::restore), or `None` before the first save.
     pub fn load(&self) -> Result<Option<Vec<u8>>> {
         match fs::read(&self.path) {

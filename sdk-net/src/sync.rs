@@ -9,7 +9,7 @@ use zcash_omr::{Request, Save, Step, SyncOptions, Wallet};
 
 use crate::endpoint::Response;
 use crate::retry::Backoff;
-use crate::updates::Publisher;
+use crate::updates::{Observer, Snapshot, Update};
 use crate::workers::Workers;
 use crate::{Cancel, Error, Result, Servers, Storage, Traffic};
 
@@ -23,28 +23,26 @@ pub(crate) enum Message {
     Cancelled,
 }
 
-pub(crate) struct Inbox {
-    pub sender: mpsc::Sender<Message>,
-    receiver: mpsc::Receiver<Message>,
+/// How a sync reaches its wallet. It lets go whenever it waits, when it has written every save so far.
+pub(crate) trait Access {
+    fn with<T>(&mut self, work: impl FnOnce(&mut Wallet, &mut dyn Storage) -> T) -> T;
 }
 
-impl Inbox {
-    pub fn new() -> Self {
-        let (sender, receiver) = mpsc::channel();
-        Self { sender, receiver }
+impl<S: Storage> Access for (&mut Wallet, &mut S) {
+    fn with<T>(&mut self, work: impl FnOnce(&mut Wallet, &mut dyn Storage) -> T) -> T {
+        work(self.0, self.1)
     }
 }
 
 pub(crate) struct Driver<'a> {
     servers: &'a Servers,
-    wallet: &'a mut Wallet,
-    storage: &'a mut dyn Storage,
     cancel: &'a Cancel,
-    inbox: Inbox,
-    publisher: Option<Publisher>,
+    observer: Option<&'a dyn Observer>,
+    traffic: &'a mut Traffic,
+    sender: mpsc::Sender<Message>,
+    inbox: mpsc::Receiver<Message>,
     /// What runs on the network thread. Dropping it drops the requests.
     tasks: JoinSet<()>,
-    traffic: Traffic,
     /// Why the sync is ending, once it is.
     failure: Option<Error>,
     /// Whether the wallet has changed since the last snapshot.
@@ -58,21 +56,19 @@ pub(crate) struct Driver<'a> {
 impl<'a> Driver<'a> {
     pub fn new(
         servers: &'a Servers,
-        wallet: &'a mut Wallet,
-        storage: &'a mut dyn Storage,
         cancel: &'a Cancel,
-        inbox: Inbox,
-        publisher: Option<Publisher>,
+        observer: Option<&'a dyn Observer>,
+        traffic: &'a mut Traffic,
     ) -> Self {
+        let (sender, inbox) = mpsc::channel();
         Self {
             servers,
-            wallet,
-            storage,
             cancel,
+            observer,
+            traffic,
+            sender,
             inbox,
-            publisher,
             tasks: JoinSet::new(),
-            traffic: Traffic::default(),
             failure: None,
             has_news: false,
             has_previewed: false,
@@ -80,40 +76,59 @@ impl<'a> Driver<'a> {
         }
     }
 
-    pub fn run(mut self, options: SyncOptions) -> Result<Traffic> {
-        if self.cancel.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        let workers = Workers::start(self.servers.threads, &self.inbox.sender)?;
-        self.wallet.start_sync(options, &mut rand::rng())?;
+    pub fn run(mut self, mut access: impl Access, options: SyncOptions) -> Result<()> {
+        self.cancel.check()?;
+        let workers = Workers::start(self.servers.threads, &self.sender)?;
         let cancel = self.cancel.clone();
         self.spawn(async move {
             cancel.cancelled().await;
             Message::Cancelled
         });
-        loop {
-            match self.wallet.poll() {
+        let mut is_done = access.with(|wallet, storage| -> Result<bool> {
+            wallet.start_sync(self.servers.complete(options, wallet)?, &mut rand::rng())?;
+            Ok(self.advance(wallet, storage, &workers))
+        })?;
+        while !is_done {
+            let message = self.wait(&workers);
+            is_done = access.with(|wallet, storage| {
+                self.handle(wallet, message);
+                self.advance(wallet, storage, &workers)
+            });
+        }
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    /// Does what the wallet asks until it has to wait, and says whether the sync is done.
+    fn advance(
+        &mut self,
+        wallet: &mut Wallet,
+        storage: &mut dyn Storage,
+        workers: &Workers,
+    ) -> bool {
+        let is_done = loop {
+            match wallet.poll() {
                 Ok(Step::Send(request)) => {
                     self.send(request.delay, request, Backoff::new(self.servers.retries));
                 }
                 Ok(Step::Run(job)) => workers.queue(job),
-                Ok(Step::Save(save)) => self.save(&save),
+                Ok(Step::Save(save)) => self.save(wallet, storage, &save),
                 Ok(Step::Show) => self.has_news = true,
-                Ok(Step::Previewed) => self.end_preview(),
-                Ok(Step::Wait) => self.wait(&workers),
-                Ok(Step::Done) => break,
+                Ok(Step::Previewed) => self.end_preview(wallet),
+                Ok(Step::Wait) => break false,
+                Ok(Step::Done) => break true,
                 Err(error) => _ = self.failure.get_or_insert(error.into()),
             }
-        }
-        self.has_news = true;
-        self.publish();
-        self.failure.map_or(Ok(self.traffic), Err)
+        };
+        self.has_news |= is_done;
+        // A snapshot costs more the more the wallet holds, so it is taken when every request is out.
+        self.publish(wallet);
+        is_done
     }
 
     fn spawn(&mut self, task: impl Future<Output = Message> + Send + 'static) {
         // The set keeps each task that has ended until it is asked for.
         while self.tasks.try_join_next().is_some() {}
-        let inbox = self.inbox.sender.clone();
+        let inbox = self.sender.clone();
         let report = async move { _ = inbox.send(task.await) };
         self.tasks.spawn_on(report, &self.servers.network_thread.handle);
     }
@@ -129,82 +144,91 @@ impl<'a> Driver<'a> {
         });
     }
 
-    fn save(&mut self, save: &Save) {
-        let written = self.storage.write(save);
+    fn save(&mut self, wallet: &mut Wallet, storage: &mut dyn Storage, save: &Save) {
+        let written = storage.write(save);
         self.is_unsaved = written.is_err();
         if let Err(cause) = written {
-            self.wallet.save_failed();
+            wallet.save_failed();
             // This matters more than whatever else has stopped the sync.
             self.failure = None;
-            self.stop(Error::Save(cause));
+            self.stop(wallet, Error::Save(cause));
         }
     }
 
-    fn end_preview(&mut self) {
+    fn end_preview(&mut self, wallet: &mut Wallet) {
         self.has_previewed = true;
         if self.cancel.is_after_preview {
-            self.stop(Error::Cancelled);
+            self.stop(wallet, Error::Cancelled);
         }
     }
 
     /// Returns when the wallet may have more to do.
-    fn wait(&mut self, workers: &Workers) {
-        // A snapshot costs more the more the wallet holds, so it is taken when every request is out.
-        self.publish();
+    fn wait(&self, workers: &Workers) -> Message {
         if self.failure.is_none() && self.cancel.is_cancelled() {
-            return self.stop(Error::Cancelled);
+            return Message::Cancelled;
         }
-        let message = match self.inbox.receiver.try_recv() {
+        match self.inbox.try_recv() {
             Ok(message) => message,
-            Err(_) if workers.run_one_here() => return,
-            Err(_) => self.inbox.receiver.recv().expect("the inbox holds a sender"),
-        };
-        match message {
-            Message::Tried { request, backoff, outcome } => self.receive(request, backoff, outcome),
-            Message::JobEnded(Ok(())) => {}
-            Message::JobEnded(Err(payload)) => panic::resume_unwind(payload),
-            Message::Cancelled => self.stop(Error::Cancelled),
+            Err(_) if workers.run_one_here() => Message::JobEnded(Ok(())),
+            Err(_) => self.inbox.recv().expect("the driver holds a sender"),
         }
     }
 
-    fn receive(&mut self, request: Request, mut backoff: Backoff, outcome: Result<Response>) {
+    fn handle(&mut self, wallet: &mut Wallet, message: Message) {
+        match message {
+            Message::Tried { request, backoff, outcome } => {
+                self.receive(wallet, request, backoff, outcome);
+            }
+            Message::JobEnded(Ok(())) => {}
+            Message::JobEnded(Err(payload)) => panic::resume_unwind(payload),
+            Message::Cancelled => self.stop(wallet, Error::Cancelled),
+        }
+    }
+
+    fn receive(
+        &mut self,
+        wallet: &mut Wallet,
+        request: Request,
+        mut backoff: Backoff,
+        outcome: Result<Response>,
+    ) {
         // The wallet fails only a request that it still needs, so no other is sent again.
         let (taken, asked) = match outcome {
             Ok(Response { status, body, retry_after }) => {
                 self.traffic.count(&request, &body);
-                (self.wallet.receive(request.id, status, &body).map_err(Error::Core), retry_after)
+                (wallet.receive(request.id, status, &body).map_err(Error::Core), retry_after)
             }
             Err(error) => {
-                let taken = self.wallet.receive(request.id, SERVICE_UNAVAILABLE, &[]);
+                let taken = wallet.receive(request.id, SERVICE_UNAVAILABLE, &[]);
                 (taken.map_err(|_| error), Duration::ZERO)
             }
         };
         if let Err(error) = taken {
             match backoff.next_pause(asked) {
                 Some(pause) => self.send(pause, request, backoff),
-                None => self.stop(error),
+                None => self.stop(wallet, error),
             }
         }
     }
 
     /// Drops the requests. The wallet goes on to finish and save what it can without them.
-    fn stop(&mut self, error: Error) {
+    fn stop(&mut self, wallet: &mut Wallet, error: Error) {
         self.failure.get_or_insert(error);
         self.tasks.abort_all();
-        self.wallet.cancel_sync();
+        wallet.cancel_sync();
     }
 
-    fn publish(&mut self) {
-        let Some(publisher) = &self.publisher else { return };
-        if let Some(progress) = self.wallet.progress() {
-            publisher.progress(progress);
+    fn publish(&mut self, wallet: &Wallet) {
+        let Some(observer) = self.observer else { return };
+        if let Some(progress) = wallet.progress() {
+            observer.tell(Update::Progress(progress));
         }
         if self.is_unsaved {
             return;
         }
         match (mem::take(&mut self.has_previewed), mem::take(&mut self.has_news)) {
-            (true, _) => publisher.previewed(self.wallet, self.traffic),
-            (false, true) => publisher.changed(self.wallet, self.traffic),
+            (true, _) => observer.tell(Update::Previewed(Snapshot::of(wallet, *self.traffic))),
+            (false, true) => observer.tell(Update::Changed(Snapshot::of(wallet, *self.traffic))),
             (false, false) => {}
         }
     }

@@ -1,12 +1,13 @@
 //! What a sync tells the app, through a channel that never makes the sync wait.
 
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use cpu_time::ProcessTime;
 use zcash_omr::{Balance, Event, Gap, HistoryEntry, Payment, Progress, SpendableNote, Wallet};
 
-use crate::Traffic;
+use crate::{Cancel, Error, Result, Traffic};
 
 /// News of a sync that is under way.
 #[derive(Clone, Debug)]
@@ -19,12 +20,18 @@ pub enum Update {
     Previewed(Snapshot),
     /// The wallet has more to show, and has saved it. The last of these is how the sync left the wallet.
     Changed(Snapshot),
+    /// One of a watch's syncs has reached the tip.
+    Synced(Traffic),
+    /// One of a watch's syncs has failed. The next tick tries again.
+    Failed(Arc<Error>),
 }
 
 /// What the [`Wallet`]'s methods of the same names gave at one moment, and what had been used by then.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Snapshot {
+    /// The first block that the wallet looks at, unless a first sync has yet to find that from a time.
+    pub birthday: Option<u32>,
     /// The shielded balance, unless the key is an incoming viewing key.
     pub balance: Option<Balance>,
     /// The transactions.
@@ -50,8 +57,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    fn of(wallet: &Wallet, traffic: Traffic) -> Self {
+    pub(crate) fn of(wallet: &Wallet, traffic: Traffic) -> Self {
         Self {
+            birthday: (!wallet.awaits_birthday()).then(|| wallet.birthday()),
             balance: wallet.balance(),
             history: wallet.history(),
             payments: wallet.payments(),
@@ -74,59 +82,86 @@ struct Unread {
     previews: Vec<Snapshot>,
     /// Later than any of `previews`.
     snapshot: Option<Snapshot>,
+    /// How a watch's last sync ended.
+    ending: Option<Update>,
 }
 
+/// Whom a sync tells how it is going. It never makes the sync wait.
+pub(crate) trait Observer {
+    fn tell(&self, update: Update);
+}
+
+/// The sync's end of the channel to one listener, who listens until its last clone is dropped.
+#[derive(Clone)]
 pub(crate) struct Publisher {
     unread: Arc<Mutex<Unread>>,
     bell: mpsc::SyncSender<()>,
 }
 
-pub(crate) struct Listener {
-    unread: Arc<Mutex<Unread>>,
-    bell: mpsc::Receiver<()>,
-}
-
-pub(crate) fn channel() -> (Publisher, Listener) {
-    let (unread, (ring, hear)) = (Arc::<Mutex<Unread>>::default(), mpsc::sync_channel(1));
-    (Publisher { unread: unread.clone(), bell: ring }, Listener { unread, bell: hear })
-}
-
 impl Publisher {
-    pub fn progress(&self, progress: Progress) {
-        self.publish(|unread| unread.progress = Some(progress));
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.unread, &other.unread)
     }
+}
 
-    pub fn previewed(&self, wallet: &Wallet, traffic: Traffic) {
-        let snapshot = Snapshot::of(wallet, traffic);
-        self.publish(|unread| {
-            unread.previews.push(snapshot);
-            unread.snapshot = None;
-        });
-    }
-
-    pub fn changed(&self, wallet: &Wallet, traffic: Traffic) {
-        let snapshot = Snapshot::of(wallet, traffic);
-        self.publish(|unread| unread.snapshot = Some(snapshot));
-    }
-
-    fn publish(&self, change: impl FnOnce(&mut Unread)) {
-        change(&mut self.unread.lock().unwrap_or_else(PoisonError::into_inner));
+impl Observer for Publisher {
+    fn tell(&self, update: Update) {
+        let mut unread = lock(&self.unread);
+        match update {
+            Update::Progress(progress) => unread.progress = Some(progress),
+            Update::Previewed(snapshot) => {
+                unread.previews.push(snapshot);
+                unread.snapshot = None;
+            }
+            Update::Changed(snapshot) => unread.snapshot = Some(snapshot),
+            Update::Synced(_) | Update::Failed(_) => {
+                // Or a stuck listener of a watch would have them pile up without end.
+                let older = unread.previews.len().saturating_sub(1);
+                unread.previews.drain(..older);
+                unread.ending = Some(update);
+            }
+        }
         // If the bell is ringing already, the listener has yet to look.
         let _ = self.bell.try_send(());
     }
 }
 
-impl Listener {
-    /// Passes on updates until the publisher is dropped.
-    pub fn listen(self, mut on_update: impl FnMut(Update)) {
-        for () in &self.bell {
-            let Unread { progress, previews, snapshot } =
-                std::mem::take(&mut *self.unread.lock().unwrap_or_else(PoisonError::into_inner));
+/// Runs `work` on a thread of its own, and `on_update` on this one. A panic there cancels the work.
+pub(crate) fn listen_to<T: Send>(
+    cancel: &Cancel,
+    mut on_update: impl FnMut(Update),
+    work: impl FnOnce(&Publisher, &Cancel) -> Result<T> + Send,
+) -> Result<T> {
+    let (unread, (bell, rings)) = (Arc::<Mutex<Unread>>::default(), mpsc::sync_channel(1));
+    let (publisher, cancel) = (Publisher { unread: unread.clone(), bell }, &cancel.child());
+    thread::scope(|scope| {
+        let _if_listener_panics = CancelOnDrop(cancel);
+        let worker = (thread::Builder::new().name("zcash-omr-sync".into()))
+            .spawn_scoped(scope, move || work(&publisher, cancel))
+            .map_err(Error::Threads)?;
+        for () in rings {
+            let Unread { progress, previews, snapshot, ending } =
+                std::mem::take(&mut *lock(&unread));
             let newest = snapshot.or_else(|| previews.last().cloned());
             (progress.map(Update::Progress).into_iter())
                 .chain(previews.into_iter().map(Update::Previewed))
                 .chain(newest.map(Update::Changed))
+                .chain(ending)
                 .for_each(&mut on_update);
         }
+        worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+struct CancelOnDrop<'a>(&'a Cancel);
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
+}
+
+/// A panic elsewhere is reported by its own thread.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

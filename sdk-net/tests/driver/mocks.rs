@@ -15,6 +15,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
+use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
 type Log<T> = Arc<Mutex<Vec<T>>>;
@@ -86,6 +87,54 @@ pub fn relay_with_a_dead_connection(url: &str) -> Mock<()> {
         }
         pipe(stream, port).await
     })
+}
+
+/// What a [`faulty_relay`] does to a request for its route.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    None,
+    /// It waits, for as long as this is the fault.
+    Hold,
+    LoseRequest,
+    /// The server acts on it, and the connection then breaks.
+    LoseReply,
+}
+
+/// A relay to `url` that notes each request for `route`, with the fault that it met.
+pub fn faulty_relay(url: &str, route: &'static str) -> (Mock<Fault>, watch::Sender<Fault>) {
+    let (port, (switch, fault)) = (port_of(url), watch::channel(Fault::None));
+    let relay = Mock::listen(move |mut client, log| {
+        let mut fault = fault.clone();
+        async move {
+            let mut server = TcpStream::connect(("127.0.0.1", port)).await?;
+            server.set_nodelay(true)?;
+            let (mut up, mut down, mut met) = (vec![0; 1 << 16], vec![0; 1 << 16], Fault::None);
+            loop {
+                tokio::select! {
+                    length = client.read(&mut up) => {
+                        let bytes = &up[..length?];
+                        if bytes.windows(route.len()).any(|part| part == route.as_bytes()) {
+                            met = *fault.borrow();
+                            log.lock().unwrap().push(met);
+                            let _ = fault.wait_for(|&fault| fault != Fault::Hold).await;
+                        }
+                        if bytes.is_empty() || met == Fault::LoseRequest {
+                            return Ok(());
+                        }
+                        server.write_all(bytes).await?;
+                    }
+                    length = server.read(&mut down) => {
+                        let bytes = &down[..length?];
+                        if bytes.is_empty() || met == Fault::LoseReply {
+                            return Ok(());
+                        }
+                        client.write_all(bytes).await?;
+                    }
+                }
+            }
+        }
+    });
+    (relay, switch)
 }
 
 /// Ends TLS before `url`, and notes the protocol that each connection agrees on.

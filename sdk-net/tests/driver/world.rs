@@ -99,6 +99,7 @@ pub fn restore(state: &[u8]) -> Wallet {
 /// A detector that has indexed a chain.
 pub struct Operator {
     pub url: String,
+    pub rpc_url: String,
     _running: Running,
     _node: Server,
     _folder: TempDir,
@@ -112,9 +113,16 @@ impl Operator {
         config.listen = "127.0.0.1:0".parse().unwrap();
         config.start_height = Some(1);
         config.max_vaults = 1;
+        config.poll_interval = Duration::from_millis(50);
         let running = zcash_omr_detector::start(&config).unwrap();
+        let (url, rpc_url) = (running.url(), node.url());
+        let operator = Self { url, rpc_url, _running: running, _node: node, _folder: folder };
+        operator.catch_up(chain);
+        operator
+    }
 
-        let (url, agent) = (running.url(), ureq::Agent::config_builder().proxy(None).build());
+    pub fn catch_up(&self, chain: &DemoChain) {
+        let (url, agent) = (&self.url, ureq::Agent::config_builder().proxy(None).build());
         let agent = ureq::Agent::from(agent);
         let has_indexed = (0..6_000).any(|_| {
             thread::sleep(Duration::from_millis(50));
@@ -122,6 +130,5 @@ impl Operator {
             response.body_mut().read_json::<Value>().unwrap()["tip_height"] == chain.height()
         });
         assert!(has_indexed);
-        Self { url, _running: running, _node: node, _folder: folder }
     }
 }

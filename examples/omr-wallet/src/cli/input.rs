@@ -1,62 +1,62 @@
 //! Options that several commands share.
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
 use zcash_omr::{Keys, Network, PaymentRequest};
-use zcash_omr_net::Options;
-use zcash_omr_send::secrets;
+use zcash_omr_net::{Options, secrets};
+use zeroize::Zeroizing;
 
 /// Well over the SDK's own limit on text, even in UTF-16, so that the SDK's error is the one seen.
 const MAX_STDIN_BYTES: u64 = 1 << 20;
 
-/// Where a receiving wallet's keys come from.
+/// Where a wallet's keys come from.
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("key").required(true).args(["seed_file", "viewing_key_file"])))]
 pub struct KeySource {
-    /// A file that holds the seed in hex
+    /// A file that holds the recovery phrase, or the seed in hex
     #[arg(long, value_name = "FILE")]
     seed_file: Option<PathBuf>,
+    /// A file that holds the phrase's BIP 39 passphrase, if it has one
+    #[arg(long, value_name = "FILE", conflicts_with = "viewing_key_file")]
+    passphrase_file: Option<PathBuf>,
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0, conflicts_with = "viewing_key_file")]
-    account: u32,
+    pub account: u32,
     /// A file that holds a unified full or incoming viewing key
     #[arg(long, value_name = "FILE")]
     viewing_key_file: Option<PathBuf>,
-    #[command(flatten)]
-    kind: AccountKind,
-}
-
-/// Whether an account is clue-only.
-#[derive(clap::Args)]
-pub struct AccountKind {
     /// The account gives out only addresses that need a clue, so it skips long scans. Use a dedicated
     /// account: payments to its ordinary addresses can be missed
     #[arg(long)]
     clue_only: bool,
 }
 
-impl AccountKind {
-    /// The keys, as an account of this kind.
-    pub fn apply(&self, keys: Keys) -> Result<Keys> {
-        Ok(if self.clue_only { keys.clue_only()? } else { keys })
-    }
-}
-
 impl KeySource {
     /// Reads the keys. With no `network`, a seed is for mainnet and a viewing key names its own.
     pub fn keys(&self, network: Option<Network>) -> Result<Keys> {
-        self.kind.apply(self.read(network)?)
+        self.keys_of(self.seed()?.as_deref().map(Vec::as_slice), network)
     }
 
-    fn read(&self, network: Option<Network>) -> Result<Keys> {
-        if let Some(path) = &self.seed_file {
-            let network = network.unwrap_or(Network::Main);
-            return Ok(Keys::from_seed(&secrets::read_seed(path)?, network, self.account)?);
-        }
+    /// Reads the seed, unless the keys come from a viewing key.
+    pub fn seed(&self) -> Result<Option<Zeroizing<Vec<u8>>>> {
+        let read = |path| read_seed(path, self.passphrase_file.as_deref());
+        self.seed_file.as_deref().map(read).transpose()
+    }
+
+    /// Like [`Self::keys`], with what [`Self::seed`] gave. A pipe can be read only once.
+    pub fn keys_of(&self, seed: Option<&[u8]>, network: Option<Network>) -> Result<Keys> {
+        let keys = match seed {
+            Some(seed) => Keys::from_seed(seed, network.unwrap_or(Network::Main), self.account)?,
+            None => self.read_viewing_key(network)?,
+        };
+        Ok(if self.clue_only { keys.clue_only()? } else { keys })
+    }
+
+    fn read_viewing_key(&self, network: Option<Network>) -> Result<Keys> {
         let path = self.viewing_key_file.as_ref().context("no key file")?;
         let keys = Keys::from_viewing_key(&secrets::read_viewing_key(path)?)?;
         let wanted = network.unwrap_or(keys.network());
@@ -67,6 +67,11 @@ impl KeySource {
         );
         Ok(keys)
     }
+}
+
+pub fn read_seed(seed_file: &Path, passphrase_file: Option<&Path>) -> Result<Zeroizing<Vec<u8>>> {
+    let passphrase = passphrase_file.map(secrets::read_passphrase).transpose()?.unwrap_or_default();
+    Ok(secrets::read_seed_with_passphrase(seed_file, &passphrase)?)
 }
 
 /// How to reach a detector.

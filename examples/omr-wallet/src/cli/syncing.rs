@@ -1,13 +1,15 @@
-//! The options and the steps of a sync, which `sync` and `send` share.
+//! The options and the steps of a sync, which `sync` and the commands that send share.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use zcash_omr::{Digest, Keys, Save, SyncOptions, Wallet};
-use zcash_omr_net::{Cancel, Servers, Snapshot, StateFile, Storage, Traffic, Update};
+use anyhow::{Context, Result};
+use zcash_omr::{Confirmations, Digest, Keys, Save, SyncOptions, Wallet};
+use zcash_omr_net::{
+    Cancel, OpenWallet, Options, Servers, Snapshot, StateFile, Storage, Traffic, Update,
+};
 
-use super::{input::Connection, progress, terminal};
+use super::{birthday::Birthday, input::Connection, progress, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DigestName {
@@ -28,9 +30,14 @@ pub struct Syncing {
     /// Where the wallet's encrypted state is kept between syncs
     #[arg(long, value_name = "FILE")]
     state_file: PathBuf,
-    /// The first block to look at. Needed until the state file exists
-    #[arg(long, value_name = "HEIGHT")]
-    birthday: Option<u32>,
+    /// Where to start: a height, a date such as 2026-12-31, or `now` for a wallet that has never been paid.
+    /// Needed until the state file exists
+    #[arg(long, value_name = "WHEN")]
+    birthday: Option<Birthday>,
+    /// The confirmations that a note needs before it is spent: N, or CHANGE/OTHERS. Giving this also reports
+    /// each payment that reaches them [default: 3/10, and 1 on regtest]
+    #[arg(long, value_name = "COUNT", value_parser = parse_confirmations)]
+    confirmations: Option<Confirmations>,
     /// First forget the chain from this block on. Memos are kept, and no payment is new again
     #[arg(long, value_name = "HEIGHT")]
     rescan: Option<u32>,
@@ -62,72 +69,72 @@ pub struct Syncing {
 
 /// A wallet after its sync. Its state file stays locked while this lives.
 pub struct Synced {
-    pub wallet: Wallet,
-    pub state: StateFile,
+    pub wallet: OpenWallet<StateFile>,
+    /// Where the state file really is.
+    pub state_path: PathBuf,
     pub traffic: Traffic,
 }
 
 impl Syncing {
-    /// Opens the wallet and syncs it.
-    pub fn run(&self, keys: Keys) -> Result<Synced> {
-        self.run_with(keys, drop)
-    }
-
     /// Whether a scan follows the preview of an ordinary account.
     pub fn scans(&self) -> bool {
         self.scan != Some(Some(0))
     }
 
-    /// Like [`Self::run`], and calls `on_preview`, which may print, when a preview has ended.
-    pub fn run_with(&self, keys: Keys, on_preview: impl FnMut(Snapshot)) -> Result<Synced> {
+    /// How to reach the servers.
+    pub fn options(&self) -> Result<Options> {
         let mut options = self.connection.options()?;
         options.lightwalletd = self.lightwalletd.clone();
         options.trust_detector = self.trust_detector;
         options.threads = self.threads;
-        let servers = Servers::open(keys.network(), &self.connection.detector, &options)?;
+        Ok(options)
+    }
 
-        let mut state = StateFile::open(&self.state_file)?;
-        let saved = state.load()?;
+    /// Opens the wallet and syncs it. `on_preview`, which may print, is called when a preview has ended.
+    pub fn run(
+        &self,
+        keys: Keys,
+        options: &Options,
+        on_preview: impl FnMut(Snapshot),
+    ) -> Result<Synced> {
+        let servers = Servers::open(keys.network(), &self.connection.detector, options)?;
+        let state = StateFile::open(&self.state_file)?;
+        let (saved, state_path) = (state.load()?, state.path().to_owned());
         let mut wallet = self.open_wallet(keys, saved.as_deref())?;
+        if let Some(confirmations) = self.confirmations {
+            wallet.set_confirmations(confirmations);
+        }
         if let Some(height) = self.rescan {
             wallet.rescan(height)?;
         }
-        let outcome = self.sync(&servers, &mut wallet, &mut state, on_preview);
+        let wallet = OpenWallet::new(wallet, state, servers, self.sync_options());
+        let error = match self.sync(&wallet, on_preview) {
+            Ok(traffic) => return Ok(Synced { wallet, state_path, traffic }),
+            Err(error) => error,
+        };
         // A rescan from a height that the servers do not have must not leave the wallet stuck there.
-        let is_rescan_refused =
-            outcome.is_err() && self.rescan.is_some() && wallet.detected_through().is_none();
+        let (wallet, mut state) = wallet.close();
+        let is_rescan_refused = self.rescan.is_some() && wallet.detected_through().is_none();
         if let Some(bytes) = saved.filter(|_| is_rescan_refused) {
             state.write(&Save { keep: 0, bytes })?;
         }
-        Ok(Synced { wallet, state, traffic: outcome? })
+        Err(error)
     }
 
     fn open_wallet(&self, keys: Keys, saved: Option<&[u8]>) -> Result<Wallet> {
         let Some(saved) = saved else {
-            return Ok(Wallet::new(keys, self.birthday.context("a first sync needs --birthday")?));
+            let hint = "a first sync needs --birthday: a height, a date, or `now` for a new wallet";
+            return Ok(self.birthday.context(hint)?.new_wallet(keys));
         };
-        let wallet = Wallet::restore(keys.clone(), saved)
+        let wallet = Wallet::restore(keys, saved)
             .with_context(|| format!("cannot open {}", self.state_file.display()))?;
-        // The genesis block has no outputs, so birthdays 0 and 1 are the same.
-        let birthday = wallet.birthday().max(1);
-        let Some(wanted) = self.birthday.filter(|wanted| *wanted.max(&1) != birthday) else {
-            return Ok(wallet);
-        };
-        ensure!(
-            wallet.is_blank(),
-            "the state file's birthday is {birthday}: drop --birthday, and use --rescan for an earlier one"
-        );
-        // Nothing is lost, and this is how a birthday that the detector refused is put right.
-        Ok(Wallet::new(keys, wanted))
+        match self.birthday {
+            Some(birthday) => birthday.apply_to(wallet),
+            None => Ok(wallet),
+        }
     }
 
-    fn sync(
-        &self,
-        servers: &Servers,
-        wallet: &mut Wallet,
-        state: &mut StateFile,
-        mut on_preview: impl FnMut(Snapshot),
-    ) -> Result<Traffic> {
+    fn sync_options(&self) -> SyncOptions {
         let mut options = SyncOptions::default();
         options.download_threshold = self.download_threshold;
         options.batch = self.batch;
@@ -138,7 +145,14 @@ impl Syncing {
             DigestName::Linear => Digest::Linear,
             DigestName::Constant => Digest::Constant { capacity: self.capacity },
         };
+        options
+    }
 
+    fn sync(
+        &self,
+        wallet: &OpenWallet<StateFile>,
+        mut on_preview: impl FnMut(Snapshot),
+    ) -> Result<Traffic> {
         let spinner = terminal::spinner("checking");
         let on_update = |update| match update {
             Update::Progress(progress) => spinner.set_message(progress::line(&progress)),
@@ -148,6 +162,12 @@ impl Syncing {
             }
             _ => {}
         };
-        Ok(servers.sync_with(wallet, options, state, &Cancel::new(), on_update)?)
+        Ok(wallet.sync_with(self.sync_options(), &Cancel::new(), on_update)?)
     }
+}
+
+fn parse_confirmations(text: &str) -> Result<Confirmations> {
+    let (change, others) = text.split_once('/').unwrap_or((text, text));
+    let count = |text: &str| text.trim().parse().context("write one number, or two as in 3/10");
+    Ok(Confirmations::new(count(change)?, count(others)?)?)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use time::OffsetDateTime;
 use zcash_protocol::value::COIN;
 
 /// Whether a character can move the cursor, start a line, or reorder the text around it.
@@ -56,6 +57,12 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 pub fn zec(zatoshis: u64) -> String {
     let exact = format!("{}.{:08}", zatoshis / COIN, zatoshis % COIN);
     format!("{} ZEC", exact.trim_end_matches('0').trim_end_matches('.'))
+}
+
+/// Seconds since 1970 as a time in UTC, if there is such a time.
+pub fn time(seconds: u64) -> Option<String> {
+    let time = OffsetDateTime::from_unix_timestamp(seconds.try_into().ok()?).ok()?;
+    Some(format!("{} {:02}:{:02} UTC", time.date(), time.hour(), time.minute()))
 }
 
 /// A progress bar on standard error. It shows only in a terminal, and clears itself when dropped.

@@ -9,10 +9,10 @@ use serde_json::json;
 use zcash_omr::Network;
 use zcash_omr::vault::{Vault, VaultOptions};
 use zcash_omr_net::Detector;
-use zcash_omr_send::secrets;
 use zeroize::Zeroizing;
 
-use super::{input::Connection, terminal};
+use super::input::{Connection, read_seed};
+use super::terminal;
 
 /// One byte over any vault's limit, so that the SDK's error is the one seen.
 const MAX_INPUT_BYTES: usize = (1 << 16) + 1;
@@ -49,9 +49,12 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Place {
-    /// A file that holds the seed in hex
+    /// A file that holds the recovery phrase, or the seed in hex
     #[arg(long, value_name = "FILE")]
     seed_file: PathBuf,
+    /// A file that holds the phrase's BIP 39 passphrase, if it has one
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0)]
     account: u32,
@@ -68,7 +71,7 @@ impl Place {
         options: VaultOptions,
         start: impl FnOnce(&mut Vault, &mut ThreadRng) -> zcash_omr::Result<()>,
     ) -> Result<Vault> {
-        let seed = secrets::read_seed(&self.seed_file)?;
+        let seed = read_seed(&self.seed_file, self.passphrase_file.as_deref())?;
         let mut vault = Vault::new(&seed, self.network, self.account, options)?;
         start(&mut vault, &mut rand::rng())?;
         let detector = Detector::open(&self.connection.detector, &self.connection.options()?)?;

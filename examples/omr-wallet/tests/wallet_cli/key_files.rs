@@ -1,9 +1,52 @@
-//! `address`, and the seed and key files that people bring to it.
+//! `new`, `address` and `viewing-key`, and the phrase, seed and key files that people bring to them.
 
 use zcash_keys::keys::UnifiedSpendingKey;
-use zcash_omr_send::consensus::Consensus;
+use zcash_omr_send::Consensus;
 
-use crate::support::{Folder, SEED, address, assert_refused, printed, utf16};
+use crate::support::{Folder, SEED, address, assert_refused, json, printed, utf16};
+
+/// BIP 39's first vector, whose passphrase is `TREZOR`.
+const PHRASE: &str =
+    "abandon abandon abandon abandon abandon abandon abandon abandon abandon abandon abandon about";
+const PHRASE_SEED: &str = "c55257c360c07c72029aebc1b53c05ed0362ada38ead3e3e9efa3708e5349553\
+    1f09a6987599d18264c1e1c92f2cf141630c7a3c4ab7c81b2f001698e7463b04";
+
+#[test]
+fn a_phrase_opens_the_wallet_of_its_64_byte_seed() {
+    let folder = Folder::new();
+    let (seed, passphrase) =
+        (folder.write("seed", PHRASE_SEED), folder.write("pass", utf16("TREZOR")));
+    let expected = printed(&["address", "--seed-file", &seed]);
+    let numbered = PHRASE.split(' ').zip(1..).map(|(word, number)| format!("{number}. {word}\r\n"));
+    for contents in
+        [PHRASE.into(), utf16(&PHRASE.to_uppercase()), String::from_iter(numbered).into()]
+    {
+        let arguments = ["address", "--seed-file", &folder.write("phrase", contents)];
+        assert_eq!(
+            printed(&[&arguments[..], &["--passphrase-file", &passphrase]].concat()),
+            expected
+        );
+        assert_ne!(printed(&arguments), expected);
+    }
+    assert_refused(&["address", "--seed-file", &seed, "--passphrase-file", &passphrase], "in hex");
+}
+
+#[test]
+fn a_new_phrase_is_private_and_replaces_no_file() {
+    let folder = Folder::new();
+    let file = folder.path("made");
+    json(&["new", "--seed-file", &file]);
+    let phrase = std::fs::read_to_string(&file).unwrap();
+    assert_refused(&["new", "--seed-file", &file], "exists");
+    assert_eq!((phrase.split(' ').count(), std::fs::read_to_string(&file).unwrap()), (24, phrase));
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(&file).unwrap()) & 0o077, 0);
+
+    let as_json = folder.write("json", json(&["new"])["phrase"].as_str().unwrap());
+    let [a, b, c] = [file, folder.write("text", printed(&["new"])), as_json]
+        .map(|file| printed(&["address", "--seed-file", &file]));
+    assert!(a != b && b != c && a != c);
+}
 
 #[test]
 fn a_seed_file_reads_the_same_however_it_was_saved() {
@@ -35,7 +78,9 @@ fn a_bad_seed_file_is_named_and_never_repeated() {
         (format!("{SEED}a").into(), "65 hex digits"),
         (format!("{SEED}g").into(), "only hex"),
         (format!("{SEED}\n{SEED}\n").into(), "one seed"),
-        ("abandon ".repeat(24).into(), "recovery phrase"),
+        ("abandon ".repeat(24).into(), "checksum"),
+        ("abandon ".repeat(23).into(), "this has 23"),
+        (PHRASE.replace("about", "abuot").into(), "word 12 "),
         (vec![0x80; 32], "not UTF-8"),
         (SEED.repeat(2_000).into(), "64 kB"),
     ] {
@@ -46,9 +91,12 @@ fn a_bad_seed_file_is_named_and_never_repeated() {
     for (arguments, cause) in [
         (&["address", "--seed-file", SEED][..], "cannot read the seed file"),
         (&["address", SEED], "unexpected argument"),
+        (&["address", "--seed-file", PHRASE], "cannot read the seed file"),
+        (&["address", "--seed-file", "abandon", "abandon"], "unexpected argument"),
         (&["address"], "--seed-file"),
     ] {
-        assert!(!assert_refused(arguments, cause).contains(&SEED[..16]));
+        let error = assert_refused(arguments, cause);
+        assert!(!error.contains(&SEED[..16]) && !error.contains("abandon"), "{error}");
     }
 }
 
@@ -65,7 +113,17 @@ fn a_seed_and_its_viewing_keys_extend_an_address_alike() {
         (full.encode(&Consensus::REGTEST).unwrap(), incoming.encode(&Consensus::REGTEST).unwrap());
 
     let folder = Folder::new();
+    let (seed_file, full_file) = (folder.write("seed", SEED), folder.write("full", &full));
+    let of_seed = ["viewing-key", "--seed-file", &seed_file, "--network", "regtest"];
+    assert_eq!(printed(&of_seed), printed(&["viewing-key", "--viewing-key-file", &full_file]));
+    let shown = json(&[&of_seed[..], &["--kind", "full"]].concat());
+    let (shown_full, shown_incoming) = (shown["viewing_key"].as_str().unwrap(), printed(&of_seed));
+    let file = folder.write("incoming", &shown_incoming);
+    assert_refused(&["viewing-key", "--viewing-key-file", &file, "--kind", "full"], "incoming");
+
     for (option, contents) in [
+        ("--viewing-key-file", shown_full.into()),
+        ("--viewing-key-file", shown_incoming.into_bytes()),
         ("--seed-file", SEED.as_bytes().to_vec()),
         ("--viewing-key-file", format!("{full}\n").into_bytes()),
         ("--viewing-key-file", utf16(&full.to_uppercase())),

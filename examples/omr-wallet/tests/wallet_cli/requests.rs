@@ -8,8 +8,12 @@ use crate::support::{TRANSPARENT, address, assert_refused, printed, run, sapling
 
 const CLUE_KEY_TYPECODE: u32 = 0xFFFA;
 
-fn inspect(text: &str) -> Value {
+fn inspect_all(text: &str) -> Value {
     serde_json::from_str(&printed(&["inspect", text])).unwrap()
+}
+
+fn inspect(text: &str) -> Value {
+    essentials(inspect_all(text))
 }
 
 fn receivers(address: &str) -> Vec<Receiver> {
@@ -31,6 +35,15 @@ fn with_items(revision: Revision, items: &[(u32, &[u8])]) -> String {
     let all = receivers(&address(&["--no-clue-key"])).into_iter().chain(extra);
     let address = Address::try_from_items(revision, all.map(Uitem::Data).collect());
     address.unwrap().encode(&Regtest)
+}
+
+/// A report's payments, with only the fields that `bare` has.
+fn essentials(mut report: Value) -> Value {
+    for payment in report["payments"].as_array_mut().unwrap() {
+        let kept = ["address", "clue_key", "amount", "memo"];
+        payment.as_object_mut().unwrap().retain(|name, _| kept.contains(&name.as_str()));
+    }
+    report
 }
 
 fn bare(address: &str, clue_key: Option<&[u8]>) -> Value {
@@ -57,15 +70,15 @@ fn an_address_reads_the_same_however_it_is_pasted() {
         assert_eq!(inspect(&text), expected);
     }
     let piped = run(&["inspect", "-"], &utf16(&address)).stdout;
-    assert_eq!(serde_json::from_slice::<Value>(&piped).unwrap(), expected);
+    assert_eq!(essentials(serde_json::from_slice(&piped).unwrap()), expected);
 }
 
 #[test]
 fn a_clue_only_address_is_marked_and_never_stripped() {
     let (clue_only, key) = (address(&["--clue-only"]), clue_key(&address(&[])));
-    let mut expected = bare(&clue_only, Some(&key));
-    expected["payments"][0]["clue_only"] = true.into();
-    assert_eq!(inspect(&clue_only), expected);
+    assert_eq!(inspect(&clue_only), bare(&clue_only, Some(&key)));
+    let payment = &inspect_all(&clue_only)["payments"][0];
+    assert!(payment["clue_only"] == true && payment["receiving_address"] != clue_only);
     let uri = format!("zcash:{clue_only}?memo=aGk");
     assert_eq!(crate::support::json(&["qr", &uri])["text"], uri);
     assert_refused(
@@ -87,6 +100,19 @@ fn a_uri_gives_each_of_its_payments() {
             {"address": TRANSPARENT, "clue_key": null, "amount": 1, "memo": null},
         ]})
     );
+}
+
+#[test]
+fn a_payment_has_the_fields_that_javascript_gives() {
+    let address = sapling_address();
+    let uri = format!("zcash:{address}?amount=1&memo=_w&label=Shop&message=Thank%20you&x=y");
+    let payment = json!({
+        "address": address, "kind": "sapling", "pool": "sapling", "receiving_address": address,
+        "clue_key": null, "clue_only": false, "amount": 100_000_000, "memo": null,
+        "memo_bytes": format!("ff{}", "00".repeat(511)), "label": "Shop", "message": "Thank you",
+        "other_parameters": [["x", "y"]],
+    });
+    assert_eq!(inspect_all(&uri), json!({"payments": [payment]}));
 }
 
 #[test]

@@ -1,23 +1,30 @@
 //! `send`, with real proofs that the demo chain verifies.
 
-use demo_chain::{DemoChain, unproved};
-use orchard::keys::{FullViewingKey, Scope};
+use std::path::Path;
+use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
+
+use demo_chain::{DemoChain, REGTEST, faucet, unproved};
 use serde_json::{Value, json};
 use zcash_address::unified::{self, Container, Encoding, MetadataItem, Revision, Uitem};
-use zcash_omr::{Address, AttachOptions, Carrier, attach_clues};
-use zcash_omr_send::{consensus::Consensus, secrets::SpendingKeys};
+use zcash_omr::{Address, AttachOptions, Carrier, Keys, Network, attach_clues};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
-use crate::servers::Detector;
+use crate::servers::{Detector, stall_at};
 use crate::support::{
-    Folder, TRANSPARENT, address, assert_refused, json, printed, sapling_address,
+    Folder, TRANSPARENT, address, assert_refused, command, json, printed, run, sapling_address,
 };
 
 const SENDER_SEED: [u8; 32] = [9; 32];
 
-fn own_address() -> orchard::Address {
-    let key = SpendingKeys::new(&SENDER_SEED, Consensus::REGTEST, 0).unwrap().orchard;
-    FullViewingKey::from(&key).address_at(0u32, Scope::External)
+/// Mines a note for the sender, with no clue.
+fn fund(chain: &DemoChain, pool: &str, zatoshis: u64) {
+    let own = Keys::from_seed(&SENDER_SEED, Network::Regtest, 0).unwrap().address(0).unwrap();
+    let mut payment = faucet::Payment::new(own.without_clue_key(), zatoshis);
+    payment.pool = Some(pool.into());
+    chain.pay(&payment).unwrap();
+    chain.mine_mempool();
 }
 
 struct Sender {
@@ -25,14 +32,14 @@ struct Sender {
     detector: Detector,
     seed_file: String,
     state_file: String,
-    _folder: Folder,
+    folder: Folder,
 }
 
 impl Sender {
     fn with_notes(values: &[u64]) -> Self {
         let chain = DemoChain::new();
         for &value in values {
-            chain.fund(own_address(), value);
+            fund(&chain, "ironwood", value);
         }
         let folder = Folder::new();
         Self {
@@ -40,21 +47,31 @@ impl Sender {
             chain,
             seed_file: folder.write("seed", hex::encode(SENDER_SEED)),
             state_file: folder.path("state"),
-            _folder: folder,
+            folder,
         }
     }
 
+    /// A `send` in the form of the first release, through the node.
     fn send<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
         let servers = ["--rpc-url", &self.detector.rpc_url, "--detector", &self.detector.url];
         let files = ["--seed-file", &self.seed_file, "--state-file", &self.state_file];
         [&["send", "--birthday", "1"][..], &servers, &files, arguments].concat()
     }
 
+    /// A command that has no node, and so broadcasts through the detector at `url`.
+    fn through<'a>(&'a self, url: &'a str, arguments: &[&'a str]) -> Vec<&'a str> {
+        let files = ["--seed-file", &self.seed_file, "--state-file", &self.state_file];
+        [arguments, &["--birthday", "1", "--detector", url], &files].concat()
+    }
+
+    fn sync(&self) -> Vec<&str> {
+        self.through(&self.detector.url, &["sync", "--network", "regtest"])
+    }
+
     /// Mines the mempool, which must hold the transaction that `send` reported.
     fn mine(&self, sent: &Value) -> Transaction {
         let raw = self.chain.raw_block(self.chain.mine_mempool()).unwrap();
-        let (_, mut transactions) =
-            Block::read(&raw[..], &Consensus::REGTEST).unwrap().into_parts();
+        let (_, mut transactions) = Block::read(&raw[..], &REGTEST).unwrap().into_parts();
         let transaction = transactions.pop().unwrap();
         assert_eq!(sent["txid"], transaction.txid().to_string());
         self.detector.catch_up(&self.chain);
@@ -64,7 +81,7 @@ impl Sender {
 
 #[test]
 fn one_uri_pays_three_pools_from_two_notes() {
-    let sender = Sender::with_notes(&[40_000_000, 1_000, 30_000_000]);
+    let sender = Sender::with_notes(&[40_000_000, 30_000_000, 100_000]);
     let uri = format!(
         "zcash:{}?amount=0.1&memo=aGk&address.1={}&amount.1=0.2&address.2={TRANSPARENT}&amount.2=0.3",
         address(&[]),
@@ -76,6 +93,15 @@ fn one_uri_pays_three_pools_from_two_notes() {
         ["clues", "decoys", "logical_actions", "extra_actions", "fee"].map(|name| &sent[name]);
     assert_eq!(json!(counts), json!([1, 1, 4 + 2 + 1, 2, 35_000]));
 
+    let reveals = sent["reveals"].as_array().unwrap();
+    for reveal in [
+        json!({"kind": "transparentPayment", "address": TRANSPARENT, "amount": 30_000_000}),
+        json!({"kind": "poolCrossing", "from": "ironwood", "to": "sapling", "amount": 20_000_000}),
+    ] {
+        assert!(reveals.contains(&reveal), "{reveals:?}");
+    }
+    assert_eq!(json!([sent["total"], sent["recipients"][0]["memo"]]), json!([60_035_000, "hi"]));
+
     let transaction = sender.mine(&sent);
     let (ironwood, sapling) =
         (transaction.ironwood_bundle().unwrap(), transaction.sapling_bundle().unwrap());
@@ -83,15 +109,16 @@ fn one_uri_pays_three_pools_from_two_notes() {
     assert_eq!(i64::from(*ironwood.value_balance()), 50_035_000);
     assert_eq!(i64::from(*sapling.value_balance()), -20_000_000);
     assert_eq!(transaction.transparent_bundle().unwrap().vout[0].value().into_u64(), 30_000_000);
-    // The change and the smallest note are left.
-    assert_refused(&sender.send(&[TRANSPARENT, "--amount", "1"]), "holds 9966000 zatoshis");
+    // The change and the last note are left.
+    let all = [TRANSPARENT, "--amount", "max", "--dry-run"];
+    assert_eq!(json(&sender.send(&all))["total"], 10_065_000);
 
     // Restored with no scan, it has the change by its tag, and not the note that has no clue.
     std::fs::remove_file(&sender.state_file).unwrap();
     let options = ["--dry-run", "--scan=0", "--download-threshold", "0"];
     let send = |amount| sender.send(&[&[TRANSPARENT, "--amount", amount][..], &options].concat());
-    assert_eq!(json(&send("0.05"))["amount"], 5_000_000);
-    assert!(assert_refused(&send("1"), "holds 9965000 zatoshis").contains("--scan"));
+    assert_eq!(json(&send("max"))["total"], 9_965_000);
+    assert_refused(&send("1"), "--scan");
 }
 
 #[test]
@@ -129,23 +156,100 @@ fn a_clue_only_account_spends_previewed_notes_and_finds_what_it_sends_itself() {
     let sent = json(&send("0.001"));
     assert_eq!(sent["clues"], 1);
     sender.mine(&sent);
-    // The line would go on to name a gap, if the spend had no tagged change.
-    assert_refused(&send("1"), "holds 100000 zatoshis, and needs 100000000 and a fee of 15000\n");
+    // It would have a gap, if the spend had no tagged change.
+    let sync = [&sender.sync()[..], &["--clue-only", "--download-threshold", "0"]].concat();
+    let balance = &json(&sync)["balance"];
+    assert_eq!(json!([balance["spendable"], balance["is_final"]]), json!([100_000, true]));
 }
 
 #[test]
-fn orchard_notes_are_passed_over_and_named_when_funds_fall_short() {
-    let sender = Sender::with_notes(&[]);
-    sender.chain.mine(vec![unproved::orchard_gift(own_address(), 300_000_000)]);
-    sender.detector.catch_up(&sender.chain);
-    let send = |amount| sender.send(&[TRANSPARENT, "--amount", amount, "--dry-run"]);
-    assert_refused(&send("1"), "3 ZEC is in the Orchard pool");
+fn a_send_that_is_killed_is_finished_by_the_same_command_and_paid_once() {
+    let (sender, address) = (Sender::with_notes(&[50_000_000]), address(&[]));
+    let (stalling, has_stalled) = stall_at(&sender.detector.url, "/SendTransaction");
+    let payment = ["send", &address, "--amount", "0.1", "--memo", "a\n\u{1b}[2J"];
+    let (stalled, direct) =
+        (sender.through(&stalling, &payment), sender.through(&sender.detector.url, &payment));
+    let kill_when = |is_time: &dyn Fn() -> bool| {
+        let mut running = command(&stalled).spawn().unwrap();
+        while !is_time() && running.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(2));
+        }
+        running.kill().unwrap();
+        assert_eq!(running.wait().unwrap().code(), None, "it ended by itself");
+        assert!(sender.chain.mempool().is_empty());
+    };
 
-    sender.chain.fund(own_address(), 50_000_000);
+    // While it proves.
+    let list = format!("{}.sending", sender.state_file);
+    kill_when(&|| Path::new(&list).exists());
+    let report = json(&sender.sync());
+    assert_eq!(
+        json!([report["balance"]["spendable"], report["history"][1]]),
+        json!([50_000_000, null])
+    );
+
+    // After the save. The next run gets no reply either, and says so.
+    kill_when(&|| has_stalled.try_recv().is_ok());
+    let unsure =
+        run(&[&stalled[..], &["--json", "--timeout", "4", "--retries", "0"]].concat(), b"");
+    let saved: Value = serde_json::from_slice(&unsure.stdout).unwrap();
+    assert_eq!((unsure.status.code(), &saved["is_broadcast"]), (Some(3), &json!(false)));
+
+    // After the broadcast, and before anyone has read of it.
+    let (reader, closed_pipe) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(!command(&direct).stdout(Stdio::from(closed_pipe)).status().unwrap().success());
+    assert_eq!(sender.chain.mempool().len(), 1);
+    let text = printed(&sender.sync());
+    assert!(text.contains("sent    unmined") && text.contains(r"memo: a\n\u{1b}[2J"), "{text}");
+    sender.mine(&saved);
+
+    let other = run(&sender.send(&[&address, "--amount", "0.2", "--dry-run"]), b"");
+    assert!(String::from_utf8(other.stderr).unwrap().contains("An earlier send was cut off"));
+    let repeat = json(&direct);
+    let fields = ["txid", "is_repeat", "is_broadcast", "total"].map(|name| &repeat[name]);
+    assert_eq!(json!(fields), json!([saved["txid"], true, true, 10_015_000]));
+    assert!(sender.chain.mempool().is_empty() && !Path::new(&list).exists());
+    let entry = &json(&sender.sync())["history"][1];
+    let fields = [&entry["status"], &entry["fee"], &entry["recipients"][0]["address"]];
+    assert_eq!(json!(fields), json!(["mined", 15_000, address]));
+
+    // Now that it is reported, the same command is another payment.
+    let second = json(&direct);
+    assert!(second["is_repeat"] == false && second["txid"] != saved["txid"]);
+    sender.mine(&second);
+    assert_eq!(json(&sender.sync())["balance"]["total"], 50_000_000 - 2 * 10_015_000);
+}
+
+#[test]
+fn a_viewing_key_sends_all_of_two_pools_by_a_pczt_that_is_signed_elsewhere() {
+    let (sender, address) = (Sender::with_notes(&[50_000_000]), address(&[]));
+    fund(&sender.chain, "orchard", 300_000_000);
     sender.detector.catch_up(&sender.chain);
-    assert_eq!(json(&send("0.1"))["amount"], 10_000_000);
-    let error = assert_refused(&send("1"), "holds 50000000 zatoshis");
-    assert!(error.contains("3 ZEC is in the Orchard pool"), "{error}");
+    let key =
+        ["viewing-key", "--kind", "full", "--seed-file", &sender.seed_file, "--network", "regtest"];
+    let (key, exported) = (sender.folder.write("key", printed(&key)), sender.folder.path("pczt"));
+    let files = ["--viewing-key-file", &key, "--state-file", &sender.state_file];
+    let wallet = [&files[..], &["--birthday", "1", "--detector", &sender.detector.url]].concat();
+
+    let send = [&["send", &address, "--amount", "max"][..], &wallet].concat();
+    assert_refused(&send, "cannot sign");
+    let export = [&send[..], &["--export-pczt", &exported]].concat();
+    let terms = json(&export);
+    assert_eq!(json!([terms["txid"], terms["total"]]), json!([null, 350_000_000]));
+    assert_refused(&export, "exists");
+    assert_refused(&[&["send-pczt", &exported][..], &wallet].concat(), "sign");
+    assert_refused(&[&["send-pczt", &key, "--json"][..], &wallet].concat(), "[invalid_pczt]");
+
+    let pczt = std::fs::read(&exported).unwrap();
+    let signed = zcash_omr_send::sign(&pczt, &SENDER_SEED, Network::Regtest, 0, &mut rand::rng());
+    let signed = sender.folder.write("signed", signed.unwrap());
+    let send_pczt = [&["send-pczt", &signed, "--exported", &exported][..], &wallet].concat();
+    let (sent, again) = (json(&send_pczt), json(&send_pczt));
+    assert_eq!(json!([sent["is_repeat"], sent["fee"]]), json!([false, terms["fee"]]));
+    assert_eq!(json!([again["is_repeat"], again["txid"]]), json!([true, sent["txid"]]));
+    sender.mine(&sent);
+    assert_eq!(json(&sender.sync())["balance"]["total"], 0);
 }
 
 #[test]
@@ -160,6 +264,10 @@ fn a_dry_run_tells_the_fee_and_who_gets_no_clue() {
     let twice = format!("zcash:{address}?amount=0.1&address.1={address}&amount.1=0.1");
     assert_eq!(json(&sender.send(&[&twice, "--dry-run"]))["clues"], 2);
     assert_eq!(json(&sender.send(&[&twice, "--dry-run", "--carrier", "none"]))["clues"], 0);
+    assert_eq!(
+        json(&sender.send(&[&address, "--amount", "0.1", "--dry-run", "--marginal-fee", "1000"]))["fee"],
+        3_000
+    );
 }
 
 #[test]
@@ -179,6 +287,8 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
         (&[&address, "--amount", "0.000000001"], "8 decimals"),
         (&[&address, "--amount", "21000001"], "21 million"),
         (&[&address, "--amount", "0.5"], "not enough funds"),
+        (&[&priced, "--confirmations", "1/2"], "confirmations"),
+        (&[&priced, "--network", "test"], "the node is on regtest"),
         (&[&priced, "--amount", "0.2"], "its own amount"),
         (&[&priced, "--memo", &long_memo], "512"),
         (&[&priced, "--carrier", "none", "--decoys"], "needs a carrier"),
@@ -190,12 +300,4 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
     ] {
         assert_refused(&sender.send(arguments), cause);
     }
-}
-
-#[test]
-fn a_detector_of_another_chain_is_caught_before_anything_is_proved() {
-    let (sender, other) = (Sender::with_notes(&[50_000_000]), Sender::with_notes(&[1]));
-    let mut arguments = sender.send(&[TRANSPARENT, "--amount", "0.1"]);
-    arguments[4] = &other.detector.rpc_url;
-    assert_refused(&arguments, "different trees");
 }

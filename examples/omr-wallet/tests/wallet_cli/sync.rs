@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use demo_chain::DemoChain;
+use demo_chain::{DemoChain, faucet};
 use serde_json::{Value, json};
 
 use crate::servers::{Detector, answer, listen, pay, pay_to, pay_without_clue};
@@ -42,6 +42,7 @@ fn default_options_find_payments_without_clues_in_each_pool() {
     let balance = json!({
         "total": 120_000_000, "sapling": 20_000_000, "orchard": 0, "ironwood": 100_000_000,
         "spendable": 120_000_000, "maybe_spent": 0, "pending_notes": 0, "is_final": true,
+        "confirming": 0, "pending_change": 0, "unconfirmed": 0,
     });
     assert_eq!((&report["balance"], &report["preview"]), (&balance, &Value::Null));
     let known = ["memo", "has_details", "is_scanned"].map(|name| &report["payments"][0][name]);
@@ -182,6 +183,56 @@ fn a_birthday_before_the_detectors_start_can_be_put_right() {
     assert_eq!(report["payments"][0]["amount"], 7);
     // A short range is downloaded, so no key or query goes up.
     assert!(report["upload_bytes"].as_u64().unwrap() < 100);
+}
+
+#[test]
+fn a_birthday_can_be_now_or_a_date_and_the_command_can_be_run_again() {
+    const NEW_YEAR_2026: u32 = 1_767_225_600;
+    let chain = DemoChain::new();
+    // Blocks are 25 s apart, so 1,000 of them take 7 hours.
+    chain.set_time(Some(NEW_YEAR_2026 - 24 * 3_600));
+    chain.mine_empty(1_500);
+    chain.set_time(None);
+    pay(&chain, 1, "");
+    chain.mine_empty(10);
+    let detector = Detector::new(&chain, 1);
+    for (birthday, height) in [("2025-12-31", 1), ("2026-01-01", 1_000), ("now", 1_000)] {
+        let files = Files::new();
+        for _ in 0..2 {
+            let report = json(&files.sync(&detector.url, &["--birthday", birthday]));
+            assert_eq!(json!([report["birthday"], report["balance"]["total"]]), json!([height, 1]));
+        }
+    }
+    assert_refused(&Files::new().sync(&detector.url, &["--birthday", "1/2/2026"]), "2026-12-31");
+}
+
+#[test]
+fn a_payment_shows_from_the_mempool_until_it_is_confirmed() {
+    let (chain, files) = (DemoChain::new(), Files::new());
+    chain.mine_empty(2);
+    chain.pay(&faucet::Payment::new(address(&[]), 50_000_000)).unwrap();
+    let detector = Detector::new(&chain, 1);
+    let sync = files.sync(&detector.url, &["--birthday", "1", "--confirmations", "1/2"]);
+    let parts = |report: &Value| {
+        json!(["unconfirmed", "confirming", "spendable"].map(|name| &report["balance"][name]))
+    };
+    assert_has(&printed(&sync), &["coming  unmined  0.5 ZEC", "not counted: 0.5 ZEC"]);
+    let report = json(&sync);
+    assert_eq!(
+        (parts(&report), &report["history"][0]["status"]),
+        (json!([50_000_000, 0, 0]), &json!("pending"))
+    );
+
+    for (balance, kind, confirmations) in
+        [(json!([0, 50_000_000, 0]), "payment", 1), (json!([0, 0, 50_000_000]), "confirmed", 2)]
+    {
+        chain.mine_mempool();
+        detector.catch_up(&chain);
+        let report = json(&sync);
+        assert_eq!((parts(&report), events(&report)), (balance, json!([[kind, 50_000_000]])));
+        assert_eq!(report["history"][0]["confirmations"], confirmations);
+    }
+    assert_refused(&files.sync(&detector.url, &["--confirmations", "0"]), "from 1");
 }
 
 #[test]

@@ -8,7 +8,6 @@ use std::time::Instant;
 use anyhow::Result;
 use cpu_time::ProcessTime;
 use zcash_omr::Network;
-use zcash_omr_net::Storage;
 
 use super::syncing::{Synced, Syncing};
 use super::{input::KeySource, terminal};
@@ -29,22 +28,25 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let (started, cpu) = (Instant::now(), ProcessTime::now());
     let keys = args.source.keys(args.network)?;
     let (is_clue_only, mut preview) = (keys.is_clue_only(), None);
-    let Synced { mut wallet, mut state, traffic } = args.syncing.run_with(keys, |snapshot| {
-        if !json && !is_clue_only && args.syncing.scans() {
+    let options = args.syncing.options()?;
+    let Synced { wallet, traffic, .. } = args.syncing.run(keys, &options, |snapshot| {
+        // A long scan renews the preview now and then.
+        if !json && preview.is_none() && !is_clue_only && args.syncing.scans() {
             // If this cannot be printed, neither can the report, which is where that is an error.
             let _ = terminal::line(text::preview(&snapshot));
         }
         preview.get_or_insert_with(|| PreviewReport::new(&snapshot, started, cpu));
     })?;
-    let events = wallet.events();
+    let shown = wallet.snapshot();
     let report = Report {
-        payments: wallet.payments().iter().map(Into::into).collect(),
-        balance: wallet.balance().map(Into::into),
-        history: wallet.history().into_iter().map(Into::into).collect(),
-        detected_through: wallet.detected_through(),
-        scanned_through: wallet.scanned_through(),
-        gaps: wallet.gaps().iter().map(Into::into).collect(),
-        events: events.iter().filter_map(|event| EventReport::of(&event.kind)).collect(),
+        birthday: shown.birthday,
+        payments: shown.payments.iter().map(Into::into).collect(),
+        balance: shown.balance.map(Into::into),
+        history: shown.history.iter().map(Into::into).collect(),
+        detected_through: shown.detected_through,
+        scanned_through: shown.scanned_through,
+        gaps: shown.gaps.iter().map(Into::into).collect(),
+        events: shown.events.iter().filter_map(EventReport::of).collect(),
         preview,
         requests: traffic.requests,
         upload_bytes: traffic.upload_bytes,
@@ -59,9 +61,8 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         report.lines().into_iter().try_for_each(terminal::line)?;
     }
     // Only once they are shown, so that a crash repeats events and never loses them.
-    if let Some(last) = events.last() {
-        wallet.acknowledge(last.id);
-        state.save_changes(&mut wallet)?;
+    if let Some(last) = shown.events.last() {
+        wallet.acknowledge(last.id)?;
     }
     Ok(())
 }

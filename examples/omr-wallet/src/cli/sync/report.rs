@@ -4,11 +4,15 @@ use std::time::Instant;
 
 use cpu_time::ProcessTime;
 use serde::Serialize;
-use zcash_omr::{Balance, EventKind, Gap, HistoryEntry, Payment};
+use zcash_omr::{Balance, Event, EventKind, Gap, HistoryEntry, Payment};
 use zcash_omr_net::Snapshot;
+
+use crate::cli::recipient::RecipientReport;
 
 #[derive(Serialize)]
 pub struct Report {
+    /// Absent while the chain has no block from which a date can tell it.
+    pub birthday: Option<u32>,
     /// All that the wallet has found, in this sync or before.
     pub payments: Vec<PaymentReport>,
     /// Absent with an incoming viewing key.
@@ -51,6 +55,7 @@ pub struct PaymentReport {
     pub address_index: u128,
     pub amount: u64,
     pub memo: Option<String>,
+    pub memo_bytes: String,
     /// If not, the memo is unknown.
     pub has_details: bool,
     /// If not, the payment is on the detector's word.
@@ -66,6 +71,12 @@ pub struct BalanceReport {
     pub spendable: u64,
     /// Not in `total`, until the scan has checked it against the later blocks.
     pub maybe_spent: u64,
+    /// In `total`, with too few confirmations to be spent.
+    pub confirming: u64,
+    /// In `total`: the change of sends that are not mined.
+    pub pending_change: u64,
+    /// Not in `total`: payments in the mempool.
+    pub unconfirmed: u64,
     pub pending_notes: usize,
     pub is_final: bool,
 }
@@ -78,6 +89,13 @@ pub struct HistoryReport {
     pub change: u64,
     pub spent: u64,
     pub is_pending: bool,
+    pub status: &'static str,
+    /// Seconds since 1970.
+    pub time: Option<u64>,
+    pub confirmations: u32,
+    pub fee: Option<u64>,
+    pub recipients: Vec<RecipientReport>,
+    pub expiry_height: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -90,11 +108,12 @@ pub struct GapReport {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum EventReport {
-    Payment { payment: PaymentReport },
-    Note { payment: PaymentReport },
-    Reorg { height: u32, dropped: Vec<PaymentReport> },
-    Overflow { gap: GapReport },
-    Damage { gap: GapReport },
+    Payment { id: u64, payment: PaymentReport },
+    Note { id: u64, payment: PaymentReport },
+    Confirmed { id: u64, payment: PaymentReport },
+    Reorg { id: u64, height: u32, dropped: Vec<PaymentReport> },
+    Overflow { id: u64, gap: GapReport },
+    Damage { id: u64, gap: GapReport },
 }
 
 impl PreviewReport {
@@ -120,16 +139,31 @@ impl From<Balance> for BalanceReport {
             ironwood: balance.ironwood,
             spendable: balance.spendable,
             maybe_spent: balance.maybe_spent,
+            confirming: balance.confirming,
+            pending_change: balance.pending_change,
+            unconfirmed: balance.unconfirmed,
             pending_notes: balance.pending_notes,
             is_final: balance.is_final,
         }
     }
 }
 
-impl From<HistoryEntry> for HistoryReport {
-    fn from(entry: HistoryEntry) -> Self {
-        let HistoryEntry { height, txid, received, change, spent, is_pending, .. } = entry;
-        Self { height, txid, received, change, spent, is_pending }
+impl From<&HistoryEntry> for HistoryReport {
+    fn from(entry: &HistoryEntry) -> Self {
+        Self {
+            height: entry.height,
+            txid: entry.txid.clone(),
+            received: entry.received,
+            change: entry.change,
+            spent: entry.spent,
+            is_pending: entry.is_pending,
+            status: entry.status.as_str(),
+            time: entry.time,
+            confirmations: entry.confirmations,
+            fee: entry.fee,
+            recipients: entry.recipients.iter().map(Into::into).collect(),
+            expiry_height: entry.expiry_height,
+        }
     }
 }
 
@@ -144,6 +178,7 @@ impl From<&Payment> for PaymentReport {
             address_index: payment.address_index(),
             amount: payment.amount(),
             memo: payment.memo().text().map(str::to_owned),
+            memo_bytes: hex::encode(payment.memo().as_bytes()),
             has_details: payment.has_details(),
             is_scanned: payment.is_scanned(),
         }
@@ -161,15 +196,19 @@ impl From<&Gap> for GapReport {
 }
 
 impl EventReport {
-    pub fn of(kind: &EventKind) -> Option<Self> {
-        Some(match kind {
-            EventKind::Payment(payment) => Self::Payment { payment: payment.into() },
-            EventKind::Note(payment) => Self::Note { payment: payment.into() },
-            EventKind::Reorg { height, dropped } => {
-                Self::Reorg { height: *height, dropped: dropped.iter().map(Into::into).collect() }
-            }
-            EventKind::Overflow(gap) => Self::Overflow { gap: gap.into() },
-            EventKind::Damage(gap) => Self::Damage { gap: gap.into() },
+    pub fn of(event: &Event) -> Option<Self> {
+        let id = event.id;
+        Some(match &event.kind {
+            EventKind::Payment(payment) => Self::Payment { id, payment: payment.into() },
+            EventKind::Note(payment) => Self::Note { id, payment: payment.into() },
+            EventKind::Confirmed(payment) => Self::Confirmed { id, payment: payment.into() },
+            EventKind::Reorg { height, dropped } => Self::Reorg {
+                id,
+                height: *height,
+                dropped: dropped.iter().map(Into::into).collect(),
+            },
+            EventKind::Overflow(gap) => Self::Overflow { id, gap: gap.into() },
+            EventKind::Damage(gap) => Self::Damage { id, gap: gap.into() },
             _ => return None,
         })
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use zcash_omr_net::Snapshot;
 
 use super::report::{BalanceReport, EventReport, GapReport, HistoryReport, PaymentReport, Report};
-use crate::cli::terminal;
+use crate::cli::{recipient::RecipientReport, terminal};
 
 /// What is said when a preview has ended, and a scan follows.
 pub fn preview(snapshot: &Snapshot) -> String {
@@ -21,10 +21,17 @@ impl Report {
         let (mut lines, mut marks) = (Vec::new(), HashMap::new());
         for event in &self.events {
             match event {
-                EventReport::Payment { payment } => _ = marks.insert(payment.output(), "new"),
+                EventReport::Payment { payment, .. } => _ = marks.insert(payment.output(), "new"),
                 // It is new when its memo comes.
-                EventReport::Note { payment } => _ = marks.insert(payment.output(), "found"),
-                EventReport::Reorg { height, dropped } => {
+                EventReport::Note { payment, .. } => _ = marks.insert(payment.output(), "found"),
+                EventReport::Confirmed { payment, .. } => {
+                    lines.push(format!(
+                        "Confirmed: {} in {}.",
+                        terminal::zec(payment.amount),
+                        payment.txid
+                    ));
+                }
+                EventReport::Reorg { height, dropped, .. } => {
                     lines.push(format!("The chain reorganised above height {height}."));
                     lines.extend(dropped.iter().map(|payment| payment.line("dropped")));
                 }
@@ -134,16 +141,38 @@ impl PaymentReport {
 }
 
 impl HistoryReport {
-    /// Payments have lines of their own.
+    /// Mined payments have lines of their own.
     fn line(&self) -> Option<String> {
+        let is_mined = self.status == "mined";
+        let is_incoming = self.spent == 0 && self.change == 0;
         let (mark, amount) = match self.spent.checked_sub(self.change) {
-            _ if self.spent == 0 && self.change == 0 => return None,
+            _ if is_incoming && is_mined => return None,
+            _ if is_incoming => ("coming", self.received),
             Some(amount) => ("sent", amount),
             None => ("moved", self.change - self.spent),
         };
+        let (mark, place) = match (self.status, self.expiry_height) {
+            _ if is_mined => (mark, format!("height {}", self.height)),
+            ("expired", _) => ("expired", "never mined".into()),
+            (_, Some(height)) => (mark, format!("unmined, expires after height {height}")),
+            (_, None) => (mark, "unmined".into()),
+        };
         let txid = self.txid.as_deref().unwrap_or("(transaction unknown)");
-        let caveat = if self.is_pending { "  (less any change)" } else { "" };
-        Some(format!("{mark:7} height {}  {}  {txid}{caveat}", self.height, terminal::zec(amount)))
+        let mut line = format!("{mark:7} {place}  {}  {txid}", terminal::zec(amount));
+        if self.is_pending {
+            line += "  (less any change)";
+        }
+        let details = [
+            self.time.and_then(terminal::time),
+            is_mined.then(|| format!("confirmations: {}", self.confirmations)),
+            self.fee.map(|fee| format!("fee: {}", terminal::zec(fee))),
+        ];
+        let details: Vec<_> = details.into_iter().flatten().collect();
+        let details = (!details.is_empty()).then(|| details.join(", "));
+        for more in details.into_iter().chain(self.recipients.iter().map(RecipientReport::line)) {
+            line += &format!("\n        {more}");
+        }
+        Some(line)
     }
 }
 
@@ -159,9 +188,20 @@ impl BalanceReport {
                 .collect();
             line += &format!(" ({})", parts.join(", "));
         }
+        if self.spendable != self.total || self.pending_notes > 0 {
+            line += &format!(", of which {} can be spent", terminal::zec(self.spendable));
+        }
         if self.pending_notes > 0 {
-            let (spendable, notes) = (terminal::zec(self.spendable), self.pending_notes);
-            line += &format!(", of which {spendable} can be spent. Notes pending: {notes}");
+            line += &format!(". Notes pending: {}", self.pending_notes);
+        }
+        for (name, value) in [
+            ("Waiting for confirmations", self.confirming),
+            ("Change that is not mined", self.pending_change),
+            ("In the mempool, and not counted", self.unconfirmed),
+        ] {
+            if value > 0 {
+                line += &format!(". {name}: {}", terminal::zec(value));
+            }
         }
         if self.maybe_spent > 0 {
             let more = terminal::zec(self.maybe_spent);
