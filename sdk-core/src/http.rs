@@ -33,7 +33,7 @@ impl Server {
         }
     }
 
-    fn unavailable(self, cause: &str) -> Error {
+    pub(crate) fn unavailable(self, cause: &str) -> Error {
         let code = match self {
             Self::Detector => ErrorCode::DetectorUnavailable,
             Self::Lightwalletd => ErrorCode::LightwalletdUnavailable,

@@ -8,7 +8,7 @@ use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Receiver, Revi
 use zcash_omr_protocol::rows::SUITE;
 use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 use zeroize::Zeroizing;
-use zip32::{AccountId, ChildIndex, DiversifierIndex, Scope};
+use zip32::{AccountId, ChildIndex, DiversifierIndex, Scope, fingerprint::SeedFingerprint};
 
 use crate::{Address, ClueKey, Error, Network, Result, error::error, text};
 
@@ -20,6 +20,24 @@ type IncomingKey = Zeroizing<[u8; 64]>;
 struct FullKeys {
     orchard: Option<Zeroizing<[u8; 96]>>,
     sapling: Option<Zeroizing<[u8; 128]>>,
+}
+
+/// The two kinds of Unified Viewing Key (ZIP 316).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ViewingKeyKind {
+    /// It shows the payments to the account.
+    Incoming,
+    /// It also shows the balance, and whom the account paid.
+    Full,
+}
+
+/// Where in a seed an account is, by which a hardware signer finds its keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The seed's ZIP 32 fingerprint.
+    pub seed_fingerprint: [u8; 32],
+    /// The account's number.
+    pub account: u32,
 }
 
 /// One account's viewing keys. They cannot spend, and are zeroized on drop. Those from an incoming
@@ -37,6 +55,7 @@ pub struct Keys {
     root: Zeroizing<[u8; 32]>,
     clue_secret: Box<ClueSecret>,
     is_clue_only: bool,
+    origin: Option<Origin>,
 }
 
 impl Keys {
@@ -57,7 +76,10 @@ impl Keys {
             orchard: Some(orchard.to_bytes().into()),
             sapling: Some(sapling.to_bytes().into()),
         };
+        let origin = SeedFingerprint::from_seed(seed)
+            .map(|print| Origin { seed_fingerprint: print.to_bytes(), account: account.into() });
         Self::new(network, Some(orchard_incoming(&orchard)), Some(sapling_incoming(&sapling)), full)
+            .map(|keys| keys.with_origin(origin))
     }
 
     /// The keys of a Unified Full or Incoming Viewing Key, which also names the network.
@@ -127,7 +149,47 @@ impl Keys {
         let clue_secret =
             ClueSecret::generate(&mut Xof::new("zcash-omr/clue-secret", &[&root[..], &[SUITE]]));
         let clue_secret = Box::new(clue_secret);
-        Ok(Self { network, orchard, sapling, full, root, clue_secret, is_clue_only: false })
+        Ok(Self {
+            network,
+            orchard,
+            sapling,
+            full,
+            root,
+            clue_secret,
+            is_clue_only: false,
+            origin: None,
+        })
+    }
+
+    pub(crate) fn with_origin(self, origin: Option<Origin>) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The account's place in its seed, unless the keys are from a viewing key.
+    pub fn origin(&self) -> Option<Origin> {
+        self.origin
+    }
+
+    /// The account's Unified Viewing Key, with its shielded parts. Whoever has it can watch the account
+    /// for ever, and cannot spend.
+    pub fn viewing_key(&self, kind: ViewingKeyKind) -> Result<Zeroizing<String>> {
+        let network = self.network.into();
+        let text = match kind {
+            ViewingKeyKind::Incoming => {
+                let orchard = self.orchard.iter().map(|key| Ivk::Orchard(**key));
+                let sapling = self.sapling.iter().map(|key| Ivk::Sapling(**key));
+                let items = orchard.chain(sapling).map(Uitem::Data).collect();
+                unified::Uivk::try_from_items(Revision::R0, items).map(|key| key.encode(&network))
+            }
+            ViewingKeyKind::Full => {
+                let orchard = self.full.orchard.iter().map(|key| Fvk::Orchard(**key));
+                let sapling = self.full.sapling.iter().map(|key| Fvk::Sapling(**key));
+                let items = orchard.chain(sapling).map(Uitem::Data).collect();
+                unified::Ufvk::try_from_items(Revision::R0, items).map(|key| key.encode(&network))
+            }
+        };
+        text.map(Zeroizing::new)
+            .map_err(|_| error!(InvalidKey, "an incoming viewing key does not give the full one"))
     }
 
     /// The same keys as a **clue-only** account: its addresses can be paid only with a clue, so its wallet
@@ -275,11 +337,13 @@ impl Keys {
         self.full.orchard.is_some() || self.full.sapling.is_some()
     }
 
-    pub(crate) fn orchard_full(&self) -> Option<FullViewingKey> {
+    /// The full viewing key of Orchard and Ironwood, if the keys have it.
+    pub fn orchard_full(&self) -> Option<FullViewingKey> {
         FullViewingKey::from_bytes(self.full.orchard.as_ref()?)
     }
 
-    pub(crate) fn sapling_full(&self) -> Option<DiversifiableFullViewingKey> {
+    /// Sapling's full viewing key, if the keys have it.
+    pub fn sapling_full(&self) -> Option<DiversifiableFullViewingKey> {
         sapling_full(self.full.sapling.as_ref()?)
     }
 

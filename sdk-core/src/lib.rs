@@ -8,7 +8,8 @@
 //! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`], [`tag_change`].
 //!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
 //! - **Sync**: [`Wallet`] yields requests and takes responses. The `zcash-omr-net` crate carries them.
-//! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::spendable_notes`].
+//! - **Spend**: [`Wallet::balance`], [`Wallet::history`], [`Wallet::funds`]. The `zcash-omr-send` crate
+//!   builds, signs and proves.
 //! - **Look up names**, and **back up** what a seed cannot restore: the `directory` and `vault` modules,
 //!   each behind a feature.
 //!
@@ -53,7 +54,7 @@ mod text;
 pub mod vault;
 mod wallet;
 
-pub use address::Address;
+pub use address::{Address, AddressKind};
 pub use carrier::{
     AttachOptions, Carrier, PaidOutput, Requirements, TransactionShape, attach_clues,
     op_return_script, tag_change,
@@ -61,7 +62,7 @@ pub use carrier::{
 pub use clue::ClueKey;
 pub use error::{Error, ErrorCode, Result};
 pub use http::{Request, Server};
-pub use keys::Keys;
+pub use keys::{Keys, Origin, ViewingKeyKind};
 pub use memo::Memo;
 pub use network::Network;
 pub use payment::Payment;
@@ -69,7 +70,9 @@ pub use payment::Payment;
 pub use phrase::{new_phrase, seed_from_phrase};
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
-    Balance, Digest, Event, EventKind, Gap, HistoryEntry, Job, Operators, Part, Phase, Progress,
-    Save, SpendableNote, Step, SyncOptions, Wallet,
+    Balance, Confirmations, Digest, Event, EventKind, Funds, Gap, HistoryEntry, Job, Operators,
+    Outgoing, Part, Phase, Progress, Recipient, Save, SpendableNote, Step, SyncOptions,
+    TransactionStatus, Wallet,
 };
 pub use zcash_omr_protocol::Pool;
+pub use zcash_protocol::TxId;

@@ -5,6 +5,7 @@
 
 mod dummy;
 mod open;
+mod outgoing;
 #[cfg(test)]
 mod tests;
 mod trial;

@@ -89,12 +89,7 @@ impl Decryptor {
     }
 
     fn open_action(&self, output: &Output, trial: &Trial, pool: Pool) -> Option<Plaintext> {
-        let action = CompactAction::from_parts(
-            orchard::note::Nullifier::from_bytes(&output.nullifier).into_option()?,
-            orchard::note::ExtractedNoteCommitment::from_bytes(&output.commitment).into_option()?,
-            output.ephemeral_key.into(),
-            output.ciphertext,
-        );
+        let action = compact_action(output)?;
         let ivk = self.orchard.get(usize::from(trial.scope == Scope::Internal))?;
         let (note, address, is_valid) = if pool == Pool::Orchard {
             parse(&OrchardDomain::for_compact_action(&action), ivk, output, trial)
@@ -133,6 +128,15 @@ impl Decryptor {
             is_valid,
         })
     }
+}
+
+pub(super) fn compact_action(output: &Output) -> Option<CompactAction> {
+    Some(CompactAction::from_parts(
+        orchard::note::Nullifier::from_bytes(&output.nullifier).into_option()?,
+        orchard::note::ExtractedNoteCommitment::from_bytes(&output.commitment).into_option()?,
+        output.ephemeral_key.into(),
+        output.ciphertext,
+    ))
 }
 
 /// Which Sapling note plaintexts are valid at `height`.

@@ -1,12 +1,13 @@
-//! What the app sees of the ledger: balance, history, payments and spendable notes.
+//! What the app sees of the ledger's notes: the balance, the payments and what can be spent.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use zcash_omr_protocol::{PerPool, display_hash};
+use zcash_omr_protocol::PerPool;
+use zcash_protocol::consensus::BlockHeight;
 
 use super::{
     SpendableNote,
-    model::{Anchor, Cursor, Evidence, Ledger, Received, Witness},
+    model::{Anchor, Cursor, Evidence, Ledger, Received, Sends, Witness},
 };
 use crate::{Payment, Pool};
 
@@ -15,16 +16,22 @@ use crate::{Payment, Pool};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Balance {
-    /// The notes that are unspent at that block.
+    /// The notes that are unspent at that block, as they will be once the account's pending sends are mined.
     pub total: u64,
-    /// Those of them that have a witness at the last block that the wallet has seen.
+    /// The part of `total` that a transaction can spend now.
     pub spendable: u64,
-    /// The part of `total` that is in Sapling.
+    /// The part that waits for more [`Confirmations`](super::Confirmations).
+    pub confirming: u64,
+    /// The part that is the change of pending sends.
+    pub pending_change: u64,
+    /// The part that is in Sapling.
     pub sapling: u64,
     /// The part that is in Orchard.
     pub orchard: u64,
     /// The part that is in Ironwood.
     pub ironwood: u64,
+    /// The payments in the mempool, on one server's word. They may never be mined, and are not in `total`.
+    pub unconfirmed: u64,
     /// The notes that the scan has found and the preview did not, such as payments with no clue. They stay
     /// out of `total` until the scan has caught up, since the blocks in between may spend them.
     pub maybe_spent: u64,
@@ -36,29 +43,17 @@ pub struct Balance {
     pub is_final: bool,
 }
 
-/// What one transaction did to the account, in zatoshis. The balance changed by
-/// `received + change - spent`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HistoryEntry {
-    /// The height of its block.
-    pub height: u32,
-    /// As explorers show it. A spend whose change the preview did not find lacks it, until the scan passes
-    /// it. Those of one block then share an entry.
-    pub txid: Option<String>,
-    /// Its payments to the account's addresses.
-    pub received: u64,
-    /// What it gave to the account's internal address.
-    pub change: u64,
-    /// The account's notes that it spent.
-    pub spent: u64,
-    /// Whether it may have change that is not found yet.
-    pub is_pending: bool,
+/// A lone server can invent notes of any value.
+pub(super) fn add(sum: &mut u64, value: impl Into<u64>) {
+    *sum = sum.saturating_add(value.into());
 }
 
-/// A lone server can invent notes of any value.
-fn add(sum: &mut u64, received: &Received) {
-    *sum = sum.saturating_add(received.note.value.into());
+/// Whether an unspent note can go into a transaction.
+enum Readiness {
+    Spendable(Witness),
+    Confirming,
+    /// The scan has yet to give its witness, or to see that it is unspent.
+    Unchecked,
 }
 
 impl Ledger {
@@ -68,14 +63,16 @@ impl Ledger {
         self.notes_where(is_listed).into_iter().map(Received::to_payment).collect()
     }
 
-    /// The notes that are shown and not known to be spent, oldest first.
-    fn unspent(&self) -> Vec<&Received> {
-        self.notes_where(|received| received.is_unspent() && received.is_shown(&self.coverage))
+    /// The notes that are shown, and that neither a block nor a pending send is known to spend, oldest first.
+    fn unspent(&self, sends: &Sends) -> Vec<&Received> {
+        self.notes_where(|received| {
+            received.is_unspent() && received.is_shown(&self.coverage) && !sends.locks(received)
+        })
     }
 
     /// Whether a block from which the wallet shows other notes could have spent this one unseen. Counting
     /// both it and its change would make the balance too high.
-    fn may_be_spent(&self, received: &Received) -> bool {
+    pub(crate) fn may_be_spent(&self, received: &Received) -> bool {
         let coverage = &self.coverage;
         let shown = coverage.previewed.as_ref().filter(|run| run.shown_through >= run.from);
         if received.evidence == Evidence::Reported {
@@ -88,24 +85,67 @@ impl Ledger {
         received.watched_through(coverage).is_none_or(|height| height < shown_through)
     }
 
+    /// How many blocks the wallet has seen from this one on.
+    pub(super) fn confirmations_of(&self, height: BlockHeight) -> u32 {
+        (u32::from(self.coverage.top()) + 1).saturating_sub(height.into())
+    }
+
+    /// The trees to which spends are anchored, if a sync has got them.
+    pub(super) fn anchors(&self) -> Option<PerPool<Arc<Anchor>>> {
+        let Cursor { height, trees, .. } = match self.confirmations.change() {
+            1 => self.coverage.cursor(),
+            _ => self.coverage.terms.as_ref()?.anchor.as_ref()?,
+        };
+        let trees = trees.as_ref()?;
+        Some(PerPool::from_fn(|pool| Arc::new(Anchor::new(pool, trees[pool].clone(), *height))))
+    }
+
+    fn readiness(&self, received: &Received, anchors: Option<&PerPool<Arc<Anchor>>>) -> Readiness {
+        let note = &received.note;
+        let Some(anchors) = anchors.filter(|_| self.siblings(received).is_some()) else {
+            return Readiness::Unchecked;
+        };
+        let anchor = &anchors[note.place.pool];
+        let is_confirmed = note.place.height <= anchor.height
+            && self.confirmations_of(note.place.height) >= self.confirmations.needed_by(note.scope);
+        if !is_confirmed {
+            return Readiness::Confirming;
+        }
+        match self.nodes.siblings(note, &anchor.tree) {
+            Some(siblings) => Readiness::Spendable(Witness::new(anchor.clone(), siblings)),
+            None => Readiness::Unchecked,
+        }
+    }
+
     pub(super) fn balance(&self) -> Balance {
+        let (sends, anchors) = (self.sends(), self.anchors());
         let (mut balance, mut pools) = (Balance::default(), PerPool::default());
         let mut is_final = self.coverage.is_at_tip && !self.may_lack_notes();
-        for received in self.unspent() {
+        for received in self.unspent(&sends) {
             let note = &received.note;
             if self.may_be_spent(received) {
-                add(&mut balance.maybe_spent, received);
+                add(&mut balance.maybe_spent, note.value);
             } else {
-                add(&mut balance.total, received);
-                add(&mut pools[note.place.pool], received);
+                add(&mut balance.total, note.value);
+                add(&mut pools[note.place.pool], note.value);
             }
-            if self.siblings(received).is_some() {
-                add(&mut balance.spendable, received);
-            } else {
-                balance.pending_notes += 1;
-                // A note from state that better keys made is beyond these keys' scan.
-                is_final &= !self.coverage.reach.finds(note.place.pool, note.scope);
+            match self.readiness(received, anchors.as_ref()) {
+                Readiness::Spendable(_) => add(&mut balance.spendable, note.value),
+                Readiness::Confirming => add(&mut balance.confirming, note.value),
+                Readiness::Unchecked => {
+                    balance.pending_notes += 1;
+                    // A note from state that better keys made is beyond these keys' scan.
+                    is_final &= !self.coverage.reach.finds(note.place.pool, note.scope);
+                }
             }
+        }
+        for (pool, value) in sends.pending_change() {
+            for sum in [&mut balance.total, &mut balance.pending_change, &mut pools[pool]] {
+                add(sum, value);
+            }
+        }
+        for transaction in sends.unconfirmed() {
+            add(&mut balance.unconfirmed, transaction.received);
         }
         Balance {
             sapling: pools[Pool::Sapling],
@@ -116,40 +156,15 @@ impl Ledger {
         }
     }
 
-    pub(super) fn history(&self) -> Vec<HistoryEntry> {
-        let mut entries = BTreeMap::<_, HistoryEntry>::new();
-        for received in self.notes.values().filter(|received| received.is_shown(&self.coverage)) {
-            let place = received.note.place;
-            let entry = entries.entry((place.height, Some(place.txid))).or_default();
-            add(
-                if received.note.is_payment() { &mut entry.received } else { &mut entry.change },
-                received,
-            );
-            if let Some(spend) = received.spend {
-                let entry = entries.entry((spend.height, spend.txid)).or_default();
-                add(&mut entry.spent, received);
-                entry.is_pending |= spend.is_pending;
-            }
-        }
-        let named = entries.into_iter().map(|((height, txid), entry)| HistoryEntry {
-            height: height.into(),
-            txid: txid.map(|txid| display_hash(txid.as_ref())),
-            ..entry
-        });
-        named.collect()
-    }
-
     pub(super) fn spendable_notes(&self) -> Vec<SpendableNote> {
-        let Cursor { height, trees: Some(trees), .. } = self.coverage.cursor() else {
-            return Vec::new();
+        let anchors = self.anchors();
+        let spendable = |received: &Received| match self.readiness(received, anchors.as_ref()) {
+            Readiness::Spendable(witness) => {
+                let (payment, nullifier) = (received.to_payment(), received.nullifier?);
+                Some(SpendableNote { payment, nullifier, witness })
+            }
+            Readiness::Confirming | Readiness::Unchecked => None,
         };
-        let anchors =
-            PerPool::from_fn(|pool| Arc::new(Anchor::new(pool, trees[pool].clone(), *height)));
-        let spendable = |received: &Received| {
-            let anchor = anchors[received.note.place.pool].clone();
-            let witness = Witness::new(anchor, self.siblings(received)?);
-            Some(SpendableNote { payment: received.to_payment(), witness })
-        };
-        self.unspent().into_iter().filter_map(spendable).collect()
+        self.unspent(&self.sends()).into_iter().filter_map(spendable).collect()
     }
 }

@@ -22,6 +22,9 @@ pub enum EventKind {
     /// A payment is scanned and in the balance, but its memo is unknown. [`Self::Payment`] follows if the
     /// memo ever comes.
     Note(Payment),
+    /// A payment that was reported has the confirmations that the app
+    /// [has set](crate::Wallet::set_confirmations). Without that call there are none of these.
+    Confirmed(Payment),
     /// Blocks that the wallet had covered left the chain, or a finished scan did not find payments that
     /// had been reported.
     Reorg {
@@ -37,7 +40,7 @@ pub enum EventKind {
     Damage(Gap),
 }
 
-/// A range with payments whose memos are unknown. Or one that is not scanned yet, and whose preview was
+/// A range with payments whose memos are unknown, or sends whose recipients are. Or one that is not scanned yet, and whose preview was
 /// incomplete, so that it may hold notes that are not listed. A clue-only account's balance is not final
 /// while it has one of those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +50,7 @@ pub struct Gap {
     pub from_height: u32,
     /// The last block.
     pub to_height: u32,
-    /// The payments without memos, or the matches and tagged change that the preview did not fetch. It is
+    /// The payments and sends without those details, or the matches and tagged change that the preview did not fetch. It is
     /// `None` if their number is unknown.
     pub pending_rows: Option<usize>,
 }

@@ -1,9 +1,15 @@
 //! The wallet: what it knows (`model`), how that is stored (`saved`), and how it learns more (`sync`).
 
 mod accounts;
+mod confirmations;
 mod events;
+mod fees;
+mod funds;
+mod history;
 mod model;
+mod outgoing;
 mod saved;
+mod sending;
 mod spendable;
 mod sync;
 #[cfg(test)]
@@ -18,9 +24,13 @@ use std::{
     time::Duration,
 };
 
-pub use accounts::{Balance, HistoryEntry};
+pub use accounts::Balance;
+pub use confirmations::Confirmations;
 pub use events::{Event, EventKind, Gap};
-use model::Ledger;
+pub use funds::Funds;
+pub use history::{HistoryEntry, TransactionStatus};
+use model::{Coverage, Ledger};
+pub use outgoing::{Outgoing, Recipient};
 use rand_core::CryptoRng;
 pub use saved::Save;
 use saved::{Journal, Restored};
@@ -87,6 +97,14 @@ impl Wallet {
         Self::open(keys, Restored { ledger, journal, pages: Vec::new() })
     }
 
+    /// A wallet that looks for payments from a time on, in seconds since 1970. Its first sync finds the
+    /// block, and starts some hours early to be safe. Save it at once, so that it keeps the time.
+    pub fn born_at(keys: Keys, time: u64) -> Self {
+        let wallet = Self::new(keys, 0);
+        wallet.state().ledger.coverage = Coverage::born_at(time);
+        wallet
+    }
+
     /// Opens what [`Self::save`] gave, or what [`Save`]s have written, in this release or an earlier one.
     ///
     /// If the keys show more than those that it was synced with, its next sync scans from the birthday.
@@ -95,7 +113,8 @@ impl Wallet {
         saved::restore(&keys, saved).map(|restored| Self::open(keys, restored))
     }
 
-    fn open(keys: Keys, Restored { ledger, journal, pages }: Restored) -> Self {
+    fn open(keys: Keys, Restored { mut ledger, journal, pages }: Restored) -> Self {
+        ledger.confirmations = Confirmations::standard(keys.network());
         let state = State::new(ledger, pages, journal);
         Self {
             keys,
@@ -139,9 +158,19 @@ impl Wallet {
         &self.keys
     }
 
-    /// The first block that the wallet looks at.
+    /// The first block that the wallet looks at, or 0 while it [awaits that](Self::awaits_birthday).
     pub fn birthday(&self) -> u32 {
-        self.state().ledger.coverage.birthday.into()
+        if self.awaits_birthday() { 0 } else { self.state().ledger.coverage.birthday.into() }
+    }
+
+    /// The time that [`Self::born_at`] was given, until a sync has found its block.
+    pub fn birth_time(&self) -> Option<u64> {
+        self.state().ledger.coverage.birth_time
+    }
+
+    /// Whether it has only a [time of birth](Self::birth_time).
+    pub fn awaits_birthday(&self) -> bool {
+        self.birth_time().is_some()
     }
 
     /// Whether it has no block, note or event, so that one with another birthday can take its place with
@@ -154,7 +183,7 @@ impl Wallet {
     }
 
     fn covered(&self, height: BlockHeight) -> Option<u32> {
-        Some(u32::from(height)).filter(|&height| height >= self.birthday())
+        Some(u32::from(height)).filter(|_| height >= self.state().ledger.coverage.birthday)
     }
 
     /// The height up to which every payment **with a clue** is in [`Self::payments`], but for any
@@ -176,13 +205,14 @@ impl Wallet {
         self.keys.are_full().then(|| self.state().ledger.balance())
     }
 
-    /// The transactions that paid the account or spent its notes, oldest first.
+    /// The transactions that paid the account or spent its notes, oldest first. Those in no block come
+    /// last.
     pub fn history(&self) -> Vec<HistoryEntry> {
         self.state().ledger.history()
     }
 
-    /// The notes that [`Balance::spendable`] counts, oldest first, with paths to the trees of the last
-    /// block previewed or scanned. A note stays listed until a sync sees the block that spends it.
+    /// The notes that [`Balance::spendable`] counts, oldest first, for an app with a builder of its own.
+    /// A note stays listed until a sync sees it spent, in the mempool or in a block.
     pub fn spendable_notes(&self) -> Vec<SpendableNote> {
         if self.keys.are_full() { self.state().ledger.spendable_notes() } else { Vec::new() }
     }
@@ -218,8 +248,7 @@ impl Wallet {
     /// earlier height than the birthday becomes the birthday.
     ///
     /// Memos are kept, and a payment that is found again raises no second event. Those that are not found
-    /// are reported as dropped, once the scan has reached the tip. A clue-only account previews a long range
-    /// again, and so drops any payment that came with no clue: to scan, open it without that option.
+    /// are reported as dropped, once the scan has reached the tip. A clue-only account scans these blocks too.
     pub fn rescan(&mut self, height: u32) -> Result<()> {
         if height >= zcash_omr_protocol::MAX_HEIGHT {
             return Err(error!(InvalidArgument, "the height must be below 2^31, not {height}"));

@@ -15,6 +15,7 @@ use crate::{Payment, Pool};
 #[derive(Clone, PartialEq, Eq)]
 pub struct SpendableNote {
     pub(super) payment: Payment,
+    pub(super) nullifier: [u8; 32],
     pub(super) witness: Witness,
 }
 
@@ -27,6 +28,11 @@ impl SpendableNote {
     /// Whether it is to the account's internal address. Sapling spends those with the internal keys.
     pub fn is_change(&self) -> bool {
         self.payment.note.scope == Scope::Internal
+    }
+
+    /// What a transaction reveals when it spends the note.
+    pub fn nullifier(&self) -> [u8; 32] {
+        self.nullifier
     }
 
     /// The root of the pool's tree at [`Self::anchor_height`], as transactions encode it.

@@ -1,5 +1,5 @@
 use zcash_address::unified::{Encoding, Fvk, Ivk, Receiver, Revision, Ufvk, Uitem, Uivk};
-use zcash_omr::{Address, ErrorCode::*, Keys, Network};
+use zcash_omr::{Address, ErrorCode::*, Keys, Network, ViewingKeyKind};
 use zcash_protocol::consensus::NetworkType;
 use zip32::{ChildIndex, Scope};
 
@@ -46,6 +46,13 @@ fn a_seed_its_ufvk_and_its_uivk_give_the_same_addresses() {
             assert_eq!(full_address(&Keys::from_viewing_key(&text).unwrap(), 0), expected);
         }
     }
+
+    let viewing_key = |keys: &Keys, kind| keys.viewing_key(kind).map(|key| key.to_string());
+    let (own, text) = (keys(Network::Main, 0), uivk(Revision::R0, &incoming));
+    assert_eq!(viewing_key(&own, ViewingKeyKind::Full), Ok(ufvk(Revision::R0, &full)));
+    assert_eq!(viewing_key(&own, ViewingKeyKind::Incoming), Ok(text.clone()));
+    let watching = Keys::from_viewing_key(&text).unwrap();
+    assert_fails(viewing_key(&watching, ViewingKeyKind::Full), InvalidKey, "incoming");
 
     let clue_key =
         |keys: &Keys, index| keys.address(index).ok().map(|address| address.clue_key().cloned());

@@ -1,13 +1,13 @@
 //! The one way in which observations change the ledger. `scanned` and `previewed` take the two kinds of page.
 
-use zcash_omr_protocol::REORG_DEPTH;
+use zcash_omr_protocol::{Detail, REORG_DEPTH};
 use zcash_protocol::consensus::BlockHeight;
 
 use super::{
     Delivery, Details, Evidence, Hole, Ledger, Missing, NoteId, Observation, Received, Told,
     witnesses::Marks,
 };
-use crate::{Payment, Pool, note::Note, wallet::EventKind};
+use crate::{Payment, Pool, decrypt::NoteKey, note::Note, wallet::EventKind};
 
 impl Ledger {
     /// Takes observations whose hits have all been opened, and raises the events that follow.
@@ -24,7 +24,11 @@ impl Ledger {
                 Observation::PreviewFork(height) => self.unmine_above(*height),
                 Observation::Rewind(height) => self.reopen_above(*height),
                 Observation::Tip { is_reached: true } => self.conclude(),
-                Observation::Tip { .. } | Observation::Fork(_) => {}
+                Observation::Mempool(transactions) => self.take_mempool(transactions),
+                Observation::Birthday(_)
+                | Observation::Fork(_)
+                | Observation::Terms(_)
+                | Observation::Tip { .. } => {}
             }
             self.coverage.apply(&observation);
 
@@ -130,23 +134,28 @@ impl Ledger {
         self.notes.remove(id)
     }
 
-    fn take_details(&mut self, Details { heights, ciphertexts, delivery }: &Details) {
-        let ciphertext = |received: &Received| {
+    fn take_details(&mut self, details: &Details) {
+        let Details { heights, outputs, delivery } = details;
+        let output = |received: &Received| {
             let claim = received.memo_claim.as_ref().filter(|_| received.is_scanned())?;
-            ciphertexts.get(&claim.number).map(|ciphertext| (claim.key.clone(), ciphertext))
+            outputs.get(&claim.number).map(|detail| (claim.key.clone(), detail))
+        };
+        let memo = |(key, detail): (NoteKey, &Option<Detail>)| {
+            key.memo(&detail.as_ref()?.record.ciphertext)
         };
         let mut is_damage = *delivery == Delivery::Corrupt;
         self.notes.edit_where(
-            |received| ciphertext(received).is_some(),
-            |received| match ciphertext(received).and_then(|(key, bytes)| key.memo(bytes)) {
+            |received| output(received).is_some(),
+            |received| match output(received).and_then(memo) {
                 Some(memo) => (received.note.memo, received.memo_claim) = (Some(memo), None),
                 None => is_damage = true,
             },
         );
+        self.take_payees(details);
         // A gap that a recovery did not fill goes last, so that it holds up no other.
         self.gaps.retain(|gap| gap.missing != Missing::Memos || gap.heights != *heights);
         self.close_gaps();
-        if self.notes.values().any(|received| received.lacks_memo_in(heights)) {
+        if self.undetailed_in(heights) > 0 {
             let gap = Hole { heights: heights.clone(), missing: Missing::Memos };
             if *delivery != Delivery::Unavailable {
                 self.report(&gap, is_damage);
@@ -163,6 +172,7 @@ impl Ledger {
         if self.may_lack_notes() {
             return;
         }
+        self.settle_sends();
         let reach = self.coverage.reach;
         let dropped = self.retract(|received| {
             received.is_unmined() && reach.finds(received.note.place.pool, received.note.scope)
@@ -181,19 +191,41 @@ impl Ledger {
             None => *told,
         };
         self.tell(&|received| if received.is_scanned() { due(received) } else { received.told });
+        if self.reports_confirmations {
+            self.announce_confirmations();
+        }
+    }
+
+    /// Blocks count only as far as they are as certain as the payment itself.
+    fn announce_confirmations(&mut self) {
+        let (scanned, detected) = (self.coverage.scanned.height, self.coverage.detected_through());
+        let later_blocks = self.confirmations.others() - 1;
+        self.tell(&|received| {
+            let last = match received.evidence {
+                Evidence::Scanned => scanned,
+                Evidence::Previewed => detected,
+                Evidence::Reported | Evidence::Unmined => return received.told,
+            };
+            let is_deep = received.note.place.height + later_blocks <= last;
+            if received.told == Told::Payment && is_deep { Told::Confirmed } else { received.told }
+        });
     }
 
     /// Raises an event for each payment, oldest first, of which the app has not heard what is `due`.
     pub(super) fn tell(&mut self, due: &dyn Fn(&Received) -> Told) {
         let news = self
-            .notes_where(|received| received.note.is_payment() && due(received) != received.told);
+            .notes_where(|received| received.note.is_payment() && due(received) > received.told);
         let news: Vec<NoteId> =
             news.into_iter().map(|received| NoteId::of(&received.note)).collect();
         for id in news {
             let received = self.notes.edit(id).expect("it was just listed");
             received.told = due(received);
             let payment = received.to_payment();
-            let event = if payment.has_details() { EventKind::Payment } else { EventKind::Note };
+            let event = match received.told {
+                Told::Confirmed => EventKind::Confirmed,
+                Told::Payment => EventKind::Payment,
+                Told::Note | Told::Nothing => EventKind::Note,
+            };
             self.raise(event(payment));
         }
     }

@@ -47,13 +47,29 @@ pub(crate) struct Previewed {
     pub(crate) is_clue_only: bool,
 }
 
+/// What a transaction needs of the chain, as of the last tip that the scan or the preview reached.
+#[derive(Clone)]
+pub(crate) struct Terms {
+    pub(crate) tip: BlockHeight,
+    /// The block to which spends are anchored, unless that is the tip itself.
+    pub(crate) anchor: Option<Cursor>,
+    /// The fee rate that the detector's node advised.
+    pub(crate) marginal_fee: Option<u64>,
+}
+
 #[derive(Clone)]
 pub(crate) struct Coverage {
     pub(crate) birthday: BlockHeight,
+    /// In seconds since 1970, until a sync has found its block. `birthday` is then only the latest that
+    /// this may be.
+    pub(crate) birth_time: Option<u64>,
     /// A clue-only account's previews move this too, as each ends.
     pub(crate) scanned: Cursor,
     /// The first block that such a preview stood in for the scan of.
     pub(crate) first_skipped: Option<BlockHeight>,
+    /// The blocks up to this one are being rescanned, so no preview stands in for them: it would drop the
+    /// payments that a scan had found there.
+    pub(crate) rescan_through: BlockHeight,
     /// Where the scanned blocks start whose memos have not been asked for.
     pub(crate) undetailed: Option<Boundary>,
     pub(crate) previewed: Option<Previewed>,
@@ -64,6 +80,7 @@ pub(crate) struct Coverage {
     pub(crate) reach: Reach,
     /// Whether the scan has reached a fresh tip, and no server has since shown a later or another.
     pub(crate) is_at_tip: bool,
+    pub(crate) terms: Option<Terms>,
     /// Of the covered blocks that a reorg could reach. A preview adds none if the scan will follow it.
     pub(crate) hashes: Tracked<BlockHeight, BlockHash>,
 }
@@ -74,15 +91,22 @@ impl Coverage {
         let birthday = BlockHeight::from(birthday.clamp(1, MAX_HEIGHT));
         Self {
             birthday,
+            birth_time: None,
             scanned: Cursor { height: birthday - 1, hash: None, trees: None },
             first_skipped: None,
+            rescan_through: 0.into(),
             undetailed: None,
             previewed: None,
             replay_through: 0.into(),
             reach: Reach::FULL,
             is_at_tip: false,
+            terms: None,
             hashes: Tracked::default(),
         }
+    }
+
+    pub(crate) fn born_at(time: u64) -> Self {
+        Self { birth_time: Some(time), ..Self::new(MAX_HEIGHT) }
     }
 
     /// The preview's cursor, or with none the scan's.
@@ -146,7 +170,9 @@ impl Coverage {
             self.roll_back(fork);
         }
         match observation {
-            Observation::Fork(_) => {}
+            Observation::Fork(_) | Observation::Mempool(_) => {}
+            Observation::Birthday(height) => *self = Self::new(self.birthday.min(*height).into()),
+            Observation::Terms(terms) => self.terms = Some((**terms).clone()),
             Observation::PreviewFork(height) => {
                 self.uncover(*height);
                 if let Some(previewed) = &mut self.previewed {
@@ -242,6 +268,7 @@ impl Coverage {
         }
         self.first_skipped.take_if(|first| *first > height);
         self.undetailed.take_if(|start| start.height > height);
+        self.terms.take_if(|terms| terms.tip > height);
         self.is_at_tip = false;
     }
 }

@@ -30,11 +30,15 @@ impl Ledger {
         self.gaps.iter().any(Hole::lacks_notes)
     }
 
+    /// How many payments in these blocks lack their memos, and sends their recipients.
+    pub(super) fn undetailed_in(&self, heights: &Heights) -> usize {
+        self.notes.values().filter(|received| received.lacks_memo_in(heights)).count()
+            + self.transactions.values().filter(|one| one.lacks_payees_in(heights)).count()
+    }
+
     pub(crate) fn describe(&self, Hole { heights, missing }: &Hole) -> Gap {
         let pending_rows = match missing {
-            Missing::Memos => {
-                Some(self.notes.values().filter(|received| received.lacks_memo_in(heights)).count())
-            }
+            Missing::Memos => Some(self.undetailed_in(heights)),
             Missing::Notes(rows) => rows.map(|rows| rows as usize),
         };
         Gap {
@@ -61,9 +65,11 @@ impl Ledger {
 
     /// Drops the gaps that have nothing missing any more.
     pub(super) fn close_gaps(&mut self) {
-        self.gaps.retain(|Hole { heights, missing }| match missing {
-            Missing::Memos => self.notes.values().any(|received| received.lacks_memo_in(heights)),
+        let mut gaps = std::mem::take(&mut self.gaps);
+        gaps.retain(|Hole { heights, missing }| match missing {
+            Missing::Memos => self.undetailed_in(heights) > 0,
             Missing::Notes(_) => !heights.is_empty(),
         });
+        self.gaps = gaps;
     }
 }

@@ -1,28 +1,32 @@
 //! What a wallet knows: the blocks that it has covered, and its transactions, notes and their evidence.
 //!
-//! Only [`Ledger::apply`] adds to it. None of these types is a stored format: those are in `saved`.
+//! All that comes from a server enters by [`Ledger::apply`]. None of these types is a stored format: those are in `saved`.
 
 mod apply;
 mod coverage;
 mod gaps;
 mod observation;
+mod payees;
 mod preview_page;
 mod previewed;
 mod scanned;
+mod sends;
 mod tracked;
 mod witnesses;
 
-pub(crate) use coverage::{Boundary, Coverage, Cursor, Previewed};
+pub(crate) use coverage::{Boundary, Coverage, Cursor, Previewed, Terms};
 pub(crate) use gaps::{Hole, Missing};
 pub(crate) use observation::*;
+pub(crate) use payees::{Payees, Recovered};
 pub(crate) use preview_page::*;
+pub(crate) use sends::{Fate, Sends, Sent, Unconfirmed};
 pub(crate) use tracked::Tracked;
 pub(crate) use witnesses::{Anchor, Nodes, Parent, Witness, climb, is_in_tree, peak_level};
 use zcash_omr_protocol::tree::Node;
 use zcash_protocol::{TxId, consensus::BlockHeight};
 use zeroize::Zeroizing;
 
-use super::EventKind;
+use super::{Confirmations, EventKind};
 use crate::{
     Payment, Pool,
     decrypt::{NoteKey, Reach},
@@ -43,6 +47,11 @@ pub(crate) struct Ledger {
     pub(crate) next_event: u64,
     /// Of the constant digest's key and handle, once the wallet has subscribed.
     pub(crate) subscription_seed: Option<Zeroizing<[u8; 32]>>,
+    /// What the last sync found there. This and the two settings below are not saved.
+    pub(crate) mempool: Vec<Unconfirmed>,
+    pub(crate) confirmations: Confirmations,
+    /// Whether the app wants to hear when a payment has them.
+    pub(crate) reports_confirmations: bool,
 }
 
 /// A transaction that paid the account or spent its notes.
@@ -52,13 +61,7 @@ pub(crate) struct Transaction {
     pub(crate) mined: Option<Mined>,
     /// What the chain cannot give again, if this wallet sent it.
     pub(crate) sent: Option<Sent>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Sent {
-    /// The transaction as it was broadcast.
-    pub(crate) raw: Vec<u8>,
-    pub(crate) expiry_height: BlockHeight,
+    pub(crate) payees: Payees,
 }
 
 /// A note's identity. Two Sapling notes can have one commitment.
@@ -124,6 +127,10 @@ impl Received {
         self.evidence == Evidence::Unmined
     }
 
+    pub(crate) fn is_in_no_spend(&self) -> bool {
+        self.spend.is_none()
+    }
+
     /// Nothing depends on what became of a note of no value.
     pub(crate) fn is_unspent(&self) -> bool {
         self.spend.is_none() && self.note.value.is_positive()
@@ -174,11 +181,12 @@ pub(crate) struct MemoClaim {
 }
 
 /// The last event that a payment has raised.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Told {
     Nothing,
     Note,
     Payment,
+    Confirmed,
 }
 
 impl Ledger {
@@ -192,6 +200,9 @@ impl Ledger {
             events: Tracked::default(),
             next_event: 1,
             subscription_seed: None,
+            mempool: Vec::new(),
+            confirmations: Confirmations::ONE,
+            reports_confirmations: false,
         }
     }
 
@@ -247,6 +258,7 @@ impl Ledger {
     /// Meanwhile the wallet shows what it showed.
     pub(crate) fn adopt(&mut self, reach: Reach, is_clue_only: bool) {
         if self.coverage.reach.common(reach) != reach {
+            self.hide_unwatched_notes();
             self.reopen_above(self.coverage.birthday - 1);
             self.coverage.uncover(self.coverage.birthday - 1);
             self.gaps.clear();
@@ -258,11 +270,28 @@ impl Ledger {
         }
     }
 
+    /// The notes that only the scan has found may be spent in the previewed blocks. Once the wallet forgets
+    /// which blocks those were, it would count them beside their change.
+    fn hide_unwatched_notes(&mut self) {
+        let unwatched = self.notes.keys_where(|_, received| {
+            received.is_scanned() && received.nullifier.is_some() && self.may_be_spent(received)
+        });
+        let before = self.marks();
+        self.unmine(&|received| unwatched.contains(&NoteId::of(&received.note)));
+        self.nodes.release(&before, &self.marks());
+    }
+
     /// Forgets the chain from `height` on. The notes there keep their memos and what the app was told, for
     /// when the scan finds them again.
     pub(crate) fn rescan(&mut self, height: u32) {
         let (fresh, before) = (Coverage::new(height), self.marks());
         let last = fresh.scanned.height;
+        self.remember_fates();
+        self.mempool.clear();
+        if self.coverage.birth_time.is_none() {
+            self.coverage.rescan_through =
+                self.coverage.rescan_through.max(self.coverage.scanned.height);
+        }
         self.coverage.roll_back(last);
         if fresh.birthday <= self.coverage.birthday {
             (self.coverage.birthday, self.coverage.scanned) = (fresh.birthday, fresh.scanned);

@@ -3,14 +3,14 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use zcash_omr_protocol::{
-    PerPool, Record,
+    Detail, PerPool, Record,
     compact::Output,
     paths::Branch,
     tree::{Node, PIECE_LEAVES, Tree},
 };
 use zcash_protocol::{TxId, consensus::BlockHeight};
 
-use super::{Heights, Parent, PreviewPage, is_in_tree};
+use super::{Heights, Parent, PreviewPage, Terms, Unconfirmed, is_in_tree};
 use crate::{
     Pool,
     decrypt::{Reach, Trial},
@@ -20,6 +20,8 @@ use crate::{
 pub(crate) type BlockHash = [u8; 32];
 
 pub(crate) enum Observation {
+    /// The block that a wallet's time of birth stands for.
+    Birthday(BlockHeight),
     /// The blocks above this one left the chain.
     Fork(BlockHeight),
     /// The previewed blocks above this one left the chain, or could do so unnoticed.
@@ -30,10 +32,14 @@ pub(crate) enum Observation {
     Page(Box<Page>),
     /// A page of the preview.
     Preview(Box<PreviewPage>),
-    /// What came of asking for some scanned blocks' memos.
+    /// What came of asking for some scanned blocks' memos and recipients.
     Details(Details),
     /// Whether the scan has reached a fresh tip.
     Tip { is_reached: bool },
+    /// Those of the tip that the scan or the preview has just reached.
+    Terms(Box<Terms>),
+    /// All of the mempool.
+    Mempool(Vec<Unconfirmed>),
 }
 
 impl Observation {
@@ -145,8 +151,8 @@ impl Revealed {
 
 pub(crate) struct Details {
     pub(crate) heights: Heights,
-    /// Those of the wanted outputs that came, by their numbers.
-    pub(crate) ciphertexts: BTreeMap<u64, [u8; 580]>,
+    /// The outputs that came, by their numbers. `None` is one that the detector garbled.
+    pub(crate) outputs: BTreeMap<u64, Option<Detail>>,
     pub(crate) delivery: Delivery,
 }
 

@@ -92,7 +92,7 @@ impl Ledger {
             if let Some(spender) = spender
                 && received.spend.is_none_or(|spend| spend.is_pending)
             {
-                spends.push((*id, self.spend_by(spender, page.search)));
+                spends.push((*id, self.spend_by(page, spender)));
             }
         }
         let mut lacks_change = false;
@@ -104,15 +104,20 @@ impl Ledger {
         lacks_change
     }
 
-    /// Markers name no transaction, but the notes that it gave the account do.
-    fn spend_by(&self, transaction: &Marked, search: Search) -> Spend {
+    /// Markers name no transaction, but the notes that it gave the account do, or the wallet sent it.
+    fn spend_by(&self, page: &PreviewPage, transaction: &Marked) -> Spend {
         let held = self.notes.values().filter(|received| !received.is_unmined());
         let mut outputs =
             held.map(|received| &received.note).filter(|note| transaction.has(&note.place));
+        let named = outputs.clone().next().map(|note| note.place.txid);
+        let sent = self.send_marked_as(page, transaction);
+        let may_have_change = sent.is_none_or(|sent| !sent.change.is_empty());
         Spend {
             height: transaction.height,
-            txid: outputs.clone().next().map(|note| note.place.txid),
-            is_pending: search != Search::Download && outputs.all(|note| note.is_payment()),
+            txid: named.or(sent.map(|sent| sent.txid)),
+            is_pending: page.search != Search::Download
+                && may_have_change
+                && outputs.all(|note| note.is_payment()),
         }
     }
 

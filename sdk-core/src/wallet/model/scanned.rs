@@ -1,8 +1,8 @@
 //! What a page of the scan does to the ledger.
 
 use super::{
-    Evidence, Hit, Ledger, MemoClaim, Mined, NoteId, Opened, Page, Received, Source, Spend, Told,
-    opened,
+    Evidence, Hit, Ledger, MemoClaim, Mined, NoteId, Opened, Page, Payees, Received, Source, Spend,
+    Told, Transaction, opened,
 };
 
 impl Ledger {
@@ -52,10 +52,10 @@ impl Ledger {
         }
     }
 
-    fn take_transaction(&mut self, mined: &Mined) {
-        let mut transaction = self.transactions.remove(mined.txid).unwrap_or_default();
+    fn take_transaction(&mut self, mined: &Mined) -> &mut Transaction {
+        let transaction = self.transactions.edit_or_default(mined.txid);
         transaction.mined = Some(mined.clone());
-        self.transactions.insert(mined.txid, transaction);
+        transaction
     }
 
     /// Matches every note against the page's log. That overrules a spend that was only reported.
@@ -75,7 +75,10 @@ impl Ledger {
         }
         for (id, spender) in changes {
             let spend = spender.map(|mined| {
-                self.take_transaction(mined);
+                let payees = &mut self.take_transaction(mined).payees;
+                if matches!(payees, Payees::NotOurs) {
+                    *payees = Payees::Wanted;
+                }
                 Spend { height: mined.height, txid: Some(mined.txid), is_pending: false }
             });
             self.notes.edit(id).expect("it was just listed").spend = spend;

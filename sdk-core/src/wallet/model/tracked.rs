@@ -52,6 +52,15 @@ impl<K: Ord + Copy, V> Tracked<K, V> {
         Some(value)
     }
 
+    /// The same, and a new entry if there is none.
+    pub(crate) fn edit_or_default(&mut self, key: K) -> &mut V
+    where
+        V: Default,
+    {
+        self.changed.entry(key).or_insert(self.entries.contains_key(&key));
+        self.entries.entry(key).or_default()
+    }
+
     pub(crate) fn keys_where(&self, test: impl Fn(&K, &V) -> bool) -> Vec<K> {
         self.entries.iter().filter(|(key, value)| test(key, value)).map(|(key, _)| *key).collect()
     }

@@ -18,7 +18,7 @@ use crate::{Pool, note::Note};
 pub(crate) struct Anchor {
     pub(crate) height: BlockHeight,
     pool: Pool,
-    tree: Tree,
+    pub(crate) tree: Tree,
     /// It is hashed on first use, so that listing the notes in mid-sync does not show that there are any.
     edge: OnceLock<Vec<Node>>,
 }
@@ -42,7 +42,7 @@ impl Anchor {
 pub(crate) struct Witness {
     pub(crate) anchor: Arc<Anchor>,
     /// From the leaf up to its peak.
-    siblings: Vec<Node>,
+    pub(crate) siblings: Vec<Node>,
     path: OnceLock<Box<[Node; DEPTH as usize]>>,
 }
 

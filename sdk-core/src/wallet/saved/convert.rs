@@ -7,14 +7,14 @@ use zcash_omr_protocol::{
 use zcash_protocol::{TxId, consensus::BlockHeight, value::Zatoshis};
 use zip32::Scope;
 
-use super::format2 as stored;
+use super::{format2 as stored, sends};
 use crate::{
     EventKind, Gap, Payment, Pool,
     decrypt::{NoteKey, Reach, Sight},
     note::{Note, Place},
     wallet::model::{
         Boundary, Cursor, Evidence, Heights, Hole, Ledger, MemoClaim, Mined, Missing, NoteId,
-        Parent, Previewed, Received, Sent, Spend, Told, Transaction,
+        Parent, Previewed, Received, Spend, Terms, Told,
     },
 };
 
@@ -71,13 +71,16 @@ pub(super) fn head(ledger: &Ledger) -> stored::Head {
     let coverage = &ledger.coverage;
     stored::Head {
         birthday: coverage.birthday.into(),
+        birth_time: coverage.birth_time,
         scanned: coverage.scanned.store(),
         first_skipped: coverage.first_skipped.map(Into::into),
+        rescan_through: coverage.rescan_through.into(),
         undetailed: coverage.undetailed.map(|start| (start.height.into(), start.output)),
         previewed: coverage.previewed.store(),
         replay_through: coverage.replay_through.into(),
         reach: coverage.reach.store(),
         is_at_tip: coverage.is_at_tip,
+        terms: coverage.terms.store(),
         gaps: ledger.gaps.store(),
         next_event: ledger.next_event,
         subscription_seed: ledger.subscription_seed.as_ref().map(|seed| stored::Secret(**seed)),
@@ -94,9 +97,11 @@ fn apply_head(ledger: &mut Ledger, head: &stored::Head) -> Option<()> {
         && head.next_event < 1 << 63;
     is_sound.then_some(())?;
     let coverage = &mut ledger.coverage;
-    coverage.birthday = head.birthday.into();
+    (coverage.birthday, coverage.birth_time) = (head.birthday.into(), head.birth_time);
+    coverage.terms = Stored::load(&head.terms)?;
     coverage.scanned = Cursor::load(&head.scanned)?;
     coverage.first_skipped = head.first_skipped.map(Into::into);
+    coverage.rescan_through = height(head.rescan_through)?;
     coverage.undetailed = match head.undetailed {
         Some((first, output)) => Some(Boundary { height: height(first)?, output: number(output)? }),
         None => None,
@@ -120,7 +125,7 @@ pub(super) fn changes(ledger: &Ledger, only_changes: bool) -> stored::Changes {
         head: head(ledger),
         hashes: hashes.map(|(height, hash)| (height.into(), hash.copied())).collect(),
         transactions: transactions
-            .map(|(txid, one)| (txid.into(), one.map(store_transaction)))
+            .map(|(txid, one)| (txid.into(), one.map(sends::store)))
             .collect(),
         notes: notes.map(|(id, received)| (id.store(), received.map(Received::store))).collect(),
         nodes: nodes
@@ -140,7 +145,7 @@ pub(super) fn apply(ledger: &mut Ledger, changes: stored::Changes) -> Option<()>
     for (txid, transaction) in changes.transactions {
         let txid = TxId::from_bytes(txid);
         let transaction =
-            transaction.map_or(Some(None), |form| load_transaction(txid, form).map(Some))?;
+            transaction.map_or(Some(None), |form| sends::load(txid, &form).map(Some))?;
         ledger.transactions.set(txid, transaction);
     }
     for (id, received) in changes.notes {
@@ -178,22 +183,21 @@ pub(super) fn load_mined(txid: TxId, form: &stored::Mined) -> Option<Mined> {
     })
 }
 
-fn store_transaction(Transaction { mined, sent }: &Transaction) -> stored::Transaction {
-    let store = |sent: &Sent| stored::Sent {
-        raw: sent.raw.clone(),
-        expiry_height: sent.expiry_height.into(),
-    };
-    stored::Transaction { mined: mined.as_ref().map(store_mined), sent: sent.as_ref().map(store) }
-}
+impl Stored for Terms {
+    type Form = stored::Terms;
 
-fn load_transaction(
-    txid: TxId,
-    stored::Transaction { mined, sent }: stored::Transaction,
-) -> Option<Transaction> {
-    Some(Transaction {
-        mined: mined.map_or(Some(None), |mined| load_mined(txid, &mined).map(Some))?,
-        sent: sent.map(|sent| Sent { raw: sent.raw, expiry_height: sent.expiry_height.into() }),
-    })
+    fn store(&self) -> Self::Form {
+        let Self { tip, anchor, marginal_fee } = self;
+        stored::Terms { tip: (*tip).into(), anchor: anchor.store(), marginal_fee: *marginal_fee }
+    }
+
+    fn load(stored::Terms { tip, anchor, marginal_fee }: &Self::Form) -> Option<Self> {
+        Some(Self {
+            tip: height(*tip)?,
+            anchor: Stored::load(anchor)?,
+            marginal_fee: *marginal_fee,
+        })
+    }
 }
 
 impl Stored for Cursor {
@@ -420,6 +424,7 @@ impl Stored for Received {
                 Told::Nothing => stored::Told::Nothing,
                 Told::Note => stored::Told::Note,
                 Told::Payment => stored::Told::Payment,
+                Told::Confirmed => stored::Told::Confirmed,
             },
         }
     }
@@ -450,6 +455,7 @@ impl Stored for Received {
                 stored::Told::Nothing => Told::Nothing,
                 stored::Told::Note => Told::Note,
                 stored::Told::Payment => Told::Payment,
+                stored::Told::Confirmed => Told::Confirmed,
             },
         })
     }
@@ -491,6 +497,7 @@ impl Stored for EventKind {
         match self {
             Self::Payment(payment) => stored::Event::Payment(payment.store()),
             Self::Note(payment) => stored::Event::Note(payment.store()),
+            Self::Confirmed(payment) => stored::Event::Confirmed(payment.store()),
             Self::Reorg { height, dropped } => {
                 stored::Event::Reorg { height: *height, dropped: dropped.store() }
             }
@@ -503,6 +510,7 @@ impl Stored for EventKind {
         Some(match form {
             stored::Event::Payment(payment) => Self::Payment(Payment::load(payment)?),
             stored::Event::Note(payment) => Self::Note(Payment::load(payment)?),
+            stored::Event::Confirmed(payment) => Self::Confirmed(Payment::load(payment)?),
             stored::Event::Reorg { height, dropped } => {
                 Self::Reorg { height: *height, dropped: Vec::load(dropped)? }
             }

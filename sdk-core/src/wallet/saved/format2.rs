@@ -36,14 +36,17 @@ pub(super) struct Changes {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Head {
     pub(super) birthday: u32,
+    pub(super) birth_time: Option<u64>,
     pub(super) scanned: Cursor,
     pub(super) first_skipped: Option<u32>,
+    pub(super) rescan_through: u32,
     /// The height, and the number of the first output.
     pub(super) undetailed: Option<(u32, u64)>,
     pub(super) previewed: Option<Previewed>,
     pub(super) replay_through: u32,
     pub(super) reach: Reach,
     pub(super) is_at_tip: bool,
+    pub(super) terms: Option<Terms>,
     pub(super) gaps: Vec<Hole>,
     pub(super) next_event: u64,
     pub(super) subscription_seed: Option<Secret>,
@@ -63,6 +66,13 @@ pub(super) struct Previewed {
     pub(super) shown_through: u32,
     pub(super) follows_scan: bool,
     pub(super) is_clue_only: bool,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Terms {
+    pub(super) tip: u32,
+    pub(super) anchor: Option<Cursor>,
+    pub(super) marginal_fee: Option<u64>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize, Zeroize, ZeroizeOnDrop)]
@@ -97,6 +107,7 @@ pub(super) enum Hole {
 pub(super) struct Transaction {
     pub(super) mined: Option<Mined>,
     pub(super) sent: Option<Sent>,
+    pub(super) payees: Payees,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,8 +120,51 @@ pub(super) struct Mined {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Sent {
+    pub(super) outgoing: Outgoing,
+    pub(super) time: u64,
+    pub(super) presumed: Fate,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Outgoing {
+    pub(super) proposal: [u8; 16],
+    /// Empty once no block can hold it.
     pub(super) raw: Vec<u8>,
     pub(super) expiry_height: u32,
+    /// Each with its pool.
+    pub(super) nullifiers: Vec<(u8, Bytes32)>,
+    pub(super) fee: u64,
+    /// Each note's pool and value.
+    pub(super) change: Vec<(u8, u64)>,
+    pub(super) recipients: Vec<Recipient>,
+}
+
+#[derive(Serialize, Deserialize, ZeroizeOnDrop)]
+pub(super) struct Recipient {
+    pub(super) address: String,
+    pub(super) amount: u64,
+    pub(super) memo: Option<Vec<u8>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Fate {
+    Pending,
+    Mined,
+    Expired,
+    Withdrawn,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Payees {
+    NotOurs,
+    Wanted,
+    /// Each output's detail, as the detector's protocol encodes it.
+    Sealed(Vec<Vec<u8>>),
+    /// With the number of outputs in each pool.
+    Recovered {
+        recipients: Vec<Recipient>,
+        outputs: [u32; 3],
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -176,6 +230,7 @@ pub(super) enum Told {
     Nothing,
     Note,
     Payment,
+    Confirmed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -185,6 +240,7 @@ pub(super) enum Event {
     Reorg { height: u32, dropped: Vec<Payment> },
     Overflow(Gap),
     Damage(Gap),
+    Confirmed(Payment),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -57,7 +57,7 @@ fn size(value: &impl Serialize) -> usize {
 }
 
 /// A value in postcard, with zeros after it up to `padded` bytes.
-fn encode(value: &impl Serialize, padded: usize) -> Zeroizing<Vec<u8>> {
+pub(super) fn encode(value: &impl Serialize, padded: usize) -> Zeroizing<Vec<u8>> {
     // Sized first, since a growing buffer would leave copies behind.
     let mut bytes = Zeroizing::new(vec![0; size(value).max(padded)]);
     postcard::to_slice(value, &mut bytes).expect("the size was measured");
@@ -143,6 +143,14 @@ impl Journal {
         (self.checkpoint, self.unwritten) = (self.end, Zeroizing::default());
         self.mark_saved(ledger);
         Some(save)
+    }
+
+    /// The whole ledger, at any time. Saved pages are dropped, which costs only a longer scan after a crash.
+    pub(crate) fn restart(&mut self, keys: &Keys, ledger: &mut Ledger) -> Save {
+        let save = self.replace(keys, ledger);
+        (self.checkpoint, self.unwritten) = (self.end, Zeroizing::default());
+        self.mark_saved(ledger);
+        save
     }
 
     /// A page of the scan, with room for `batch` hits.

@@ -11,6 +11,8 @@ mod format1;
 mod format2;
 mod journal;
 mod pages;
+mod sends;
+pub(super) mod transfer;
 
 use envelope::{Cipher, Link, MAGIC};
 use format2::Piece;

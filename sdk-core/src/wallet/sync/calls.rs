@@ -19,9 +19,9 @@ use zcash_omr_protocol::{
 };
 
 use super::{
-    Interrupt, Operators, Outcome, Phase, Session,
+    Interrupt, Outcome, Phase, Session,
     head::Chain,
-    scheduler::{Response, all},
+    scheduler::{Promise, Response, all},
 };
 use crate::{
     Error, ErrorCode, Request, Server,
@@ -102,11 +102,7 @@ fn read_marks(body: &[u8]) -> Outcome<Vec<Mark>> {
 impl Session {
     /// Who gives the compact blocks.
     pub(super) fn block_server(&self) -> Server {
-        if self.options.operators == Operators::Two {
-            Server::Lightwalletd
-        } else {
-            Server::Detector
-        }
+        self.options.operators.block_server()
     }
 
     /// What it means that the compact blocks are not what the detector said. A reorg looks the same.
@@ -122,9 +118,16 @@ impl Session {
         })
     }
 
-    async fn exchange(&self, request: Request) -> Response {
-        let response = self.state().scheduler.send(request);
-        response.await
+    pub(super) fn exchange(&self, request: Request) -> Promise<Response> {
+        self.state().scheduler.send(request)
+    }
+
+    /// Makes a request that the sync can do without, so that its first failure is its response.
+    pub(super) fn once(&self, request: impl FnOnce() -> Promise<Response>) -> Promise<Response> {
+        let usual = self.state().scheduler.retries.replace(0);
+        let response = request();
+        self.state().scheduler.retries = usual;
+        response
     }
 
     /// The body of the detector's answer.
@@ -218,9 +221,14 @@ impl Session {
         Ok(self.job(move || extractor.assemble(slots)).await.ok())
     }
 
-    async fn call(&self, path: &str, argument: &impl Message, max_bytes: usize) -> Response {
+    pub(super) fn call(
+        &self,
+        path: &str,
+        argument: &impl Message,
+        max_bytes: usize,
+    ) -> Promise<Response> {
         let request = post(path.into(), grpc::frame(argument), max_bytes);
-        self.exchange(Request { server: self.block_server(), ..request }).await
+        self.exchange(Request { server: self.block_server(), ..request })
     }
 
     /// The body of a call's answer. A block that the server lacks may be one that a reorg just took.

@@ -23,9 +23,9 @@ use crate::{
 const USUAL_LAG: u32 = 2;
 /// A preview starts at a multiple of this, so that it does not show the wallet's exact birthday or
 /// last sync.
-const ROUNDING: u32 = 1000;
+pub(super) const ROUNDING: u32 = 1000;
 /// A wallet this close to the tip is one of the many that follow it.
-const NEAR_TIP: u32 = 100;
+pub(super) const NEAR_TIP: u32 = 100;
 
 /// The chain that a sync runs on.
 pub(super) struct Chain {
@@ -35,6 +35,10 @@ pub(super) struct Chain {
     pub(super) start: u32,
     /// The number of its first output.
     pub(super) first_output: u64,
+    /// The block to which a transaction that is built at this tip is anchored, if it is a deeper one.
+    pub(super) anchor: Option<Cursor>,
+    /// The fee rate that the detector's node advises.
+    pub(super) marginal_fee: Option<u64>,
     /// The server whose tip that is.
     slowest: Server,
     /// How many more blocks the other one has.
@@ -98,7 +102,9 @@ impl Session {
             self.block_hash(&chain, chain.tip.height).await?;
         }
         self.public().tip_height = Some(chain.tip.height);
+        self.find_birthday(&chain).await?;
         self.join(&chain).await?;
+        chain.anchor = self.anchor(&chain).await?;
         Ok(chain)
     }
 
@@ -124,6 +130,8 @@ impl Session {
             tip,
             start: status.start_height,
             first_output: tip.outputs() - status.records,
+            anchor: None,
+            marginal_fee: status.marginal_fee,
             slowest: Server::Detector,
             lag: 0,
             own_mark: OnceLock::new(),
@@ -296,6 +304,7 @@ impl Session {
     pub(super) fn conclude(&self, chain: &Chain) -> Outcome<()> {
         let freshness = self.require_fresh(chain);
         let is_scanned = u32::from(self.public().coverage.scanned.height) == chain.tip.height;
+        self.observe_terms(chain);
         self.observe(Observation::Tip { is_reached: is_scanned && freshness.is_ok() });
         freshness
     }

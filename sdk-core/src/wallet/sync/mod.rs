@@ -3,26 +3,31 @@
 //! | Task | Does |
 //! |---|---|
 //! | `head` | Finds a tip that the servers agree on, and where the wallet's chain joins it |
+//! | `birthday` | Finds the block of a wallet's time of birth |
+//! | `terms` | Gets the anchor that a transaction needs |
 //! | `subscription` | Keeps the constant digest's key on the detector |
 //! | `preview` | Finds what can be spent, ahead of a long scan. Its steps are the next three |
 //! | `detect` | Gets the outputs with the account's clues |
 //! | `markers` | Gets every spend, and the account's tagged change |
 //! | `paths` | Gets the tree nodes that prove those notes, and bring older ones forward |
 //! | `scan` | Checks and trial-decrypts every compact block |
-//! | `details` | Gets memos |
+//! | `details` | Gets memos, and the recipients of sends |
 //! | `recover` | Fills a gap, if the app asked |
+//! | `mempool` | Finds unconfirmed payments, and broadcasts again what is not there |
 //! | `settle` | Opens what was found, applies it to the ledger, and saves |
 //!
 //! **A wallet's requests, their number, sizes and timing depend on the range and the settings, never on
 //! anything that it decrypted.** So tasks plan from a [`Coverage`] alone, and leave what they learn in a
 //! backlog of [`Observation`]s, which `settle` takes with the same work whatever it holds.
 
+mod birthday;
 mod calls;
 mod details;
 mod detect;
 mod hashing;
 mod head;
 mod markers;
+mod mempool;
 mod operators;
 mod options;
 mod paths;
@@ -33,6 +38,7 @@ mod scan;
 mod scheduler;
 mod settle;
 mod subscription;
+mod terms;
 mod trial;
 
 use std::{
@@ -58,6 +64,7 @@ use zcash_omr_protocol::PerPool;
 use zeroize::Zeroizing;
 
 use super::{
+    Confirmations,
     model::{Coverage, Hole, Ledger, Observation},
     saved::{Journal, Save},
 };
@@ -94,6 +101,11 @@ impl State {
     /// What has changed since the last save. Saved pages stay for as long as they are in the backlog.
     pub(super) fn save_changes(&mut self, keys: &Keys) -> Option<Save> {
         self.journal.changes(keys, &mut self.ledger, !self.backlog.is_empty())
+    }
+
+    /// The whole ledger, in place of all that is stored.
+    pub(super) fn save_whole(&mut self, keys: &Keys) -> Save {
+        self.journal.restart(keys, &mut self.ledger)
     }
 
     /// Saves the page that was just observed, with room for `batch` hits.
@@ -150,6 +162,7 @@ pub(super) struct Session {
     state: Arc<Mutex<State>>,
     public: Mutex<Public>,
     options: SyncOptions,
+    confirmations: Confirmations,
     decryptor: Arc<Decryptor>,
     dummies: PerPool<OnceLock<Option<Arc<Dummy>>>>,
     random: Mutex<Xof>,
@@ -186,6 +199,7 @@ impl Session {
             state: shared.clone(),
             public: Mutex::new(public),
             options,
+            confirmations: state.ledger.confirmations,
             decryptor: Arc::new(Decryptor::new(keys)),
             dummies: PerPool::default(),
             random: Mutex::new(random),
@@ -238,7 +252,9 @@ impl Session {
         let freshness = self.conclude(&chain);
         self.ask_details(&chain).await?;
         freshness?;
-        self.recover_memos(&chain).await
+        self.recover_memos(&chain).await?;
+        self.follow_mempool(&chain).await;
+        Ok(())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

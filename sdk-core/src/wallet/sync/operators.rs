@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crate::{Network, Result, error::error};
+use crate::{Network, Result, Server, error::error};
 
 /// The servers that a wallet syncs with.
 ///
@@ -36,6 +36,11 @@ impl Operators {
             Some(_) => lone.check(network).map(|()| Self::Two),
             None => lone.check(network).map(|()| lone),
         }
+    }
+
+    /// Who gives the compact blocks and the mempool, and takes transactions.
+    pub(in crate::wallet) fn block_server(self) -> Server {
+        if self == Self::Two { Server::Lightwalletd } else { Server::Detector }
     }
 
     pub(super) fn check(self, network: Network) -> Result<()> {

@@ -17,7 +17,8 @@ use super::{
 use crate::{
     Pool,
     wallet::model::{
-        BlockHash, FollowUp, Hit, MarkerLog, Observation, PreviewPage, Search, Shortfall, Source,
+        BlockHash, Coverage, FollowUp, Hit, MarkerLog, Observation, PreviewPage, Search, Shortfall,
+        Source,
     },
 };
 
@@ -133,6 +134,24 @@ impl Session {
             Err(Interrupt::Failed(_) | Interrupt::Unsettled(_)) if follow_up.is_scan() => Ok(()),
             outcome => outcome,
         }
+    }
+
+    /// In a long scan, brings a finished preview up to the chain's new tip. Funds then stay as fresh as one
+    /// stretch: a transaction from an older tip would stand out by its anchor, and soon expire.
+    pub(super) async fn renew_preview(&self) -> Outcome<()> {
+        let Coverage { scanned, previewed, .. } = self.public().coverage.clone();
+        if previewed.is_none_or(|run| run.shown_through < run.cursor.height) {
+            return Ok(());
+        }
+        let chain = self.find_tip().await?;
+        if self.public().coverage.scanned.height != scanned.height {
+            return Err(Interrupt::ChainChanged);
+        }
+        let shown = self.public().meter.preview;
+        self.preview(&chain, None).await?;
+        self.public().meter.preview = shown;
+        self.broadcast_again(&chain, &[]).await;
+        Ok(())
     }
 
     /// When the scan would follow a preview, or `None` if this sync needs none.
@@ -351,8 +370,9 @@ impl Session {
         let is_followed = page.follow_up.is_scan();
         self.count_outputs(&span.base.trees, &span.end.trees);
         self.observe(Observation::Preview(Box::new(page)));
+        self.observe_terms(span.chain);
         let dummies =
-            if !is_last || is_followed { self.checkpoint(slots).await.dummies } else { Vec::new() };
+            if !is_last || is_followed { self.checkpoint(slots).await } else { Vec::new() };
         self.end_page(span.chain.tip.outputs() - span.end.outputs());
         all(dummies).await;
     }

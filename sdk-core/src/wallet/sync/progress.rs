@@ -98,7 +98,7 @@ impl Session {
         let cursor = if is_previewing { coverage.cursor() } else { &coverage.scanned };
         Progress {
             phase: public.phase,
-            height: cursor.height.into(),
+            height: if coverage.birth_time.is_some() { 0 } else { cursor.height.into() },
             tip_height: public.tip_height,
             preview,
             scan,

@@ -45,9 +45,10 @@ impl Session {
         Ok(Some(gap))
     }
 
-    /// For a clue-only account: scans its gap, and any blocks from before the detector's first.
+    /// For a clue-only account: scans its gap, what it rescans, and any blocks from before the detector's first.
     pub(super) async fn scan_what_no_preview_can(&self, chain: &Chain) -> Outcome<()> {
-        let mut last = chain.start - 1;
+        let rescanned = u32::from(self.public().coverage.rescan_through);
+        let mut last = (chain.start - 1).max(rescanned.min(chain.tip.height));
         if let Some(gap) = self.gap_of_notes(chain) {
             if self.block_server() == crate::Server::Detector {
                 chain.require_start(chain.first_shielded_height().max(*gap.start()))?;
@@ -61,8 +62,7 @@ impl Session {
         let scanned = u32::from(self.public().coverage.scanned.height);
         if chain.first_shielded_height().max(scanned + 1) <= last {
             self.scan(chain, &self.mark(chain, last).await?).await?;
-            self.ask_details(chain).await?;
-            self.show_stretch().await;
+            self.end_stretch(chain).await?;
         }
         Ok(())
     }
@@ -76,8 +76,8 @@ impl Session {
         let ((from, to), heights) = (blocks.into_inner(), gap.heights.clone());
         if to < chain.start {
             // It goes last, so that the next recovery takes another.
-            let (ciphertexts, delivery) = (BTreeMap::new(), Delivery::Unavailable);
-            self.observe(Observation::Details(Details { heights, ciphertexts, delivery }));
+            let (outputs, delivery) = (BTreeMap::new(), Delivery::Unavailable);
+            self.observe(Observation::Details(Details { heights, outputs, delivery }));
             return chain.require_start(from);
         }
         let (base, end) =

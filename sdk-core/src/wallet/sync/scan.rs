@@ -185,8 +185,8 @@ impl Session {
 
             let Some(next) = next.transpose()? else { return Ok(length) };
             if ends_stretch {
-                self.ask_details(chain).await?;
-                self.show_stretch().await;
+                self.end_stretch(chain).await?;
+                self.renew_preview().await?;
                 self.enter(Phase::Scanning);
                 length = Length::Stretches;
             }

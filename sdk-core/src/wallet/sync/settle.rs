@@ -13,8 +13,9 @@ use zcash_omr_protocol::{
 };
 
 use super::{
-    Session, State, Step,
+    Outcome, Session, State, Step,
     hashing::piece_parents,
+    head::Chain,
     progress::Share,
     scheduler::{Promise, all},
 };
@@ -98,15 +99,6 @@ struct Opening {
     verdict: Promise<Verdict>,
 }
 
-#[must_use]
-pub(super) struct Checkpoint {
-    /// Whether all that has changed fitted the save. An event must not be heard of before then, or a crash
-    /// could give its id to another.
-    pub(super) is_saved: bool,
-    /// The rest of the batch. **The next request must wait for it.**
-    pub(super) dummies: Vec<Promise<Verdict>>,
-}
-
 impl State {
     /// The oldest `count` hits that wait in these pools, each with its place.
     fn waiting(&self, pools: &[Pool], count: usize) -> Vec<(At, Hit)> {
@@ -127,7 +119,8 @@ impl State {
         self.ledger.apply(self.backlog.drain(..ready));
     }
 
-    /// Applies and saves what a batch of this many `slots` has opened. Gives whether all of it fitted.
+    /// Applies and saves what a batch of this many `slots` has opened. Gives whether all of it fitted. An
+    /// event must not be heard of before then, or a crash could give its id to another.
     fn save_checkpoint(&mut self, keys: &Keys, slots: usize) -> bool {
         self.apply_opened();
         let (save, is_saved) = self.journal.checkpoint(keys, &mut self.ledger, slots);
@@ -166,22 +159,44 @@ impl Session {
         }
     }
 
-    /// Opens one batch, saves, and shows what the wallet has.
-    pub(super) async fn show_stretch(&self) {
+    /// Opens one batch of the scan's hits, with all of its dummies. Gives its size.
+    pub(super) async fn open_batch(&self) -> usize {
         let seen = self.public().outputs_seen;
         let slots = |outputs: u64| outputs.min(self.hits_at_once() as u64) as usize;
         let actions = seen[Pool::Orchard] + seen[Pool::Ironwood];
-        let checkpoint =
-            self.checkpoint(PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)])).await;
-        all(checkpoint.dummies).await;
-        if checkpoint.is_saved {
-            self.state().scheduler.push(Step::Show);
-        }
+        let slots = PerPool([slots(seen[Pool::Sapling]), 0, slots(actions)]);
+        all(self.start_dummies(self.open_hits(slots).await)).await;
+        slots.0.iter().sum()
     }
 
-    /// In mid-sync: opens up to this many hits, and saves. Dummies make up the number, but most of them come
-    /// after the save, so that a preview's funds need not wait for them.
-    pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> Checkpoint {
+    /// Opens one batch, gets the stretch's details, saves, and shows what the wallet has.
+    pub(super) async fn end_stretch(&self, chain: &Chain) -> Outcome<()> {
+        let slots = self.open_batch().await;
+        self.get_details(chain).await?;
+        let state = &mut *self.state();
+        if state.save_checkpoint(self.keys(), slots) {
+            state.scheduler.push(Step::Show);
+        }
+        Ok(())
+    }
+
+    /// In mid-preview: opens up to this many hits, and saves. Dummies make up the number, but most of them
+    /// come after the save, so that the funds need not wait for them. **The next request must.**
+    pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> Vec<Promise<Verdict>> {
+        let dummies = self.open_hits(slots).await;
+        self.state().save_checkpoint(self.keys(), slots.0.iter().sum());
+        self.start_dummies(dummies)
+    }
+
+    fn start_dummies(&self, dummies: Vec<Padding>) -> Vec<Promise<Verdict>> {
+        let start = |padding: Padding| {
+            self.start_opening(None, dummy_hit(&padding.dummy), Some(padding)).verdict
+        };
+        dummies.into_iter().map(start).collect()
+    }
+
+    /// Opens up to this many hits. Gives the dummies that must still be opened to make up the number.
+    async fn open_hits(&self, slots: PerPool<usize>) -> Vec<Padding> {
         let (mut openings, mut later) = (Vec::new(), Vec::new());
         let spare_hashes = if self.public().has_scanned { SPARE_HASHES } else { 0 };
         // A Sapling note takes another time to open than an action's, so each kind has a batch of its own.
@@ -206,11 +221,7 @@ impl Session {
             self.record(opening).await;
             self.advance(Share::Opening, 1, count);
         }
-        let is_saved = self.state().save_checkpoint(self.keys(), slots.0.iter().sum());
-        let pad = |padding: Padding| {
-            self.start_opening(None, dummy_hit(&padding.dummy), Some(padding)).verdict
-        };
-        Checkpoint { is_saved, dummies: later.into_iter().map(pad).collect() }
+        later
     }
 
     /// After the last request: opens every hit, and saves.
@@ -225,11 +236,24 @@ impl Session {
                 self.record(opening).await;
             }
         }
+        self.state().apply_opened();
+        self.recover_recipients().await;
         let state = &mut *self.state();
-        state.apply_opened();
         if let Some(save) = state.save_changes(self.keys()) {
             state.scheduler.push(Step::Save(save));
         }
         state.show_preview();
+    }
+
+    async fn recover_recipients(&self) {
+        let sealed = self.state().ledger.sealed_payees();
+        for (txid, outputs) in sealed {
+            let recover = |output| {
+                let decryptor = self.decryptor.clone();
+                self.job(move || decryptor.recover(&output))
+            };
+            let recipients = all(outputs.into_iter().map(recover)).await.into_iter().flatten();
+            self.state().ledger.take_recipients(txid, recipients.collect());
+        }
     }
 }

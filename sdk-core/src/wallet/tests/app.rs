@@ -212,6 +212,7 @@ impl App {
     pub fn news(&mut self) -> Vec<String> {
         let describe = |kind| match kind {
             EventKind::Payment(payment) => format!("paid {}", payment.amount()),
+            EventKind::Confirmed(payment) => format!("confirmed {}", payment.amount()),
             EventKind::Note(payment) => format!("note {}", payment.amount()),
             EventKind::Reorg { height, dropped } => {
                 format!("reorg to {height} dropping {}", dropped.len())

@@ -34,6 +34,8 @@ pub struct Out {
     pub ephemeral_key: [u8; 32],
     pub ciphertext: [u8; 580],
     pub tag: Tag,
+    /// Its value commitment, and its keys under the sender's outgoing key.
+    pub recovery: Option<([u8; 32], [u8; 80])>,
     pub clue: Option<Clue>,
 }
 
@@ -143,7 +145,7 @@ impl Chain {
         chain
     }
 
-    fn push(&mut self, hash: [u8; 32], txs: Vec<Tx>) {
+    pub fn push(&mut self, hash: [u8; 32], txs: Vec<Tx>) {
         let (base, mut trees) = (self.tip().mark, self.tip().trees.clone());
         let mut mark = Mark { height: base.height + 1, hash, time: base.time + 25, ..base };
         let (mut transactions, mut details, mut clues) = (Vec::new(), Vec::new(), Vec::new());
@@ -172,7 +174,9 @@ impl Chain {
                 compact.outputs[pool].push(record.compact());
                 let mut out_ciphertext = [0; 80];
                 out_ciphertext[..3].copy_from_slice(&out.tag);
-                details.push(Detail { record, value_commitment: [0; 32], out_ciphertext });
+                let (value_commitment, out_ciphertext) =
+                    out.recovery.unwrap_or(([0; 32], out_ciphertext));
+                details.push(Detail { record, value_commitment, out_ciphertext });
                 clues.push(out.clue.clone());
                 trees.append(pool, &commitment);
                 (mark.trees[pool], mark.rows) = (position + 1, mark.rows + 1);
@@ -285,7 +289,16 @@ impl Miner {
             (ephemeral_key, ciphertext) = encrypt(note, value);
         }
         let clue = (has_clue && pool != Pool::Orchard).then(|| keys.clue_key(&index).clue(&rseed));
-        Out { pool, nullifier, commitment, ephemeral_key, ciphertext, tag: [0; 3], clue }
+        Out {
+            pool,
+            nullifier,
+            commitment,
+            ephemeral_key,
+            ciphertext,
+            tag: [0; 3],
+            recovery: None,
+            clue,
+        }
     }
 
     /// A payment with no clue.
@@ -309,6 +322,7 @@ impl Miner {
             ephemeral_key: self.strangers_keys[pool],
             ciphertext,
             tag: self.rng.random(),
+            recovery: None,
             clue: None,
         }
     }

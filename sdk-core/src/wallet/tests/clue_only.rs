@@ -258,3 +258,15 @@ fn with_the_option_an_ordinary_wallets_preview_is_not_taken_for_the_ledger() {
     app.follow(&miner.chain, previewing());
     miner.chain.assert_held_by(&app.wallet);
 }
+
+#[test]
+fn a_rescan_keeps_a_payment_that_came_with_no_clue() {
+    let (mut miner, mut app) = (Miner::new(90), app());
+    miner.pay(Ironwood, 5);
+    app.follow(&miner.chain, two());
+    miner.pay_with_clues(Ironwood, [7]);
+    app.wallet.rescan(1).unwrap();
+    app.follow(&miner.chain, previewing());
+    miner.chain.assert_held_by(&app.wallet);
+    assert_eq!(app.news(), ["paid 5", "paid 7"]);
+}

@@ -1,6 +1,7 @@
 //! The wallet against servers in memory, with pages so small that a short chain has many.
 
 mod app;
+mod birthday;
 mod chain;
 mod clue_only;
 mod faults;
@@ -8,7 +9,9 @@ mod lies;
 mod model;
 mod oracle;
 mod preview;
+mod recipients;
 mod saves;
+mod sending;
 mod server;
 
 use std::sync::LazyLock;

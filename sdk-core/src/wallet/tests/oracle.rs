@@ -153,6 +153,8 @@ impl Chain {
         }
         let named = |((height, txid), entry)| HistoryEntry {
             height,
+            time: Some(self.0[height as usize].mark.time.into()),
+            confirmations: self.height() + 1 - height,
             txid: Some(display_hash(&txid)),
             ..entry
         };
@@ -164,7 +166,12 @@ impl Chain {
     pub fn assert_shown_by(&self, wallet: &Wallet) {
         let scanned = wallet.payments().into_iter().filter(Payment::is_scanned);
         assert_eq!(scanned.map(|payment| listing(&payment)).collect::<Vec<_>>(), self.payments());
-        assert_eq!(wallet.history(), self.history());
+        let (history, mut expected) = (wallet.history(), self.history());
+        // The blocks that a preview stands in for have no times.
+        for (entry, expected) in history.iter().zip(&mut expected) {
+            expected.time.take_if(|_| wallet.keys().is_clue_only() && entry.time.is_none());
+        }
+        assert_eq!(history, expected);
         let (balance, mut pools) = (wallet.balance().unwrap(), PerPool::default());
         self.unspent().iter().for_each(|note| pools[note.pool] += note.value);
         assert_eq!(
@@ -207,7 +214,7 @@ impl Chain {
 }
 
 /// Where librustzcash says that a note's path leads.
-fn root(note: &SpendableNote) -> [u8; 32] {
+pub fn root(note: &SpendableNote) -> [u8; 32] {
     match note.to_ironwood().or(note.to_orchard()) {
         Some((note, path)) => path.root(note.commitment().into()).to_bytes(),
         None => {

@@ -1,6 +1,6 @@
 //! The preview of an account that also scans, or whose app does.
 
-use zcash_address::unified::{Encoding, Ivk, Revision, Uitem, Uivk};
+use zcash_address::unified::{Encoding, Fvk, Ivk, Revision, Ufvk, Uitem, Uivk};
 use zcash_omr_protocol::{Kind, routes};
 use zcash_protocol::consensus::NetworkType;
 
@@ -448,4 +448,24 @@ fn each_part_of_a_sync_moves_by_steps_to_its_end() {
         assert!(seen[0].done == 0 && seen[seen.len() - 1].done + 32 > outputs, "{seen:?}");
     }
     assert!(app.progress.iter().all(|now| now.scan.done == 0 || now.preview.done == outputs));
+}
+
+#[test]
+fn better_keys_in_mid_scan_count_no_note_beside_its_change() {
+    let mut miner = Miner::new(90);
+    miner.pay(Ironwood, 50);
+    miner.traffic(3, 8);
+    miner.send_from(50, 20);
+    let orchard = Uitem::Data(Fvk::Orchard(keys().orchard_full().unwrap().to_bytes()));
+    let key = Ufvk::try_from_items(Revision::R0, vec![orchard]).unwrap();
+    let lesser = Keys::from_viewing_key(&key.encode(&keys().network().into())).unwrap();
+    let mut app = App::around(Wallet::new(lesser, 1));
+    app.follow(&miner.chain, SyncOptions { scan: 1, ..previewing() });
+    assert_eq!(app.wallet.balance().map(|one| (one.total, one.maybe_spent)), Some((20, 50)));
+
+    app.wallet = Wallet::restore(keys(), &app.storage).unwrap();
+    assert_eq!(app.wallet.balance().unwrap().total, 20);
+    app.follow(&miner.chain, two());
+    miner.chain.assert_held_by(&app.wallet);
+    assert_eq!(app.news(), ["paid 50"]);
 }

@@ -1,7 +1,6 @@
 //! What a wallet sends, computes and saves in mid-sync, and what its saves survive.
 
 use zcash_omr_protocol::routes;
-use zcash_protocol::TxId;
 
 use super::{
     app::{App, Meddling, write},
@@ -10,10 +9,7 @@ use super::{
     server::Server,
     small, two,
 };
-use crate::{
-    ErrorCode, Pool, SyncOptions, Wallet,
-    wallet::model::{Sent, Transaction},
-};
+use crate::{ErrorCode, Pool, SyncOptions, Wallet};
 
 /// Twenty blocks of six outputs, of which the first `paid` of each kind of block are the account's.
 fn chain(paid: usize) -> Chain {
@@ -195,28 +191,6 @@ fn damage_before_the_last_piece_is_an_error() {
             assert_eq!(error.code(), ErrorCode::InvalidState);
         }
     }
-}
-
-#[test]
-fn a_sent_transaction_outlives_a_rescan_and_is_mined_again() {
-    let (mut miner, mut app) = (Miner::new(5), App::new(1));
-    miner.pay(Pool::Ironwood, 9);
-    let spend = miner.spend(&miner.chain.unspent()[0], 4);
-    let txid = TxId::from_bytes(spend.txid);
-    let sent = Some(Sent { raw: vec![1, 2, 3], expiry_height: 40.into() });
-    app.wallet.state().ledger.transactions.insert(txid, Transaction { mined: None, sent });
-    miner.mine(vec![spend]);
-    let status = |app: &App| {
-        let Transaction { mined, sent } = app.wallet.state().ledger.transactions[&txid].clone();
-        (mined.map(|mined| (u32::from(mined.height), mined.outputs)), sent.unwrap().raw)
-    };
-    app.follow(&miner.chain, two());
-    app.reopen();
-    assert_eq!(status(&app), (Some((2, 2..3)), vec![1, 2, 3]));
-    app.wallet.rescan(1).unwrap();
-    assert_eq!(status(&app), (None, vec![1, 2, 3]));
-    app.follow(&miner.chain, two());
-    assert_eq!(status(&app), (Some((2, 2..3)), vec![1, 2, 3]));
 }
 
 #[test]

@@ -20,7 +20,7 @@ use zcash_omr_protocol::{
     tree::{self, Address, Node, PIECE_LEVEL},
 };
 
-use super::chain::{Chain, Entry};
+use super::chain::{Chain, Entry, Tx};
 use crate::{Network, Pool, Request};
 
 #[derive(Clone)]
@@ -29,6 +29,8 @@ pub struct Server {
     /// Its first block.
     pub start: u32,
     pub network: Network,
+    pub mempool: Vec<Tx>,
+    pub marginal_fee: Option<u64>,
 }
 
 /// One encoded run, which is all that these chains fill.
@@ -72,7 +74,8 @@ fn node(pool: Pool, leaves: &[Node], address: Address) -> Node {
 
 impl Server {
     pub fn of(chain: &Chain) -> Self {
-        Self { chain: chain.clone(), start: 1, network: Network::Regtest }
+        let (chain, mempool) = (chain.clone(), Vec::new());
+        Self { chain, start: 1, network: Network::Regtest, mempool, marginal_fee: None }
     }
 
     fn entry(&self, height: u64) -> Option<&Entry> {
@@ -187,7 +190,7 @@ impl Server {
             orchard_tree_size: tip.trees[Pool::Orchard],
             tip_time: tip.time,
             is_stale: false,
-            marginal_fee: None,
+            marginal_fee: self.marginal_fee,
         }
     }
 
@@ -272,6 +275,13 @@ impl Server {
                 let id: lwd::BlockId = grpc::decode(argument).unwrap();
                 vec![entry(id.height).map(|entry| grpc::frame(&self.tree_state(entry)))]
             }
+            lwd::GET_MEMPOOL_TX => {
+                let mut next = self.chain.clone();
+                next.push([0; 32], self.mempool.clone());
+                let transactions = next.tip().block.transactions.iter();
+                transactions.map(|one| Some(grpc::frame(&lwd::CompactTx::from(one)))).collect()
+            }
+            lwd::SEND_TRANSACTION => vec![Some(grpc::frame(&lwd::SendResponse::default()))],
             _ => {
                 let range: lwd::BlockRange = grpc::decode(argument).unwrap();
                 let frame = |entry: &Entry| grpc::frame(&lwd::CompactBlock::from(&entry.block));
