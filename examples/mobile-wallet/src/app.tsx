@@ -1,86 +1,103 @@
 import { StatusBar } from "expo-status-bar";
-import { useCallback, useState, type ReactNode } from "react";
-import { ActivityIndicator, StyleSheet, View } from "react-native";
+import { useState } from "react";
+import { KeyboardAvoidingView, StyleSheet } from "react-native";
 import { SafeAreaProvider, SafeAreaView } from "react-native-safe-area-context";
-import type { Keys } from "react-native-zcash-omr";
-import { useWallet } from "react-native-zcash-omr/react";
 
-import { explain } from "./format";
-import { Header } from "./screens/header";
-import { History } from "./screens/history";
-import { Pay } from "./screens/pay";
-import { Receive } from "./screens/receive";
-import { ServersForm } from "./screens/servers";
-import { Notice, Page, styles } from "./ui/layout";
-import { Tabs, type Tab } from "./ui/tabs";
+import { waitForOtherTabs } from "./platform/tabs";
+import { Erase } from "./screens/settings/erase";
+import { ServersForm } from "./screens/settings/servers";
+import { Setup } from "./screens/setup/setup";
+import { Wallet } from "./screens/wallet";
+import { Button } from "./ui/buttons";
+import { Badge } from "./ui/icon";
+import { Failure, Label, styles } from "./ui/layout";
+import { Middle, Screen, Waiting } from "./ui/screen";
 import { MAX_WIDTH, useColours } from "./ui/theme";
 import { useAsync } from "./ui/use-async";
-import { DEFAULT_SERVERS, loadAccount, open, type Connection } from "./wallet/account";
+import { useStuck } from "./ui/use-stuck";
+import { eraseAccount, loadKeys } from "./wallet/account";
+import { loadProfile } from "./wallet/profile";
+import { loadSecret } from "./wallet/secret";
+import { loadConnection } from "./wallet/servers";
 
-/** Short, since the demo chain mines on demand. Paying does not sync: the detector would see it. */
-const POLL_MS = 4000;
+/** A tab that is being reloaded lets go well within this. */
+const OTHER_TAB_MS = 1000;
 
 const own = StyleSheet.create({
   column: { flex: 1, width: "100%", maxWidth: MAX_WIDTH, alignSelf: "center" },
-  hidden: { display: "none" },
 });
 
-interface WalletProps {
-  keys: Keys;
-  connection: Connection;
-  onConnect: (connection: Connection) => void;
+async function load() {
+  const [connection, profile] = [await loadConnection(), await loadProfile()];
+  const hasWallet = (await loadSecret()) !== undefined;
+  const keys = hasWallet && connection ? await loadKeys(connection) : undefined;
+  return { connection, profile, hasWallet, keys };
 }
 
-function Wallet({ keys, connection, onConnect }: WalletProps) {
-  const [tab, setTab] = useState<Tab>("receive");
-  const wallet = useWallet(
-    useCallback(() => open(keys, connection), [keys, connection]),
-    { intervalMs: POLL_MS },
-  );
-  const panel = (name: Tab, screen: ReactNode) => (
-    <View style={name === tab ? styles.fill : own.hidden}>{screen}</View>
-  );
-  function reconnect(next: Connection) {
-    onConnect(next);
-    setTab("receive");
-  }
+/** The secure store can fail for a moment, as on a locked phone, so erasing is only the second choice. */
+function Unreadable({ error, restart }: { error: unknown; restart: () => void }) {
+  const [isErasing, setIsErasing] = useState(false);
+  if (isErasing)
+    return <Erase erase={() => eraseAccount().then(restart)} onBack={() => setIsErasing(false)} />;
   return (
-    <>
-      <Header wallet={wallet} />
-      {panel("receive", <Receive keys={keys} />)}
-      {panel("pay", <Pay chainUrl={connection.chain} visible={tab === "pay"} />)}
-      {tab === "history" && <History wallet={wallet} />}
-      {tab === "servers" && <ServersForm initial={connection} onConnect={reconnect} />}
-      <Tabs current={tab} onChange={setTab} />
-    </>
+    <Screen
+      title="OMR Wallet"
+      footer={
+        <>
+          <Button title="Try again" look="primary" onPress={restart} />
+          <Button title="Erase it, and restore a backup" onPress={() => setIsErasing(true)} />
+        </>
+      }
+    >
+      <Failure title="The wallet’s keys cannot be read" error={error} />
+    </Screen>
   );
 }
 
-function Start() {
-  const { value: account, error } = useAsync(loadAccount);
-  const [chosen, choose] = useState<Connection>();
-  if (error !== undefined) {
-    return (
-      <Page>
-        <Notice tone="bad" title="The wallet cannot start">
-          {explain(error)}
-        </Notice>
-      </Page>
-    );
+/** Shows whichever part of the app the stores call for. `restart` reads them again. */
+function Start({ restart }: { restart: () => void }) {
+  const { value: stored, error } = useAsync(load);
+  if (error !== undefined) return <Unreadable error={error} restart={restart} />;
+  if (!stored) return <Waiting />;
+  const { connection, profile, hasWallet, keys } = stored;
+  if (!hasWallet) return <Setup servers={connection} onDone={restart} />;
+  if (!connection || !keys) return <ServersForm onConnect={restart} />;
+  function leave() {
+    keys?.dispose();
+    restart();
   }
-  if (!account) return <ActivityIndicator style={styles.fill} />;
-  const connection = chosen ?? account.connection;
-  if (!connection) return <ServersForm initial={DEFAULT_SERVERS} onConnect={choose} />;
-  return <Wallet keys={account.keys} connection={connection} onConnect={choose} />;
+  return <Wallet keys={keys} connection={connection} profile={profile} restart={leave} />;
+}
+
+const takeTurn = () => waitForOtherTabs().then(() => true);
+
+function Root() {
+  const { value: hasTurn, error } = useAsync(takeTurn);
+  const isElsewhere = useStuck(hasTurn ? null : "waiting", OTHER_TAB_MS);
+  const [run, setRun] = useState(0);
+  if (hasTurn) return <Start key={run} restart={() => setRun((last) => last + 1)} />;
+  if (error !== undefined) return <Failure title="The wallet cannot start" error={error} />;
+  if (!isElsewhere) return <Waiting />;
+  return (
+    <Middle>
+      <Badge name="copy" tone="warn" size={64} />
+      <Label kind="title">This wallet is open in another tab</Label>
+      <Label colour="muted" style={styles.centred}>
+        Close that one, and it will open here.
+      </Label>
+    </Middle>
+  );
 }
 
 export function App() {
   return (
     <SafeAreaProvider style={{ backgroundColor: useColours().page }}>
       <StatusBar style="auto" />
-      <SafeAreaView style={own.column}>
-        <Start />
-      </SafeAreaView>
+      <KeyboardAvoidingView behavior="padding" style={styles.fill}>
+        <SafeAreaView style={own.column}>
+          <Root />
+        </SafeAreaView>
+      </KeyboardAvoidingView>
     </SafeAreaProvider>
   );
 }

@@ -1,7 +1,15 @@
-/** Amounts, sizes and errors as people read and write them. */
+/** Amounts, sizes, times and errors as people read and write them. */
+
+import type { Pool } from "react-native-zcash-omr";
 
 const DECIMALS = 8;
 const MAX_ZATOSHIS = 2_100_000_000_000_000n;
+
+export const POOL_NAMES: Record<Pool, string> = {
+  sapling: "Sapling",
+  orchard: "Orchard",
+  ironwood: "Ironwood",
+};
 
 /** Reads ZEC exactly. Decimal keypads in many languages have a comma and no point. */
 export function parseZec(text: string): bigint {
@@ -15,19 +23,34 @@ export function parseZec(text: string): bigint {
   return zatoshis;
 }
 
-export function formatZec(zatoshis: bigint): string {
+/** An amount without its unit. */
+export function formatAmount(zatoshis: bigint): string {
   const digits = zatoshis.toString().padStart(DECIMALS + 1, "0");
-  const decimal = `${digits.slice(0, -DECIMALS)}.${digits.slice(-DECIMALS)}`;
-  return `${decimal.replace(/\.?0*$/, "")} ZEC`;
+  return `${digits.slice(0, -DECIMALS)}.${digits.slice(-DECIMALS)}`.replace(/\.?0*$/, "");
+}
+
+export function formatZec(zatoshis: bigint): string {
+  return `${formatAmount(zatoshis)} ZEC`;
+}
+
+/** A gain or a loss, with its sign. */
+export function formatChange(zatoshis: bigint): string {
+  return zatoshis < 0n ? `−${formatZec(-zatoshis)}` : `+${formatZec(zatoshis)}`;
 }
 
 export function formatBytes(bytes: number): string {
   return bytes < 999_500 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-/** The two ends of an address or a hash. */
-export function abridge(text: string, keep = 12): string {
-  return text.length <= 2 * keep + 1 ? text : `${text.slice(0, keep)}…${text.slice(-keep)}`;
+/** The local day, in the form that a birthday is typed in. */
+export function formatDate(date: Date): string {
+  const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+}
+
+export function formatTime(unixSeconds: number): string {
+  const style = { dateStyle: "medium", timeStyle: "short" } as const;
+  return new Date(unixSeconds * 1000).toLocaleString(undefined, style);
 }
 
 /** An error's message, as a sentence. */

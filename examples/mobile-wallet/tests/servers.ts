@@ -29,33 +29,36 @@ export async function serveFolder(folder: string) {
   return { url: await listen(server), close: () => server.close() };
 }
 
-/** A way to `target` that can be cut, as if that server were down, or led elsewhere. */
+/** A way to `target` that can be cut or left silent, as if that server were, or be led elsewhere. */
 export async function relay(target: string) {
   const sockets = new Set<Socket>();
-  let down = false;
+  let state: "up" | "down" | "hung" = "up";
   const server = createServer((client) => {
-    if (down) return void client.destroy();
+    if (state === "down") return void client.destroy();
     const upstream = connect(Number(new URL(target).port), "127.0.0.1");
     for (const socket of [client, upstream]) {
       sockets.add(socket);
       socket.on("error", () => [client, upstream].forEach((end) => end.destroy()));
     }
-    client.pipe(upstream).pipe(client);
+    if (state === "up") client.pipe(upstream).pipe(client);
   });
-  function setDown(value: boolean): void {
-    down = value;
-    for (const socket of sockets) socket.destroy();
-    sockets.clear();
+  function set(next: typeof state): void {
+    state = next;
+    for (const socket of sockets) {
+      // A closed connection would be an error at once, and a hung server gives none.
+      if (state === "hung") socket.unpipe();
+      else socket.destroy();
+    }
   }
   return {
     url: await listen(server),
-    setDown,
+    set,
     leadTo(other: string) {
       target = other;
-      setDown(false);
+      set("up");
     },
     close() {
-      setDown(true);
+      set("down");
       server.close();
     },
   };

@@ -2,13 +2,15 @@
 
 import type { KeyValueStore } from "react-native-zcash-omr";
 
-export const store: KeyValueStore = {
+export const store: Required<KeyValueStore> = {
   getItem: (key) => localStorage.getItem(key),
   setItem: (key, value) => localStorage.setItem(key, value),
   removeItem: (key) => localStorage.removeItem(key),
 };
 
+export const storedKeys = async (): Promise<string[]> => Object.keys(localStorage);
+
 export const secrets = store;
 
-export const SEED_NOTE: string =
-  "A browser has no secure store, so the seed is in its local storage, unencrypted.";
+export const SECRET_NOTE: string =
+  "A browser has no secure store, so your keys are kept unencrypted. Use this only for test coins.";

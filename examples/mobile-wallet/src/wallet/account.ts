@@ -1,6 +1,5 @@
-/** The seed, the servers, and the wallet that they make. */
+/** The device's one wallet: making it, opening it on a chain, and erasing it. */
 
-import { getRandomValues } from "expo-crypto";
 import {
   deriveKeys,
   keyValueStorage,
@@ -9,73 +8,51 @@ import {
   type Wallet,
 } from "react-native-zcash-omr";
 
-import { secrets, store } from "../platform/stores";
-import { chainId, NETWORK } from "./chain";
+import { store, storedKeys } from "../platform/stores";
+import { startOn } from "./birthday";
+import { loadProfile, removeProfile, updateProfile, type Profile } from "./profile";
+import { loadSecret, removeSecret, saveSecret, withSeed, type Secret } from "./secret";
+import type { Connection } from "./servers";
 
-const SEED_BYTES = 32;
-export const BIRTHDAY = 1;
+const STATE_PREFIX = "wallet-";
 
-export interface Servers {
-  chain: string;
-  detector: string;
-  /** On mainnet a wallet needs this, or `trustDetector`. */
-  lightwalletd?: string;
+/** The secret is written last, so an app that is killed here starts again with no wallet. */
+export async function createAccount(secret: Secret, profile: Partial<Profile>): Promise<void> {
+  if (await loadSecret()) throw new Error("this device already has a wallet");
+  await eraseAccount();
+  await updateProfile(profile);
+  await saveSecret(secret);
 }
 
-export interface Connection extends Servers {
-  /** Each run of the demo chain is a new chain, and gets a history of its own. */
-  chainId: string;
+/** Viewing keys, which cannot spend. */
+export function loadKeys({ network }: Connection): Promise<Keys> {
+  return withSeed((seed) => deriveKeys(seed, { network }));
 }
 
-export interface Account {
-  keys: Keys;
-  /** `null` until the user has chosen servers. */
-  connection: Connection | null;
-}
-
-export const DEFAULT_SERVERS: Servers = {
-  chain: "http://127.0.0.1:18232",
-  detector: "http://127.0.0.1:8237",
-};
-
-/** Makes the seed on first use. No address is shown unless the seed was saved. */
-export async function loadAccount(): Promise<Account> {
-  const vault = keyValueStorage(secrets, "seed");
-  const saved = await vault.load();
-  const seed = saved ?? getRandomValues(new Uint8Array(SEED_BYTES));
-  try {
-    if (!saved) await vault.save(seed);
-    const connection = JSON.parse((await store.getItem("servers")) ?? "null") as Connection | null;
-    return { keys: await deriveKeys(seed, { network: NETWORK }), connection };
-  } finally {
-    seed.fill(0);
-  }
-}
-
-/** Checks the servers' URLs, finds out which chain this is, and remembers both. */
-export async function connect(servers: Servers): Promise<Connection> {
-  const [chain, detector] = [servers.chain.trim(), servers.detector.trim()];
-  const lightwalletd = servers.lightwalletd?.trim() || undefined;
-  if (
-    ![chain, detector, lightwalletd ?? detector].every((url) => /^https?:\/\/[^\s?#]+$/i.test(url))
-  )
-    throw new Error("each server needs a URL that starts with http:// or https://");
-  const connection = { chain, detector, lightwalletd, chainId: await chainId(chain) };
-  await store.setItem("servers", JSON.stringify(connection));
-  return connection;
-}
-
-export function open(keys: Keys, connection: Connection): Promise<Wallet> {
+export async function open(keys: Keys, connection: Connection): Promise<Wallet> {
+  const { network, detector, lightwalletd, saplingParameters, chainId } = connection;
   return openWallet({
     keys,
-    birthday: BIRTHDAY,
-    detector: connection.detector,
-    lightwalletd: connection.lightwalletd,
-    storage: keyValueStorage(store, `wallet-${connection.chainId}`),
-    // By default a short range has no preview, and its memos are downloaded whole. This demo is of the
-    // preview and the private fetch.
-    downloadThreshold: 0,
-    // The schedule of `useWallet` does the retrying, and the user is told meanwhile.
-    retries: 0,
+    birthday: startOn(connection, (await loadProfile()).birthday),
+    detector,
+    lightwalletd: lightwalletd || undefined,
+    saplingParameters: saplingParameters || undefined,
+    storage: keyValueStorage(store, STATE_PREFIX + chainId),
+    // By default a short range has no preview. The demo chain is short, and is there to show one.
+    downloadThreshold: network === "regtest" ? 0 : undefined,
+    // The next sync tries again too, and the user is told meanwhile.
+    retries: 1,
   });
+}
+
+/** Removes what was saved of one chain, or of all. Close the wallet first, since closing saves. */
+export async function discardState(chainId = ""): Promise<void> {
+  for (const key of await storedKeys())
+    if (key.startsWith(STATE_PREFIX + chainId)) await store.removeItem(key);
+}
+
+export async function eraseAccount(): Promise<void> {
+  await discardState();
+  await removeProfile();
+  await removeSecret();
 }
