@@ -7,7 +7,7 @@ export default defineConfig({
   // The tests share one chain, and some compare heights.
   workers: 1,
   timeout: 600_000,
-  expect: { timeout: 180_000 },
+  expect: { timeout: 120_000 },
   reporter: "list",
   use: { launchOptions: launchOptions(), screenshot: "only-on-failure" },
   // With DEMO_CHAIN, DEMO_DETECTOR and DEMO_PAGE set, the tests use a demo that is already running.
@@ -15,7 +15,7 @@ export default defineConfig({
     ? undefined
     : {
         command: "exec bash ../../scripts/demo-web.sh",
-        env: { DEMO_ROWS: "4096", DEMO_PORT: "0" },
+        env: { DEMO_ROWS: "4096", DEMO_PORT: "0", DEMO_MINE_MS: "0" },
         // Playwright puts each named group in the environment, in upper case.
         wait: {
           stdout:

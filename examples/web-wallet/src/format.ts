@@ -1,4 +1,4 @@
-/** Amounts, sizes and errors as people read and write them. */
+/** Amounts, sizes, times and errors as people read and write them. */
 
 const DECIMALS = 8;
 const COIN = 10n ** BigInt(DECIMALS);
@@ -31,13 +31,30 @@ export function formatBytes(bytes: number): string {
   return `${(bytes / 1e6).toFixed(2)} MB`;
 }
 
-/** The two ends of an address or a hash. */
-export function abridge(text: string, keep = 8): string {
-  return text.length > 2 * keep + 1 ? `${text.slice(0, keep)}…${text.slice(-keep)}` : text;
+/** Such as "1 clue" and "2 clues". */
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatTime(seconds: number): string {
+  return new Date(1000 * seconds).toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+}
+
+export function formatBirthday(birthday: number | Date): string {
+  return typeof birthday === "number"
+    ? `Block ${formatCount(birthday)}`
+    : birthday.toLocaleDateString(undefined, { dateStyle: "long" });
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** An error's message, as a sentence. */
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  return message.charAt(0).toUpperCase() + message.slice(1) + (message.endsWith(".") ? "" : ".");
+  return capitalise(message) + (/[.?]$/.test(message) ? "" : ".");
 }

@@ -1,127 +1,101 @@
+/** Two users pay each other. These are the suite's only two proofs, so each also meets some mishaps. */
+
 import { expect } from "@playwright/test";
-import { deriveKeys, openWallet, paymentUri } from "zcash-omr";
-import { demoUrl, payUnproved, rpc, test } from "./demo";
+import { test, ZEC } from "./demo";
+import { PASSWORD } from "./wallet-page";
 
-const TRANSPARENT = "tmJymvcUCn1ctbghvTJpXBwHiMEB8P6wxNV";
+const BROADCAST = "**/SendTransaction";
 
-for (const { carrier, fee, relay } of [
-  { carrier: "Shielded", fee: "0.00015", relay: "Relayed by default" },
-  { carrier: "OP_RETURN", fee: "0.00105", relay: "Not relayed by default" },
-]) {
-  test(`a proved payment arrives by the ${carrier} carrier, for the fee shown`, async ({
-    wallet,
-    page,
-  }) => {
-    await wallet.press("Use my address");
-    await wallet.amount.fill("1.25");
-    await wallet.memo.fill("Thanks for lunch ☕");
-    const choice = page.getByRole("radio", { name: carrier });
-    await choice.check();
-    await expect(choice).toHaveAccessibleName(new RegExp(`Fee ${fee} ZEC\\s*${relay}`));
-    await wallet.press("Send payment");
-
-    await expect(page.locator("#receipt")).toContainText(`fee of ${fee} ZEC. It has arrived`);
-    await expect(wallet.history).toHaveText([/^\+1\.25 ZECThanks for lunch ☕Height \d+/]);
-    await expect(page.locator("#total")).toHaveText("1.25");
-    await expect(wallet.spendable).toHaveText("1.25 ZEC spendable");
-    await expect(page.locator("#steps .done")).toHaveCount(3);
-  });
-}
-
-test("an address without a clue key is paid, and the payment arrives", async ({ wallet, page }) => {
-  await wallet.clueKey.uncheck();
-  await wallet.press("Use my address");
-  await expect(page.locator("#no-clue-key")).toContainText(/no clue key.*Fee 0\.0001 ZEC/);
-  await expect(page.getByRole("radio")).toHaveCount(0);
-  await wallet.amount.fill("2");
-  await wallet.press("Send payment");
-
-  await expect(page.locator("#receipt")).toContainText(
-    "fee of 0.0001 ZEC. It has arrived in this wallet. It carries no clue.",
-  );
-  await expect(wallet.history).toHaveText([/^\+2 ZECHeight/]);
-
-  await wallet.clueKey.check();
-  await expect(page.locator("#address")).toHaveText(/^\w{1000}/);
-  const height = await payUnproved(await wallet.address(), 100_000_000n, "With a clue");
-  await expect(page.locator("#detected")).toHaveText(`Height ${String(height)}`);
-  await expect(page.locator("#scanned")).toHaveText(`Height ${String(height)}`);
-  await expect(wallet.history).toHaveText([/^\+1 ZECWith a clue/, /^\+2 ZEC/]);
-  await expect(wallet.spendable).toHaveText("3 ZEC spendable");
-});
-
-test("a clue-only address is paid with its clue", async ({ wallet, page, context }) => {
-  // A proof takes long, and would show nothing more.
-  await context.route(demoUrl("CHAIN"), (route) =>
-    route.continue({
-      postData: route.request().postData()?.replace('"demo_send"', '"demo_sendUnproved"'),
-    }),
-  );
-  const keys = await deriveKeys(new Uint8Array(32).fill(2), { network: "regtest", clueOnly: true });
-  const birthday = await rpc<number>("getblockcount");
-  await wallet.recipient.fill(await paymentUri({ address: await keys.address(), amount: 7n }));
-  await expect(page.locator("#payees")).toContainText("takes only payments with clues");
-  await wallet.press("Send payment");
-  await expect(page.locator("#receipt")).toContainText("fee of 0.00015 ZEC");
-  await wallet.caughtUp();
-
-  const detector = demoUrl("DETECTOR");
-  const payee = await openWallet({ keys, birthday, detector, downloadThreshold: 0 });
-  expect((await payee.sync()).payments).toMatchObject([{ amount: 7n }]);
-});
-
-test("a request fixes its amount and memo, and lists several payments", async ({
-  wallet,
-  page,
+test("two users pay each other, through a restart, a lost reply, a reorg and an expiry", async ({
+  wallet: alice,
+  other: bob,
+  chain,
 }) => {
-  const first = { address: await wallet.address(), amount: 1n, memo: "Invoice 7" };
-  await wallet.recipient.fill(await paymentUri(first));
-  await expect(wallet.amount).toHaveValue("0.00000001");
-  await expect(wallet.memo).toHaveValue("Invoice 7");
-  await expect(wallet.amount).not.toBeEditable();
+  await alice.fund(2n * ZEC, "Rent share");
+  await alice.fund(3n * ZEC, "Invoice 7");
+  await chain.holdMining();
+  const bobsAddress = await bob.copied("address: with a clue key");
 
-  await wallet.recipient.fill(await paymentUri([first, { address: TRANSPARENT, amount: 5000n }]));
-  await expect(page.locator("#payees li")).toHaveText([
-    /has a clue key · 0\.00000001 ZECInvoice 7/,
-    /no clue key · 0\.00005 ZEC/,
-  ]);
-  await expect(page.locator("#quote-shielded")).toContainText("0.0002 ZEC");
-
-  await wallet.recipient.fill(first.address);
-  await expect(wallet.amount).toBeEditable();
-  await expect(wallet.amount).toHaveValue("");
-});
-
-test("bad input is explained, and nothing is drafted", async ({ wallet, page, context }) => {
-  const drafts: string[] = [];
-  context.on("request", (request) => {
-    if (request.postData()?.includes("demo_draft")) drafts.push(request.url());
+  await test.step("Alice taps twice, and her page dies once the node has the payment", async () => {
+    await alice.page.route(BROADCAST, (route) => route.fetch().then(() => undefined), { times: 1 });
+    await alice.review(bobsAddress, "1.25", "Thanks for lunch ☕");
+    await expect(alice.fact("Fee")).toHaveText("0.00015 ZEC");
+    await alice.field("Password").fill(PASSWORD);
+    await alice.page.getByRole("button", { name: "Send 1.25 ZEC" }).dblclick();
+    await expect(alice.page.locator('[aria-current="step"]')).toContainText("Making the proof");
+    await alice.photograph("sending");
+    await expect.poll(chain.mempool, { intervals: [200], timeout: 500_000 }).toHaveLength(1);
+    await alice.restart();
   });
-  const error = page.locator("#pay-error");
-  await wallet.press("Send payment");
-  await expect(error).toHaveText("Paste or scan an address first.");
 
-  await wallet.recipient.fill("hello");
-  await expect(error).toContainText(/zcash/i);
-  await expect(wallet.recipient).toHaveAttribute("aria-invalid", "true");
-  await wallet.recipient.fill("t1Hsc1LR8yKnbbe3twRp88p6vFfC5t7DLbs");
-  await expect(error).toContainText(/main/i);
+  await test.step("it is pending for her and unconfirmed for Bob", async () => {
+    await expect(alice.page.getByText("The page closed during a payment")).toBeVisible();
+    await expect(alice.activity.first()).toContainText("PendingThanks for lunch ☕−1.25015 ZEC");
+    await expect(alice.total).toHaveText("3.74985");
+    await expect(bob.activity).toHaveText([/^Unconfirmed.*\+1\.25 ZEC/]);
+    await expect(bob.total).toHaveText("0");
+    await alice.photograph("pending");
+    await alice.press("Dismiss");
+  });
 
-  await wallet.press("Use my address");
-  await expect(error).toBeHidden();
-  for (const [amount, complaint] of [
-    ["1,5", "in digits"],
-    ["0", "more than zero"],
-    ["0.000000001", "at most 8 decimals"],
-    ["21000001", "over 21 million"],
-  ] as const) {
-    await wallet.amount.fill(amount);
-    await wallet.press("Send payment");
-    await expect(error).toContainText(complaint);
-  }
-  await wallet.amount.fill("1");
-  await wallet.memo.fill("é".repeat(257));
-  await wallet.press("Send payment");
-  await expect(error).toContainText("512");
-  expect(drafts).toEqual([]);
+  await test.step("entering it again does not pay twice", async () => {
+    await alice.review(bobsAddress, "1.25");
+    await expect(alice.card("Review")).toContainText("The same payment is already on its way");
+    await alice.confirm();
+    await expect(alice.alert).toHaveText("Confirm that you mean to pay again.");
+    await alice.press("Back");
+    expect(await chain.mempool()).toHaveLength(1);
+    await chain.mine();
+    await expect(bob.activity).toHaveText([/^ReceivedThanks for lunch ☕\+1\.25 ZEC/]);
+    await expect(alice.activity).toHaveText([/^Sent.*−1\.25015 ZEC/, /\+3 ZEC/, /\+2 ZEC/]);
+    await expect(alice.fact("Spendable")).toHaveText("3.74985 ZEC");
+  });
+
+  const receipt = bob.card("Receipt");
+  await test.step("Bob sends everything back by OP_RETURN, and the reply is lost", async () => {
+    await bob.page.route(BROADCAST, (route) => route.fetch().then(() => route.abort()));
+    await bob.caughtUp();
+    await bob.review(await alice.address(), "max", "Lunch is on me");
+    await bob.choose("OP_RETURN");
+    await expect(bob.fact("Fee")).toHaveText("0.00105 ZEC");
+    await expect(bob.fact("Total")).toHaveText("1.25 ZEC");
+    await bob.confirm();
+    await expect(receipt).toContainText("Pending−1.25 ZEC", { timeout: 500_000 });
+    await expect(bob.alert).toHaveCount(0);
+    await bob.page.unrouteAll({ behavior: "ignoreErrors" });
+  });
+
+  const [txid] = await chain.mempool();
+  await test.step("it is mined, for the fee that he was shown", async () => {
+    const height = await chain.mine();
+    await expect(receipt).toContainText(`Mined in block ${String(height)}, with 1 confirmation.`);
+    await expect(bob.fact("Fee")).toHaveText("0.00105 ZEC");
+    expect(await bob.copied("transaction ID")).toBe(txid);
+    await expect(bob.total).toHaveText("0");
+    await expect(alice.activity.first()).toContainText("ReceivedLunch is on me+1.24895 ZEC");
+    await expect(alice.total).toHaveText("4.9988");
+    await bob.photograph("receipt");
+    // The README's picture.
+    await alice.review(bobsAddress, "0.4", "Train tickets");
+    await expect(alice.fact("Fee")).toBeVisible();
+    await alice.caughtUp();
+    await alice.photograph("wallet");
+  });
+
+  await test.step("the receipt does not outlive a reorg", async () => {
+    await chain.reorg(1, "mempool");
+    await expect(receipt).toContainText("Pending−1.25 ZEC");
+    await expect(receipt).not.toContainText("Mined");
+    await expect(alice.activity.first()).toContainText("Unconfirmed");
+    await expect(alice.total).toHaveText("3.74985");
+  });
+
+  await test.step("it expires, and Bob has his funds again", async () => {
+    await chain.expire(txid);
+    await expect(receipt).toContainText("Expired");
+    await expect(bob.fact("Spendable")).toHaveText("1.25 ZEC");
+    await expect(bob.activity).toHaveText([/^Expired/, /^Received/]);
+    await expect(alice.activity).toHaveCount(3);
+    await bob.photograph("expired");
+  });
 });

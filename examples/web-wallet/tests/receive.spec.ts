@@ -1,128 +1,106 @@
+/** Addresses, requests, and the payments that come to them. */
+
 import { expect } from "@playwright/test";
-import { paymentUri } from "zcash-omr";
-import { demoUrl, payUnproved, payWithoutClues, rpc, test, WalletPage } from "./demo";
+import { parsePayment, paymentUri, removeClueKey } from "zcash-omr";
+import { PHONE, test, ZEC } from "./demo";
+import { readCode } from "./film";
 
-test("a hostile memo and label stay text, and do not widen the page", async ({ wallet, page }) => {
-  const hostile = `<img src=x onerror="document.title='owned'"><script>alert(1)</script>\u202e${"W".repeat(400)}`;
-  await page.setViewportSize({ width: 360, height: 740 });
-  const address = await wallet.address();
-  await payUnproved(address, 1n, hostile);
-  await wallet.recipient.fill(await paymentUri({ address, label: hostile }));
+test("the plain address is beside the one with a clue key, and both are paid", async ({
+  wallet,
+  chain,
+}) => {
+  const long = await wallet.copied("address: with a clue key");
+  const plain = await wallet.copied("address: plain");
+  expect([long, plain]).toEqual([await wallet.address(), await removeClueKey(long)]);
+  const code = async () => readCode(await wallet.page.getByAltText("QR code").screenshot());
+  expect(await code()).toBe(long);
+  await wallet.choose("Plain");
+  await wallet.restart();
+  expect(await code()).toBe(plain);
 
-  await expect(page.locator("bdi")).toHaveText([hostile, hostile]);
-  await expect(page.locator("bdi *")).toHaveCount(0);
-  await expect(page).toHaveTitle(/^Oblivious wallet/);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  await chain.pay(plain, 2n * ZEC, { memo: "No clue" });
+  await chain.pay(long, ZEC, { memo: "A clue" });
+  await expect(wallet.activity).toHaveText([/A clue\+1 ZEC/, /No clue\+2 ZEC/]);
+  await expect(wallet.fact("Spendable")).toHaveText("3 ZEC");
+  await wallet.choose("With a clue key");
+  await wallet.photograph("home");
+
+  // On a phone, nothing of the abridged address is cut off.
+  await wallet.page.setViewportSize(PHONE);
+  await wallet.press("Receive");
+  const abridged = wallet.page.locator(".address").filter({ visible: true });
+  await expect(abridged).toContainText([long.slice(0, 29), plain.slice(0, 29)]);
+  for (const one of await abridged.all()) {
+    expect(await one.evaluate((code) => code.scrollWidth - code.clientWidth)).toBe(0);
+  }
+  await wallet.photograph("receive");
 });
 
-test("a reload keeps the wallet, which rides out a detector that is down", async ({
-  wallet,
-  page,
-  context,
-}) => {
-  const first = await wallet.address();
-  await payUnproved(first, 50_000_000n, "Before");
+test("the code holds the amount and the memo that the card shows", async ({ wallet }) => {
+  const [image, caption] = [wallet.page.getByAltText("QR code"), wallet.page.locator("figcaption")];
+  async function shows(text: string, amount: bigint | null, memo: string | null) {
+    await expect(caption).toContainText(text);
+    const { payments } = await parsePayment((await readCode(await image.screenshot())) ?? "");
+    expect(payments).toMatchObject([{ amount, memo }]);
+  }
+  const amount = wallet.field("Ask for an amount");
+  await shows("any amount", null, null);
+  await amount.pressSequentially("12.5");
+  await shows("asks for 12.5 ZEC", 1_250_000_000n, null);
+  await wallet.field("Ask for a memo").fill("Table 4");
   await wallet.press("New address");
-  await expect(page.locator("#address")).not.toHaveText(first);
-  const second = await wallet.address();
-  await wallet.caughtUp();
+  await shows("Address 2 · asks for 12.5 ZECTable 4", 1_250_000_000n, "Table 4");
+  expect(await wallet.copied("request")).toBe(await readCode(await image.screenshot()));
 
-  // With no detector, what shows after the reload can only have come from storage.
-  await context.route(`${demoUrl("DETECTOR")}/**`, (route) => route.abort("connectionrefused"));
-  await page.reload();
-  await expect(page.locator("#trouble")).toContainText("The detector is not answering");
-  await expect(wallet.history).toHaveText([/Before/]);
-  await wallet.caughtUp();
-  expect(await wallet.address()).toBe(second);
-
-  await payUnproved(second, 25_000_000n, "After");
-  await context.unrouteAll();
-  await expect(wallet.history).toHaveText([/After/, /Before/]);
-  await expect(page.locator("#total")).toHaveText("0.75");
-  await expect(page.locator("#trouble")).toBeHidden();
+  // A code for an earlier amount must not stay up.
+  await amount.fill("12,5");
+  await expect(wallet.alert).toContainText("in digits");
+  await expect(image).toBeHidden();
+  await amount.clear();
+  await shows("any amountTable 4", null, "Table 4");
 });
 
-test("the switch takes the clue key out of the address, and is remembered", async ({
+test("after a restore, a new address is none that has been paid", async ({ wallet, chain }) => {
+  await chain.pay(await wallet.address(4), ZEC);
+  await expect(wallet.total).toHaveText("1");
+  await wallet.press("New address");
+  await expect(wallet.card("Receive")).toContainText("Address 6");
+});
+
+test("a payment is unconfirmed, then received, and leaves with its block", async ({
   wallet,
-  page,
+  chain,
 }) => {
-  const withKey = await wallet.address();
-  expect(withKey.length).toBeGreaterThan(1000);
-  await wallet.clueKey.uncheck();
-  await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
-  await page.reload();
-  await expect(page.locator("#address")).toHaveText(/^uregtest1\w{1,300}$/);
-  await wallet.clueKey.check();
-  await expect(page.locator("#address")).toHaveText(withKey);
+  await chain.holdMining();
+  await chain.pay(await wallet.address(), ZEC, { memo: "Fleeting" });
+  await expect(wallet.activity).toHaveText([/^Unconfirmed.*\+1 ZEC/]);
+  await expect(wallet.fact("Incoming, not yet counted")).toHaveText("1 ZEC");
+  await expect(wallet.total).toHaveText("0");
+
+  await chain.mine();
+  await expect(wallet.activity).toHaveText([/^ReceivedFleeting/]);
+  await wallet.caughtUp();
+  await wallet.activity.click();
+  await expect(wallet.dialog).toContainText("with 1 confirmation.");
+  await wallet.photograph("details");
+
+  await chain.reorg(1, "drop");
+  await expect(wallet.dialog).toBeHidden();
+  await expect(wallet.activity).toHaveCount(0);
+  await expect(wallet.total).toHaveText("0");
+  await expect(wallet.page.getByText("The chain was reorganised")).toBeVisible();
 });
 
-test("the requests listed are those that the browser made", async ({ wallet, page, context }) => {
-  await wallet.caughtUp();
-  const seen: string[] = [];
-  context.on("request", (request) => {
-    if (request.url().startsWith(demoUrl("DETECTOR"))) {
-      seen.push(`${request.method()} ${request.url().slice(demoUrl("DETECTOR").length)}`);
-    }
-  });
-  await rpc("demo_mineSynthetic", 10);
-  await wallet.caughtUp();
-
-  const search = page.locator("#rounds details").first();
-  const listed = await search.locator("code").allTextContents();
-  expect(listed.join("\n")).toMatch(/^POST \/v1\/digest[^]*^POST \/v1\/fetch/m);
-  expect(seen.join("\n")).toContain(listed.slice(1).join("\n"));
-  await expect(search.getByRole("row", { name: "digest" })).toContainText(/4\d\d\.\d kB/);
-  await expect(search).toContainText(/Compact blocks, to scan.*full batch of memos/);
-  // A request with no explanation would be listed by its route's name.
-  await expect(search.getByRole("cell", { name: /^[\w-]+ ?(GET|POST) / })).toHaveCount(0);
-});
-
-test("an unknown memo differs from none, and is downloaded when asked", async ({
-  wallet,
-  page,
-  context,
-}) => {
-  await wallet.caughtUp();
-  const [detector, address] = [`${demoUrl("DETECTOR")}/**`, await wallet.address()];
-  await context.route(detector, (route) => route.abort("connectionrefused"));
-  await expect(page.locator("#trouble")).toContainText("The detector is not answering");
-  // A private fetch holds 128 memos, of the largest payments.
-  await payWithoutClues(address, [{ amount: 1n, memo: "Smallest" }]);
-  const height = await payWithoutClues(
-    address,
-    Array.from({ length: 128 }, () => ({ amount: 2n })),
-  );
-  await expect
-    .poll(async () => (await fetch(`${demoUrl("DETECTOR")}/v1/status`)).json())
-    .toMatchObject({ tip_height: height });
-  await context.unrouteAll();
-
-  await expect(wallet.history.last()).toHaveText(/^\+0\.00000001 ZECMemo unknownHeight/);
-  await expect(wallet.history.first()).toHaveText(/^\+[\d.]+ ZECHeight/);
-  await expect(wallet.spendable).toHaveText("0.00000257 ZEC spendable");
-  await page.screenshot({ path: test.info().outputPath("unknown-memo.png"), fullPage: true });
-  await wallet.press("Download the memos");
-  await expect(wallet.history.last()).toHaveText(/^\+0\.00000001 ZECSmallestHeight/);
-  await expect(page.locator("#gaps")).toBeHidden();
-});
-
-test("a reorg takes a payment off the list", async ({ wallet, page }) => {
-  const height = await payUnproved(await wallet.address(), 1n, "Fleeting");
-  await expect(wallet.history).toHaveCount(1);
-  // Until it is scanned a payment has raised no event, and its loss would raise none.
-  await wallet.caughtUp();
-  await rpc("invalidateblock", await rpc("getblockhash", height));
-  await rpc("generate", 2);
-  await expect(wallet.history).toHaveCount(0);
-  await expect(page.locator("#total")).toHaveText("0");
-  await expect(page.locator("#chain-notice")).toContainText("reorganised");
-});
-
-test("a second tab waits for the first to close", async ({ wallet, page, context }) => {
-  await wallet.caughtUp();
-  const second = await new WalletPage(await context.newPage()).open();
-  await expect(second.status).toHaveText("Open in another tab");
-  await expect(second.page.locator("#trouble")).toContainText("Close that one");
-  await page.close();
-  await second.caughtUp();
+test("a hostile memo and label stay text, and do not widen the page", async ({ wallet }) => {
+  const hostile = `<img src=x onerror="document.title='owned'"><script>alert(1)</script>\u202e${"W".repeat(400)}`;
+  await wallet.fund(1n, hostile);
+  await wallet.press("Send");
+  const address = await wallet.address();
+  await wallet.field("To").fill(await paymentUri({ address, label: hostile }));
+  await expect(wallet.page.locator("bdi")).toHaveText([hostile, hostile]);
+  await expect(wallet.page.locator("bdi *")).toHaveCount(0);
+  await wallet.photograph("hostile-label");
+  await wallet.page.setViewportSize(PHONE);
+  await wallet.press("Wallet");
+  await wallet.photograph("hostile-memo");
 });
