@@ -37,9 +37,13 @@ export function plural(count: number, noun: string): string {
 }
 
 export function formatTime(seconds: number): string {
-  return new Date(1000 * seconds).toLocaleString(undefined, {
-    dateStyle: "medium",
-    timeStyle: "short",
+  const time = new Date(1000 * seconds);
+  return time.toLocaleString(undefined, {
+    year: time.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
   });
 }
 

@@ -141,6 +141,7 @@ export class WalletPage {
       { width: 1160, height: 800 },
     ]) {
       await this.page.setViewportSize(size);
+      await this.page.mouse.move(0, 0);
       const path = test.info().outputPath(`${name}-${String(size.width)}.png`);
       await this.page.screenshot({ path, fullPage: true });
       expect(await this.page.evaluate(() => document.documentElement.scrollWidth)).toBe(size.width);

@@ -48,16 +48,17 @@ export function Privacy() {
   const all = [...rows.values()].reduce(add, NONE);
 
   return (
-    <Card title="What the detector saw" aside={<span class="hint">Since this page opened</span>}>
+    <Card title="What the detector saw">
       <dl class="figures">
         <Fact name="Requests">{formatCount(all.requests)}</Fact>
         <Fact name="Sent">{formatBytes(all.sent)}</Fact>
         <Fact name="Received">{formatBytes(all.received)}</Fact>
       </dl>
       <p class="hint">
-        A sync makes the same requests whether or not you were paid. The detector does see your IP
-        address, your timing, the range of blocks, that you looked up a name, any transaction that
-        you send through it, and any download of memos that you ask for.
+        Counted since this page opened. A sync makes the same requests whether or not you were paid.
+        The detector does see your IP address, your timing, the range of blocks, that you looked up
+        a name, any transaction that you send through it, and any download of memos that you ask
+        for.
       </p>
       <table>
         <thead>

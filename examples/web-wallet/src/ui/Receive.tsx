@@ -15,16 +15,20 @@ interface Invoice {
   memo?: string;
 }
 
-async function invoiceFor(address: string, typedAmount: string, typed: string): Promise<Invoice> {
+async function invoiceFor(
+  address: string,
+  typedAmount: string,
+  typedMemo: string,
+): Promise<Invoice> {
   const amount = typedAmount.trim() ? parseZec(typedAmount) : undefined;
-  const memo = typed || undefined;
+  const memo = typedMemo || undefined;
   const text = amount || memo ? await paymentUri({ address, amount, memo }) : address;
   return { text, svg: await qrSvg(text), amount, memo };
 }
 
 const FORMS = [
-  { hasClueKey: true, name: "With a clue key", note: "Payments to it are found first." },
-  { hasClueKey: false, name: "Plain", note: "For wallets that refuse long addresses." },
+  { hasClueKey: true, name: "With a clue key", note: "Payments show sooner." },
+  { hasClueKey: false, name: "Plain", note: "If a wallet refuses the other." },
 ];
 
 export function Receive({ session }: { session: Session }) {
@@ -79,10 +83,9 @@ export function Receive({ session }: { session: Session }) {
                     task.run(() => session.update(() => ({ showsClueKey: hasClueKey })))
                   }
                 />
-                <span>
-                  <strong>{name}</strong> <span class="hint">{note}</span>
-                  {address ? <Address address={address} /> : <code class="address">…</code>}
-                </span>
+                <strong>{name}</strong>
+                <span class="hint">{note}</span>
+                {address ? <Address address={address} /> : <code class="address">…</code>}
               </label>
               <CopyButton text={address} what={`address: ${name.toLowerCase()}`} />
             </div>

@@ -80,6 +80,7 @@ export function Dialog(props: { title: string; onClose: () => void; children: Co
 
 /** The frame of the screens that come before the wallet is open. */
 export function Doorway(props: { title: string; lead?: string; children?: ComponentChildren }) {
+  useLayoutEffect(() => void scrollTo(0, 0), [props.title]);
   return (
     <main class="doorway">
       <img src="/icon.svg" alt="" width="52" height="52" />

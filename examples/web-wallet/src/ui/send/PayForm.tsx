@@ -95,7 +95,7 @@ export function PayForm({ session, onOrder }: { session: Session; onOrder(order:
               <Payee
                 payee={payee}
                 name={name.value}
-                terms={payees.length > 1 ? payee : undefined}
+                {...(payees.length > 1 && { amount: payee.amount, memo: payee.memo })}
               />
             ))}
           </ul>

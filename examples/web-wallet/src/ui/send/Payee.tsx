@@ -25,19 +25,18 @@ interface PayeeProps {
   payee: RequestedPayment;
   /** What the directory lists it as. */
   name?: string;
-  terms?: { amount: bigint | null; memo: string | null };
+  amount?: bigint | null;
+  memo?: string | null;
 }
 
-export function Payee({ payee, name, terms }: PayeeProps) {
+export function Payee({ payee, name, amount, memo }: PayeeProps) {
   return (
     <li>
       {name && <strong>{name}</strong>}
       <Address address={payee.address} />
       <span class="hint">{describe(payee)}</span>
-      {terms && (
-        <strong>{terms.amount === null ? "No amount" : `${formatZec(terms.amount)} ZEC`}</strong>
-      )}
-      {[payee.label, payee.message, terms?.memo].map((text) => text && <Untrusted text={text} />)}
+      {typeof amount === "bigint" && <strong>{formatZec(amount)} ZEC</strong>}
+      {[payee.label, payee.message, memo].map((text) => text && <Untrusted text={text} />)}
     </li>
   );
 }

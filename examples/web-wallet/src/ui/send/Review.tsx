@@ -20,9 +20,8 @@ const CARRIERS: Record<CarrierChoice, string> = {
   none: "No clue",
 };
 const CARRIER_NOTES: Record<CarrierChoice, string> = {
-  shielded:
-    "The clue is hidden in an extra action. It lets the recipient find the payment quickly.",
-  opReturn: "The clue is in a public output. It lets the recipient find the payment quickly.",
+  shielded: "Hidden in an extra action. The recipient finds the payment sooner.",
+  opReturn: "In a public output. The recipient finds the payment sooner.",
   none: "The recipient's wallet finds the payment by its scan, as usual.",
 };
 
@@ -85,7 +84,11 @@ export function Review({ session, order, onBack, onSent }: ReviewProps) {
       >
         <ul class="payees" aria-label="Recipients">
           {order.payees.map((payee, index) => (
-            <Payee payee={payee} terms={proposal.recipients[index]} />
+            <Payee
+              payee={payee}
+              amount={order.payees.length > 1 ? payee.amount : null}
+              memo={proposal.recipients[index]?.memo}
+            />
           ))}
         </ul>
         {order.payees.some((payee) => payee.clueKey) && (

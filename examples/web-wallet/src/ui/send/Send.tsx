@@ -1,6 +1,6 @@
 /** A payment, from its form through its review to its receipt. */
 
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { activityOf } from "../../wallet/activity";
 import type { Session } from "../../wallet/session";
 import { Details } from "../home/Details";
@@ -12,10 +12,11 @@ export function Send({ session }: { session: Session }) {
   const [order, setOrder] = useState<Order>();
   const [txid, setTxid] = useState<string>();
 
+  useLayoutEffect(() => void scrollTo(0, 0), [order, txid]);
+
   function sent(id: string): void {
     setOrder(undefined);
     setTxid(id);
-    scrollTo(0, 0);
   }
 
   if (txid) return <Receipt session={session} txid={txid} onDone={() => setTxid(undefined)} />;

@@ -6,7 +6,7 @@ import { Card } from "../parts/display";
 const STEPS: Record<SendStep, string> = {
   syncing: "Catching up with the chain",
   building: "Building and signing",
-  proving: "Making the proof, which takes about a minute",
+  proving: "Making the proof (about a minute)",
   saving: "Saving it on this device",
   broadcasting: "Handing it to the network",
 };
