@@ -20,6 +20,7 @@ Pod::Spec.new do |s|
 
   s.source_files = "ios/*.mm", "cpp/*.{h,cpp}", "generated/cpp/*.{h,hpp,cpp}"
   s.private_header_files = "cpp/*.h", "generated/cpp/*.{h,hpp}"
+  # A dynamic framework, which CocoaPods embeds and signs. Rust's symbols stay inside it.
   s.vendored_frameworks = framework
 
   install_modules_dependencies(s)

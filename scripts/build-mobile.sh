@@ -5,12 +5,15 @@
 #   build-mobile.sh js                the bindings, and dist/
 #   build-mobile.sh android [ABI...]  libs/android/, which needs no NDK
 #   build-mobile.sh ios               libs/ZcashOmrCore.xcframework, which needs Xcode
+#   build-mobile.sh archive TARGET [PROFILE]   only the static library for one Rust target, in cargo's folder
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 UBRN=mobile/node_modules/uniffi-bindgen-react-native
 ARCHIVE=libzcash_omr_mobile.a
 TARGETS=$(dirname "$BIN")
+IPHONEOS_DEPLOYMENT_TARGET=$(sed -n '/>MinimumOSVersion</{n;s/[^0-9.]//gp;}' mobile/ios/framework/Info.plist)
+export IPHONEOS_DEPLOYMENT_TARGET
 
 # The generator comes as source in its npm package.
 install_tools() {
@@ -53,12 +56,28 @@ build_js() {
   touch $stamp
 }
 
-build_archive() {
+# secp256k1 is C, and needs only memcpy and its kin, for which its crate has headers. So any clang builds
+# it for any phone, with no NDK or SDK. -nostdlibinc keeps this machine's own headers out.
+use_clang_for() {
+  have clang || apt_install clang
+  have llvm-ar || [ "$(uname)" = Darwin ] || apt_install llvm
+  export "CC_${1//-/_}=clang" "CFLAGS_${1//-/_}=-ffreestanding -nostdlibinc"
+  export "AR_${1//-/_}=$(command -v llvm-ar || command -v ar)"
+  # For iOS the cc crate wants an SDK's folder even so.
+  if [[ $1 == *-apple-* ]] && ! have xcrun; then
+    export SDKROOT=$CACHE/no-sdk
+    mkdir -p "$SDKROOT"
+  fi
+}
+
+# Builds $TARGETS/TARGET/PROFILE/$ARCHIVE.
+build_archive() (
   ensure_rust_targets "$1"
+  use_clang_for "$1"
   # Panic messages hold source paths, which should not name the machine that built the package.
   RUSTFLAGS="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
-    cargo rustc --package zcash-omr-mobile --lib --crate-type staticlib --profile small --target "$1" --locked
-}
+    cargo rustc --package zcash-omr-mobile --lib --crate-type staticlib --profile "${2:-small}" --target "$1" --locked
+)
 
 build_android() {
   local abi target
@@ -79,15 +98,19 @@ build_android() {
 
 build_ios() {
   have xcodebuild || die "the iOS framework needs Xcode"
-  local target framework=mobile/libs/ZcashOmrCore.xcframework simulator=$TARGETS/ios-simulator
+  install_tools
+  generate_bindings
+  local target xcframework=mobile/libs/ZcashOmrCore.xcframework frameworks=$TARGETS/ios-frameworks
   for target in aarch64-apple-ios aarch64-apple-ios-sim x86_64-apple-ios; do
-    IPHONEOS_DEPLOYMENT_TARGET=15.1 build_archive $target
+    build_archive $target
   done
-  mkdir -p "$simulator"
-  lipo -create "$TARGETS"/{aarch64-apple-ios-sim,x86_64-apple-ios}/small/$ARCHIVE -output "$simulator/$ARCHIVE"
-  rm -rf $framework
-  xcodebuild -create-xcframework -output $framework \
-    -library "$TARGETS/aarch64-apple-ios/small/$ARCHIVE" -library "$simulator/$ARCHIVE"
+  bash scripts/link-ios-framework.sh "$frameworks/device" iphoneos \
+    arm64="$TARGETS/aarch64-apple-ios/small/$ARCHIVE"
+  bash scripts/link-ios-framework.sh "$frameworks/simulator" iphonesimulator \
+    arm64="$TARGETS/aarch64-apple-ios-sim/small/$ARCHIVE" x86_64="$TARGETS/x86_64-apple-ios/small/$ARCHIVE"
+  rm -rf $xcframework
+  xcodebuild -create-xcframework -output $xcframework \
+    -framework "$frameworks/device/ZcashOmrCore.framework" -framework "$frameworks/simulator/ZcashOmrCore.framework"
 }
 
 case ${1:-all} in
@@ -95,10 +118,11 @@ case ${1:-all} in
   js) build_js ;;
   android) build_android "${@:2}" ;;
   ios) build_ios ;;
+  archive) build_archive "${2:?name a Rust target}" "${3:-}" ;;
   all)
     build_js
     build_android
     if have xcodebuild; then build_ios; else say "no Xcode here, so the package will not link on iOS"; fi
     ;;
-  *) die "usage: build-mobile.sh [tools | js | android [ABI...] | ios]" ;;
+  *) die "usage: build-mobile.sh [tools | js | android [ABI...] | ios | archive TARGET [PROFILE]]" ;;
 esac

@@ -1,25 +1,33 @@
 #!/usr/bin/env bash
 # The costly tests that few changes touch, which CI leaves out. Run them before a release, and after a
 # change to dependencies, build scripts, packaging, or code that is for one processor.
-#   test-platforms.sh [STEP...]   runs only these of: targets aarch64 bundles git
+#   test-platforms.sh [STEP...]   runs only these of: android ios aarch64 bundles git
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-step_targets() {
-  say "static libraries for Android and iOS"
-  local target
-  for target in aarch64-linux-android aarch64-apple-ios; do
-    (
-      ensure_rust_targets $target
-      cargo rustc --package zcash-omr-mobile --lib --crate-type staticlib --profile cross --target $target --locked
-    )
-  done
+# Builds the unoptimised library for a target, and runs a test of how it links.
+test_library() (
+  apt_install clang llvm python3
+  bash scripts/build-mobile.sh js
+  bash scripts/build-mobile.sh archive "$1" cross
+  ensure_rust_targets "$1"
+  ARCHIVE=$(dirname "$BIN")/$1/cross/libzcash_omr_mobile.a node --test "mobile/test/$2"
+)
+
+step_android() {
+  say "linking the library for Android"
+  test_library aarch64-linux-android android.test.mjs
+}
+
+step_ios() {
+  say "linking the framework for iOS, beside another Rust library"
+  test_library aarch64-apple-ios ios.test.mjs
 }
 
 step_aarch64() (
   say "vectors, a digest and a PIRANA round trip on aarch64"
   apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-  ensure_rust_targets aarch64-unknown-linux-gnu
+  ensure_rust_android ios aarch64-unknown-linux-gnu
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
   local package fast=()
@@ -48,7 +56,7 @@ step_git() {
   bash scripts/test-package.sh git
 }
 
-[ $# -gt 0 ] || set -- targets aarch64 bundles git
+[ $# -gt 0 ] || set -- android ios aarch64 bundles git
 for step in "$@"; do
   declare -F "step_$step" >/dev/null || die "there is no step $step"
 done
