@@ -4,14 +4,18 @@
 
 mod directory;
 mod failure;
+mod send;
 mod wallet;
 mod worker;
 
-use std::alloc::System;
-use std::sync::Arc;
+use std::{alloc::System, mem, ops::DerefMut, sync::Arc};
 
 pub use directory::{LookUp, start_look_up};
 pub use failure::Failure;
+pub use send::{
+    check_signed, combine_pczts, create_pczt, extract_outgoing, pczt_txid, prepare_prover,
+    proposal_terms, propose, prove_pczt, sign_pczt,
+};
 pub use wallet::Wallet;
 use worker::{Guarded, off_thread};
 use zcash_omr_bridge as bridge;
@@ -22,6 +26,21 @@ uniffi::setup_scaffolding!("zcash_omr");
 /// UniFFI copies each argument out of a buffer that it frees unwiped, and one argument is the seed.
 #[global_allocator]
 static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
+
+/// Gives a secret to UniFFI, which takes only plain types. The allocator wipes it afterwards.
+fn hand_over<T: Default>(mut secret: impl DerefMut<Target = T>) -> T {
+    mem::take(&mut *secret)
+}
+
+#[uniffi::export]
+pub async fn new_phrase() -> Result<String, Failure> {
+    off_thread(bridge::new_phrase).await.map(hand_over)
+}
+
+#[uniffi::export]
+pub async fn seed_from_phrase(phrase: String, passphrase: String) -> Result<Vec<u8>, Failure> {
+    off_thread(move || bridge::seed_from_phrase(phrase, passphrase)).await.map(hand_over)
+}
 
 #[derive(uniffi::Object)]
 pub struct Keys(bridge::Keys);
@@ -49,6 +68,10 @@ impl Keys {
 
     pub async fn address(self: Arc<Self>, index: String) -> Result<String, Failure> {
         off_thread(move || self.0.address(&index)).await
+    }
+
+    pub async fn viewing_key(self: Arc<Self>, kind: String) -> Result<String, Failure> {
+        off_thread(move || self.0.viewing_key(&kind)).await.map(hand_over)
     }
 
     pub async fn add_clue_key(self: Arc<Self>, address: String) -> Result<String, Failure> {
@@ -109,7 +132,8 @@ mod tests {
     fn a_wallet_that_panicked_is_not_saved() {
         let keys =
             Arc::new(block_on(keys_from_seed(vec![7; 32], "regtest".into(), 0, false)).unwrap());
-        let settings = r#"{"birthday":1,"detector":"http://127.0.0.1","trustDetector":false}"#;
+        let settings =
+            r#"{"birthday":{"height":1},"detector":"http://127.0.0.1","trustDetector":false}"#;
         let open = || Arc::new(block_on(keys.clone().open_wallet(settings.into(), None)).unwrap());
         let wallet = open();
         let panicked = block_on(wallet.0.with::<()>(|_| panic!("a secret"))).unwrap_err();

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use zcash_omr_bridge as bridge;
 
 use crate::{
-    Failure,
+    Failure, hand_over,
     worker::{CORES, Guarded, on_all_cores},
 };
 
@@ -67,5 +67,41 @@ impl Wallet {
 
     pub async fn acknowledge(self: Arc<Self>, id: u32) -> Result<(), Failure> {
         self.0.call(move |wallet| wallet.acknowledge(id)).await
+    }
+
+    pub async fn funds(self: Arc<Self>) -> Result<Vec<u8>, Failure> {
+        self.0.with(|wallet| wallet.funds()).await.map(hand_over)
+    }
+
+    pub async fn sent_for(
+        self: Arc<Self>,
+        proposal_id: String,
+    ) -> Result<Option<Vec<u8>>, Failure> {
+        self.0.with(move |wallet| wallet.sent_for(&proposal_id)).await
+    }
+
+    pub async fn add_outgoing(
+        self: Arc<Self>,
+        outgoing: Vec<u8>,
+        now: u32,
+    ) -> Result<String, Failure> {
+        self.0.with(move |wallet| wallet.add_outgoing(&outgoing, now)).await
+    }
+
+    pub async fn withdraw(self: Arc<Self>, outgoing: Vec<u8>) -> Result<String, Failure> {
+        self.0.with(move |wallet| wallet.withdraw(&outgoing)).await
+    }
+
+    pub async fn broadcast(self: Arc<Self>, outgoing: Vec<u8>) -> Result<String, Failure> {
+        self.0.with(move |wallet| wallet.broadcast(&outgoing)).await
+    }
+
+    pub async fn check_broadcast(
+        self: Arc<Self>,
+        outgoing: Vec<u8>,
+        status: u16,
+        body: Vec<u8>,
+    ) -> Result<(), Failure> {
+        self.0.with(move |wallet| wallet.check_broadcast(&outgoing, status, &body)).await
     }
 }

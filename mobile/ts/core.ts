@@ -1,6 +1,12 @@
 /** The core as a native library, reached through JSI. */
 
-import type { Core, DirectoryCore, NativeKeys } from "../../sdk-bridge/ts/core.js";
+import type {
+  Core,
+  DirectoryCore,
+  KeylessCore,
+  NativeKeys,
+  SendCore,
+} from "../../sdk-bridge/ts/core.js";
 import { OmrError } from "../../sdk-bridge/ts/errors.js";
 import bindings, * as rust from "../generated/ts/zcash_omr.js";
 import { loadTurboModule } from "../spec/NativeZcashOmr.js";
@@ -13,6 +19,7 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
   return {
     network: () => keys.network(),
     address: (index) => keys.address(index),
+    viewingKey: (kind) => keys.viewingKey(kind),
     addClueKey: (address) => keys.addClueKey(address),
     tagChange: (pczt) => keys.tagChange(pczt),
     openWallet: async (settings, saved) => withFree(await keys.openWallet(settings, saved)),
@@ -20,16 +27,20 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
   };
 }
 
-let core: (Core & DirectoryCore) | undefined;
+type Library = Core & DirectoryCore & KeylessCore & SendCore;
 
-/** One library serves both entry points, and is installed once. */
-export function loadCore(): Core & DirectoryCore {
+let core: Library | undefined;
+
+/** One library holds every core, and is installed once. */
+export function loadCore(): Library {
   return (core ??= install());
 }
 
 export const loadDirectoryCore = loadCore;
+export const loadKeylessCore = loadCore;
+export const loadSendCore = loadCore;
 
-function install(): Core & DirectoryCore {
+function install(): Library {
   if (!loadTurboModule()) {
     throw new OmrError(
       "internal",

@@ -235,7 +235,7 @@ test("says that the storage is open elsewhere, and opens it once it is free", as
   const { result, reach } = await mount({ open: wire.open });
   await reach("failed");
   expect(result.current.error).toMatchObject({
-    code: "storage_failed",
+    code: "storage_in_use",
     cause: { name: "StorageInUse" },
   });
   await other.close();

@@ -13,7 +13,7 @@ import type {
   SyncResult,
   Wallet,
 } from "../../../sdk-bridge/ts/api.js";
-import { startClock } from "./clock.js";
+import { startClock } from "../../../sdk-bridge/ts/clock.js";
 import { named } from "./named.js";
 
 /** `waiting` is between syncs, and `suspended` is while the app is in the background. */
@@ -26,10 +26,12 @@ export interface WalletState {
    * is not final. It has a preview's notes while the scan goes on.
    */
   balance: Balance | null;
-  /** Oldest first, with sends. */
+  /** Oldest first, with sends. Those in no block come last. */
   history: readonly HistoryEntry[];
   /** Oldest first. Where `hasDetails` is false, the memo is unknown. */
   payments: readonly Payment[];
+  /** The first height that the wallet reads. Given as a time, it is `null` until the first sync. */
+  birthday: number | null;
   /** The height up to which payments with clues are found. After an absence it runs ahead of the scan. */
   detectedThrough: number | null;
   /** The height up to which every payment is found. */
@@ -48,6 +50,7 @@ export const CLOSED: WalletState = {
   balance: null,
   history: [],
   payments: [],
+  birthday: null,
   detectedThrough: null,
   scannedThrough: null,
   gaps: [],
@@ -79,7 +82,7 @@ export class Session {
   private asked: { recover?: boolean; rescanFrom?: number } | undefined;
 
   constructor(
-    private readonly open: () => Promise<Wallet>,
+    readonly open: () => Promise<Wallet>,
     private readonly listener: Listener,
     private readonly onPreview: () => void,
     private readonly scanLimit: () => number,
@@ -91,7 +94,7 @@ export class Session {
 
   /** Syncs now, and then on the schedule. */
   resume(): void {
-    if (this.awake) return;
+    if (this.awake || this.closed) return;
     this.awake = true;
     this.restartTimer();
     this.sync();
@@ -138,12 +141,28 @@ export class Session {
     return this.wallet && !this.closed ? this.wallet.spendableNotes() : Promise.resolve([]);
   }
 
-  close(): void {
+  get current(): Wallet | undefined {
+    return this.closed ? undefined : this.wallet;
+  }
+
+  /** Settles when any attempt to open the wallet has ended. */
+  async opened(): Promise<void> {
+    await this.opening;
+  }
+
+  /** Shows the wallet's fields as they are now. */
+  refresh(): void {
+    this.update({});
+  }
+
+  /** Settles once the storage is free. */
+  async close(): Promise<void> {
     this.closed = true;
     this.suspend();
     // Each step of a sync was saved, so a failure here costs at most a repeated event.
     const saved = this.wallet?.close() ?? this.opening;
     released = Promise.allSettled([released, saved]).then(() => undefined);
+    await released;
   }
 
   /** Ticks count from the start of the schedule, so what a sync found or took cannot move them. */
@@ -162,7 +181,7 @@ export class Session {
       if (!wallet || this.closed) return await wallet?.close();
       this.wallet = wallet;
       wallet.subscribe((event) => {
-        this.update({});
+        this.refresh();
         return this.listener(event);
       });
       this.update({ status: this.awake ? "syncing" : "suspended", error: null });
@@ -187,7 +206,7 @@ export class Session {
         scan: this.scanLimit(),
         signal: run.signal,
         onUpdate: () => {
-          this.update({});
+          this.refresh();
         },
         onPreview: () => {
           if (!this.closed) this.onPreview();
@@ -202,7 +221,7 @@ export class Session {
     }
     if (this.run !== run) {
       // Suspended or overtaken, but what it covered still counts.
-      this.update({});
+      this.refresh();
       return;
     }
     this.run = undefined;
@@ -217,14 +236,14 @@ export class Session {
     } finally {
       this.rescanning = false;
     }
-    this.update({});
+    this.refresh();
   }
 
   private update(change: Partial<WalletState>): void {
     if (this.closed) return;
-    const { balance, history, payments, detectedThrough, scannedThrough, gaps } =
+    const { balance, history, payments, birthday, detectedThrough, scannedThrough, gaps } =
       this.wallet ?? CLOSED;
-    const found = { balance, history, payments, detectedThrough, scannedThrough, gaps };
+    const found = { balance, history, payments, birthday, detectedThrough, scannedThrough, gaps };
     this.state = { ...this.state, ...change, ...found };
     this.onState(this.state);
   }

@@ -4,6 +4,7 @@ import { AppState } from "react-native";
 import type { Listener, SpendableNote, Wallet } from "../../../sdk-bridge/ts/api.js";
 import * as check from "../../../sdk-bridge/ts/check.js";
 import { CLOSED, OPENING, Session, type WalletState } from "./session.js";
+import { spending, type Spending } from "./spending.js";
 import { useLatest } from "./use-latest.js";
 
 /** The time between blocks since NU7. */
@@ -28,7 +29,8 @@ export interface UseWalletOptions {
   onPreview?: () => void;
 }
 
-export interface WalletHandle extends WalletState {
+/** The calls for sending are `Wallet`'s. They wait while it opens, and change only with `open`. */
+export interface WalletHandle extends WalletState, Spending {
   /** Syncs now, unless a sync is under way. The servers see when: never call it for an event. */
   sync: () => void;
   /** Fills the first gap. **The detector sees this**, so let the user decide. */
@@ -37,6 +39,8 @@ export interface WalletHandle extends WalletState {
   rescan: (height: number) => void;
   /** As `Wallet.spendableNotes`, which does not wait for a sync. Empty unless the wallet is open. */
   spendableNotes: () => Promise<SpendableNote[]>;
+  /** Closes the wallet until `open` changes. Once this settles, its storage may be erased. */
+  close: () => Promise<void>;
 }
 
 /**
@@ -76,7 +80,7 @@ export function useWallet(
     session.current = opened;
     return () => {
       subscription.remove();
-      opened.close();
+      void opened.close();
     };
   }, [open, listener, previewListener, scanLimit]);
 
@@ -92,10 +96,20 @@ export function useWallet(
     () => session.current?.spendableNotes() ?? Promise.resolve([]),
     [],
   );
+  const close = useCallback(async () => {
+    if (!session.current) return;
+    setReport({ open: session.current.open, state: CLOSED });
+    await session.current.close();
+  }, []);
+  // A call that was kept from one account never spends from the next.
+  const spend = useMemo(
+    () => spending(() => (session.current?.open === open ? session.current : undefined)),
+    [open],
+  );
   // One account's payments are never rendered under another's `open`.
   const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
   return useMemo(
-    () => ({ ...state, sync, recover, rescan, spendableNotes }),
-    [state, sync, recover, rescan, spendableNotes],
+    () => ({ ...state, ...spend, sync, recover, rescan, spendableNotes, close }),
+    [state, spend, sync, recover, rescan, spendableNotes, close],
   );
 }

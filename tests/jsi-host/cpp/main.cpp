@@ -60,6 +60,9 @@ jsi::Object hostObject(jsi::Runtime &rt, std::shared_ptr<EventLoop> loop) {
   define("utf8", 1, [&rt](Arguments args) { return arrayBuffer(rt, args[0].asString(rt).utf8(rt)); });
   define("installBindings", 0, [&rt, loop](Arguments) { zcash_omr::install(rt, loop); });
 
+  define("now", 0, [](Arguments) {
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  });
   define("setTimer", 2, [&rt, loop](Arguments args) {
     int id = loop->hold(args[0].asObject(rt).asFunction(rt));
     loop->schedule(id, std::chrono::milliseconds(static_cast<int64_t>(args[1].asNumber())));

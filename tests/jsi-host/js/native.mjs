@@ -1,7 +1,8 @@
 // What the React Native binding must do beyond the conformance suite.
 
-import { pause, pay, rpc } from "../../conformance/chain.mjs";
+import { pause, pay, rpc, until } from "../../conformance/chain.mjs";
 import { equal, hex, rejects } from "../../conformance/expect.mjs";
+import { demoChain } from "../../support/chain.mjs";
 import { linked } from "./react-native.mjs";
 
 const { host } = globalThis;
@@ -50,6 +51,27 @@ async function callsThatWaitForAThread(job) {
   return waited;
 }
 
+/** Holds the thread of the next proof at its start, and no other, until `host.releaseThreads()`. */
+function holdNextProof() {
+  const real = globalThis.NativeZcashOmr;
+  let isProof = false;
+  globalThis.NativeZcashOmr = new Proxy(real, {
+    get(_, name) {
+      return (...args) => {
+        isProof ||= name.endsWith("_fn_func_prove_pczt");
+        if (!isProof || !name.includes("rust_future_poll")) return real[name](...args);
+        globalThis.NativeZcashOmr = real;
+        host.holdThreads();
+        try {
+          return real[name](...args);
+        } finally {
+          host.allowThreads();
+        }
+      };
+    },
+  });
+}
+
 export const firstUse = {
   async "the engine has no polyfills, and importing the package loads nothing"() {
     const absent = ["Buffer", "TextDecoder", "crypto", "WebAssembly", "atob", "NativeZcashOmr"];
@@ -75,10 +97,14 @@ export const native = {
       equal((await wallet.sync()).payments.length, 1);
       equal((await wallet.spendableNotes()).length, 1);
       const keys = await env.sdk.deriveKeys(seed(2), regtest);
+      await env.sdk.seedFromPhrase(await env.sdk.newPhrase());
+      await keys.viewingKey("full");
       await rejects(keys.tagChange(seed(2)), "invalid_pczt");
     });
     const heavy = [
       "keys_from_seed",
+      "seed_from_phrase",
+      "keys_viewing_key",
       "keys_address",
       "attach_clues",
       "keys_tag_change",
@@ -96,6 +122,39 @@ export const native = {
     );
     equal(
       heavy.filter((name) => !waited.has(name)),
+      [],
+    );
+  },
+
+  async "a send leaves the JavaScript thread free, and a sync ends while its proof waits"(env) {
+    const chain = demoChain(env);
+    const options = await paidAccount(env, 11);
+    const address = await options.keys.address();
+    await chain.pay(address, 100_000n);
+    const wallet = await env.sdk.openWallet(options);
+    const steps = [];
+    const onProgress = ({ step }) => steps.push(step);
+    const proposal = await wallet.propose({ address, amount: 5n });
+
+    holdNextProof();
+    const sending = wallet.send(proposal, { seed: seed(11), onProgress });
+    await Promise.race([sending, until(() => host.heldThreads() === 1)]);
+    await chain.pay(address, 7n);
+    equal((await wallet.sync()).payments[0].amount, 7n);
+    await wallet.propose({ address, amount: 6n });
+    equal(steps.at(-1), "proving");
+
+    // This releases the proof.
+    const waited = await callsThatWaitForAThread(async () => {
+      equal((await sending).isBroadcast, true);
+      await chain.catchUp();
+      await wallet.sync();
+      const pczt = await wallet.exportPczt(await wallet.propose({ address, amount: 6n }));
+      await env.sdk.signPczt(pczt, { seed: seed(11), ...regtest });
+    });
+    const heavy = ["propose", "prepare_prover", "create_pczt", "sign_pczt", "extract_outgoing"];
+    equal(
+      [...heavy, "wallet_funds", "wallet_add_outgoing"].filter((name) => !waited.has(name)),
       [],
     );
   },

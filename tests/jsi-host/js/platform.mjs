@@ -32,12 +32,32 @@ class AbortController {
   }
 }
 
+/** The timer that each interval waits for now, under the id of its first. */
+const intervals = new Map();
+
+function setInterval(callback, ms) {
+  const ring = () => {
+    intervals.set(id, host.setTimer(ring, ms));
+    callback();
+  };
+  const id = host.setTimer(ring, ms);
+  return id;
+}
+
+function clearTimer(id) {
+  host.clearTimer(intervals.get(id) ?? id ?? 0);
+  intervals.delete(id);
+}
+
 Object.assign(globalThis, {
   AbortController,
   TextEncoder,
   fetch,
   setTimeout: (callback, ms = 0) => host.setTimer(callback, ms),
-  clearTimeout: (id) => host.clearTimer(id ?? 0),
+  clearTimeout: clearTimer,
+  setInterval,
+  clearInterval: clearTimer,
+  performance: { now: () => host.now() },
 });
 delete globalThis.WebAssembly;
 delete globalThis.FinalizationRegistry;
