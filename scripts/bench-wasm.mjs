@@ -1,27 +1,37 @@
-// The benchmark that bench-wasm.sh runs. It forks itself, so that each sync has a fresh process.
+// The benchmark that bench-wasm.sh runs. It forks itself, so that each sync and send has a fresh process.
 
 import assert from "node:assert/strict";
-import { fork } from "node:child_process";
+import { execFile, fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { cpus, loadavg } from "node:os";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { cpus, loadavg, tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 
 import { catchUp, pay, rpc, statusOf } from "../tests/conformance/chain.mjs";
+import { demoChain } from "../tests/support/chain.mjs";
 import { startServices } from "../tests/support/services.mjs";
 
 const SCAN = Number(process.env.BENCH_SCAN ?? 30_000);
+const PARTS = (process.env.BENCH_PARTS ?? "sync send").split(" ");
+const BIN = process.env.BIN ?? fileURLToPath(new URL("../target/release", import.meta.url));
 const SEED = new Uint8Array(32).fill(7);
+const PAYER_SEED = new Uint8Array(32).fill(8);
+const MODULES = ["keyless", "wallet", "send", "directory", "vault"];
 const ROWS_PER_CALL = 2 ** 14;
 const CLUES = 500;
 const TARGETS = {
-  wasmGzipBytes: 700_000,
   clueMs: 2,
   firstSyncKeysMs: 500,
   peakMemoryMb: 150,
   longestHoldMs: 100,
+  sendS: 40,
+  sendHoldMs: 100,
 };
 
 const round = (number) => Math.round(number * 100) / 100;
@@ -46,8 +56,8 @@ function threadMs() {
   return existsSync(stat) ? parseInt(readFileSync(stat, "utf8")) / 1e6 : performance.now();
 }
 
-/** Runs `wallet.sync`, and gives the longest that a timer had to wait after each phase's requests. */
-async function holdsOf(wallet) {
+/** Runs `work`, which names each phase that it enters. Gives the longest that a timer had to wait in each. */
+async function holdsOf(work, everyMs = 1) {
   const holds = {};
   let [phase, last] = ["starting", threadMs()];
   function tick() {
@@ -55,16 +65,16 @@ async function holdsOf(wallet) {
     holds[phase] = Math.max(holds[phase] ?? 0, round(now - last));
     last = now;
   }
-  const timer = setInterval(tick, 1);
-  await wallet.sync({ onProgress: (progress) => (phase = progress.phase) });
+  const timer = setInterval(tick, everyMs);
+  await work((name) => (phase = name));
   clearInterval(timer);
   tick();
   return holds;
 }
 
-async function openFresh(detector, birthday) {
+async function openFresh(detector, birthday, seed = SEED) {
   const sdk = await import("zcash-omr");
-  const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
+  const keys = await sdk.deriveKeys(seed, { network: "regtest" });
   return sdk.openWallet({ keys, birthday: Number(birthday), detector, timeoutMs: 1_800_000 });
 }
 
@@ -78,12 +88,80 @@ async function measureScan(detector, birthday) {
   return { scanCpuMs, bytesSent, bytesReceived, peakMemoryMb: round(peakMemoryMb()) };
 }
 
-const measureScanHolds = async (...args) => holdsOf(await openFresh(...args));
+async function measureScanHolds(...args) {
+  const wallet = await openFresh(...args);
+  return holdsOf((enter) => wallet.sync({ onProgress: ({ phase }) => enter(phase) }));
+}
+
+/** Waits until no thread works any more. */
+async function untilIdle() {
+  for (let before = -Infinity; cpuMs() - before > 30;) {
+    before = cpuMs();
+    await sleep(1000);
+  }
+}
+
+/**
+ * A process's first send, from the proposal to the broadcast: loading and compiling the module, the key,
+ * building, signing, proving and verifying. It waits for the key before it sends, to time that apart.
+ */
+async function measureSend(detector, birthday, address) {
+  const wallet = await openFresh(detector, birthday, PAYER_SEED);
+  await wallet.sync();
+  await untilIdle();
+  const cpuS = {};
+  let [actions, step, since] = [0, "proposing", cpuMs()];
+  const holdsMs = await holdsOf(async (enter) => {
+    function begin(next) {
+      cpuS[step] = round((cpuMs() - since) / 1000);
+      [step, since] = [next, cpuMs()];
+      enter(next);
+    }
+    const proposal = await wallet.propose({ address, amount: 1000n });
+    ({ actions } = proposal.reveals.find(({ kind }) => kind === "actionCount"));
+    begin("key");
+    await untilIdle();
+    begin("starting");
+    await wallet.send(proposal, { seed: PAYER_SEED, onProgress: ({ step }) => begin(step) });
+    begin("done");
+  }, 20);
+  return { actions, cpuS, holdsMs, peakMemoryMb: round(peakMemoryMb()) };
+}
+
+/** The CPU seconds of the same send by `omr-wallet`, on one thread. Its sync is of a few blocks. */
+async function measureNativeSend(detector, birthday, address) {
+  const folder = await mkdtemp(join(tmpdir(), "zcash-omr-bench-"));
+  try {
+    await writeFile(join(folder, "seed"), Buffer.from(PAYER_SEED).toString("hex"));
+    const wallet = ["--seed-file", "seed", "--state-file", "state", "--network", "regtest"];
+    const send = [
+      "send",
+      address,
+      "--amount",
+      "0.00001",
+      "--birthday",
+      birthday,
+      "--detector",
+      detector,
+    ];
+    const timed = ["-c", 'TIMEFORMAT="%U %S"; time "$@"', "bash", join(BIN, "omr-wallet")];
+    const { stderr } = await promisify(execFile)("bash", [...timed, ...send, ...wallet], {
+      cwd: folder,
+      env: { ...process.env, LC_ALL: "C", RAYON_NUM_THREADS: "1" },
+    });
+    const [user, system] = stderr.trim().split(/\s/).slice(-2).map(Number);
+    return round(user + system);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
 
 /** The time to make the keys of a first preview. */
 async function measureKeys(detector) {
   const sdk = await import("zcash-omr");
-  await sdk.carrierRequirements("shielded", {});
+  // On this thread, whose time does not count the compiler's.
+  sdk.configureWorkers(false);
+  await sdk.newPhrase();
   let mark = threadMs();
   const keys = await sdk.deriveKeys(SEED, { network: "regtest" });
   const deriveKeysMs = round(threadMs() - mark);
@@ -136,42 +214,67 @@ async function inOwnProcess(measure, ...args) {
   return figures;
 }
 
+async function benchSync(env, address) {
+  const clueMs = await measureClue(env.sdk, address);
+  await pay(env, address, 1000n);
+  const keys = await inOwnProcess(measureKeys, env.detectorUrl);
+  const scan = await benchScan(env, address);
+  return {
+    clueMs,
+    firstSyncKeysMs: round(keys.deriveKeysMs + keys.detectionKeyMs),
+    peakMemoryMb: scan.peakMemoryMb,
+    scanMsPerAction: round(scan.scanCpuMs / scan.actions),
+    longestHoldMs: Math.max(...Object.values(scan.holdsMs)),
+    keys,
+    scan,
+  };
+}
+
+/** Three actions: a payment, the change, and the clue's carrier. */
+async function benchSend(env, address) {
+  const payer = await env.sdk.deriveKeys(PAYER_SEED, { network: "regtest" });
+  const { height } = await demoChain(env).pay(await payer.address(), 1_000_000n);
+  const args = [env.detectorUrl, String(height), address];
+  const send = await inOwnProcess(measureSend, ...args);
+  assert.equal(send.actions, 3);
+  await catchUp(env);
+  return {
+    sendS: round(Object.values(send.cpuS).reduce((sum, seconds) => sum + seconds)),
+    nativeSendS: await measureNativeSend(...args),
+    sendHoldMs: Math.max(...Object.values(send.holdsMs)),
+    send,
+  };
+}
+
+function gzipBytes(name) {
+  return gzipSync(readFileSync(new URL(`../sdk-wasm/dist/wasm/${name}.wasm`, import.meta.url)))
+    .length;
+}
+
 async function main() {
   const sdk = await import("zcash-omr");
-  const wasm = readFileSync(new URL("../sdk-wasm/generated/wallet_bg.wasm", import.meta.url));
+  // So that a clue's time is not that of a message to a worker.
+  sdk.configureWorkers(false);
   const address = await (await sdk.deriveKeys(SEED, { network: "regtest" })).address();
-  const clueMs = await measureClue(sdk, address);
 
   const services = await startServices({ detectorArgs: process.argv.slice(2) });
   try {
     const env = { ...services, sdk, fetch };
-    await pay(env, address, 1000n);
-    const keys = await inOwnProcess(measureKeys, services.detectorUrl);
-    const firstSyncKeysMs = round(keys.deriveKeysMs + keys.detectionKeyMs);
-    const scan = await benchScan(env, address);
     const figures = {
-      wasmGzipBytes: gzipSync(wasm).length,
-      clueMs,
-      firstSyncKeysMs,
-      peakMemoryMb: scan.peakMemoryMb,
-      scanMsPerAction: round(scan.scanCpuMs / scan.actions),
-      longestHoldMs: Math.max(...Object.values(scan.holdsMs)),
+      gzipBytes: Object.fromEntries(MODULES.map((name) => [name, gzipBytes(name)])),
+      ...(PARTS.includes("sync") && (await benchSync(env, address))),
+      ...(PARTS.includes("send") && (await benchSend(env, address))),
     };
     const missed = Object.keys(TARGETS).filter((name) => figures[name] > TARGETS[name]);
-    const machine = {
-      node: process.version,
-      cpu: cpus()[0]?.model,
-      load: round(loadavg()[0]),
-    };
-    const report = { ...figures, targets: TARGETS, missed, keys, scan, machine };
-    console.log(JSON.stringify(report, null, 2));
+    const machine = { node: process.version, cpu: cpus()[0]?.model, load: round(loadavg()[0]) };
+    console.log(JSON.stringify({ ...figures, targets: TARGETS, missed, machine }, null, 2));
   } finally {
     await services.stop();
   }
 }
 
 if (process.send) {
-  const measures = { measureKeys, measureScan, measureScanHolds };
+  const measures = { measureKeys, measureScan, measureScanHolds, measureSend };
   const [name, ...args] = process.argv.slice(2);
   process.send(await measures[name](...args), () => process.disconnect());
 } else {

@@ -1,24 +1,90 @@
-import { readFileSync } from "node:fs";
+/**
+ * Builds dist/: the entry points as ESM, as CommonJS and for workerd, and beside them the files that they
+ * load on first use, which ts/built.d.ts describes.
+ */
 
-import { defineConfig } from "tsup";
+import { createHash } from "node:crypto";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 
-const embed = (name: string): string =>
-  JSON.stringify(readFileSync(`generated/${name}_bg.wasm`, "base64"));
+import { buildSync } from "esbuild";
+import { defineConfig, type Options } from "tsup";
 
-export default defineConfig({
-  entry: ["ts/index.ts", "ts/directory.ts", "ts/node.ts", "ts/vault.ts"],
-  format: ["esm", "cjs"],
-  target: "es2020",
-  platform: "neutral",
-  external: [/^node:/],
-  removeNodeProtocol: false,
-  splitting: false,
-  dts: true,
-  clean: true,
-  inject: ["ts/text-codec.ts"],
-  define: {
-    WALLET_WASM: embed("wallet"),
-    DIRECTORY_WASM: embed("directory"),
-    VAULT_WASM: embed("vault"),
-  },
+const MODULES = ["directory", "keyless", "send", "vault", "wallet"];
+const ENTRIES = ["ts/index.ts", "ts/directory.ts", "ts/vault.ts"];
+const SHARED = { target: "es2020" as const, inject: ["ts/text-codec.ts"] };
+
+function bundleWorker(buildId: string): string {
+  const { outputFiles } = buildSync({
+    ...SHARED,
+    entryPoints: ["ts/worker/main.ts"],
+    bundle: true,
+    minify: true,
+    format: "iife",
+    define: { BUILD_ID: JSON.stringify(buildId) },
+    write: false,
+  });
+  return outputFiles.map(({ text }) => text).join("");
+}
+
+function writeAsModule(path: string, text: string): void {
+  writeFileSync(`${path}.js`, `export default ${JSON.stringify(text)};\n`);
+  writeFileSync(`${path}.cjs`, `module.exports = ${JSON.stringify(text)};\n`);
+}
+
+/** Leaves the imports of those files as they are, with the path that `locate` gives. */
+function lazyFiles(
+  locate: (name: string, isCommonJs: boolean) => string,
+): NonNullable<Options["esbuildPlugins"]>[number] {
+  return {
+    name: "lazy-files",
+    setup(build) {
+      const isCommonJs = build.initialOptions.format === "cjs";
+      // It becomes `require`, since Jest runs no `import()` unless it is given a flag.
+      if (isCommonJs) build.initialOptions.supported = { "dynamic-import": false };
+      build.onResolve({ filter: /^#(wasm\/|worker-source$)/ }, ({ path }) => ({
+        path: locate(path.slice(1), isCommonJs),
+        external: true,
+      }));
+    },
+  };
+}
+
+export default defineConfig(() => {
+  const buildId = createHash("sha256").update(bundleWorker("")).digest("hex").slice(0, 16);
+  const worker = bundleWorker(buildId);
+  mkdirSync("dist/wasm", { recursive: true });
+  writeFileSync("dist/worker.js", worker);
+  writeAsModule("dist/worker-source", worker);
+  for (const name of MODULES) {
+    copyFileSync(`generated/${name}_bg.wasm`, `dist/wasm/${name}.wasm`);
+    writeAsModule(`dist/wasm/${name}`, readFileSync(`generated/${name}_bg.wasm`, "base64"));
+  }
+
+  const options: Options = {
+    ...SHARED,
+    platform: "neutral",
+    external: [/^node:/],
+    removeNodeProtocol: false,
+    splitting: false,
+    define: { BUILD_ID: JSON.stringify(buildId), HAS_WORKERS: "true" },
+  };
+  return [
+    {
+      ...options,
+      entry: [...ENTRIES, "ts/node.ts"],
+      format: ["esm", "cjs"],
+      dts: true,
+      esbuildPlugins: [lazyFiles((name, isCommonJs) => `./${name}.${isCommonJs ? "cjs" : "js"}`)],
+    },
+    {
+      ...options,
+      entry: ENTRIES,
+      format: "esm",
+      outDir: "dist/workerd",
+      define: { ...options.define, HAS_WORKERS: "false" },
+      esbuildPlugins: [
+        lazyFiles((name) => (name.startsWith("wasm/") ? `../${name}.wasm` : `../${name}.js`)),
+      ],
+    },
+  ];
 });

@@ -1,21 +1,19 @@
-//! The bridge, exported to JavaScript. `sdk-bridge/ts/core.ts` describes the same items.
+//! What the modules in `bin/` share. Each exports a part of the bridge to JavaScript, as
+//! `sdk-bridge/ts/core.ts` describes it.
 
-#![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
+mod secrets;
 
-#[cfg(feature = "directory")]
-pub mod directory;
-#[cfg(feature = "vault")]
-pub mod vault;
-#[cfg(feature = "wallet")]
-pub mod wallet;
-
+pub use secrets::{Bytes, Text, secret_bytes, secret_text, with_secrets};
 use wasm_bindgen::prelude::*;
 use zcash_omr_bridge as bridge;
 
+/// What a call throws.
 #[wasm_bindgen(getter_with_clone)]
 pub struct Failure {
+    /// An `ErrorCode` of TypeScript's.
     #[wasm_bindgen(readonly)]
     pub code: String,
+    /// One line, with no secret in it.
     #[wasm_bindgen(readonly)]
     pub message: String,
 }

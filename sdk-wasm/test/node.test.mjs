@@ -153,7 +153,8 @@ const PROGRAM = `
   const { setImmediate } = globalThis;
   const kept = removed.map((name) => [name, globalThis[name]]);
   for (const name of removed) delete globalThis[name];
-  const { deriveKeys, openWallet } = await import(entry);
+  const { configureWorkers, deriveKeys, openWallet } = await import(entry);
+  configureWorkers(false);
   Object.assign(globalThis, Object.fromEntries(kept));
 
   const keys = await deriveKeys(new Uint8Array(32).fill(4), { network: "regtest" });
@@ -178,17 +179,20 @@ test.each([
   ["setImmediate", []],
   ["MessageChannel", ["setImmediate"]],
   ["setTimeout", ["setImmediate", "MessageChannel"]],
-])("a sync yields by %s, and then the process ends by itself", async (_, removed) => {
-  const entry = new URL("../dist/index.js", import.meta.url).href;
-  const args = [entry, services.detectorUrl, services.secondUrl, ...removed];
-  const run = promisify(execFile)(process.execPath, [
-    "--input-type=module",
-    "-e",
-    PROGRAM,
-    ...args,
-  ]);
-  const { stdout, stderr } = await run;
-  const { total, turns } = JSON.parse(stdout);
-  expect([total, stderr]).toEqual([5, ""]);
-  expect(turns).toBeGreaterThan(OUTPUTS / 100);
-});
+])(
+  "with no worker a sync yields by %s, and then the process ends by itself",
+  async (_, removed) => {
+    const entry = new URL("../dist/index.js", import.meta.url).href;
+    const args = [entry, services.detectorUrl, services.secondUrl, ...removed];
+    const run = promisify(execFile)(process.execPath, [
+      "--input-type=module",
+      "-e",
+      PROGRAM,
+      ...args,
+    ]);
+    const { stdout, stderr } = await run;
+    const { total, turns } = JSON.parse(stdout);
+    expect([total, stderr]).toEqual([5, ""]);
+    expect(turns).toBeGreaterThan(OUTPUTS / 100);
+  },
+);

@@ -1,11 +1,14 @@
+/** Keys and wallets, which share one worker. */
+
 import type { Core } from "../../sdk-bridge/ts/core.js";
-import * as wasm from "../generated/wallet.js";
-import { load } from "./load.js";
+import * as glue from "../generated/wallet.js";
 import { nextTask } from "./next-task.js";
+import { Host } from "./worker/host.js";
 
-/** The module in base64, put here by the build. */
-declare const WALLET_WASM: string;
-
-export async function loadCore(): Promise<Core> {
-  return { ...(await load(wasm, WALLET_WASM)), nextTask };
+export function loadCore(): Core {
+  const host = new Host("wallet", glue, () => import("#wasm/wallet"));
+  return {
+    ...host.functions(),
+    nextTask: () => (host.isOnThisThread ? nextTask() : Promise.resolve()),
+  };
 }

@@ -1,16 +1,25 @@
 // The packed tarball, installed in an empty folder with no Rust, in each place where it should work.
 
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before, describe, test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 
+import { build } from "esbuild";
+
+import { demoChain } from "../support/chain.mjs";
 import { startServices } from "../support/services.mjs";
 import { inChromium } from "./browser.mjs";
 import { checkJob, inNode } from "./order.mjs";
 import { emptyProject } from "./project.mjs";
 import { ROOT, run } from "./run.mjs";
+import { inWorkerd } from "./workerd.mjs";
+
+/** One of BIP 39's test vectors. */
+const PHRASE = `${"abandon ".repeat(23)}art`;
 
 let project, services, tarball;
 const installed = (path) => join(project.folder, "node_modules/zcash-omr", path);
@@ -37,18 +46,45 @@ test("it installs with its licences where there is no Rust", async () => {
   assert.deepEqual(files.sort(), ["LICENSE-APACHE", "LICENSE-MIT", "dist", "package.json"]);
 });
 
-test("the WASM in each build is at most 700,000 bytes gzipped", async (t) => {
-  const entries = ["index", "directory", "vault"];
-  for (const build of entries.flatMap((name) => [`dist/${name}.js`, `dist/${name}.cjs`])) {
-    // A module starts with "\0asm" and its version.
-    const modules = (await readFile(installed(build), "utf8")).match(/AGFzbQEA[\w+/=]+/g);
-    assert.equal(modules.length, 1);
-    const wasm = Buffer.from(modules[0], "base64");
-    assert.ok(WebAssembly.validate(wasm));
-    const { length } = gzipSync(wasm);
-    t.diagnostic(`${build}: ${length} bytes`);
-    assert.ok(length <= 700_000, `${length} bytes`);
+/** The most that each module may be, gzipped. */
+const MODULE_BYTES = {
+  keyless: 250_000,
+  wallet: 850_000,
+  send: 2_000_000,
+  directory: 300_000,
+  vault: 200_000,
+};
+/** The most that a program which only reads payments may load, gzipped. */
+const PARSING_BYTES = 400_000;
+
+async function gzippedBytes(paths) {
+  const files = await Promise.all(paths.map((path) => readFile(path)));
+  return files.reduce((sum, file) => sum + gzipSync(file).length, 0);
+}
+
+test("each module is within its size, and the same in every build", async (t) => {
+  const files = await readdir(installed("dist/wasm"));
+  const names = files.filter((file) => file.endsWith(".wasm")).map((file) => file.slice(0, -5));
+  assert.deepEqual(names.sort(), Object.keys(MODULE_BYTES).sort());
+  for (const name of names) {
+    const path = installed(`dist/wasm/${name}`);
+    const bytes = await gzippedBytes([`${path}.wasm`]);
+    t.diagnostic(`${name}: ${bytes} bytes, or ${await gzippedBytes([`${path}.js`])} as a script`);
+    assert.ok(bytes <= MODULE_BYTES[name], `${name} is ${bytes} bytes`);
+    const base64 = await readFile(`${path}.wasm`, "base64");
+    for (const script of [`${path}.js`, `${path}.cjs`])
+      assert.ok((await import(pathToFileURL(script))).default === base64, script);
   }
+});
+
+test("in Node, each module is loaded by the first call that needs it", async () => {
+  const order = { ORDER: JSON.stringify({ ...services, seed: randomBytes(32).toString("hex") }) };
+  assert.deepEqual(JSON.parse(await project.run(["node", "lazy.cjs"], order)), {
+    imported: [],
+    parsed: ["keyless"],
+    synced: ["keyless", "wallet"],
+    proposed: ["keyless", "send", "wallet"],
+  });
 });
 
 test("publint is clean", async () => {
@@ -60,6 +96,31 @@ test("attw is clean", async () => {
 });
 
 test("the main job runs in Node as ESM", () => checkJob(services, inNode(project, "esm.mjs")));
+
+test("a wallet is restored from a phrase, sends twice and sends all, while its thread stays free", async (t) => {
+  const chain = demoChain(services);
+  const { address } = await inNode(project, "sending.mjs", "address")({ phrase: PHRASE });
+  // Two notes, since the second send cannot wait for the change of the first.
+  for (const amount of [300_000n, 400_000n]) await chain.pay(address, amount);
+  const report = await inNode(project, "sending.mjs")({ ...services, phrase: PHRASE });
+  t.diagnostic(JSON.stringify(report));
+
+  const [first, second, last] = report.sends;
+  assert.equal(report.restored, 700_000);
+  assert.deepEqual(report.statusesBeforeBlock, ["pending", "pending"]);
+  assert.deepEqual([first.amount, second.amount], [100_000, 50_000]);
+  assert.equal(last.amount, 550_000 - first.fee - second.fee - last.fee);
+  assert.equal(report.left, 0);
+  // The payee has no scan, so it finds these by their clues alone.
+  const paid = report.sends.map(({ txid, amount, memo }) => ({ txid, amount, memo }));
+  const byAmount = (a, b) => a.amount - b.amount;
+  assert.deepEqual(report.received.sort(byAmount), paid.sort(byAmount));
+  assert.ok(report.sends.every((send) => send.isBroadcast));
+
+  assert.deepEqual(report.whileProving, ["synced", "proposed", "proved"]);
+  assert.equal(report.workers, 3);
+  assert.ok(report.longestHoldMs < 100, `the thread was held for ${report.longestHoldMs} ms`);
+});
 
 test("the main job runs in Node as CommonJS", () =>
   checkJob(services, inNode(project, "commonjs.cjs")));
@@ -95,14 +156,63 @@ for (const environment of ["node", "jsdom"]) {
     }));
 }
 
-test("the main job runs in Chromium, built by Vite with no plug-ins", async () => {
-  await project.run(["vite", "build", "--outDir", "vite-dist"]);
-  await checkJob(services, inChromium(project, "vite-dist"));
+describe("in Chromium, with no plug-in for the bundler", () => {
+  const STRICT =
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src http://127.0.0.1:*";
+  const job = (dist, options) => checkJob(services, inChromium(project, dist, options));
+  /** The wallet's and the builder's. The job may end before the prover's has started. */
+  const firstTwo = ({ workers }) => workers.slice(0, 2);
+
+  before(async () => {
+    await project.run(["vite", "build", "--outDir", "vite-dist"]);
+    await copyFile(installed("dist/worker.js"), join(project.folder, "vite-dist/omr-worker.js"));
+  });
+
+  test("Vite: the main job runs in workers, under a policy that allows them", async () => {
+    const report = await job("vite-dist", { policy: `${STRICT}; worker-src blob:` });
+    assert.deepEqual(firstTwo(report), ["blob:", "blob:"]);
+  });
+
+  test("Vite: under a policy that refuses them, it runs on the page's thread", () =>
+    job("vite-dist", { policy: STRICT }));
+
+  test("Vite: under that policy, it runs in workers from a file that the app serves", async () => {
+    const report = await job("vite-dist", { policy: STRICT, entry: "runJobWithServedWorker" });
+    assert.deepEqual(firstTwo(report), ["http:", "http:"]);
+  });
+
+  test("Vite: it runs inside the app's own worker", () =>
+    job("vite-dist", { entry: "runJobInWorker" }));
+
+  test("Vite: reading a payment loads little, and starts no worker", async (t) => {
+    const { scripts, workers, amount } = await inChromium(project, "vite-dist", {
+      entry: "parse",
+    })();
+    const bytes = await gzippedBytes(
+      scripts.map((path) => join(project.folder, "vite-dist", path)),
+    );
+    t.diagnostic(`${bytes} bytes`);
+    assert.deepEqual([amount, workers], ["150000000", []]);
+    assert.ok(bytes <= PARSING_BYTES, `${bytes} bytes in ${scripts.join(", ")}`);
+  });
+
+  test("webpack: the main job runs in workers", async () => {
+    await project.run(["node", "webpack.cjs"]);
+    assert.deepEqual(firstTwo(await job("webpack-dist")), ["blob:", "blob:"]);
+  });
+
+  test("esbuild: the main job runs in workers", async () => {
+    const outdir = join(project.folder, "esbuild-dist");
+    const [entryPoints, outExtension] = [[join(project.folder, "page.mjs")], { ".js": ".mjs" }];
+    await build({ entryPoints, bundle: true, format: "esm", outdir, outExtension });
+    await copyFile(join(project.folder, "index.html"), join(outdir, "index.html"));
+    assert.deepEqual(firstTwo(await job("esbuild-dist")), ["blob:", "blob:"]);
+  });
 });
 
-test("the main job runs in Chromium, built by webpack with no plug-ins", async () => {
-  await project.run(["node", "webpack.cjs"]);
-  await checkJob(services, inChromium(project, "webpack-dist"));
+test("the main job runs in workerd, and the directory and the vault load there", async () => {
+  const report = await checkJob(services, inWorkerd(project));
+  assert.deepEqual(report.codes, ["too_large", "invalid_key"]);
 });
 
 const TYPE_CHECKS = [

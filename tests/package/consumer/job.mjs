@@ -4,8 +4,9 @@ const toHex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(
 const fromHex = (hex, Bytes) => Bytes.from(hex.match(/../g), (pair) => parseInt(pair, 16));
 
 /**
- * Receives a payment with a clue and one without, and returns what was seen as plain JSON. `keysFrom` is the copy of the package
- * that derives the keys, `Bytes` makes the arrays that go in, and `fetch` is for platforms with none.
+ * Receives a payment with a clue and one without, signs a payment of its own, and returns what was seen as
+ * plain JSON. `keysFrom` is the copy of the package that derives the keys, `Bytes` makes the arrays that go
+ * in, and `fetch` is for platforms with none.
  */
 export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, fetch } = {}) {
   const request = async (url, init) => (await (fetch ?? globalThis.fetch)(url, init)).json();
@@ -41,6 +42,9 @@ export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, 
   const phases = new Set();
   const { payments } = await wallet.sync({ onProgress: ({ phase }) => phases.add(phase) });
   const { total, isFinal } = wallet.balance;
+  const proposal = await wallet.propose({ address, amount: 1n });
+  const account = { seed: fromHex(order.seed, Bytes), network: "regtest" };
+  const signed = await sdk.signPczt(await wallet.exportPczt(proposal), account);
   await wallet.close();
   keys.dispose();
 
@@ -52,6 +56,11 @@ export async function mainJob(sdk, order, { keysFrom = sdk, Bytes = Uint8Array, 
     plainTxid: plain.txid,
     balance: { total: String(total), isFinal },
     phases: [...phases],
+    proposal: { clues: proposal.clues, hasFee: proposal.fee > 0n },
+    signed: {
+      magic: String.fromCharCode(...signed.subarray(0, 4)),
+      isOurs: signed instanceof Uint8Array,
+    },
     payments: payments.map(({ txid, amount, memo }) => ({ txid, amount: String(amount), memo })),
   };
 }

@@ -1,4 +1,6 @@
 import { attachClues, deriveKeys, OmrError, openWallet, parsePayment, paymentUri } from "zcash-omr";
+import { configureWorkers, seedFromPhrase } from "zcash-omr";
+import type { Proposal, Wallet, WorkerLike } from "zcash-omr";
 import type { ErrorCode, Keys, Payment, WalletOptions, WalletStorage } from "zcash-omr";
 import { lookUpNames } from "zcash-omr/directory";
 import { fileStorage } from "zcash-omr/node";
@@ -23,7 +25,7 @@ export async function unknownMemos(
   // An app's own storage needs no more than this.
   const storage: WalletStorage = { load: async () => undefined, save: async () => undefined };
   const wallet = await openWallet({ ...options, lightwalletd, trustDetector: false, storage });
-  await wallet.rescan(options.birthday);
+  await wallet.rescan(wallet.birthday ?? 1);
   const { events } = await wallet.sync();
   return events.flatMap((event) => (event.type === "note" ? [event.payment] : []));
 }
@@ -31,6 +33,16 @@ export async function unknownMemos(
 export async function send(keys: Keys, text: string, pczt: Uint8Array): Promise<Uint8Array> {
   const recipients = (await parsePayment(text)).payments.map(({ address }) => address);
   return attachClues(await keys.tagChange(pczt), recipients, { carrier: "shielded" });
+}
+
+export async function pay(wallet: Wallet, phrase: string, text: string): Promise<string> {
+  const proposal: Proposal = await wallet.propose(text);
+  if (proposal.fee > 100_000n) throw new Error("the fee is too high");
+  return (await wallet.send(proposal, { seed: await seedFromPhrase(phrase) })).txid;
+}
+
+export function useServedWorker(start: () => WorkerLike): void {
+  configureWorkers(start);
 }
 
 export async function remember(seed: Uint8Array, detector: string, name: string): Promise<void> {

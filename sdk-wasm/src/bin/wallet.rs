@@ -1,7 +1,22 @@
+//! Keys and wallets.
+
+#![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
+
 use wasm_bindgen::prelude::*;
 use zcash_omr_bridge as bridge;
+use zcash_omr_wasm::{Bytes, Failure, Text, secret_bytes, secret_text, with_secrets};
 
-use crate::Failure;
+fn main() {}
+
+#[wasm_bindgen(js_name = newPhrase)]
+pub fn new_phrase() -> Result<Text, Failure> {
+    secret_text(bridge::new_phrase)
+}
+
+#[wasm_bindgen(js_name = seedFromPhrase)]
+pub fn seed_from_phrase(phrase: String, passphrase: String) -> Result<Bytes, Failure> {
+    secret_bytes(|| bridge::seed_from_phrase(phrase, passphrase))
+}
 
 #[wasm_bindgen]
 pub struct Keys(bridge::Keys);
@@ -13,12 +28,12 @@ pub fn keys_from_seed(
     account: u32,
     clue_only: bool,
 ) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_seed(seed, network, account, clue_only)?))
+    with_secrets(|| bridge::Keys::from_seed(seed, network, account, clue_only)).map(Keys)
 }
 
 #[wasm_bindgen(js_name = keysFromViewingKey)]
 pub fn keys_from_viewing_key(text: String, clue_only: bool) -> Result<Keys, Failure> {
-    Ok(Keys(bridge::Keys::from_viewing_key(text, clue_only)?))
+    with_secrets(|| bridge::Keys::from_viewing_key(text, clue_only)).map(Keys)
 }
 
 #[wasm_bindgen]
@@ -29,6 +44,11 @@ impl Keys {
 
     pub fn address(&self, index: &str) -> Result<String, Failure> {
         Ok(self.0.address(index)?)
+    }
+
+    #[wasm_bindgen(js_name = viewingKey)]
+    pub fn viewing_key(&self, kind: &str) -> Result<Text, Failure> {
+        secret_text(|| self.0.viewing_key(kind))
     }
 
     #[wasm_bindgen(js_name = addClueKey)]
@@ -57,7 +77,7 @@ impl Wallet {
         Ok(self.0.start_sync(settings)?)
     }
 
-    /// One job at a time, since it runs on the JavaScript thread.
+    /// One job at a time, since without a worker it runs on the app's thread.
     pub fn poll(&mut self) -> Result<String, Failure> {
         Ok(self.0.poll(1)?)
     }
@@ -107,26 +127,38 @@ impl Wallet {
     pub fn acknowledge(&mut self, id: u32) {
         self.0.acknowledge(id);
     }
-}
 
-#[wasm_bindgen(js_name = removeClueKey)]
-pub fn remove_clue_key(address: &str) -> Result<String, Failure> {
-    Ok(bridge::remove_clue_key(address)?)
-}
+    pub fn funds(&self) -> Result<Bytes, Failure> {
+        secret_bytes(|| self.0.funds())
+    }
 
-#[wasm_bindgen(js_name = parsePayment)]
-pub fn parse_payment(text: &str, network: Option<String>) -> Result<String, Failure> {
-    Ok(bridge::parse_payment(text, network.as_deref())?)
-}
+    #[wasm_bindgen(js_name = sentFor)]
+    pub fn sent_for(&self, proposal_id: &str) -> Result<Option<Vec<u8>>, Failure> {
+        Ok(self.0.sent_for(proposal_id)?)
+    }
 
-#[wasm_bindgen(js_name = paymentUri)]
-pub fn payment_uri(payments: &str) -> Result<String, Failure> {
-    Ok(bridge::payment_uri(payments)?)
-}
+    #[wasm_bindgen(js_name = addOutgoing)]
+    pub fn add_outgoing(&mut self, outgoing: &[u8], now: u32) -> Result<String, Failure> {
+        Ok(self.0.add_outgoing(outgoing, now)?)
+    }
 
-#[wasm_bindgen(js_name = carrierRequirements)]
-pub fn carrier_requirements(question: &str) -> Result<String, Failure> {
-    Ok(bridge::carrier_requirements(question)?)
+    pub fn withdraw(&mut self, outgoing: &[u8]) -> Result<String, Failure> {
+        Ok(self.0.withdraw(outgoing)?)
+    }
+
+    pub fn broadcast(&mut self, outgoing: &[u8]) -> Result<String, Failure> {
+        Ok(self.0.broadcast(outgoing)?)
+    }
+
+    #[wasm_bindgen(js_name = checkBroadcast)]
+    pub fn check_broadcast(
+        &self,
+        outgoing: &[u8],
+        status: u16,
+        body: &[u8],
+    ) -> Result<(), Failure> {
+        Ok(self.0.check_broadcast(outgoing, status, body)?)
+    }
 }
 
 #[wasm_bindgen(js_name = attachClues)]

@@ -1,7 +1,12 @@
+//! The module of `zcash-omr/directory`.
+
+#![expect(missing_docs, reason = "each item is documented in zcash-omr-bridge")]
+
 use wasm_bindgen::prelude::*;
 use zcash_omr_bridge as bridge;
+use zcash_omr_wasm::Failure;
 
-use crate::Failure;
+fn main() {}
 
 #[wasm_bindgen]
 pub struct LookUp(bridge::LookUp);

@@ -1,0 +1,103 @@
+/** Starting a worker, in whichever way the platform has. */
+
+import * as check from "../../../sdk-bridge/ts/check.js";
+import type { FromWorker, Request } from "./messages.js";
+import { nodeThreads } from "./node-threads.js";
+
+/** A Web Worker, or one of `node:worker_threads`. */
+export interface WorkerLike {
+  postMessage(message: unknown, transfer: ArrayBuffer[]): void;
+  terminate(): unknown;
+}
+
+type NodeWorker = import("node:worker_threads").Worker;
+
+export interface Thread {
+  post(request: Request, transfer: ArrayBuffer[]): void;
+  /** Whether Node should stay alive for it. */
+  hold(isAwaited: boolean): void;
+  end(): void;
+}
+
+export interface ThreadListener {
+  onMessage(message: FromWorker): void;
+  onCrash(reason: string): void;
+}
+
+/** The ways to start a worker, best first. */
+export interface Ways {
+  starters: (() => WorkerLike)[];
+  /** The app chose it, so a failure is an error and no reason to work on the app's thread. */
+  isChosen: boolean;
+}
+
+let configured: false | (() => WorkerLike) | undefined;
+
+/**
+ * Syncing and proving run in workers, and on the app's own thread where none can start. Call this first of
+ * all to change that.
+ *
+ * @param start `false` for no workers. Or a function that starts one on the file `zcash-omr/worker.js`, for
+ * a page whose Content Security Policy refuses `blob:` workers.
+ */
+export function configureWorkers(start: false | (() => WorkerLike)): void {
+  configured = start === false ? start : check.callback("start", start);
+}
+
+/** The script is text, so that it is the same under every bundler, and none has a file to find. */
+export async function waysToStart(): Promise<Ways> {
+  if (configured === false || !HAS_WORKERS) return { starters: [], isChosen: false };
+  if (configured) return { starters: [configured], isChosen: true };
+  const source = (await import("#worker-source")).default;
+  const starters = [];
+  const threads = nodeThreads();
+  // The app's flags and preloaded scripts are for its own code.
+  if (threads)
+    starters.push(() => new threads.Worker(source, { eval: true, execArgv: [], env: {} }));
+  if (typeof Worker === "function") starters.push(() => new Worker(blobUrl(source)));
+  return { starters, isChosen: false };
+}
+
+let url: string | undefined;
+
+/** One for all workers, and never revoked: some browsers read it only after the constructor returns. */
+function blobUrl(source: string): string {
+  return (url ??= URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+}
+
+export function attach(worker: WorkerLike, listener: ThreadListener): Thread {
+  const node = "on" in worker ? (worker as NodeWorker) : undefined;
+  if (node) {
+    node.on("message", (message: FromWorker) => {
+      listener.onMessage(message);
+    });
+    node.on("error", (error) => {
+      listener.onCrash(String(error));
+    });
+    node.on("exit", (code) => {
+      listener.onCrash(`it exited with code ${String(code)}`);
+    });
+  } else {
+    const web = worker as Worker;
+    web.onmessage = ({ data }: MessageEvent<FromWorker>) => {
+      listener.onMessage(data);
+    };
+    web.onerror = (event) => {
+      // Or the page would also get it as an uncaught error.
+      event.preventDefault();
+      listener.onCrash(event.message || "its script could not be loaded");
+    };
+  }
+  return {
+    post(request, transfer) {
+      worker.postMessage(request, transfer);
+    },
+    hold(isAwaited) {
+      if (isAwaited) node?.ref();
+      else node?.unref();
+    },
+    end() {
+      worker.terminate();
+    },
+  };
+}
