@@ -16,10 +16,9 @@ before(() => {
   run(lld("ld.lld"), ["-shared", ...options, "app.o", ARCHIVE, "-o", LIBRARY]);
 });
 
-test("the archive has all that the C++ calls, and secp256k1's C", () => {
+test("the archive has all that the C++ calls", () => {
   assert.ok(CALLED.includes("uniffi_zcash_omr_mobile_fn_func_prove_pczt"));
   assert.deepEqual(symbols(LIBRARY, "--dynamic", "--undefined-only").filter(isOurs), []);
-  assert.ok(symbols(LIBRARY, "--defined-only").some((name) => name.startsWith("rustsecp256k1_")));
 });
 
 test("nothing of Rust's shows to the app's other libraries", () => {

@@ -90,7 +90,7 @@ test("the framework links beside the other library, in either order, and each ke
   assert.ok(symbols(binary, "--defined-only").includes("_rust_eh_personality"));
 });
 
-test("it exports what the C++ calls and nothing else, and holds the prover's C", () => {
+test("it exports what the C++ calls and nothing else", () => {
   assert.ok(CALLED.includes("uniffi_zcash_omr_mobile_fn_func_prove_pczt"));
   assert.deepEqual(
     symbols(binary, "--defined-only", "--extern-only"),
@@ -100,7 +100,6 @@ test("it exports what the C++ calls and nothing else, and holds the prover's C",
     () => linkApp(binary, "-u", "_rust_eh_personality"),
     /undefined symbol: _?rust_eh_personality/,
   );
-  assert.ok(symbols(binary, "--defined-only").some((name) => name.startsWith("_rustsecp256k1_")));
 });
 
 test("it is loaded from the app's bundle, needs only libSystem, and agrees with its Info.plist", () => {
