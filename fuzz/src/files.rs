@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 use zcash_omr_detector::{SourceConfig, parsers};
-use zcash_omr_send::secrets;
+use zcash_omr_net::secrets;
 
 use crate::{
     fixtures::{golden, vectors},

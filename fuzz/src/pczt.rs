@@ -1,8 +1,9 @@
-//! Reading and editing a PCZT.
+//! Reading, editing and signing a PCZT, and reading a proposal.
 
 use std::sync::LazyLock;
 
 use zcash_omr::{Address, AttachOptions, Carrier, Keys, attach_clues, tag_change};
+use zcash_omr_send::{Proposal, check_signed, combine, pczt_txid, sapling_needs, sign};
 
 use crate::fixtures::{hex_vectors, vectors};
 
@@ -19,6 +20,11 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
 /// See the crate.
 pub fn run(input: &[u8]) {
+    _ = (Proposal::from_bytes(input), sapling_needs(input), check_signed(input, &SENDER));
+    _ = sign(input, &[1; 32], SENDER.network(), 0, &mut rand::rng());
+    if let (Ok(txid), Ok(combined)) = (pczt_txid(input), combine(input, input)) {
+        assert_eq!(pczt_txid(&combined), Ok(txid));
+    }
     if let Ok(tagged) = tag_change(input, &SENDER) {
         assert_eq!(tag_change(&tagged, &SENDER), Ok(tagged));
     }

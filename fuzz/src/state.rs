@@ -11,10 +11,9 @@ use chacha20poly1305::{
     aead::{Aead, Payload},
 };
 use omr_ring::Xof;
-use orchard::keys::{FullViewingKey, Scope};
+use orchard::keys::Scope;
 use zcash_omr::{SyncOptions, Wallet};
 use zcash_omr_protocol::{checked, with_checksum};
-use zcash_omr_send::{consensus::Consensus, secrets::SpendingKeys};
 
 use crate::{
     fixtures::{CLUE_ONLY_KEYS, KEYS, golden, inspect, wallet},
@@ -28,8 +27,7 @@ const PIECE_HEADER_BYTES: usize = 14;
 const NONCE: [u8; 24] = [0; 24];
 
 static CIPHER: LazyLock<XChaCha20Poly1305> = LazyLock::new(|| {
-    let keys = SpendingKeys::new(&[1; 32], Consensus::REGTEST, 0).unwrap();
-    let incoming = FullViewingKey::from(&keys.orchard).to_ivk(Scope::External).to_bytes();
+    let incoming = KEYS.orchard_full().unwrap().to_ivk(Scope::External).to_bytes();
     let root: [u8; 32] = Xof::new("zcash-omr/root", &[&[3], &incoming]).array();
     let key = Xof::new("zcash-omr/state-key", &[&root, b"regtest", &[]]).bytes(32);
     XChaCha20Poly1305::new_from_slice(&key).unwrap()

@@ -1,256 +1,178 @@
-//! Turns requested payments into a PCZT with clues: picks the notes, the padding and the fee.
+//! The fee, change and padding of an order that spends given notes.
+//!
+//! A proposal's quote and its transaction are both read from a [`Plan`], so they cannot differ.
 
-use std::cmp::Reverse;
-use std::time::{SystemTime, UNIX_EPOCH};
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use orchard::keys::FullViewingKey;
-use zcash_address::unified::{self, Encoding, Revision, Uitem};
-use zcash_keys::address::UnifiedAddress;
-use zcash_omr::{
-    Address, AttachOptions, Carrier, ErrorCode, Keys, RequestedPayment, Requirements,
-    TransactionShape, attach_clues,
-};
-use zcash_primitives::transaction::fees::zip317::MARGINAL_FEE;
-use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
+use orchard::bundle::BundleVersion;
+use zcash_omr::{Carrier, Pool, Requirements, Result, SpendableNote, TransactionShape};
+use zcash_protocol::value::MAX_MONEY;
 use zcash_transparent::address::Script;
 
-use crate::consensus::Consensus;
-use crate::draft::{Draft, Output, Receiver, expiry_height};
-use crate::notes::{Funds, Input};
+use crate::order::{AccountKind, Order};
+use crate::pay::Amount;
+use crate::receiver::Receiver;
 
-/// Payments that have been checked against a network, and how their clues travel.
-pub struct Order {
-    sender: Keys,
-    recipients: Vec<Address>,
-    outputs: Vec<Output>,
-    attach: Option<AttachOptions>,
-    clues: usize,
-    decoys: usize,
+/// The most actions, Sapling spends and Sapling outputs in all. The builder pads to no more, and a block
+/// holds only 330.
+pub(crate) const MAX_ACTIONS: usize = u8::MAX as usize;
+
+/// What selection needs to know of a note.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Note {
+    pub pool: Pool,
+    pub value: u64,
+    pub nullifier: [u8; 32],
 }
 
-impl Order {
-    /// Checks that each payment has an amount and can be made. With no `attach`, none gets a clue,
-    /// and a payment to a clue-only account is refused.
-    pub fn new(
-        sender: &Keys,
-        payments: &[RequestedPayment],
-        consensus: Consensus,
-        attach: Option<AttachOptions>,
-    ) -> Result<Self> {
-        let check = |payment: &RequestedPayment| {
-            let output = output(payment, consensus)?;
-            let own = own_clue_only_address(sender, &output.receiver)?;
-            let recipient = own.unwrap_or_else(|| payment.address.clone());
-            ensure!(
-                attach.is_some() || !recipient.is_clue_only(),
-                "the recipient's account is clue-only, and would miss a payment with no clue: choose a carrier"
-            );
-            Ok((output, recipient))
-        };
-        let (outputs, recipients): (Vec<_>, Vec<_>) = (payments.iter().zip(1..))
-            .map(|(payment, n)| check(payment).with_context(|| format!("payment {n}")))
-            .collect::<Result<_>>()?;
-
-        // A receiver may be listed both with and without its clue key. Each output to it gets a clue.
-        let keyed: Vec<_> = (outputs.iter().zip(&recipients))
-            .filter_map(|(output, address)| Some((&output.receiver, address.clue_key()?)))
-            .collect();
-        let key_of = |receiver| keyed.iter().find(|(to, _)| *to == receiver).map(|(_, key)| key);
-        ensure!(
-            attach.is_none() || keyed.iter().all(|(receiver, key)| key_of(*receiver) == Some(key)),
-            "two payments have one receiver with different clue keys, so one may be forged: pay them apart"
-        );
-        let (clues, keyless): (Vec<_>, Vec<_>) = (outputs.iter().map(|output| &output.receiver))
-            .filter(|receiver| !matches!(receiver, Receiver::Transparent(_)))
-            .partition(|receiver| key_of(*receiver).is_some());
-        Ok(Self {
-            clues: attach.map_or(0, |_| clues.len()),
-            decoys: attach.filter(|a| a.decoys).map_or(0, |_| keyless.len()),
-            sender: sender.clone(),
-            recipients,
-            outputs,
-            attach,
-        })
-    }
-
-    /// The sum of the payments, in zatoshis.
-    pub fn total(&self) -> u64 {
-        let amounts = self.outputs.iter().map(|output| output.amount.into_u64());
-        amounts.fold(0, u64::saturating_add)
-    }
-
-    /// The payments that get a clue.
-    pub fn clues(&self) -> usize {
-        self.clues
-    }
-
-    /// The payments that get a decoy.
-    pub fn decoys(&self) -> usize {
-        self.decoys
-    }
-
-    /// What the transaction needs if it spends these notes and has change.
-    fn requirements(&self, notes: &[Input]) -> Result<Requirements> {
-        let mut shape = TransactionShape::default();
-        shape.sapling_spends =
-            notes.iter().filter(|note| matches!(note, Input::Sapling { .. })).count();
-        shape.ironwood_spends = notes.len() - shape.sapling_spends;
-        shape.ironwood_outputs = 1;
-        let mut sapling_outputs = 0;
-        for output in &self.outputs {
-            match output.receiver {
-                Receiver::Ironwood(_) => shape.ironwood_outputs += 1,
-                Receiver::Sapling(_) => sapling_outputs += 1,
-                Receiver::Transparent(address) => {
-                    let script = Script::from(address.script());
-                    shape.transparent_output_bytes += size_of::<u64>() + script.serialized_size();
-                }
-            }
-        }
-        shape.sapling_outputs = (sapling::builder::BundleType::DEFAULT)
-            .num_outputs(shape.sapling_spends, sapling_outputs)
-            .map_err(|cause| anyhow!(cause))?;
-        // With no clue to carry, either carrier asks for nothing.
-        let carrier = self.attach.map_or(Carrier::Shielded, |attach| attach.carrier);
-        Ok(carrier.requirements(&shape, self.clues + self.decoys)?)
+impl From<&SpendableNote> for Note {
+    fn from(note: &SpendableNote) -> Self {
+        let payment = note.payment();
+        Self { pool: payment.pool(), value: payment.amount(), nullifier: note.nullifier() }
     }
 }
 
-/// The notes do not pay for an order.
-#[derive(Debug, thiserror::Error)]
-pub enum Shortfall {
-    /// There are none.
-    #[error("no unspent note was found in Ironwood or Sapling")]
-    NoNotes,
-    /// They hold too little.
-    #[error(
-        "not enough funds: the wallet holds {held} zatoshis, and needs {amount} and a fee of {fee}"
-    )]
-    TooLittle {
-        /// The sum of the notes.
-        held: u64,
-        /// The sum of the payments.
-        amount: u64,
-        /// The fee for spending every note.
-        fee: u64,
-    },
+/// The sum of some notes.
+pub(crate) fn value_of<'a>(notes: impl IntoIterator<Item = &'a Note>) -> u64 {
+    notes.into_iter().fold(0, |sum, note| sum.saturating_add(note.value))
 }
 
-/// An order, with the notes that pay for it.
-pub struct Plan<'a> {
-    order: &'a Order,
-    funds: Funds,
-    /// The padding and the ZIP 317 actions, and whether default nodes relay the transaction.
+/// The notes of one pool.
+pub(crate) fn in_pool(notes: &[Note], pool: Pool) -> impl Iterator<Item = &Note> {
+    notes.iter().filter(move |note| note.pool == pool)
+}
+
+/// The form of a transaction, and what ZIP 317 charges for it.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    /// Where its change goes, if it has any.
+    pub change_pool: Option<Pool>,
+    pub shape: TransactionShape,
     pub requirements: Requirements,
-    /// The fee in zatoshis.
     pub fee: u64,
 }
 
-impl<'a> Plan<'a> {
-    /// Takes the largest notes of `funds` until they cover the payments and the fee, or fails with a
-    /// [`Shortfall`].
-    pub fn new(order: &'a Order, mut funds: Funds) -> Result<Self> {
-        for (address, number) in order.recipients.iter().zip(1..) {
-            ensure!(
-                !expires(address, &funds),
-                "payment {number}: the address has expired, or is about to"
-            );
-        }
-        // A clue-only account's change can be worth nothing.
-        funds.notes.retain(|note| note.value() > 0);
-        ensure!(!funds.notes.is_empty(), Shortfall::NoNotes);
-        funds.notes.sort_by_key(|note| Reverse(note.value()));
-        let marginal_fee = (order.attach).map_or(MARGINAL_FEE.into_u64(), |a| a.marginal_fee);
-
-        let mut spends = 1;
-        loop {
-            let requirements = order.requirements(&funds.notes[..spends])?;
-            let fee = marginal_fee.saturating_mul(requirements.logical_actions as u64);
-            let held: u64 = funds.notes[..spends].iter().map(Input::value).sum();
-            if held >= order.total().saturating_add(fee) {
-                funds.notes.truncate(spends);
-                return Ok(Self { order, funds, requirements, fee });
-            }
-            if spends == funds.notes.len() {
-                bail!(Shortfall::TooLittle { held, amount: order.total(), fee });
-            }
-            spends += 1;
-        }
+impl Layout {
+    /// That of `order`, if it spends all of `notes`.
+    pub(crate) fn new(order: &Order, notes: &[Note], marginal_fee: u64) -> Result<Self> {
+        let changeless = Self::with_change(order, notes, marginal_fee, None)?;
+        let left = value_of(notes).saturating_sub(order.exact_total).saturating_sub(changeless.fee);
+        Self::with_change(order, notes, marginal_fee, change_pool(order, notes, left))
     }
 
-    /// The unfinalised PCZT, with its change tagged and its clues attached. `fvk` is the sender's.
-    pub fn to_pczt(&self, fvk: &FullViewingKey) -> Result<Vec<u8>> {
-        let pczt = self.to_pczt_before_clues(fvk)?;
-        match &self.order.attach {
-            Some(options) => Ok(attach_clues(&pczt, &self.order.recipients, options)?),
-            None => Ok(pczt),
+    fn with_change(
+        order: &Order,
+        notes: &[Note],
+        marginal_fee: u64,
+        change_pool: Option<Pool>,
+    ) -> Result<Self> {
+        let spends = |pool| in_pool(notes, pool).count();
+        let outputs = |pool| order.paid_in(pool).count() + usize::from(change_pool == Some(pool));
+        let unbuildable = |cause| error!(ProvingFailed, "cannot lay out the transaction: {cause}");
+
+        // The padding is asked of the builders that will add it.
+        let mut shape = TransactionShape::default();
+        shape.sapling_spends = spends(Pool::Sapling);
+        shape.sapling_outputs = sapling::builder::BundleType::DEFAULT
+            .num_outputs(spends(Pool::Sapling), outputs(Pool::Sapling))
+            .map_err(unbuildable)?;
+        let orchard_flags = BundleVersion::orchard_v3().default_flags();
+        shape.orchard_actions = orchard::builder::BundleType::DEFAULT
+            .num_actions(orchard_flags, spends(Pool::Orchard), outputs(Pool::Orchard))
+            .map_err(unbuildable)?;
+        shape.ironwood_spends = spends(Pool::Ironwood);
+        shape.ironwood_outputs = outputs(Pool::Ironwood);
+        for payment in &order.payments {
+            if let Receiver::Transparent(address) = payment.to.receiver {
+                let script = Script::from(address.script());
+                shape.transparent_output_bytes += size_of::<u64>() + script.serialized_size();
+            }
         }
+
+        // With no clue to carry, either carrier asks for nothing.
+        let carrier = order.options.carrier.unwrap_or(Carrier::Shielded);
+        let requirements = carrier.requirements(&shape, order.clues + order.decoys)?;
+        let fee = marginal_fee.saturating_mul(requirements.logical_actions as u64);
+        Ok(Self { change_pool, shape, requirements, fee })
     }
 
-    /// The same with the padding and the fee for its clues, for a caller that attaches them itself.
-    pub fn to_pczt_before_clues(&self, fvk: &FullViewingKey) -> Result<Vec<u8>> {
-        let draft = Draft {
-            consensus: self.funds.consensus,
-            target_height: self.funds.height + 1,
-            fvk,
-            keys: Some(&self.order.sender),
-            notes: &self.funds.notes,
-            ironwood_anchor: self.funds.ironwood_anchor,
-            outputs: &self.order.outputs,
-            ironwood_actions: self.requirements.ironwood_actions,
-            fee: zatoshis(self.fee)?,
-        };
-        draft.to_pczt()
+    /// Its Orchard and Ironwood actions, and its Sapling spends or outputs, whichever are more.
+    pub(crate) fn shielded_actions(&self) -> usize {
+        let sapling = self.shape.sapling_spends.max(self.shape.sapling_outputs);
+        sapling + self.shape.orchard_actions + self.requirements.ironwood_actions
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        let sapling = self.shape.sapling_spends + self.shape.sapling_outputs;
+        sapling + self.shape.orchard_actions + self.requirements.ironwood_actions > MAX_ACTIONS
     }
 }
 
-fn output(payment: &RequestedPayment, consensus: Consensus) -> Result<Output> {
-    payment.address.require_network(consensus.network())?;
-    let receiver = Receiver::of(&payment.address.receiving_address().to_string(), consensus)?;
-    ensure!(
-        payment.memo.is_none() || !matches!(receiver, Receiver::Transparent(_)),
-        "a transparent address cannot take a memo"
-    );
-    Ok(Output {
-        receiver,
-        amount: zatoshis(payment.amount.context("it has no amount")?)?,
-        memo: match &payment.memo {
-            Some(memo) => MemoBytes::from_bytes(memo.as_bytes()).expect("a memo has 512 bytes"),
-            None => MemoBytes::empty(),
-        },
+/// `zcash_client_backend`'s choice: a pool that the transaction uses anyway. There is change even of zero,
+/// since its absence would tell a recipient what the notes held. `most` is the most that it can be.
+fn change_pool(order: &Order, notes: &[Note], most: u64) -> Option<Pool> {
+    let spent = |pool| value_of(in_pool(notes, pool));
+    let pays_ironwood = order.paid_in(Pool::Ironwood).any(|to| to.pay.amount != Amount::Exact(0));
+    Some(match order.sender {
+        AccountKind::ClueOnly => Pool::Ironwood,
+        _ if order.max_payment().is_some() => return None,
+        AccountKind::SaplingOnly => Pool::Sapling,
+        // By consensus, less must return to the Orchard pool than leaves it.
+        _ if most < spent(Pool::Orchard) => Pool::Orchard,
+        _ if spent(Pool::Orchard) > 0 || spent(Pool::Ironwood) > 0 || pays_ironwood => {
+            Pool::Ironwood
+        }
+        _ => Pool::Sapling,
     })
 }
 
-/// The address with the clue key for `receiver`, if a clue-only `sender` pays itself. It may have named
-/// the receiver in an address that has none.
-fn own_clue_only_address(sender: &Keys, receiver: &Receiver) -> Result<Option<Address>> {
-    if !sender.is_clue_only() {
-        return Ok(None);
-    }
-    let item = match receiver {
-        Receiver::Ironwood(to) => unified::Receiver::Orchard(to.to_raw_address_bytes()),
-        Receiver::Sapling(to) => unified::Receiver::Sapling(to.to_bytes()),
-        Receiver::Transparent(_) => return Ok(None),
-    };
-    let bare = unified::Address::try_from_items(Revision::R0, vec![Uitem::Data(item)])?;
-    match sender.add_clue_key(&bare.encode(&sender.network().into()).parse()?) {
-        Err(error) if error.code() == ErrorCode::ForeignAddress => Ok(None),
-        own => Ok(Some(own?)),
-    }
+/// Notes that pay for an order, and where all their value goes.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub notes: Vec<Note>,
+    /// The amount of each of the order's payments.
+    pub amounts: Vec<u64>,
+    pub change: Option<Change>,
+    pub marginal_fee: u64,
+    pub layout: Layout,
 }
 
-/// Whether ZIP 316's expiry items forbid a payment that is built now.
-fn expires(address: &Address, funds: &Funds) -> bool {
-    let Ok(unified) = UnifiedAddress::decode(&funds.consensus, &address.to_string()) else {
-        return false;
-    };
-    let last_block = expiry_height(funds.consensus, funds.height + 1);
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    unified.expiry_height().is_some_and(|height| height < last_block)
-        || unified.expiry_time().is_some_and(|time| time <= now.as_secs())
+/// What returns to the account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Change {
+    pub pool: Pool,
+    pub value: u64,
 }
 
-fn zatoshis(amount: u64) -> Result<Zatoshis> {
-    Zatoshis::from_u64(amount).map_err(|_| anyhow!("the amount is over 21 million ZEC"))
+impl Plan {
+    /// The plan that spends all of `notes`, or `None` if they do not cover the payments and the fee.
+    pub(crate) fn new(order: &Order, notes: &[Note], marginal_fee: u64) -> Result<Option<Self>> {
+        let held = value_of(notes);
+        if held > MAX_MONEY {
+            return Err(error!(InvalidState, "the notes hold over 21 million ZEC"));
+        }
+        let layout = Layout::new(order, notes, marginal_fee)?;
+        let Some(left) = held.checked_sub(order.exact_total.saturating_add(layout.fee)) else {
+            return Ok(None);
+        };
+        let change = match order.max_payment() {
+            Some(payment) if left < payment.least_amount() => return Ok(None),
+            Some(_) => 0,
+            None => left,
+        };
+        let amounts = order.payments.iter().map(|payment| match payment.pay.amount {
+            Amount::Exact(amount) => amount,
+            Amount::Max => left,
+        });
+        Ok(Some(Self {
+            notes: notes.to_vec(),
+            amounts: amounts.collect(),
+            change: layout.change_pool.map(|pool| Change { pool, value: change }),
+            marginal_fee,
+            layout,
+        }))
+    }
+
+    /// The sum of the payments.
+    pub(crate) fn amount(&self) -> u64 {
+        self.amounts.iter().sum()
+    }
 }

@@ -138,8 +138,8 @@ impl Default for World {
 
 impl World {
     /// A client of the chain's JSON-RPC.
-    pub fn rpc(&self) -> zcash_omr_send::node::Node {
-        zcash_omr_send::node::Node::new(&self.node.url(), None).unwrap()
+    pub fn rpc(&self) -> demo_chain::Client {
+        demo_chain::Client::new(&self.node.url())
     }
 
     /// Another detector of the same chain, from `start_height` on, once it has the tip.

@@ -1,24 +1,19 @@
 //! Spending an account's notes, and checking them against a node.
 
-use demo_chain::unproved;
+use std::convert::Infallible;
+
+use demo_chain::{Client, REGTEST, unproved};
+use orchard::{keys::Scope, tree::MerkleHashOrchard};
+use pczt::roles::creator::Creator;
 use zcash_address::unified::{self, Container, Encoding, Revision, Uitem};
-use zcash_omr::{Address, Keys, Wallet};
-use zcash_omr_send::{
-    consensus::Consensus,
-    draft::{Draft, Output, Receiver},
-    node::Node,
-    notes::Funds,
-    secrets::SpendingKeys,
-};
+use zcash_omr::{Address, Keys, Pool, SpendableNote, Wallet, tag_change};
 use zcash_primitives::transaction::Transaction;
-use zcash_protocol::{consensus::NetworkType, memo::MemoBytes, value::Zatoshis};
+use zcash_primitives::transaction::builder::{BuildConfig, Builder, BundlePadding};
+use zcash_primitives::transaction::fees::fixed::FeeRule;
+use zcash_protocol::consensus::{NetworkType, ZIP212_GRACE_PERIOD};
+use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
 
 use crate::account;
-
-/// The spending keys of [`account`].
-pub fn spending_keys(number: u8) -> SpendingKeys {
-    SpendingKeys::new(&[number; 32], Consensus::REGTEST, 0).unwrap()
-}
 
 /// One of an account's addresses with only a Sapling receiver and its clue key.
 pub fn sapling_address(number: u8) -> Address {
@@ -48,16 +43,54 @@ pub fn with_key_of(victim: &Address, forger: &Address) -> Address {
 }
 
 /// The wallet's spendable notes. This panics unless librustzcash hashes each path to the node's root.
-pub fn funds(wallet: &Wallet, number: u8, node: &Node) -> Funds {
-    Funds::of(wallet, &spending_keys(number).sapling.to_diversifiable_full_viewing_key(), node)
-        .unwrap()
+pub fn anchored_notes(wallet: &Wallet, node: &Client) -> Vec<SpendableNote> {
+    let notes = wallet.spendable_notes();
+    let Some(height) = notes.first().map(SpendableNote::anchor_height) else { return notes };
+    let sapling = node.tree::<sapling::Node>("sapling", height).unwrap().root();
+    let [orchard, ironwood] = ["orchard", "ironwood"]
+        .map(|pool| node.tree::<MerkleHashOrchard>(pool, height).unwrap().root().into());
+    for spendable in &notes {
+        if let Some((note, path)) = spendable.to_sapling() {
+            assert_eq!(path.root(sapling::Node::from_cmu(&note.cmu())), sapling);
+        } else {
+            let (note, path) = spendable.to_orchard().or(spendable.to_ironwood()).unwrap();
+            let root = if spendable.payment().pool() == Pool::Orchard { orchard } else { ironwood };
+            assert_eq!(path.root(note.commitment().into()), root);
+        }
+    }
+    notes
+}
+
+/// librustzcash's builder, for a transaction that never expires and has at least `actions` Ironwood actions.
+pub fn builder(
+    sapling_anchor: sapling::Anchor,
+    ironwood_anchor: orchard::Anchor,
+    actions: usize,
+) -> Builder<demo_chain::Regtest, ()> {
+    let pad_to_minimum = Some(actions.try_into().unwrap());
+    let config = BuildConfig::Standard {
+        sapling_anchor: Some(sapling_anchor),
+        orchard_anchor: None,
+        ironwood_anchor: Some(ironwood_anchor),
+        orchard_padding: BundlePadding::DEFAULT,
+        ironwood_padding: BundlePadding { bundle_required: false, pad_to_minimum },
+    };
+    // It makes no PCZT within ZIP 212's grace period.
+    Builder::new(REGTEST, (1 + ZIP212_GRACE_PERIOD).into(), config).with_expiry_height(0.into())
+}
+
+/// The unfinalised PCZT of a [`builder`] whose spends exceed its outputs by `fee`.
+pub fn pczt_of(builder: Builder<demo_chain::Regtest, ()>, fee: u64) -> Vec<u8> {
+    let fee = FeeRule::non_standard(Zatoshis::from_u64(fee).unwrap());
+    let parts = builder.build_for_pczt(rand::rng(), &fee).unwrap().pczt_parts;
+    Creator::build_from_parts(parts).unwrap().serialize().unwrap()
 }
 
 /// An unproved transaction of `actions` Ironwood actions, which spends the notes of these amounts. It
 /// burns `fee`, and keeps the rest as change: `sapling_change` in Sapling, if that is not 0. Its
 /// Ironwood change is tagged.
 pub fn spend(
-    from: (&Wallet, u8, &Node),
+    from: (&Wallet, u8, &Client),
     amounts: &[u64],
     fee_and_sapling_change: [u64; 2],
     actions: usize,
@@ -69,31 +102,45 @@ pub fn spend(
 /// maker's wallet on the same seed, which tags nothing.
 pub fn spend_as(
     sender: Option<&Keys>,
-    (wallet, number, node): (&Wallet, u8, &Node),
+    (wallet, number, node): (&Wallet, u8, &Client),
     amounts: &[u64],
     [fee, sapling_change]: [u64; 2],
     actions: usize,
 ) -> Transaction {
-    let (keys, mut funds) = (spending_keys(number), funds(wallet, number, node));
-    funds.notes.retain(|note| amounts.contains(&note.value()));
-    assert_eq!(funds.notes.len(), amounts.len());
-    let change = Output {
-        receiver: Receiver::Sapling(
-            keys.sapling.to_diversifiable_full_viewing_key().change_address().1,
-        ),
-        amount: Zatoshis::from_u64(sapling_change).unwrap(),
-        memo: MemoBytes::empty(),
-    };
-    let draft = Draft {
-        consensus: Consensus::REGTEST,
-        target_height: funds.height + 1,
-        fvk: &(&keys.orchard).into(),
-        keys: sender,
-        notes: &funds.notes,
-        ironwood_anchor: funds.ironwood_anchor,
-        outputs: &[change][..usize::from(sapling_change > 0)],
-        ironwood_actions: actions,
-        fee: Zatoshis::from_u64(fee).unwrap(),
-    };
-    unproved::transaction(&draft.to_pczt().unwrap())
+    let keys = account(number);
+    let (orchard, sapling) = (keys.orchard_full().unwrap(), keys.sapling_full().unwrap());
+    let mut notes = anchored_notes(wallet, node);
+    notes.retain(|note| amounts.contains(&note.payment().amount()));
+    assert_eq!(notes.len(), amounts.len());
+
+    let height = notes[0].anchor_height();
+    let sapling_anchor = node.tree::<sapling::Node>("sapling", height).unwrap().root().into();
+    let ironwood_anchor = node.ironwood_tree(height).unwrap().root().into();
+    let mut builder = builder(sapling_anchor, ironwood_anchor, actions);
+    for spendable in &notes {
+        if let Some((note, path)) = spendable.to_sapling() {
+            let key = if spendable.is_change() {
+                sapling.to_internal_fvk()
+            } else {
+                sapling.fvk().clone()
+            };
+            builder.add_sapling_spend::<Infallible>(key, note, path).unwrap();
+        } else {
+            let (note, path) = spendable.to_ironwood().unwrap();
+            builder.add_ironwood_spend::<Infallible>(orchard.clone(), note, path).unwrap();
+        }
+    }
+    let (zatoshis, memo) = (|amount| Zatoshis::from_u64(amount).unwrap(), MemoBytes::empty);
+    if sapling_change > 0 {
+        let (to, value) = (sapling.change_address().1, zatoshis(sapling_change));
+        builder.add_sapling_output::<Infallible>(None, to, value, memo()).unwrap();
+    }
+    let change = amounts.iter().sum::<u64>() - fee - sapling_change;
+    if change > 0 || sender.is_some_and(Keys::is_clue_only) {
+        let to = orchard.address_at(0u32, Scope::Internal);
+        builder.add_ironwood_output::<Infallible>(None, to, zatoshis(change), memo()).unwrap();
+    }
+    let pczt = pczt_of(builder, fee);
+    let tagged = sender.map(|sender| tag_change(&pczt, sender).unwrap());
+    unproved::transaction(&tagged.unwrap_or(pczt))
 }

@@ -1,11 +1,14 @@
 //! A node in the place of a light-wallet server.
 
 use anyhow::{Context, Result};
+use incrementalmerkletree::{Hashable, frontier::Frontier};
 use serde_json::json;
 use zcash_client_backend::data_api::chain::{BlockSource, ChainState, error::Error};
 use zcash_client_backend::proto::compact_formats::{ChainMetadata, CompactBlock, CompactTx};
-use zcash_omr_send::{consensus::Consensus, node::Node};
-use zcash_primitives::block::BlockHash;
+use zcash_omr_net::Node;
+use zcash_omr_send::Consensus;
+use zcash_primitives::block::{Block, BlockHash};
+use zcash_primitives::merkle_tree::{HashSer, read_commitment_tree};
 use zcash_primitives::transaction::Transaction;
 use zcash_protocol::{TxId, consensus::BlockHeight};
 
@@ -17,10 +20,20 @@ pub(crate) fn chain_state(node: &Node, height: u32) -> Result<ChainState> {
     Ok(ChainState::new(
         height.into(),
         BlockHash(hash.into()),
-        node.tree("sapling", height)?.to_frontier(),
-        node.tree("orchard", height)?.to_frontier(),
-        node.tree("ironwood", height)?.to_frontier(),
+        frontier(node, "sapling", height)?,
+        frontier(node, "orchard", height)?,
+        frontier(node, "ironwood", height)?,
     ))
+}
+
+fn frontier<H>(node: &Node, pool: &str, height: u32) -> Result<Frontier<H, 32>>
+where
+    H: Hashable + HashSer + Clone,
+{
+    let Some(tree) = node.raw_tree(pool, height)? else { return Ok(Frontier::empty()) };
+    let tree = read_commitment_tree(&tree[..])
+        .with_context(|| format!("cannot read the tree state at height {height}"))?;
+    Ok(tree.to_frontier())
 }
 
 fn compact((transaction, index): (&Transaction, u64)) -> CompactTx {
@@ -64,7 +77,8 @@ impl Blocks {
             ironwood_commitment_tree_size: state.final_ironwood_tree().tree_size() as u32,
         };
         let read = |height: u32| {
-            let block = node.block(height, consensus)?;
+            let block = Block::read(&node.raw_block(height)?[..], &consensus)
+                .with_context(|| format!("cannot read block {height}"))?;
             let vtx: Vec<CompactTx> = block.vtx().iter().zip(0..).map(compact).collect();
             for transaction in &vtx {
                 sizes.sapling_commitment_tree_size += transaction.outputs.len() as u32;

@@ -9,9 +9,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use sqlite_wallet::merge::{Standing, merge};
 use sqlite_wallet::store::Store;
 use zcash_omr::{AttachOptions, Carrier, Keys, PaymentRequest, SyncOptions, Wallet};
-use zcash_omr_net::{Options, Servers, StateFile};
-use zcash_omr_send::node::Node;
-use zcash_omr_send::secrets::{self, SpendingKeys};
+use zcash_omr_net::{Node, Options, Servers, StateFile, secrets};
 
 /// A stock zcash_client_sqlite wallet, with zcash-omr beside it.
 #[derive(Parser)]
@@ -121,10 +119,10 @@ fn run(cli: Cli) -> Result<()> {
                 }
                 CarrierName::None => store.pczt_without_clues(request),
             }?;
-            let transaction =
-                store.complete(pczt, &SpendingKeys::new(&seed, store.consensus, 0)?)?;
-            let txid = transaction.txid();
-            (node.broadcast(&transaction)).with_context(|| {
+            let transaction = store.complete(pczt, &seed)?;
+            let (txid, mut raw) = (transaction.txid(), Vec::new());
+            transaction.write(&mut raw)?;
+            node.broadcast(&raw).with_context(|| {
                 format!("the node did not take {txid}, whose notes stay reserved until it expires")
             })?;
             Ok(writeln!(

@@ -16,10 +16,11 @@ use zcash_client_backend::{proposal::Proposal, util::SystemClock, wallet::OvkPol
 use zcash_client_sqlite::ReceivedNoteId;
 use zcash_omr::client_backend::{ClueStrategy, CreateError, create_pczt_with_clues};
 use zcash_omr::{AttachOptions, Carrier, PaymentRequest, RequestedPayment};
-use zcash_omr_send::{prove, secrets::SpendingKeys};
+use zcash_omr_send::{SaplingParameters, prove, sign};
 use zcash_primitives::transaction::Transaction;
 use zcash_primitives::transaction::fees::{FeeRule, zip317::FeeError};
-use zcash_protocol::ShieldedPool;
+use zcash_proofs::prover::LocalTxProver;
+use zcash_protocol::{PoolType, ShieldedPool};
 use zip321::TransactionRequest;
 
 use crate::store::{Db, Store};
@@ -104,13 +105,20 @@ impl Store {
     }
 
     /// Proves and signs either kind, and stores the transaction, which is then ready to broadcast.
-    pub fn complete(&mut self, pczt: Pczt, keys: &SpendingKeys) -> Result<Transaction> {
-        let pczt = prove::authorise(pczt, keys)?;
-        let sapling = prove::sapling_verifying_keys(&pczt);
+    pub fn complete(&mut self, pczt: Pczt, seed: &[u8]) -> Result<Transaction> {
+        let rng = &mut rand::rng();
+        let pczt = pczt.serialize().map_err(|cause| anyhow!("cannot write the PCZT: {cause:?}"))?;
+        let pczt = sign(&pczt, seed, self.consensus.network(), 0, rng)?;
+        let pczt = prove(&pczt, &SaplingParameters::bundled(), rng)?;
+        let pczt =
+            Pczt::parse(&pczt).map_err(|cause| anyhow!("cannot read the PCZT: {cause:?}"))?;
+        let sapling = pczt
+            .has_data_in_pool(PoolType::SAPLING)
+            .then(|| LocalTxProver::bundled().verifying_keys());
         let txid = extract_and_store_transaction_from_pczt::<_, ReceivedNoteId>(
             &mut self.db,
             &SystemClock,
-            &mut rand::rng(),
+            rng,
             pczt,
             sapling.as_ref().map(|(spend, output)| (spend, output)),
             None,

@@ -10,7 +10,8 @@ use zcash_client_backend::data_api::wallet::ConfirmationsPolicy;
 use zcash_client_backend::data_api::{AccountBirthday, WalletRead, WalletWrite};
 use zcash_client_backend::util::SystemClock;
 use zcash_client_sqlite::{AccountUuid, WalletDb, wallet::init::init_wallet_db};
-use zcash_omr_send::{consensus::Consensus, node::Node};
+use zcash_omr_net::Node;
+use zcash_omr_send::Consensus;
 use zcash_protocol::TxId;
 
 use crate::blocks::{Blocks, chain_state};
@@ -40,7 +41,8 @@ pub struct Store {
 impl Store {
     /// Opens the database, or creates it with the seed's first account, born at `birthday`.
     pub fn open(path: &Path, seed: &[u8], birthday: u32, node: &Node) -> Result<Self> {
-        let (consensus, seed) = (node.consensus()?, || SecretVec::new(seed.to_vec()));
+        let (consensus, seed) =
+            (Consensus::from(node.network()?), || SecretVec::new(seed.to_vec()));
         let mut db = WalletDb::for_path(path, consensus, SystemClock, rand::rng())
             .with_context(|| format!("cannot open {}", path.display()))?;
         init_wallet_db(&mut db, Some(seed()))

@@ -20,7 +20,7 @@ use zcash_omr::client_backend::{ClueStrategy, create_pczt_with_clues};
 use zcash_omr::{
     Address, AttachOptions, Carrier, ErrorCode, Memo, PaymentRequest, attach_clues, tag_change,
 };
-use zcash_omr_send::node::Node;
+use zcash_omr_net::Node;
 use zcash_omr_stock::regtest::{
     SENDER, binaries, catch_up, funded_node, recording_detector, zebra::Settings,
 };
@@ -30,6 +30,10 @@ use zcash_protocol::{ShieldedPool, value::Zatoshis};
 use zip321::TransactionRequest;
 
 const RECIPIENT: u8 = 2;
+
+fn node_of(world: &World) -> Node {
+    Node::new(&world.node.url(), None).unwrap()
+}
 
 fn stock_wallet(number: u8, birthday: u32, node: &Node) -> (Store, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -73,8 +77,8 @@ fn is_tagged(pczt: &Pczt) -> bool {
 fn funded_sender() -> (Store, (TempDir, World)) {
     let world = World::default();
     world.chain.mine(vec![pay(None, &[(&account(SENDER).address(0).unwrap(), 1_000_000)])]);
-    let (mut sender, folder) = stock_wallet(SENDER, 1, &world.rpc());
-    sender.scan(&world.rpc()).unwrap();
+    let (mut sender, folder) = stock_wallet(SENDER, 1, &node_of(&world));
+    sender.scan(&node_of(&world)).unwrap();
     (sender, (folder, world))
 }
 
@@ -93,19 +97,20 @@ fn send(
         None => store.pczt_without_clues(&request(payments)),
     };
     assert!(is_tagged(pczt.as_ref().unwrap()));
-    let transaction = store.complete(pczt.unwrap(), &spending_keys(SENDER)).unwrap();
+    let transaction = store.complete(pczt.unwrap(), &[SENDER; 32]).unwrap();
     assert_eq!(
         (store.balance().unwrap(), store.fee_paid(transaction.txid()).unwrap()),
         (left, fee)
     );
-    node.broadcast(&transaction).unwrap();
+    let mut raw = Vec::new();
+    transaction.write(&mut raw).unwrap();
+    node.broadcast(&raw).unwrap();
     mine(&transaction);
     store.scan(node).unwrap();
     assert_eq!(
         (store.balance().unwrap(), store.fee_paid(transaction.txid()).unwrap()),
         (left, fee)
     );
-    assert_eq!(demo_chain::baseline::balance(node, &spending_keys(SENDER)).unwrap(), left);
 }
 
 #[test]
@@ -209,7 +214,7 @@ fn late_world() -> (World, u32) {
 fn a_sapling_only_send_gets_a_shielded_clue_and_a_decoy() {
     let (world, birthday) = late_world();
     world.chain.mine(vec![pay(None, &[(&sapling_address(SENDER), 1_000_000)])]);
-    let node = world.rpc();
+    let node = node_of(&world);
     let (mut sender, _folder) = stock_wallet(SENDER, birthday, &node);
     sender.scan(&node).unwrap();
     let mut options = AttachOptions::new(Carrier::Shielded);
@@ -222,6 +227,10 @@ fn a_sapling_only_send_gets_a_shielded_clue_and_a_decoy() {
         (&payments, Some(options)),
         5000 * 6,
         (&node, &|_| _ = world.chain.mine_mempool()),
+    );
+    assert_eq!(
+        demo_chain::baseline::balance(&world.chain, &[SENDER; 32]),
+        sender.balance().unwrap()
     );
     assert_eq!(amounts(&world.current().detect(account(RECIPIENT))), [10_000]);
     assert!(world.detector.detect(account(3)).payments().is_empty());
@@ -331,15 +340,15 @@ fn all_change_is_tagged_unless_it_has_an_outgoing_key() {
 #[test]
 fn the_scan_overrules_a_detected_payment_that_left_the_chain() {
     let (world, address) = (World::default(), account(RECIPIENT).address(0).unwrap());
-    let (mut store, _folder) = stock_wallet(RECIPIENT, 1, &world.rpc());
+    let (mut store, _folder) = stock_wallet(RECIPIENT, 1, &node_of(&world));
     let fork = world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&address, 10_000)])]);
     world.chain.mine(vec![pay(Some(Carrier::Shielded), &[(&address, 20_000)])]);
     let mut detected = zcash_omr::Wallet::new(account(RECIPIENT), 1);
     world.current().sync(&mut detected, oblivious());
-    store.scan(&world.rpc()).unwrap();
+    store.scan(&node_of(&world)).unwrap();
     world.chain.rewind(fork);
     world.chain.mine_empty(2);
-    store.scan(&world.rpc()).unwrap();
+    store.scan(&node_of(&world)).unwrap();
     let listed = merge(&detected, &store).unwrap();
     assert!(
         listed

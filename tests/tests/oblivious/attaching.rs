@@ -1,10 +1,8 @@
 use demo_chain::unproved;
 use pczt::{Pczt, roles::io_finalizer::IoFinalizer};
 use zcash_omr::{
-    Address, AttachOptions, Carrier, ErrorCode, Keys, Network, PaymentRequest, TransactionShape,
-    attach_clues,
+    Address, AttachOptions, Carrier, ErrorCode, Keys, Network, TransactionShape, attach_clues,
 };
-use zcash_omr_send::{consensus::Consensus, plan::Order};
 use zcash_omr_tests::spending::{sapling_address, with_key_of};
 use zcash_omr_tests::{FEE, account, draft};
 use zcash_primitives::transaction::fees::{FeeRule, zip317};
@@ -118,11 +116,6 @@ fn one_receiver_with_two_clue_keys_is_refused() {
             let error =
                 attach_clues(&pczt, &[first.clone(), second.clone()], &options).unwrap_err();
             assert_eq!(error.code(), ErrorCode::InvalidAddress);
-            let uri = format!("zcash:{first}?amount=1&address.1={second}&amount.1=2");
-            let request = PaymentRequest::parse(&uri).unwrap();
-            let order =
-                Order::new(&account(3), request.payments(), Consensus::REGTEST, Some(options));
-            assert!(order.err().unwrap().to_string().contains("different clue keys"));
         }
     }
 }

@@ -65,7 +65,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     first_steps.retain(|route| ["page", "constant-digest", "digest", "fetch"].contains(route));
     assert_eq!(first_steps, ["page", "constant-digest", "page", "digest", "fetch"]);
     // The first note is the change that the first payment became.
-    assert_eq!(funds(&wallet, 1, &world.rpc()).notes.len(), 4);
+    assert_eq!(anchored_notes(&wallet, &world.rpc()).len(), 4);
     let notes = wallet.spendable_notes();
     let notes = notes.iter().map(|note| (note.payment().amount(), note.is_change()));
     assert!(notes.eq([(1, true), (2, false), (3, false), (4, false)]));
@@ -96,7 +96,7 @@ fn one_round_finds_the_payments_and_an_overflow_or_reorg_loses_none() {
     world.current().sync_when_ready(&mut wallet, constant(3));
     assert_eq!(take_events(&mut wallet), [format!("reorg to {fork} dropping 2"), "paid 5".into()]);
     assert_eq!(
-        (spendable(&wallet), funds(&wallet, 1, &world.rpc()).notes.len()),
+        (spendable(&wallet), anchored_notes(&wallet, &world.rpc()).len()),
         (vec![1, 2, 5], 3)
     );
     let after = match_vectors(&world);

@@ -64,7 +64,7 @@ fn files_only_grow_and_a_reorg_only_cuts_them() {
     }
     let mut wallet = Wallet::new(account(1), 1);
     world.detector.sync(&mut wallet, SyncOptions::default());
-    assert_holds(&world, 1, &wallet, 8);
+    assert_holds(&world, &wallet, 8);
     assert_eq!(take_events(&mut wallet), ["paid 1", "paid 3", "paid 4"]);
 }
 

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use zcash_address::unified::{Encoding, Fvk, Revision, Ufvk, Uitem};
 use zcash_omr::{Carrier, ErrorCode, Keys, Network, SyncOptions, Wallet};
 use zcash_omr_protocol::{Detail, STALE_SECONDS};
-use zcash_omr_tests::{spending::*, *};
+use zcash_omr_tests::*;
 use zcash_protocol::consensus::NetworkType;
 
 use crate::{
@@ -45,7 +45,7 @@ fn all_of_200_payments_count_and_the_largest_get_their_memos_first() {
     pay_each(&world, Some(Carrier::Shielded), 1, 1..=200);
     world.chain.mine_synthetic(ABSENCE);
     sync(world.current(), &mut wallet);
-    assert_holds(&world, 1, &wallet, 20_100);
+    assert_holds(&world, &wallet, 20_100);
     assert_eq!(amounts(&wallet), (1..=200).collect::<Vec<_>>());
 
     // One private fetch has room for 128 memos.
@@ -73,7 +73,7 @@ fn all_of_300_notes_are_spendable_after_each_absence() {
         assert_eq!(wallet.spendable_notes().len(), 300);
         assert_eq!(wallet.balance().unwrap().spendable, 45_150);
     }
-    assert_holds(&world, 1, &wallet, 45_150);
+    assert_holds(&world, &wallet, 45_150);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn a_restore_follows_a_chain_of_spends_to_its_end() {
     story.world.chain.mine_synthetic(ABSENCE);
     let mut restored = Wallet::new(account(1), 1);
     sync(story.world.current(), &mut restored);
-    assert_holds(&story.world, 1, &restored, 994);
+    assert_holds(&story.world, &restored, 994);
     let spends = restored.history().into_iter().skip(1);
     assert!(spends.map(|entry| entry.txid.unwrap()).eq(txids));
 }
@@ -176,7 +176,7 @@ fn a_rescan_puts_right_what_a_forged_scan_gave() {
 #[test]
 fn the_seed_finds_the_sapling_notes_that_an_orchard_key_could_not() {
     let story = Story::usual();
-    let key = orchard::keys::FullViewingKey::from(&spending_keys(1).orchard).to_bytes();
+    let key = account(1).orchard_full().unwrap().to_bytes();
     let key = Ufvk::try_from_items(Revision::R0, vec![Uitem::Data(Fvk::Orchard(key))]).unwrap();
     let keys = Keys::from_viewing_key(&key.encode(&NetworkType::Regtest)).unwrap();
     let mut wallet = Wallet::new(keys, 1);
@@ -236,6 +236,6 @@ fn a_server_300_blocks_behind_the_wallet_is_reported_and_erases_nothing() {
     assert_eq!((failure(&behind, &mut wallet), total(&wallet)), (ErrorCode::Stale, (11, false)));
     assert_eq!(wallet.scanned_through(), Some(tip));
     sync(&world.detector, &mut wallet);
-    assert_holds(&world, 1, &wallet, 11);
+    assert_holds(&world, &wallet, 11);
     assert_eq!(take_events(&mut wallet), ["paid 5", "paid 6"]);
 }

@@ -69,7 +69,7 @@ fn both_carriers_reach_both_pools_and_several_recipients() {
     assert_eq!(contents(&downloader)[..5], contents(&wallet));
     assert_eq!(amounts(&downloader), [1, 3, 4, 5, 6, 8, 9]);
 
-    let network = zcash_omr_send::consensus::Consensus::REGTEST;
+    let network = demo_chain::REGTEST;
     let ufvk = UnifiedSpendingKey::from_seed(&network, &[1; 32], Default::default())
         .unwrap()
         .to_unified_full_viewing_key();

@@ -11,7 +11,6 @@ use zcash_omr_protocol::{
     lightwalletd::{CompactBlock, GET_BLOCK_RANGE, grpc},
     markers::{ActionMarker, Markers},
 };
-use zcash_omr_send::consensus::Consensus;
 use zcash_omr_tests::*;
 use zcash_primitives::{block::Block, transaction::Transaction};
 
@@ -151,7 +150,7 @@ impl Forgery {
     ];
 
     fn apply(self, raw: &mut Vec<u8>) {
-        let block = Block::read(&raw[..], &Consensus::REGTEST).unwrap();
+        let block = Block::read(&raw[..], &demo_chain::REGTEST).unwrap();
         let mut transactions: Vec<_> = block.vtx().iter().map(encode).collect();
         let mut last = transactions.pop().unwrap();
         let actions = block.vtx().last().ironwood_bundle().unwrap().actions();

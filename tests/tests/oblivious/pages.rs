@@ -161,7 +161,7 @@ fn a_loop_of_request_and_respond_syncs_with_no_knowledge_of_grpc() {
         assert!(wallet.pause().is_zero());
         outcome.unwrap();
     }
-    assert_holds(&story.world, 1, &wallet, 147);
+    assert_holds(&story.world, &wallet, 147);
     let mut restored = Wallet::restore(account(1), &stored).unwrap();
     story.assert_same(&restored);
     assert_eq!(take_sorted_events(&mut restored), PAID);

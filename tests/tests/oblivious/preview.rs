@@ -71,7 +71,7 @@ fn a_thousand_copied_clues_hide_no_money_and_no_change() {
     let unfetched = wallet.gaps()[0].pending_rows.unwrap();
     assert!(unfetched >= 1004 - 64 && wallet.payments().is_empty(), "{unfetched}");
     story.world.detector.sync(&mut wallet, SyncOptions::default());
-    assert_holds(&story.world, 1, &wallet, 500);
+    assert_holds(&story.world, &wallet, 500);
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn paths_reach_the_chains_anchors_across_shards_from_a_detector_that_starts_with
             *wallet = Wallet::restore(account(1), &wallet.save()).unwrap();
             assert_eq!((spendable(wallet), wallet.gaps()), (expected.to_vec(), vec![]));
             // This holds each path to the node's root.
-            assert_eq!(funds(wallet, 1, &story.world.rpc()).notes.len(), expected.len());
+            assert_eq!(anchored_notes(wallet, &story.world.rpc()).len(), expected.len());
             let notes = wallet.spendable_notes();
             assert!(notes.iter().all(|note| note.anchor_height() == story.world.chain.height()));
         }

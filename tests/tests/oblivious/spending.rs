@@ -2,7 +2,6 @@
 
 use zcash_keys::keys::UnifiedSpendingKey;
 use zcash_omr::{Carrier, Keys, Request, SyncOptions, Wallet};
-use zcash_omr_send::consensus::Consensus;
 use zcash_omr_tests::{spending::*, *};
 
 use crate::{
@@ -30,7 +29,7 @@ fn from_the_seed_alone_it_is_right() {
         history.iter().map(|entry| (entry.received, entry.change, entry.spent)).collect();
     assert_eq!(amounts, [(300, 0, 0), (300, 0, 0), (0, 290, 300), (0, 170, 290)]);
     for entry in history {
-        let block = story.world.rpc().block(entry.height, Consensus::REGTEST).unwrap();
+        let block = story.world.rpc().block(entry.height).unwrap();
         assert_eq!(entry.txid, Some(block.vtx().last().txid().to_string()));
     }
     story.assert_same(&wallet);
@@ -91,7 +90,7 @@ fn a_spend_that_is_mined_after_the_syncs_tip_is_not_yet_one() {
     let mut wallet = Wallet::new(account(1), 1);
     story.world.detector.sync_with(&mut wallet, tracking(), overtake).unwrap();
     assert_eq!(
-        (state(&wallet), funds(&wallet, 1, &story.world.rpc()).notes.len()),
+        (state(&wallet), anchored_notes(&wallet, &story.world.rpc()).len()),
         ((470, 470, 0, true), 3)
     );
     story.world.detector.sync(&mut wallet, SyncOptions::default());
@@ -135,7 +134,7 @@ fn a_scan_of_whole_pages_follows_a_preview_and_fills_its_gap() {
 #[test]
 fn an_incoming_viewing_key_has_no_balance_until_the_seed_opens_its_state() {
     let story = Story::usual();
-    let network = Consensus::REGTEST;
+    let network = demo_chain::REGTEST;
     let seed = UnifiedSpendingKey::from_seed(&network, &[1; 32], Default::default());
     let full = seed.unwrap().to_unified_full_viewing_key();
     let texts = [full.to_unified_incoming_viewing_key().encode(&network), full.encode(&network)];

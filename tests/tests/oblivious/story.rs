@@ -33,22 +33,22 @@ pub fn pay_each(
 /// at its tip. Returns the total.
 #[track_caller]
 pub fn assert_right(world: &World, number: u8, wallet: &Wallet) -> u64 {
-    let expected = baseline::balance(&world.rpc(), &spending_keys(number)).unwrap();
-    assert_holds(world, number, wallet, expected);
+    let expected = baseline::balance(&world.chain, &[number; 32]);
+    assert_holds(world, wallet, expected);
     expected
 }
 
 /// The same for a total that is known.
 #[track_caller]
-pub fn assert_holds(world: &World, number: u8, wallet: &Wallet, expected: u64) {
+pub fn assert_holds(world: &World, wallet: &Wallet, expected: u64) {
     let (balance, tip) = (wallet.balance().unwrap(), world.chain.height());
     assert_eq!(
         (balance.total, balance.spendable, balance.pending_notes, balance.is_final),
         (expected, expected, 0, true)
     );
     assert_eq!(balance.sapling + balance.orchard + balance.ironwood, expected);
-    let notes = funds(wallet, number, &world.rpc()).notes;
-    assert_eq!(notes.iter().map(|note| note.value()).sum::<u64>(), expected);
+    let notes = anchored_notes(wallet, &world.rpc());
+    assert_eq!(notes.iter().map(|note| note.payment().amount()).sum::<u64>(), expected);
     assert!(wallet.spendable_notes().iter().all(|note| note.anchor_height() == tip));
     assert_eq!((wallet.scanned_through(), wallet.detected_through()), (Some(tip), Some(tip)));
 }

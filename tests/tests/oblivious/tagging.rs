@@ -1,69 +1,62 @@
-//! Change tags in PCZTs, and what `sdk-send` builds for a clue-only account.
+//! Change tags in PCZTs.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 
 use orchard::keys::{FullViewingKey, Scope};
 use orchard::note::{NoteVersion, RandomSeed, Rho};
 use orchard::tree::{MerkleHashOrchard, MerklePath};
 use pczt::{Pczt, roles::io_finalizer::IoFinalizer};
-use zcash_omr::{
-    Address, AttachOptions, Carrier, ErrorCode, Keys, Network, RequestedPayment, attach_clues,
-    tag_change,
-};
-use zcash_omr_send::consensus::Consensus;
-use zcash_omr_send::draft::{Draft, Output, Receiver};
-use zcash_omr_send::notes::{Funds, Input};
-use zcash_omr_send::plan::{Order, Plan};
+use zcash_omr::{AttachOptions, Carrier, ErrorCode, Keys, Network, attach_clues, tag_change};
 use zcash_omr_tests::account;
-use zcash_omr_tests::spending::{sapling_address, spending_keys};
+use zcash_omr_tests::spending::{builder, pczt_of};
 use zcash_protocol::{memo::MemoBytes, value::Zatoshis};
 
 const HELD: u64 = 1_000_000;
 
 fn fvk() -> FullViewingKey {
-    (&spending_keys(1).orchard).into()
+    account(1).orchard_full().unwrap()
 }
 
 /// One note of account 1, the same every time.
-fn funds() -> Funds {
-    let rho = Rho::from_bytes(&[1; 32]).unwrap();
-    let note = orchard::Note::from_parts(
-        fvk().address_at(0u32, Scope::External),
-        orchard::value::NoteValue::from_raw(HELD),
-        rho,
-        RandomSeed::from_bytes([2; 32], &rho).unwrap(),
-        NoteVersion::V3,
-    );
-    let path = MerklePath::from_parts(0, [MerkleHashOrchard::from_bytes(&[3; 32]).unwrap(); 32]);
-    let note = Input::Ironwood { note: note.unwrap(), path };
-    let ironwood_anchor = note.ironwood_anchor().unwrap();
-    Funds { consensus: Consensus::REGTEST, height: 1, ironwood_anchor, notes: vec![note] }
+fn note() -> orchard::Note {
+    let (owner, rho) =
+        (fvk().address_at(0u32, Scope::External), Rho::from_bytes(&[1; 32]).unwrap());
+    let rseed = RandomSeed::from_bytes([2; 32], &rho).unwrap();
+    let value = orchard::value::NoteValue::from_raw(HELD);
+    orchard::Note::from_parts(owner, value, rho, rseed, NoteVersion::V3).unwrap()
+}
+
+#[derive(Clone)]
+struct Output {
+    to: orchard::Address,
+    amount: u64,
+    memo: MemoBytes,
 }
 
 fn output(to: orchard::Address, amount: u64, memo: MemoBytes) -> Output {
-    Output { receiver: Receiver::Ironwood(to), amount: Zatoshis::from_u64(amount).unwrap(), memo }
+    Output { to, amount, memo }
 }
 
 fn payee() -> Output {
-    let key = FullViewingKey::from(&spending_keys(2).orchard);
+    let key = account(2).orchard_full().unwrap();
     output(key.address_at(0u32, Scope::External), 1, MemoBytes::empty())
 }
 
 /// A PCZT with no tag, which gives what is left after `fee` to account 1's internal address.
 fn untagged(outputs: &[Output], ironwood_actions: usize, fee: u64) -> Vec<u8> {
-    let funds = funds();
-    let draft = Draft {
-        consensus: funds.consensus,
-        target_height: 2,
-        fvk: &fvk(),
-        keys: None,
-        notes: &funds.notes,
-        ironwood_anchor: funds.ironwood_anchor,
-        outputs,
-        ironwood_actions,
-        fee: Zatoshis::from_u64(fee).unwrap(),
-    };
-    draft.to_pczt().unwrap()
+    let path = MerklePath::from_parts(0, [MerkleHashOrchard::from_bytes(&[3; 32]).unwrap(); 32]);
+    let (note, key) = (note(), fvk());
+    let anchor = path.root(note.commitment().into());
+    let mut builder = builder(sapling::Anchor::empty_tree(), anchor, ironwood_actions);
+    let left = HELD - fee - outputs.iter().map(|output| output.amount).sum::<u64>();
+    let change = output(key.address_at(0u32, Scope::Internal), left, MemoBytes::empty());
+    builder.add_ironwood_spend::<Infallible>(key, note, path).unwrap();
+    for Output { to, amount, memo } in outputs.iter().cloned().chain((left > 0).then_some(change)) {
+        let amount = Zatoshis::from_u64(amount).unwrap();
+        builder.add_ironwood_output::<Infallible>(None, to, amount, memo).unwrap();
+    }
+    pczt_of(builder, fee)
 }
 
 /// The value and the `outCiphertext` of each Ironwood output.
@@ -149,60 +142,4 @@ fn a_pczt_that_cannot_take_a_tag_gets_a_named_error() {
     let pczt = untagged(&[payee(), change], 2, HELD - 1);
     assert_eq!(code(&pczt, &keys), ErrorCode::InvalidPczt);
     assert_eq!(code(&attach(&pczt, Carrier::Shielded), &keys), ErrorCode::InvalidPczt);
-}
-
-fn order(
-    sender: &Keys,
-    to: &Address,
-    amount: u64,
-    carrier: Option<Carrier>,
-) -> Result<Order, String> {
-    let mut payment = RequestedPayment::new(to.clone());
-    payment.amount = Some(amount);
-    Order::new(sender, &[payment], Consensus::REGTEST, carrier.map(AttachOptions::new))
-        .map_err(|error| format!("{error:#}"))
-}
-
-#[test]
-fn every_plan_tags_its_change_and_a_clue_only_account_always_has_some() {
-    let (to, clue_only) = (account(2).address(0).unwrap(), account(1).clue_only().unwrap());
-    let internal = Some(fvk().address_at(0u32, Scope::Internal).to_raw_address_bytes());
-    for (carrier, fee) in
-        [(None, 10_000), (Some(Carrier::Shielded), 15_000), (Some(Carrier::OpReturn), 105_000)]
-    {
-        for (sender, left, expected) in
-            [(&account(1), 5, Some(5)), (&account(1), 0, None), (&clue_only, 0, Some(0))]
-        {
-            let order = order(sender, &to, HELD - fee - left, carrier).unwrap();
-            let bytes = Plan::new(&order, funds()).unwrap().to_pczt(&fvk()).unwrap();
-            assert_eq!(tag_change(&bytes, sender).unwrap(), bytes);
-            let pczt = Pczt::parse(&bytes).unwrap();
-            let mut outputs = pczt.ironwood().actions().iter().map(|action| action.output());
-            let change = outputs.find(|output| *output.recipient() == internal);
-            assert_eq!(change.and_then(|output| *output.value()), expected);
-        }
-    }
-}
-
-#[test]
-fn no_plan_pays_a_clue_only_account_without_a_clue() {
-    let (payer, clue_only) = (account(2), account(1).clue_only().unwrap());
-    let address = clue_only.address(4).unwrap();
-    let own = [
-        address.clone(),
-        address.receiving_address(),
-        account(1).address(0).unwrap().without_clue_key(),
-    ];
-    for (sender, to) in own.iter().map(|to| (&clue_only, to)).chain([(&payer, &address)]) {
-        let refusal = order(sender, to, 1, None).err().unwrap();
-        assert!(refusal.contains("clue-only"), "{refusal}");
-        let order = order(sender, to, 1, Some(Carrier::Shielded)).unwrap();
-        let plan = Plan::new(&order, funds()).unwrap();
-        assert_eq!((order.clues(), plan.fee), (1, 15_000));
-        plan.to_pczt(&fvk()).unwrap();
-    }
-    let refusal = order(&clue_only, &sapling_address(1), 1, Some(Carrier::Shielded)).err().unwrap();
-    assert!(refusal.contains("clue-only"), "{refusal}");
-    // What knows nothing of the layout finds no receiver.
-    assert!(Receiver::of(&address.to_string(), Consensus::REGTEST).is_err());
 }

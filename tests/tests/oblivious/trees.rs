@@ -8,7 +8,6 @@ use orchard::tree::MerkleHashOrchard;
 use serde_json::json;
 use zcash_omr::{Carrier, SyncOptions, Wallet};
 use zcash_omr_detector::SourceConfig;
-use zcash_omr_send::consensus::Consensus;
 use zcash_omr_tests::*;
 use zcash_primitives::{
     block::{Block, BlockHeader},
@@ -47,7 +46,7 @@ fn paths_cross_the_end_of_a_shard_and_the_detectors_start() {
             chain.mine_synthetic(if round == 1 { 1 } else { 30 });
             for height in chain.height() - 1..=chain.height() {
                 let raw = chain.raw_block(height).unwrap();
-                let block = Block::read(&raw[..], &Consensus::REGTEST).unwrap();
+                let block = Block::read(&raw[..], &demo_chain::REGTEST).unwrap();
                 let actions = block
                     .vtx()
                     .iter()

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use omr::compact::ClueSecret;
 use omr_ring::Xof;
-use orchard::keys::{FullViewingKey, Scope};
+use orchard::keys::Scope;
 use pirana::Layout;
 use tempfile::TempDir;
 use zcash_omr::{Digest, Wallet};
@@ -20,7 +20,7 @@ use zcash_omr_protocol::{
     routes::{self, Outputs, Span},
     rows::SUITE,
 };
-use zcash_omr_tests::{spending::spending_keys, *};
+use zcash_omr_tests::*;
 
 use super::{
     BIRTHDAY, Sevens, TIP, assert_unchanged, block, copy, fingerprint, fingerprints, golden,
@@ -48,7 +48,7 @@ struct Transcript<'a> {
 
 /// The secret that all of account 1's others derive from, as the clue keys' draft defines it.
 fn root() -> [u8; 32] {
-    let key = FullViewingKey::from(&spending_keys(1).orchard).to_ivk(Scope::External);
+    let key = account(1).orchard_full().unwrap().to_ivk(Scope::External);
     Xof::new("zcash-omr/root", &[&[3], &key.to_bytes()]).array()
 }
 

@@ -1,0 +1,72 @@
+//! What an app asks for.
+
+use serde::{Deserialize, Serialize};
+use zcash_omr::{Address, Carrier, Memo, PaymentRequest, RequestedPayment, Result};
+
+/// How much to pay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Amount {
+    /// This many zatoshis.
+    Exact(u64),
+    /// All that can be spent now, less the fee and the other payments.
+    Max,
+}
+
+/// One payment to make.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pay {
+    /// Who is paid.
+    pub address: Address,
+    /// How much.
+    pub amount: Amount,
+    /// The memo, which only a shielded address can take.
+    pub memo: Option<Memo>,
+}
+
+impl Pay {
+    /// A payment with no memo.
+    pub fn new(address: Address, zatoshis: u64) -> Self {
+        Self { address, amount: Amount::Exact(zatoshis), memo: None }
+    }
+
+    /// The payments of a ZIP 321 request. Each must have an amount.
+    pub fn from_request(request: &PaymentRequest) -> Result<Vec<Self>> {
+        each_payment(request.payments(), |RequestedPayment { address, amount, memo, .. }| {
+            let amount = amount.ok_or_else(|| {
+                error!(InvalidArgument, "the request has no amount: give one with the address")
+            })?;
+            Ok(Self { memo: memo.clone(), ..Self::new(address.clone(), amount) })
+        })
+    }
+}
+
+/// How to send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProposeOptions {
+    /// Where the clues go: by default, [`Carrier::Shielded`]. With `None` no payment gets a clue, and one
+    /// to a clue-only address is refused.
+    pub carrier: Option<Carrier>,
+    /// Whether shielded recipients with no clue key get a decoy, so that the transaction does not show who
+    /// has one. Off by default.
+    pub decoys: bool,
+    /// Zatoshis for each ZIP 317 action. By default it is the network's rate. Fees are public, so another
+    /// rate makes a transaction stand out.
+    pub marginal_fee: Option<u64>,
+}
+
+impl Default for ProposeOptions {
+    fn default() -> Self {
+        Self { carrier: Some(Carrier::Shielded), decoys: false, marginal_fee: None }
+    }
+}
+
+/// Maps each payment. If there are several, an error says which one failed.
+pub(crate) fn each_payment<P, T>(payments: &[P], map: impl Fn(&P) -> Result<T>) -> Result<Vec<T>> {
+    let numbered = |(payment, number): (&P, usize)| {
+        map(payment).map_err(|error| match payments.len() {
+            1 => error,
+            _ => zcash_omr::Error::new(error.code(), format!("payment {number}: {error}")),
+        })
+    };
+    payments.iter().zip(1..).map(numbered).collect()
+}
