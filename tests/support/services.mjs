@@ -13,6 +13,9 @@ import { LISTED } from "../conformance/directory.mjs";
 const GOLDEN = fileURLToPath(new URL("../golden/1", import.meta.url));
 const BIN = process.env.BIN ?? fileURLToPath(new URL("../../target/release", import.meta.url));
 
+/** Where a demo chain serves Sapling's parameters. */
+const saplingAt = (rpcUrl) => `${rpcUrl}/sapling`;
+
 async function serve(children, name, args) {
   const env = { RUST_LOG: "error", ...process.env };
   const child = spawn(join(BIN, name), [...args, "--listen", "127.0.0.1:0"], {
@@ -39,7 +42,7 @@ async function withServers(start) {
     }
     await rm(folder, { recursive: true, force: true });
   }
-  const chain = () => serve(children, "demo-chain", ["serve"]);
+  const chain = (args = []) => serve(children, "demo-chain", ["serve", ...args]);
   /** Each `name` has a data folder of its own. `directory` maps names to addresses. */
   async function detector(name, args, directory) {
     const data = ["--data-dir", join(folder, name)];
@@ -61,12 +64,17 @@ async function withServers(start) {
 }
 
 /** One chain and its detector, and if asked a `second` operator's at `secondUrl`. */
-export function startServices({ detectorArgs = [], directory, second = false } = {}) {
+export function startServices({ chainArgs, detectorArgs = [], directory, second = false } = {}) {
   return withServers(async ({ chain, detector }) => {
-    const rpcUrl = await chain();
+    const rpcUrl = await chain(chainArgs);
     const args = ["--rpc-url", rpcUrl, ...detectorArgs];
     const detectorUrl = await detector("first", args, directory);
-    return { rpcUrl, detectorUrl, ...(second && { secondUrl: await detector("second", args) }) };
+    return {
+      rpcUrl,
+      saplingUrl: saplingAt(rpcUrl),
+      detectorUrl,
+      ...(second && { secondUrl: await detector("second", args) }),
+    };
   });
 }
 
@@ -82,6 +90,7 @@ export function startConformanceServices() {
     ];
     return {
       rpcUrl,
+      saplingUrl: saplingAt(rpcUrl),
       detectorUrl: await detector("first", ["--rpc-url", rpcUrl], LISTED),
       secondUrl: await detector("second", ["--rpc-url", rpcUrl]),
       unrelated: {

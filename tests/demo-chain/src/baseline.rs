@@ -5,13 +5,14 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
-use orchard::keys::{FullViewingKey, IncomingViewingKey, Scope};
+use orchard::keys::{IncomingViewingKey, Scope};
 use orchard::note_encryption::{CompactAction, IronwoodDomain};
 use sapling::keys::PreparedIncomingViewingKey;
 use sapling::note_encryption::{Zip212Enforcement, try_sapling_note_decryption};
 use serde::Serialize;
 use zcash_note_encryption::batch;
-use zcash_omr_send::{node::Node, secrets::SpendingKeys};
+
+use crate::{Client, DemoChain, block::RawBlock, draft::Account};
 
 /// A compact action's nullifier, commitment, ephemeral key and ciphertext, without framing.
 const COMPACT_ACTION_BYTES: u64 = 32 + 32 + 32 + 52;
@@ -31,15 +32,14 @@ pub struct TrialDecryption {
 
 /// Runs librustzcash's batched trial decryption with one key, a block to a batch.
 pub fn trial_decrypt(
-    node: &Node,
+    node: &Client,
     key: &IncomingViewingKey,
     heights: RangeInclusive<u32>,
 ) -> Result<TrialDecryption> {
-    let consensus = node.consensus()?;
     let keys = [key.prepare()];
     let mut total = TrialDecryption::default();
     for height in heights {
-        let block = node.block(height, consensus)?;
+        let block = node.block(height)?;
         let actions: Vec<_> = (block.vtx().iter())
             .filter_map(|transaction| transaction.ironwood_bundle())
             .flat_map(|bundle| bundle.actions())
@@ -56,16 +56,17 @@ pub fn trial_decrypt(
     Ok(total)
 }
 
-/// What an account holds at the tip of a regtest chain, by trial decryption of all of its blocks.
-pub fn balance(node: &Node, keys: &SpendingKeys) -> Result<u64> {
-    let (consensus, scopes) = (node.consensus()?, [Scope::External, Scope::Internal]);
-    let orchard = FullViewingKey::from(&keys.orchard);
-    let sapling = keys.sapling.to_diversifiable_full_viewing_key();
+/// What a seed's first account holds at the tip, by trial decryption of every block.
+pub fn balance(chain: &DemoChain, seed: &[u8]) -> u64 {
+    let (account, scopes) = (Account::new(seed), [Scope::External, Scope::Internal]);
+    let (orchard, sapling) = (account.orchard, account.sapling);
     // Each note's value, by its nullifier.
     let (mut unspent, mut position) = (HashMap::new(), 0);
-    for height in 1..=node.tip_height()? {
-        for transaction in node.block(height, consensus)?.vtx() {
-            if let Some(bundle) = transaction.ironwood_bundle() {
+    for height in 1..=chain.height() {
+        let transactions = chain.ledger().block(height).map(RawBlock::transactions);
+        for transaction in transactions.unwrap_or_default() {
+            let bundles = [transaction.orchard_bundle(), transaction.ironwood_bundle()];
+            for bundle in bundles.into_iter().flatten() {
                 for (.., note, _, _) in
                     bundle.decrypt_outputs_with_keys(&scopes.map(|scope| orchard.to_ivk(scope)))
                 {
@@ -97,5 +98,5 @@ pub fn balance(node: &Node, keys: &SpendingKeys) -> Result<u64> {
                 .for_each(|spend| _ = unspent.remove(&spend.nullifier().0));
         }
     }
-    Ok(unspent.values().sum())
+    unspent.values().sum()
 }

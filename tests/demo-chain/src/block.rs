@@ -1,18 +1,17 @@
 //! Encodes blocks.
 
 use sha2::{Digest, Sha256};
-use zcash_encoding::CompactSize;
+use zcash_encoding::{CompactSize, Vector};
 use zcash_primitives::block::{BlockHash, BlockHeader, BlockHeaderData};
 use zcash_primitives::transaction::{Authorized, Transaction, TransactionData};
-use zcash_protocol::{consensus::BranchId, value::Zatoshis};
+use zcash_protocol::value::Zatoshis;
 use zcash_transparent::address::{Script, TransparentAddress};
 use zcash_transparent::bundle::{self as transparent, OutPoint, TxIn, TxOut};
 
-/// The consensus branch of every block after the first.
-pub(crate) const BRANCH: BranchId = BranchId::Nu7;
+use crate::consensus::BRANCH;
+
 pub(crate) const IN_MEMORY: &str = "writing to memory does not fail";
 
-const TARGET_SPACING_SECONDS: u32 = 25;
 /// The size of an Equihash solution under regtest's parameters.
 const SOLUTION_BYTES: usize = 36;
 
@@ -41,8 +40,8 @@ impl RawBlock {
         Self { header, bytes }
     }
 
-    /// The block after this one. Its coinbase carries `label`.
-    pub fn child(&self, height: u32, label: &str, transactions: &[Transaction]) -> Self {
+    /// The block after this one. Its coinbase carries `label`, and its time is never before its parent's.
+    pub fn child(&self, height: u32, time: u32, label: &str, transactions: &[Transaction]) -> Self {
         let coinbase = coinbase(height, label);
         let all = || std::iter::once(&coinbase).chain(transactions);
         let header = BlockHeaderData {
@@ -50,7 +49,7 @@ impl RawBlock {
             prev_block: self.hash(),
             merkle_root: merkle_root(all().map(|tx| *tx.txid().as_ref()).collect()),
             final_sapling_root: [0; 32],
-            time: self.header.time + TARGET_SPACING_SECONDS,
+            time: time.max(self.header.time),
             bits: self.header.bits,
             // Random, so that a block mined again after a rewind has another hash.
             nonce: rand::random(),
@@ -65,6 +64,14 @@ impl RawBlock {
         all().for_each(|tx| tx.write(&mut bytes).expect(IN_MEMORY));
         bytes.shrink_to_fit();
         Self { header, bytes }
+    }
+
+    /// Its transactions, the coinbase first.
+    pub fn transactions(&self) -> Vec<Transaction> {
+        let mut bytes = &self.bytes[..];
+        BlockHeader::read(&mut bytes)
+            .and_then(|_| Vector::read(bytes, |bytes| Transaction::read(bytes, BRANCH)))
+            .expect("we wrote the block")
     }
 
     pub fn hash(&self) -> BlockHash {

@@ -1,14 +1,13 @@
 //! The chain's state: blocks, note commitment trees, nullifiers and the mempool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use incrementalmerkletree::frontier::Frontier;
 use orchard::tree::MerkleHashOrchard;
-use zcash_primitives::transaction::Transaction;
+use zcash_primitives::transaction::{Transaction, TxId};
 use zcash_protocol::PoolType;
 
-use crate::block::RawBlock;
-use crate::verify::DEFAULT_MAX_DATACARRIER_BYTES;
+use crate::{block::RawBlock, settings::Settings};
 
 /// A nullifier, with the pool that it belongs to.
 pub(crate) type Nullifier = (PoolType, [u8; 32]);
@@ -42,8 +41,13 @@ pub(crate) struct Ledger {
     trees: Vec<Trees>,
     /// The height at which each nullifier was first revealed.
     spent: BTreeMap<Nullifier, u32>,
+    /// The height of each transaction but the coinbases.
+    mined: HashMap<TxId, u32>,
+    /// Oldest first.
     pub mempool: Vec<Transaction>,
-    pub max_datacarrier_bytes: usize,
+    /// The transactions that were checked on their way in. The others' anchors are made up.
+    pub verified: HashSet<TxId>,
+    pub settings: Settings,
 }
 
 impl Default for Ledger {
@@ -60,8 +64,10 @@ impl Default for Ledger {
                 ironwood: Frontier::empty(),
             }],
             spent: BTreeMap::new(),
+            mined: HashMap::new(),
             mempool: Vec::new(),
-            max_datacarrier_bytes: DEFAULT_MAX_DATACARRIER_BYTES,
+            verified: HashSet::new(),
+            settings: Settings::default(),
         }
     }
 }
@@ -108,23 +114,50 @@ impl Ledger {
             for nullifier in nullifiers(tx) {
                 self.spent.entry(nullifier).or_insert(height);
             }
+            self.mined.entry(tx.txid()).or_insert(height);
         }
         self.mempool.retain(|tx| {
-            !expires_before(tx, height + 1) && !nullifiers(tx).any(|n| self.spent.contains_key(&n))
+            !expires_before(tx, height + 1)
+                && !self.mined.contains_key(&tx.txid())
+                && !nullifiers(tx).any(|nullifier| self.spent.contains_key(&nullifier))
         });
 
         let label = if synthetic { "synthetic" } else { "demo" };
-        let block = self.tip().child(height, label, transactions);
+        let time = self.settings.take_time();
+        let block = self.tip().child(height, time, label, transactions);
         self.entries.push(Entry { block, leaves, synthetic });
         height
     }
 
-    /// Drops the blocks above `height`, and the mempool, whose anchors may have gone with them.
+    /// Drops the blocks above `height`, and the mempool's transactions whose anchors went with them.
     pub fn rewind(&mut self, height: u32) {
         self.entries.truncate(height as usize + 1);
         self.trees.truncate(height as usize + 1);
         self.spent.retain(|_, revealed| *revealed <= height);
-        self.mempool.clear();
+        self.mined.retain(|_, mined| *mined <= height);
+        let mut waiting = std::mem::take(&mut self.mempool);
+        waiting.retain(|tx| !self.verified.contains(&tx.txid()) || self.has_anchors(tx));
+        self.mempool = waiting;
+    }
+
+    /// The transactions of the blocks above `height`, but for coinbases and synthetic ones.
+    pub fn transactions_above(&self, height: u32) -> Vec<Transaction> {
+        let entries = self.entries.iter().skip(height as usize + 1).filter(|e| !e.synthetic);
+        entries.flat_map(|entry| entry.block.transactions().into_iter().skip(1)).collect()
+    }
+
+    /// The height of the block that holds a transaction.
+    pub fn mined_at(&self, txid: &TxId) -> Option<u32> {
+        self.mined.get(txid).copied()
+    }
+
+    /// A transaction of the mempool or of a block.
+    pub fn transaction(&self, txid: &TxId) -> Option<Transaction> {
+        let is_wanted = |tx: &Transaction| tx.txid() == *txid;
+        match self.mined_at(txid) {
+            Some(height) => self.block(height)?.transactions().into_iter().find(is_wanted),
+            None => self.mempool.iter().find(|tx| is_wanted(tx)).cloned(),
+        }
     }
 
     /// The trees after the block at `height`, which is at most the tip's.
@@ -141,26 +174,52 @@ impl Ledger {
         &self.trees[height as usize]
     }
 
-    /// Whether some block's trees pass `test`, trying the newest first.
-    pub fn any_trees(&mut self, test: impl Fn(&Trees) -> bool) -> bool {
+    /// Whether each of a transaction's anchors is the root of its pool's tree after some block.
+    pub fn has_anchors(&mut self, tx: &Transaction) -> bool {
         self.trees(self.height());
-        self.trees.iter().rev().any(test)
+        // A root takes 32 hashes, so each tree is tried once, however many blocks share it.
+        let has = |anchor: [u8; 32], size: fn(&Trees) -> u64, root: fn(&Trees) -> [u8; 32]| {
+            let alike = self.trees.chunk_by(|a, b| size(a) == size(b));
+            alike.rev().any(|trees| root(&trees[0]) == anchor)
+        };
+        let mut spends = tx.sapling_bundle().into_iter().flat_map(|b| b.shielded_spends());
+        spends.all(|spend| {
+            has(
+                spend.anchor().to_bytes(),
+                |t| t.sapling.tree_size(),
+                |t| t.sapling.root().to_bytes(),
+            )
+        }) && tx.orchard_bundle().is_none_or(|bundle| {
+            has(
+                bundle.anchor().to_bytes(),
+                |t| t.orchard.tree_size(),
+                |t| t.orchard.root().to_bytes(),
+            )
+        }) && tx.ironwood_bundle().is_none_or(|bundle| {
+            has(
+                bundle.anchor().to_bytes(),
+                |t| t.ironwood.tree_size(),
+                |t| t.ironwood.root().to_bytes(),
+            )
+        })
     }
 
-    /// Whether a block or the mempool reveals this nullifier.
+    /// Whether a block reveals this nullifier.
     pub fn is_spent(&self, nullifier: &Nullifier) -> bool {
         self.spent.contains_key(nullifier)
-            || (self.mempool.iter().flat_map(nullifiers)).any(|pending| pending == *nullifier)
     }
 }
 
-/// The Sapling and Ironwood nullifiers that a transaction reveals.
+/// The nullifiers that a transaction reveals.
 pub(crate) fn nullifiers(tx: &Transaction) -> impl Iterator<Item = Nullifier> {
     let spends = (tx.sapling_bundle().into_iter()).flat_map(|bundle| bundle.shielded_spends());
-    let actions = (tx.ironwood_bundle().into_iter()).flat_map(|bundle| bundle.actions());
-    spends
-        .map(|spend| (PoolType::SAPLING, spend.nullifier().0))
-        .chain(actions.map(|action| (PoolType::IRONWOOD, action.nullifier().to_bytes())))
+    let bundles =
+        [(PoolType::ORCHARD, tx.orchard_bundle()), (PoolType::IRONWOOD, tx.ironwood_bundle())];
+    let actions = bundles.into_iter().flat_map(|(pool, bundle)| {
+        let actions = bundle.into_iter().flat_map(|bundle| bundle.actions());
+        actions.map(move |action| (pool, action.nullifier().to_bytes()))
+    });
+    spends.map(|spend| (PoolType::SAPLING, spend.nullifier().0)).chain(actions)
 }
 
 /// Whether the block at `height` is too late for the transaction.

@@ -2,12 +2,11 @@
 //!
 //! It is shaped like regtest with every upgrade active from height 1, holds consensus-encoded
 //! blocks, and serves the part of Zebra's JSON-RPC that the detector and the example wallet use.
-//! A transaction sent to it is verified. What it mines on request is not: the faucet's payments and
-//! the *synthetic* rows have zeros for proofs and signatures. Headers carry no proof of work and
-//! no block commitments.
+//! A transaction sent to it is verified, and enters a mempool. What it mines on request is not verified: the
+//! faucet's payments and the *synthetic* rows have zeros for proofs and signatures. Headers carry no
+//! proof of work and no block commitments.
 //!
-//! Its server is also the *native helper* of the web wallet: it drafts, proves and signs payments
-//! from the faucet, for a caller that attaches the clues.
+//! It takes nothing from `zcash-omr-send`, so it is an independent check of what that crate builds.
 //!
 //! ```
 //! let chain = demo_chain::DemoChain::new();
@@ -20,14 +19,22 @@
 pub mod baseline;
 mod block;
 mod chain;
-mod helper;
+mod client;
+mod consensus;
+pub mod draft;
+pub mod faucet;
 mod ledger;
+mod refusal;
 mod rpc;
 mod server;
+mod settings;
 pub mod synthetic;
 pub mod unproved;
 mod verify;
 
-pub use chain::DemoChain;
+pub use chain::{DemoChain, Orphans};
+pub use client::{Client, RpcError};
+pub use consensus::{REGTEST, Regtest};
+pub use refusal::Refusal;
 pub use server::Server;
-pub use verify::{DEFAULT_MAX_DATACARRIER_BYTES, Refusal};
+pub use settings::DEFAULT_MAX_DATACARRIER_BYTES;

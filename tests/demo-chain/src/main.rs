@@ -1,16 +1,18 @@
 //! `demo-chain`: serves a chain in memory, and drives one that is being served.
 
+use std::fs;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser, Subcommand};
-use demo_chain::{DEFAULT_MAX_DATACARRIER_BYTES, DemoChain, baseline};
-use orchard::keys::{FullViewingKey, Scope};
+use demo_chain::{Client, DEFAULT_MAX_DATACARRIER_BYTES, DemoChain, REGTEST, baseline};
+use orchard::keys::{FullViewingKey, Scope, SpendingKey};
 use serde_json::{Value, json};
-use zcash_omr_send::{node::Node, secrets};
+use zcash_protocol::consensus::NetworkConstants;
 
 /// A Zcash chain in memory that answers like a Zebra node on regtest.
 #[derive(Parser)]
@@ -30,12 +32,18 @@ enum Command {
         /// The longest OP_RETURN script to accept, like Zebra's setting of this name
         #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_DATACARRIER_BYTES)]
         max_datacarrier_bytes: usize,
+        /// Leave transactions in the mempool until `mine` or demo_resumeMining
+        #[arg(long)]
+        hold_mining: bool,
+        /// How long a transaction waits in the mempool
+        #[arg(long, value_name = "MS", default_value_t = 0)]
+        mine_after_ms: u32,
     },
     /// Mine a block that gives an address a note out of nothing, and print its height
     Fund {
         #[command(flatten)]
         chain: Connection,
-        /// A regtest Unified Address with an Orchard receiver
+        /// A regtest address of any kind
         address: String,
         /// The note's value
         zatoshis: u64,
@@ -72,16 +80,20 @@ struct Connection {
 }
 
 impl Connection {
-    fn node(&self) -> Result<Node> {
-        Node::new(&self.rpc_url, None)
+    fn node(&self) -> Client {
+        Client::new(&self.rpc_url)
     }
 }
 
 fn run(command: Command) -> Result<()> {
     let result: Value = match command {
-        Command::Serve { listen, max_datacarrier_bytes } => {
+        Command::Serve { listen, max_datacarrier_bytes, hold_mining, mine_after_ms } => {
             let chain = DemoChain::new();
             chain.set_max_datacarrier_bytes(max_datacarrier_bytes);
+            chain.set_mining_delay(Duration::from_millis(mine_after_ms.into()));
+            if !hold_mining {
+                chain.resume_mining();
+            }
             let server =
                 (chain.serve(listen)).with_context(|| format!("cannot listen on {listen}"))?;
             writeln!(io::stdout(), "listening on {}", server.url())?;
@@ -90,10 +102,10 @@ fn run(command: Command) -> Result<()> {
             }
         }
         Command::Fund { chain, address, zatoshis } => {
-            (chain.node()?).call("demo_fund", json!([address.trim(), zatoshis]))?
+            chain.node().call("demo_fund", json!([address.trim(), zatoshis]))?
         }
         Command::Mine { chain, synthetic } => {
-            let node = chain.node()?;
+            let node = chain.node();
             match synthetic {
                 Some(rows) => node.call::<Value>("demo_mineSynthetic", json!([rows]))?,
                 None => node.call("generate", json!([1]))?,
@@ -101,9 +113,14 @@ fn run(command: Command) -> Result<()> {
             node.tip_height()?.into()
         }
         Command::TrialDecrypt { chain, seed_file, account, birthday } => {
-            let node = chain.node()?;
-            let seed = secrets::read_seed(&seed_file)?;
-            let key = secrets::SpendingKeys::new(&seed, node.consensus()?, account)?.orchard;
+            let node = chain.node();
+            let seed = fs::read_to_string(seed_file).context("cannot read the seed file")?;
+            let seed = hex::decode(seed.trim()).map_err(|_| anyhow!("the seed must be in hex"))?;
+            let key = (account.try_into().ok())
+                .and_then(|account| {
+                    SpendingKey::from_zip32_seed(&seed, REGTEST.coin_type(), account).ok()
+                })
+                .context("this seed gives no key for that account")?;
             let ivk = FullViewingKey::from(&key).to_ivk(Scope::External);
             let heights = birthday.max(1)..=node.tip_height()?;
             json!(baseline::trial_decrypt(&node, &ivk, heights)?)

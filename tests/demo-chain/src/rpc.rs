@@ -2,16 +2,14 @@
 
 use incrementalmerkletree::Hashable;
 use incrementalmerkletree::frontier::{CommitmentTree, Frontier};
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use zcash_omr_send::{consensus::Consensus, draft::Receiver, node::RpcError};
 use zcash_primitives::merkle_tree::{HashSer, write_commitment_tree};
-use zcash_primitives::transaction::Transaction;
+use zcash_primitives::transaction::{Transaction, TxId};
 use zcash_protocol::value::MAX_MONEY;
 
-use crate::block::{BRANCH, IN_MEMORY};
-use crate::ledger::Ledger;
-use crate::{DemoChain, helper};
+use crate::{DemoChain, Orphans, Refusal, RpcError};
+use crate::{block::IN_MEMORY, consensus::BRANCH, faucet, ledger::Ledger};
 
 const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
@@ -69,26 +67,63 @@ fn call(chain: &DemoChain, method: &str, params: &Value) -> Answer {
             .map(|_| block_hash(chain, chain.mine_mempool()))
             .collect(),
         "invalidateblock" => invalidate(&mut chain.ledger(), text(&params[0])?),
-        "demo_fund" => match Receiver::of(text(&params[0])?, Consensus::REGTEST) {
-            Ok(Receiver::Ironwood(to)) => Ok(chain.fund(to, number(&params[1], MAX_MONEY)?).into()),
-            _ => Err(error(
-                INVALID_ADDRESS_OR_KEY,
-                "the faucet pays only regtest addresses with an Orchard receiver",
-            )),
+        "getrawmempool" => Ok(chain.mempool().iter().map(TxId::to_string).collect()),
+        "getrawtransaction" => raw_transaction(&chain.ledger(), params),
+        "getstandardfee" => match chain.ledger().settings.standard_fee {
+            Some(fee) => Ok(json!({"standard_fee": fee, "version": 0})),
+            None => Err(no_such_method()),
         },
+        _ => demo_call(chain, method, params),
+    }
+}
+
+/// The methods that no node has.
+fn demo_call(chain: &DemoChain, method: &str, params: &Value) -> Answer {
+    let first = &params[0];
+    match method {
+        "demo_pay" => {
+            let payment = parsed(first, "{address, amount, memo?, carrier?, pool?}")?;
+            from_faucet(chain.pay(&payment), INVALID_PARAMETER)
+        }
+        "demo_fund" => {
+            let (address, zatoshis) = (text(first)?, number(&params[1], MAX_MONEY)?);
+            from_faucet(faucet::fund(chain, address, zatoshis), INVALID_ADDRESS_OR_KEY)
+        }
         "demo_draft" => {
-            let request = helper::DraftRequest::deserialize(&params[0]).map_err(|cause| {
-                error(INVALID_PARAMS, format!("expected {{uri, carrier, decoys?}}: {cause}"))
-            })?;
-            helped(helper::draft(chain, &request), INVALID_PARAMETER)
+            let request = parsed(first, "{uri, carrier, decoys?}")?;
+            from_faucet(faucet::draft(chain, &request), INVALID_PARAMETER)
         }
-        "demo_send" => helped(helper::send(chain, &bytes(&params[0])?), VERIFY),
-        "demo_sendUnproved" => helped(helper::send_unproved(chain, &bytes(&params[0])?), VERIFY),
+        "demo_sendUnproved" => from_faucet(faucet::send_unproved(chain, &bytes(first)?), VERIFY),
         "demo_mineSynthetic" => {
-            let rows = number(&params[0], MAX_SYNTHETIC_ROWS)?;
-            Ok(chain.mine_synthetic(rows as usize).into())
+            Ok(chain.mine_synthetic(number(first, MAX_SYNTHETIC_ROWS)? as usize).into())
         }
-        _ => Err(error(METHOD_NOT_FOUND, "Method not found")),
+        "demo_mineEmpty" => Ok(chain.mine_empty(number(first, MAX_BLOCKS)? as u32).into()),
+        "demo_holdMining" => {
+            chain.hold_mining();
+            Ok(chain.height().into())
+        }
+        "demo_resumeMining" => Ok(chain.resume_mining().into()),
+        "demo_dropTransaction" => Ok(chain.drop_transaction(&txid(first)?).into()),
+        "demo_expiryHeight" => {
+            Ok(u32::from(transaction(&chain.ledger(), first)?.expiry_height()).into())
+        }
+        "demo_reorg" => {
+            let orphans: Orphans = parsed(&params[1], r#""mempool" or "drop""#)?;
+            Ok(chain.reorg(number(first, chain.height().into())? as u32, orphans).into())
+        }
+        "demo_setTime" => {
+            chain.set_time(parsed(first, "seconds since 1970, or null")?);
+            Ok(Value::Null)
+        }
+        "demo_setStandardFee" => {
+            chain.set_standard_fee(parsed(first, "zatoshis, or null")?);
+            Ok(Value::Null)
+        }
+        "demo_checkProofs" => {
+            chain.set_checks_proofs(parsed(first, "true or false")?);
+            Ok(Value::Null)
+        }
+        _ => Err(no_such_method()),
     }
 }
 
@@ -153,12 +188,37 @@ fn send(chain: &DemoChain, bytes: &[u8]) -> Answer {
     let transaction =
         Transaction::read(bytes, BRANCH).map_err(|cause| error(DESERIALIZATION, cause))?;
     let txid = transaction.txid();
-    (chain.submit(transaction)).map_err(|refusal| error(VERIFY, refusal))?;
+    chain.submit(transaction).map_err(|refusal| match refusal {
+        Refusal::InMempool | Refusal::Mined => error(MISC, refusal),
+        Refusal::NonStandard | Refusal::Conflict => error(VERIFY, refusal),
+        _ => error(
+            VERIFY,
+            format!(
+                "failed to validate tx: {txid}, error: transaction did not pass consensus \
+                 validation: {refusal}"
+            ),
+        ),
+    })?;
     Ok(txid.to_string().into())
 }
 
-/// The helper's result, or its failure with every cause.
-fn helped(result: anyhow::Result<impl Serialize>, code: i64) -> Answer {
+fn raw_transaction(ledger: &Ledger, params: &Value) -> Answer {
+    if !params[1].is_null() && params[1] != 0 {
+        return Err(error(INVALID_PARAMETER, "only verbosity 0 is served"));
+    }
+    let mut bytes = Vec::new();
+    transaction(ledger, &params[0])?.write(&mut bytes).expect(IN_MEMORY);
+    Ok(hex::encode(bytes).into())
+}
+
+fn transaction(ledger: &Ledger, id: &Value) -> Answer<Transaction> {
+    (ledger.transaction(&txid(id)?)).ok_or_else(|| {
+        error(INVALID_ADDRESS_OR_KEY, "Transaction not found in mempool or best chain")
+    })
+}
+
+/// The faucet's result, or its failure with every cause.
+fn from_faucet(result: anyhow::Result<impl Serialize>, code: i64) -> Answer {
     result.map(|value| json!(value)).map_err(|cause| error(code, format!("{cause:#}")))
 }
 
@@ -187,6 +247,22 @@ fn text(param: &Value) -> Answer<&str> {
 fn bytes(param: &Value) -> Answer<Vec<u8>> {
     hex::decode(text(param)?)
         .map_err(|cause| error(DESERIALIZATION, format!("expected hex: {cause}")))
+}
+
+fn txid(param: &Value) -> Answer<TxId> {
+    let mut id: [u8; 32] = hex::FromHex::from_hex(text(param)?)
+        .map_err(|_| error(INVALID_ADDRESS_OR_KEY, "expected a transaction's id in hex"))?;
+    id.reverse();
+    Ok(TxId::from_bytes(id))
+}
+
+fn parsed<T: DeserializeOwned>(param: &Value, form: &str) -> Answer<T> {
+    T::deserialize(param)
+        .map_err(|cause| error(INVALID_PARAMS, format!("expected {form}: {cause}")))
+}
+
+fn no_such_method() -> RpcError {
+    error(METHOD_NOT_FOUND, "Method not found")
 }
 
 fn number(param: &Value, max: u64) -> Answer<u64> {

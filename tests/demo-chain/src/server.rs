@@ -2,10 +2,12 @@
 
 use std::io;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::{Json, Router, body::Bytes, http::StatusCode, routing::post};
+use axum::routing::{get, post};
+use axum::{Json, Router, body::Bytes, http::StatusCode};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_http::cors::CorsLayer;
@@ -14,6 +16,10 @@ use crate::{DemoChain, rpc};
 
 /// A transaction that fills a 2 MB block, in hex.
 const MAX_REQUEST_BYTES: usize = 4 << 20;
+
+/// Those of spends, and those of outputs.
+static SAPLING_PARAMETERS: LazyLock<(Vec<u8>, Vec<u8>)> =
+    LazyLock::new(wagyu_zcash_parameters::load_sapling_parameters);
 
 /// A running JSON-RPC server. Dropping it stops it.
 pub struct Server {
@@ -41,6 +47,8 @@ impl Server {
         };
         let router = Router::new()
             .route("/", post(answer))
+            .route("/sapling/sapling-spend.params", get(async || &SAPLING_PARAMETERS.0[..]))
+            .route("/sapling/sapling-output.params", get(async || &SAPLING_PARAMETERS.1[..]))
             .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
             .layer(CorsLayer::permissive())
             .with_state(chain);

@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 use zcash_encoding::CompactSize;
 use zcash_primitives::transaction::{Transaction, TxVersion};
 
-use crate::block::{BRANCH, IN_MEMORY};
+use crate::{block::IN_MEMORY, consensus::BRANCH};
 
 const ACTIONS_PER_TRANSACTION: usize = 10;
 const CIPHERTEXT_BYTES: usize = 580 + 80;
