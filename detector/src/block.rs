@@ -46,9 +46,7 @@ impl Block {
             rows: Vec::new(),
         };
         for index in 0..CompactSize::read_t(&mut bytes)? {
-            // From v5 on a transaction names its branch, and before that its id does not depend on
-            // it. So this needs no activation heights, which each regtest chain sets for itself.
-            block.add(&Transaction::read(&mut bytes, BranchId::Sapling)?, index, height);
+            block.add(&read_transaction(&mut bytes)?, index, height);
         }
         if bytes.is_empty() {
             Ok(block)
@@ -59,16 +57,7 @@ impl Block {
 
     fn add(&mut self, transaction: &Transaction, index: u32, height: u32) {
         let details = details(transaction, height);
-        let spends = transaction.sapling_bundle().into_iter().flat_map(|b| b.shielded_spends());
-        let mut compact = compact::Transaction {
-            index,
-            txid: *transaction.txid().as_ref(),
-            sapling_nullifiers: spends.map(|spend| spend.nullifier().0).collect(),
-            ..Default::default()
-        };
-        for Detail { record, .. } in &details {
-            compact.outputs[record.pool].push(record.compact());
-        }
+        let compact = compact_form(transaction, index, &details);
 
         let [sapling, orchard] = [Pool::Sapling, Pool::Orchard].map(|p| compact.outputs[p].len());
         let ciphertexts = details[sapling + orchard..].iter().map(|detail| {
@@ -88,6 +77,32 @@ impl Block {
         self.details.extend(details);
         self.transactions.extend(compact.is_shielded().then_some(compact));
     }
+}
+
+fn read_transaction(bytes: impl io::Read) -> io::Result<Transaction> {
+    // From v5 on a transaction names its branch, and before that its id does not depend on it. So this
+    // needs no activation heights, which each regtest chain sets for itself.
+    Transaction::read(bytes, BranchId::Sapling)
+}
+
+/// The compact form of a transaction that is in no block: as it will be there, but with index 0.
+pub(crate) fn parse_unmined(bytes: &[u8]) -> io::Result<compact::Transaction> {
+    let transaction = read_transaction(bytes)?;
+    Ok(compact_form(&transaction, 0, &details(&transaction, 0)))
+}
+
+fn compact_form(transaction: &Transaction, index: u32, details: &[Detail]) -> compact::Transaction {
+    let spends = transaction.sapling_bundle().into_iter().flat_map(|b| b.shielded_spends());
+    let mut compact = compact::Transaction {
+        index,
+        txid: *transaction.txid().as_ref(),
+        sapling_nullifiers: spends.map(|spend| spend.nullifier().0).collect(),
+        ..Default::default()
+    };
+    for Detail { record, .. } in details {
+        compact.outputs[record.pool].push(record.compact());
+    }
+    compact
 }
 
 /// A transaction's outputs, by pool and index.

@@ -31,7 +31,7 @@ pub(crate) fn follow(
     let (mut pause, mut is_checked) = (Duration::ZERO, false);
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         // A node that comes back may be another.
-        let checked = if is_checked { Ok(()) } else { source.check_network(store.network()) };
+        let checked = if is_checked { Ok(()) } else { meet(store, source) };
         let outcome = checked.and_then(|()| step(store, source, metrics));
         is_checked = outcome.is_ok();
         metrics.following.set(outcome.is_ok().into());
@@ -43,6 +43,20 @@ pub(crate) fn follow(
                 (2 * pause).clamp(poll, MAX_BACKOFF.max(poll))
             }
         };
+    }
+}
+
+fn meet(store: &Store, source: &mut dyn Source) -> Result<()> {
+    source.check_network(store.network())?;
+    read_fee(store, source);
+    Ok(())
+}
+
+/// A failure keeps the last rate, and holds up no block: a proxy before the node may bar the call.
+fn read_fee(store: &Store, source: &mut dyn Source) {
+    match source.marginal_fee() {
+        Ok(fee) => store.set_marginal_fee(fee),
+        Err(error) => tracing::warn!(%error, "cannot read the fee rate"),
     }
 }
 
@@ -75,6 +89,10 @@ fn step(store: &Store, source: &mut dyn Source, metrics: &Metrics) -> Result<boo
     if !blocks.iter().zip(parents).all(|(block, parent)| block.parent == parent) {
         // The source reorganised while we read. The next step sees where.
         return Ok(false);
+    }
+    if first + blocks.len() as u32 > theirs {
+        // The rate depends on the height, and whoever sees the new tip must see its rate.
+        read_fee(store, source);
     }
     store.append(blocks)?;
     let tip = store.tip();

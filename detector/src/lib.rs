@@ -1,7 +1,8 @@
 //! The untrusted detector for zcash-omr wallets.
 //!
 //! It follows a chain, keeps every shielded output and candidate clue in flat files, serves
-//! compact blocks, and computes digests and private fetches for wallets without learning their results.
+//! compact blocks and the mempool, relays transactions, and computes digests and private fetches for
+//! wallets without learning their results.
 //! Most operators want the `omr-detector` binary; [`start`] runs the same service inside another program.
 
 #[doc(hidden)]
@@ -18,6 +19,7 @@ mod follower;
 mod http;
 mod item_file;
 mod memory;
+mod mempool;
 mod metrics;
 mod migration;
 #[doc(hidden)]

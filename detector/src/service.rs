@@ -61,6 +61,7 @@ pub fn start(config: &Config) -> Result<Running> {
     };
 
     let mut source = config.source.open(config.rpc_timeout)?;
+    let node = config.source.node(config.rpc_timeout)?;
     let (store, metrics) = (Arc::new(open_store(config, &mut *source)?), Arc::new(Metrics::new()));
     let subscriptions = Arc::new(Subscriptions::open(config, store.clone(), metrics.clone())?);
     let directory = Directory::open(&config.data_dir, config.network);
@@ -83,6 +84,7 @@ pub fn start(config: &Config) -> Result<Running> {
             digests,
             metrics.clone(),
             directory,
+            node,
         )
     };
     let (swept, poll) = (store.clone(), config.poll_interval);

@@ -24,7 +24,7 @@ use zcash_omr_protocol::lightwalletd::{
 use super::{Answer, problem::Refusal, work};
 use crate::Error;
 
-/// The largest request that we read names two blocks.
+/// The largest request of a scan names two blocks.
 const MAX_REQUEST_BYTES: usize = 1024;
 const STATUS: HeaderName = HeaderName::from_static("grpc-status");
 const MESSAGE: HeaderName = HeaderName::from_static("grpc-message");
@@ -103,12 +103,17 @@ fn code_of(refusal: &Refusal) -> u32 {
 pub(super) async fn receive<M: Message + Default>(request: Request) -> Result<(M, Form), Refusal> {
     let form = Form::of(&request);
     let body = work::read(request.into_body(), MAX_REQUEST_BYTES).await?;
+    Ok((message(&body)?, form))
+}
+
+/// The one message in a call's body.
+pub(super) fn message<M: Message + Default>(body: &[u8]) -> Result<M, Refusal> {
     let malformed = |cause: zcash_omr_protocol::Error| Error::BadRequest(cause.to_string());
-    match grpc::split(&body).map_err(malformed)? {
+    match grpc::split(body).map_err(malformed)? {
         (messages, None)
             if messages.len() == 1 && messages[0].len() + grpc::FRAME_OVERHEAD == body.len() =>
         {
-            Ok((grpc::decode(messages[0]).map_err(malformed)?, form))
+            Ok(grpc::decode(messages[0]).map_err(malformed)?)
         }
         _ => Err(Error::BadRequest("the body must be one whole gRPC message".into()).into()),
     }

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{Error, store::BlockStream};
 
-type Reply = Result<Response, Refusal>;
+pub(super) type Reply = Result<Response, Refusal>;
 
 /// Nodes call regtest "test" too.
 fn chain_name(network: Network) -> String {
@@ -112,6 +112,7 @@ pub(super) async fn unimplemented(body: Body) -> Refusal {
     Refusal::new(
         StatusCode::NOT_IMPLEMENTED,
         "unimplemented",
-        "a detector serves only GetLightdInfo, GetLatestBlock, GetBlockRange and GetTreeState",
+        "a detector serves only GetLightdInfo, GetLatestBlock, GetBlockRange, GetTreeState, \
+         GetMempoolTx and SendTransaction",
     )
 }

@@ -10,6 +10,7 @@ mod lightwalletd;
 mod operations;
 mod problem;
 mod rate;
+mod relay;
 mod work;
 
 use std::{
@@ -33,13 +34,14 @@ use governor::Quota;
 use onion_oram::Call;
 use problem::Refusal;
 use rate::Limiter;
+use relay::Relay;
 use tower_http::cors::{AllowHeaders, CorsLayer};
 use work::{Queue, briefly, discard};
 use zcash_omr_protocol::{lightwalletd as calls, routes};
 
 use crate::{
-    Config, directory::Directory, metrics::Metrics, store::Store, subscriptions::Subscriptions,
-    sweep::Order, tokens::Token, vaults::Vaults,
+    Config, directory::Directory, metrics::Metrics, source::Node, store::Store,
+    subscriptions::Subscriptions, sweep::Order, tokens::Token, vaults::Vaults,
 };
 
 struct App {
@@ -52,6 +54,8 @@ struct App {
     directory: Arc<Directory>,
     names_limiter: Option<Limiter>,
     vaults: Arc<Vaults>,
+    /// `None` if blocks come from a folder.
+    relay: Option<Relay>,
 }
 
 /// The routes of protocol 1 that have no bytes in common with their successors.
@@ -68,6 +72,7 @@ pub(crate) fn router(
     digests: Sender<Order>,
     metrics: Arc<Metrics>,
     directory: Directory,
+    node: Option<Node>,
 ) -> Router {
     let limiter = |quota, unit| Limiter::new(quota, unit, config.behind_proxy);
     let app = Arc::new(App {
@@ -80,6 +85,7 @@ pub(crate) fn router(
         directory: Arc::new(directory),
         names_limiter: config.names_limit.map(|n| limiter(Quota::per_hour(n), "names an hour")),
         vaults: Arc::new(Vaults::new(config)),
+        relay: node.map(|node| Relay::new(node, config.poll_interval)),
     });
     let vault = |call| post(move |app, headers, body| vault(app, call, headers, body));
     // Any page may ask: nothing here depends on cookies. A wildcard would not cover `Authorization`.
@@ -115,6 +121,8 @@ pub(crate) fn router(
         .route(calls::GET_LATEST_BLOCK, post(lightwalletd::get_latest_block))
         .route(calls::GET_BLOCK_RANGE, post(lightwalletd::get_block_range))
         .route(calls::GET_TREE_STATE, post(lightwalletd::get_tree_state))
+        .route(calls::GET_MEMPOOL_TX, post(relay::get_mempool_tx))
+        .route(calls::SEND_TRANSACTION, post(relay::send_transaction))
         .route(&format!("{}{{call}}", calls::SERVICE), post(lightwalletd::unimplemented))
         .merge(retired)
         .route_layer(from_fn_with_state(app.clone(), rate::limit))

@@ -60,7 +60,7 @@ impl AsRef<[u8]> for Download {
     }
 }
 
-fn busy(_: TryAcquireError) -> Refusal {
+pub(super) fn busy(_: TryAcquireError) -> Refusal {
     Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the detector's queue is full")
 }
 

@@ -1,12 +1,12 @@
 //! A Zebra node's JSON-RPC interface.
 
-use std::{fs, ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{fmt::Display, fs, ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use zcash_omr::Network;
-use zcash_omr_protocol::parse_hash;
+use zcash_omr_protocol::{display_hash, parse_hash};
 use zcash_protocol::consensus::{MAIN_NETWORK, NetworkUpgrade, Parameters, TEST_NETWORK};
 use zeroize::Zeroizing;
 
@@ -16,18 +16,35 @@ use crate::error::{Error, Result};
 /// Regtest nodes call their chain "test", so networks are told apart by their first block.
 const MAIN_GENESIS: &str = "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08";
 const TEST_GENESIS: &str = "05a60a92d99d85997cce3b87616c089f6124d7342af37106edc76126334a2c38";
-/// Zebra's limit on a reply, which this many full blocks in hex stay under.
+/// Zebra's limit on a reply, which this many full blocks, or transactions as large, stay under in hex.
 const MAX_REPLY_BYTES: u64 = 50 << 20;
-const BLOCKS_PER_CALL: usize = 12;
+pub(crate) const ITEMS_PER_CALL: usize = 12;
+/// JSON-RPC's own errors, such as an unknown method or a busy server.
+const PROTOCOL_ERRORS: RangeInclusive<i32> = -32768..=-32000;
 
 #[derive(Deserialize)]
 struct Reply<T> {
     id: usize,
     result: Option<T>,
-    error: Option<Value>,
+    error: Option<RpcError>,
 }
 
-pub(super) struct Node {
+/// An error that the node itself answered with.
+#[derive(Deserialize, thiserror::Error, Debug)]
+#[error("{message} (code {code})")]
+pub(crate) struct RpcError {
+    pub(crate) code: i32,
+    pub(crate) message: String,
+}
+
+/// What the node made of one call.
+pub(crate) type Verdict<T> = std::result::Result<T, RpcError>;
+
+fn failure(method: &str, cause: impl Display) -> Error {
+    Error::Source(format!("the node failed at {method}: {cause}"))
+}
+
+pub(crate) struct Node {
     agent: ureq::Agent,
     url: String,
     cookie_file: Option<PathBuf>,
@@ -47,8 +64,12 @@ impl Node {
     }
 
     /// Calls `method` once for each list of parameters, in one batch.
-    fn call_each<T: DeserializeOwned>(&self, method: &str, parameters: &[Value]) -> Result<Vec<T>> {
-        let failed = |cause: String| Error::Source(format!("the node failed at {method}: {cause}"));
+    fn ask_each<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<Verdict<T>>> {
+        let failed = |cause: String| failure(method, cause);
         let mut request = self.agent.post(&self.url);
         // A node writes a new cookie when it restarts, and drops connections with the old one.
         if let Some(path) = &self.cookie_file {
@@ -76,16 +97,58 @@ impl Node {
         if !replies.iter().map(|reply| reply.id).eq(0..parameters.len()) {
             return Err(failed("it did not answer every call".into()));
         }
-        replies
-            .into_iter()
-            .map(|reply| {
-                reply.result.ok_or_else(|| failed(reply.error.unwrap_or_default().to_string()))
-            })
-            .collect()
+        let verdict = |reply: Reply<T>| match (reply.result, reply.error) {
+            (Some(result), _) => Ok(Ok(result)),
+            (None, Some(error)) => Ok(Err(error)),
+            (None, None) => Err(failed("its reply is empty".into())),
+        };
+        replies.into_iter().map(verdict).collect()
+    }
+
+    fn ask<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<Verdict<T>> {
+        Ok(self.ask_each(method, &[parameters])?.remove(0))
+    }
+
+    /// [`Self::ask_each`], where any error of the node's is a failure.
+    fn call_each<T: DeserializeOwned>(&self, method: &str, parameters: &[Value]) -> Result<Vec<T>> {
+        let verdicts = self.ask_each(method, parameters)?.into_iter();
+        verdicts.map(|verdict| verdict.map_err(|cause| failure(method, cause))).collect()
     }
 
     fn call<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<T> {
         Ok(self.call_each(method, &[parameters])?.remove(0))
+    }
+
+    /// The ids of the transactions in the mempool.
+    pub(crate) fn mempool(&self) -> Result<Vec<[u8; 32]>> {
+        let ids: Vec<String> = self.call("getrawmempool", json!([]))?;
+        let ids = ids.iter().map(|id| parse_hash(id)).collect::<Option<_>>();
+        ids.ok_or_else(|| failure("getrawmempool", "it gave a malformed id"))
+    }
+
+    /// Up to [`ITEMS_PER_CALL`] transactions, each `None` if the node no longer has it.
+    pub(crate) fn transactions(&self, ids: &[[u8; 32]]) -> Result<Vec<Option<Vec<u8>>>> {
+        const METHOD: &str = "getrawtransaction";
+        let parameters: Vec<Value> = ids.iter().map(|id| json!([display_hash(id), 0])).collect();
+        let read = |verdict: Verdict<String>| match verdict {
+            Ok(text) => hex::decode(text).map(Some).map_err(|cause| failure(METHOD, cause)),
+            Err(error) if PROTOCOL_ERRORS.contains(&error.code) => Err(failure(METHOD, error)),
+            Err(_) => Ok(None),
+        };
+        self.ask_each(METHOD, &parameters)?.into_iter().map(read).collect()
+    }
+
+    /// Hands a transaction to the mempool. The verdict is its id, as nodes show it, or why it is refused.
+    pub(crate) fn send(&self, transaction: &[u8]) -> Result<Verdict<String>> {
+        const METHOD: &str = "sendrawtransaction";
+        match self.ask(METHOD, json!([hex::encode(transaction)]))? {
+            // These say nothing of the transaction, and a wallet would take 0 for acceptance. The
+            // node's words stay out of the log, since they can quote the transaction.
+            Err(RpcError { code, .. }) if code == 0 || PROTOCOL_ERRORS.contains(&code) => {
+                Err(failure(METHOD, format!("code {code}")))
+            }
+            verdict => Ok(verdict),
+        }
     }
 }
 
@@ -125,6 +188,14 @@ impl Source for Node {
         self.call("getblockcount", json!([]))
     }
 
+    fn marginal_fee(&mut self) -> Result<Option<u64>> {
+        #[derive(Deserialize)]
+        struct Fee {
+            standard_fee: u64,
+        }
+        Ok(self.ask::<Fee>("getstandardfee", json!([]))?.ok().map(|fee| fee.standard_fee))
+    }
+
     fn hash(&mut self, height: u32) -> Result<[u8; 32]> {
         parse_hash(&self.call::<String>("getblockhash", json!([height]))?)
             .ok_or_else(|| Error::Source("the node gave a malformed block hash".into()))
@@ -133,7 +204,7 @@ impl Source for Node {
     fn blocks(&mut self, heights: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
         let parameters: Vec<Value> = heights.map(|height| json!([height.to_string(), 0])).collect();
         let mut blocks = Vec::new();
-        for parameters in parameters.chunks(BLOCKS_PER_CALL) {
+        for parameters in parameters.chunks(ITEMS_PER_CALL) {
             for block in self.call_each::<String>("getblock", parameters)? {
                 blocks.push(
                     hex::decode(block).map_err(|_| {

@@ -96,6 +96,8 @@ impl Chain {
 pub(crate) struct Store {
     network: Network,
     chain: RwLock<Chain>,
+    /// The node's word, which is not kept on disk.
+    marginal_fee: RwLock<Option<u64>>,
     blocks: ItemFile,
     compact: CompactBlocks,
     details: Details,
@@ -134,6 +136,7 @@ impl Store {
         let store = Self {
             network,
             chain: RwLock::new(Chain { links, generation: 0 }),
+            marginal_fee: RwLock::default(),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
             compact: CompactBlocks::open(folder, base)?,
             details: Details::open(folder, base.outputs(), cache_bytes / 2)?,
@@ -220,8 +223,12 @@ impl Store {
             orchard_tree_size: tip.trees[Pool::Orchard],
             tip_time: tip.time,
             is_stale: self.network != Network::Regtest && now > u64::from(tip.time) + STALE_SECONDS,
-            marginal_fee: None,
+            marginal_fee: *self.marginal_fee.read().expect("no writer panics"),
         }
+    }
+
+    pub(crate) fn set_marginal_fee(&self, fee: Option<u64>) {
+        *self.marginal_fee.write().expect("no writer panics") = fee;
     }
 
     /// Loads a little more of the newest index into memory. Returns whether there was any.

@@ -26,14 +26,14 @@ use crate::{
 };
 
 /// gRPC's status codes.
-const OK: u32 = 0;
-const INVALID_ARGUMENT: u32 = 3;
+pub(crate) const OK: u32 = 0;
+pub(crate) const INVALID_ARGUMENT: u32 = 3;
 const NOT_FOUND: u32 = 5;
 const RESOURCE_EXHAUSTED: u32 = 8;
-const UNIMPLEMENTED: u32 = 12;
+pub(crate) const UNIMPLEMENTED: u32 = 12;
 
 #[derive(Clone, Copy, Debug)]
-enum Transport {
+pub(crate) enum Transport {
     Grpc,
     WebOverHttp2,
     Web,
@@ -41,7 +41,7 @@ enum Transport {
     Bytes,
 }
 
-const TRANSPORTS: [Transport; 4] =
+pub(crate) const TRANSPORTS: [Transport; 4] =
     [Transport::Grpc, Transport::WebOverHttp2, Transport::Web, Transport::Bytes];
 
 struct Response {
@@ -97,7 +97,7 @@ impl Transport {
         (messages.into_iter().map(|message| M::decode(message).unwrap()).collect(), code)
     }
 
-    fn call<M: Message + Default>(
+    pub(crate) fn call<M: Message + Default>(
         self,
         detector: &Client,
         method: &str,
@@ -209,6 +209,20 @@ fn tree_states_are_the_nodes_from_any_start_and_after_a_reorg() {
     }
 }
 
+#[test]
+fn a_wallet_can_bisect_the_times_of_tree_states() {
+    let world = World::default();
+    world.chain.set_time(Some(1_700_000_025));
+    world.chain.mine_synthetic(3);
+    let tip = world.chain.mine_empty(2100);
+    let state = |height| Transport::Web.tree_state(world.current(), &at(height)).unwrap();
+    for height in [1000, 2000, tip - 2] {
+        assert_eq!(state(height).time, 1_700_000_000 + 25 * height);
+        assert_eq!(state(height).ironwood_tree, state(1).ironwood_tree);
+    }
+    assert!(state(0).time < state(1).time);
+}
+
 fn tree_state(world: &World, height: u32) -> serde_json::Value {
     world.rpc().call("z_gettreestate", json!([height.to_string()])).unwrap()
 }
@@ -233,7 +247,7 @@ fn a_bad_call_gets_its_status_and_counts_like_any_request() {
         ("GetBlockRange", range(Some(at(1)), None), INVALID_ARGUMENT),
         ("GetBlockRange", range(Some(with_hash(32)), Some(at(1))), INVALID_ARGUMENT),
         ("GetBlockRange", range(Some(at(1)), Some(at(1))), NOT_FOUND),
-        ("SendTransaction", whole.clone(), UNIMPLEMENTED),
+        ("GetTransaction", whole.clone(), UNIMPLEMENTED),
     ];
     for (method, body, code) in &cases {
         for transport in TRANSPORTS {
@@ -315,5 +329,11 @@ fn an_old_tip_is_stale_and_an_active_pools_tree_is_needed() {
             _ => ("test", 1),
         };
         assert_eq!((&info[0].chain_name[..], info[0].sapling_activation_height), expected);
+
+        // A folder has no fee rate, and no mempool.
+        assert_eq!(status.marginal_fee, None);
+        for method in ["GetMempoolTx", "SendTransaction"] {
+            assert_eq!(Transport::Web.call::<Empty>(&detector, method, &Empty {}).1, UNIMPLEMENTED);
+        }
     }
 }

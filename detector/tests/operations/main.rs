@@ -7,6 +7,7 @@ mod light_wallet;
 mod limits;
 mod migration;
 mod preview;
+mod relay;
 mod scan;
 mod settings;
 mod sharing;
