@@ -4,4 +4,5 @@ mod light_client;
 pub mod regtest;
 mod wallet;
 
+pub use light_client::LightClient;
 pub use wallet::{PoolBalances, StockWallet};

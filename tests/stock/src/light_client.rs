@@ -7,11 +7,14 @@ use hyper_util::client::legacy::{Client, connect::HttpConnector};
 use hyper_util::rt::TokioExecutor;
 use tokio::runtime::{self, Runtime};
 use zcash_client_backend::data_api::chain::ChainState;
-use zcash_client_backend::proto::compact_formats::CompactBlock;
-use zcash_client_backend::proto::service::{BlockId, BlockRange, ChainSpec, TreeState};
+use zcash_client_backend::proto::compact_formats::{CompactBlock, CompactTx};
+use zcash_client_backend::proto::service::{
+    BlockId, BlockRange, ChainSpec, GetMempoolTxRequest, RawTransaction, SendResponse, TreeState,
+};
 use zcash_omr_protocol::lightwalletd::{Message, SERVICE, grpc};
 
-pub(crate) struct LightClient {
+/// A connection to one server.
+pub struct LightClient {
     url: String,
     client: Client<HttpConnector, Full<Bytes>>,
     runtime: Runtime,
@@ -22,6 +25,7 @@ fn at(height: u32) -> BlockId {
 }
 
 impl LightClient {
+    /// Makes no request.
     pub fn new(url: &str) -> Result<Self> {
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
@@ -32,18 +36,28 @@ impl LightClient {
         })
     }
 
-    pub fn tip_height(&self) -> Result<u32> {
+    pub(crate) fn tip_height(&self) -> Result<u32> {
         Ok(self.unary::<BlockId>("GetLatestBlock", &ChainSpec {})?.height.try_into()?)
     }
 
-    pub fn chain_state(&self, height: u32) -> Result<ChainState> {
+    pub(crate) fn chain_state(&self, height: u32) -> Result<ChainState> {
         Ok(self.unary::<TreeState>("GetTreeState", &at(height))?.to_chain_state()?)
     }
 
-    pub fn blocks(&self, first: u32, last: u32) -> Result<Vec<CompactBlock>> {
+    pub(crate) fn blocks(&self, first: u32, last: u32) -> Result<Vec<CompactBlock>> {
         let range =
             BlockRange { start: Some(at(first)), end: Some(at(last)), ..Default::default() };
         self.call("GetBlockRange", &range)
+    }
+
+    /// All of its mempool.
+    pub fn mempool(&self) -> Result<Vec<CompactTx>> {
+        self.call("GetMempoolTx", &GetMempoolTxRequest::default())
+    }
+
+    /// Its node's verdict on a transaction.
+    pub fn send(&self, transaction: &[u8]) -> Result<SendResponse> {
+        self.unary("SendTransaction", &RawTransaction { data: transaction.to_vec(), height: 0 })
     }
 
     fn unary<M: Message + Default>(&self, method: &str, argument: &impl Message) -> Result<M> {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use zcash_omr_send::node::Node;
+use zcash_omr_net::Node;
 
 use zcash_omr_tests::process::{Daemon, wait_for};
 
@@ -90,7 +90,7 @@ impl Zebra {
             format!("http://{}", process.word_after("Opened lightwalletd gRPC endpoint at "));
         let cookie_file = (settings.cookie_auth).then(|| folder.path().join(".cookie"));
         let rpc = Node::new(&url, cookie_file.clone()).unwrap();
-        wait_for("the genesis block", || rpc.consensus().ok());
+        wait_for("the genesis block", || rpc.network().ok());
         let ironwood_height = settings.ironwood_height.unwrap_or(1);
         Self {
             url,
@@ -136,6 +136,11 @@ impl Zebra {
     /// A block in hex.
     pub fn raw_block(&self, height: u32) -> Value {
         self.call("getblock", json!([height.to_string(), 0]))
+    }
+
+    /// A transaction of the mempool or of a block.
+    pub fn raw_transaction(&self, txid: &Value) -> Vec<u8> {
+        hex::decode(self.call("getrawtransaction", json!([txid, 0])).as_str().unwrap()).unwrap()
     }
 
     /// Extends the chain with a block from another node.

@@ -1,10 +1,15 @@
 //! Holding our wallet to Zebra and to the stock wallet.
 
-use serde_json::json;
-use zcash_omr::{Network, Pool, SpendableNote, SyncOptions, Wallet};
+use std::process::Command;
+
+use serde_json::{Value, json};
+use zcash_omr::{
+    ErrorCode, Network, Operators, Outgoing, Pool, SpendableNote, SyncOptions, TxId, Wallet,
+};
 use zcash_omr_net::{Options, Servers};
+use zcash_omr_protocol::lightwalletd::grpc;
 use zcash_omr_stock::regtest::zebra::Zebra;
-use zcash_omr_stock::{PoolBalances, StockWallet};
+use zcash_omr_stock::{LightClient, PoolBalances, StockWallet};
 
 /// The detector, with the node as the second operator.
 pub fn servers(detector: &str, node: &Zebra) -> zcash_omr_net::Result<Servers> {
@@ -25,6 +30,35 @@ pub fn sync(wallet: &mut Wallet, detector: &str, node: &Zebra) -> zcash_omr_net:
 pub fn stock_balances(number: u8, node: &Zebra) -> PoolBalances {
     let wallet = StockWallet::restore(number, 1, &node.lightwalletd, node.ironwood_height);
     wallet.unwrap().sync().unwrap()
+}
+
+/// Runs one of this folder's scripts on the npm package, and gives the JSON that it prints.
+pub fn run_npm(script: &str, arguments: &[&str]) -> Value {
+    let path = format!("{}/tests/node/{script}", env!("CARGO_MANIFEST_DIR"));
+    let output = Command::new("node").arg(path).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// What our wallet makes of broadcasting a transaction through the detector, and then through the node's
+/// own light-wallet server.
+pub fn verdicts(raw: &[u8], detector: &str, node: &Zebra) -> [Result<(), ErrorCode>; 2] {
+    let outgoing = Outgoing {
+        proposal: [0; 16],
+        txid: TxId::NULL,
+        raw: raw.to_vec(),
+        expiry_height: 0,
+        nullifiers: Vec::new(),
+        fee: 0,
+        change: Vec::new(),
+        recipients: Vec::new(),
+    };
+    [detector, &node.lightwalletd].map(|url| {
+        let verdict = LightClient::new(url).unwrap().send(raw).unwrap();
+        let body = [grpc::frame(&verdict), grpc::trailers(grpc::code::OK, "")].concat();
+        println!("{url}: {verdict:?}");
+        outgoing.check_response(Operators::Detector, 200, &body).map_err(|error| error.code())
+    })
 }
 
 /// The root that librustzcash hashes a note's path to.

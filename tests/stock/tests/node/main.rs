@@ -1,20 +1,20 @@
 //! The main job against a real Zebra node. Run with `npm run test:node`.
 
 mod checks;
+mod npm;
 mod preview;
 mod two_operators;
 
-use demo_chain::DemoChain;
+use demo_chain::{Client, DemoChain, RpcError};
 use serde_json::{Value, json};
 use zcash_omr::{ErrorCode, Pool};
-use zcash_omr_send::{consensus::Consensus, node::Node};
+use zcash_omr_stock::LightClient;
 use zcash_omr_stock::regtest::binaries::{Detector, Wallet};
 use zcash_omr_stock::regtest::zebra::{Settings, Zebra};
 use zcash_omr_stock::regtest::{SENDER, catch_up, funded_node, recording_detector};
 use zcash_omr_tests::{account, spending, tracking};
-use zcash_primitives::block::Block;
 
-use checks::assert_roots;
+use checks::{assert_roots, verdicts};
 
 const RECIPIENT: u8 = 2;
 const REGTEST: [&str; 2] = ["--network", "regtest"];
@@ -44,9 +44,10 @@ fn sapling_address() -> String {
 
 /// The number of leaves in a pool's tree after a block, by the node's `z_gettreestate`.
 fn tree_size(node: &Zebra, pool: &str, height: u32) -> usize {
+    let rpc = Client::new(&node.url);
     match pool {
-        "sapling" => node.rpc.tree::<sapling::Node>(pool, height).unwrap().size(),
-        _ => node.rpc.ironwood_tree(height).unwrap().size(),
+        "sapling" => rpc.tree::<sapling::Node>(pool, height).unwrap().size(),
+        _ => rpc.ironwood_tree(height).unwrap().size(),
     }
 }
 
@@ -61,7 +62,7 @@ fn a_shielded_clue_passes_a_default_node_and_only_the_scan_finds_a_payment_witho
     let (sent, height) =
         pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.25", "--memo", "Grüße 🦓"]);
     assert_eq!(sent["relayed_by_default"], true);
-    assert_eq!((&sent["logical_actions"], &sent["fee"]), (&json!(3), &json!(15_000)));
+    assert_eq!((&sent["logical_actions"], &sent["fee"]), (&json!(3), &json!(3_000)));
     pay(&node, &[&address, "--carrier", "none", "--amount", "0.5", "--memo", "no clue"]);
 
     let synced = recipient.sync(detector.catch_up(&node), 1, &PREVIEW_ONLY).unwrap();
@@ -163,7 +164,17 @@ fn detector_and_wallet_follow_a_reorg() {
     let mut detector = Detector::start(&node, None);
     let recipient = Wallet::new(RECIPIENT);
     let address = recipient.address(&REGTEST);
-    let (_, height) = pay(&node, &[&address, "--carrier", "shielded", "--amount", "0.1"]);
+    // On the rival's branch, the same note pays another amount. A second node mines that branch,
+    // because the first would put the old payment back in its blocks.
+    let [first, second] = [(&node, "0.1"), (&rival, "0.2")].map(|(node, amount)| {
+        Wallet::new(SENDER).send(node, &[&address, "--amount", amount]).unwrap()["txid"].take()
+    });
+    let double_spend = rival.raw_transaction(&second);
+    let refused = [Err(ErrorCode::TransactionRefused); 2];
+    assert_eq!(verdicts(&double_spend, &detector.url, &node), refused);
+    let height = node.confirm(first.as_str().unwrap());
+    assert_eq!(verdicts(&double_spend, &detector.url, &node), refused);
+
     let synced = recipient.sync(detector.catch_up(&node), 1, &[]).unwrap();
     assert_eq!(fields(&synced, &["amount"]), json!([[10_000_000]]));
     let recording = recording_detector(&node);
@@ -179,14 +190,11 @@ fn detector_and_wallet_follow_a_reorg() {
     };
     check_roots();
 
-    // On a longer branch, the same note pays another amount. A second node mines that branch,
-    // because the first would put the old payment back in its blocks.
-    while rival.height() < height {
-        rival.mine();
-    }
-    let (_, new_height) = pay(&rival, &[&address, "--carrier", "shielded", "--amount", "0.2"]);
-    while node.height() < new_height {
-        node.mine();
+    let new_height = rival.confirm(second.as_str().unwrap());
+    for node in [&node, &rival] {
+        while node.height() <= height.max(new_height) {
+            node.mine();
+        }
     }
     // A detector on one branch and a light-wallet server on the other get nothing credited.
     let mut torn = zcash_omr::Wallet::new(account(RECIPIENT), 1);
@@ -208,19 +216,51 @@ fn detector_and_wallet_follow_a_reorg() {
 
 #[test]
 #[ignore = "needs Zebra"]
-fn the_demo_chain_gives_zebras_answers_for_the_same_transactions() {
+fn the_demo_chain_and_the_detector_give_zebras_answers_for_the_same_transactions() {
     let node = funded_node(&Settings::default());
-    pay(&node, &[&sapling_address(), "--carrier", "shielded", "--amount", "0.1"]);
+    let mut detector = Detector::start(&node, None);
     let chain = DemoChain::new();
     let server = chain.serve("127.0.0.1:0").unwrap();
-    let demo = Node::new(&server.url(), None).unwrap();
+    let (demo, zebra) = (Client::new(&server.url()), Client::new(&node.url));
     assert_eq!(hex::encode(chain.raw_block(0).unwrap()), node.raw_block(0));
+    let copy_blocks = || {
+        for height in chain.height() + 1..=node.height() {
+            chain.mine(zebra.block(height).unwrap().into_parts().1.into());
+        }
+    };
+    copy_blocks();
+
+    let sent = Wallet::new(SENDER).send(&node, &[&sapling_address(), "--amount", "0.1"]).unwrap();
+    let (txid, url) = (&sent["txid"], &detector.catch_up(&node).url);
+    let raw = node.raw_transaction(txid);
+    let send = |rpc: &Client| rpc.call::<Value>("sendrawtransaction", json!([hex::encode(&raw)]));
+    assert_eq!(send(&demo).unwrap(), *txid);
+    // Waiting or mined, a transaction that is broadcast again counts as accepted.
+    let compare = |waiting: usize| {
+        let [ours, real] = [&demo, &zebra].map(|rpc| {
+            let again: RpcError = send(rpc).unwrap_err().downcast().unwrap();
+            let mempool: Value = rpc.call("getrawmempool", json!([])).unwrap();
+            let fetched: Value = rpc.call("getrawtransaction", json!([txid, 0])).unwrap();
+            (again.code, again.message, mempool, fetched)
+        });
+        assert_eq!(ours, real);
+        assert_eq!(verdicts(&raw, url, &node), [Ok(()); 2]);
+        let [ours, real] =
+            [url, &node.lightwalletd].map(|url| LightClient::new(url).unwrap().mempool().unwrap());
+        assert_eq!((ours.len(), ours), (waiting, real));
+    };
+    compare(1);
+    node.confirm(txid.as_str().unwrap());
+    copy_blocks();
+    compare(0);
+    // Bytes that are no transaction, and one that no block could hold.
+    let mut forged = Vec::new();
+    zcash_omr_tests::payment(RECIPIENT, 1).write(&mut forged).unwrap();
+    for bad in [&raw[1..], &forged] {
+        assert_eq!(verdicts(bad, url, &node), [Err(ErrorCode::TransactionRefused); 2]);
+    }
 
     for height in 0..=node.height() {
-        if height > 0 {
-            let block: Block = node.rpc.block(height, Consensus::REGTEST).unwrap();
-            chain.mine(block.into_parts().1.into());
-        }
         let params = json!([height.to_string()]);
         let mut real = node.call("z_gettreestate", params.clone());
         let ours: Value = demo.call("z_gettreestate", params).unwrap();

@@ -1,15 +1,14 @@
 //! Spending from a preview before any block is scanned, and an account that needs no scan.
 
 use serde_json::json;
-use zcash_omr::{AttachOptions, Carrier, PaymentRequest, Pool, SpendableNote, Wallet};
+use zcash_omr::{Funds, Network, PaymentRequest, Pool, Wallet};
 use zcash_omr_net::{Cancel, Error, Snapshot, Update};
-use zcash_omr_send::plan::{Order, Plan};
-use zcash_omr_send::{consensus::Consensus, notes::Funds, prove::prove_and_sign};
+use zcash_omr_send::{Pay, Proposal, ProposeOptions, SaplingParameters, extract, prove, sign};
 use zcash_omr_stock::regtest::binaries::{self, Detector};
 use zcash_omr_stock::regtest::zebra::{Settings, Zebra};
 use zcash_omr_stock::regtest::{SENDER, catch_up, funded_node, recording_detector};
 use zcash_omr_stock::{PoolBalances, StockWallet};
-use zcash_omr_tests::spending::{sapling_address, spending_keys};
+use zcash_omr_tests::spending::sapling_address;
 use zcash_omr_tests::{account, tracking};
 
 use crate::TRANSPARENT;
@@ -26,18 +25,17 @@ struct Mined {
 }
 
 /// Pays a URI from an account's notes. This is in one process, so the proving keys are built once.
-fn send(number: u8, notes: &[SpendableNote], uri: &str, node: &Zebra) -> Mined {
-    let (keys, request) = (spending_keys(number), PaymentRequest::parse(uri).unwrap());
-    let attach = Some(AttachOptions::new(Carrier::Shielded));
-    let order =
-        Order::new(&account(number), request.payments(), Consensus::REGTEST, attach).unwrap();
-    let sapling = keys.sapling.to_diversifiable_full_viewing_key();
-    let plan = Plan::new(&order, Funds::from_notes(notes, &sapling, &node.rpc).unwrap()).unwrap();
-    let transaction =
-        prove_and_sign(&plan.to_pczt(&(&keys.orchard).into()).unwrap(), &keys).unwrap();
-    node.rpc.broadcast(&transaction).unwrap();
-    let txid = transaction.txid().to_string();
-    Mined { height: node.confirm(&txid), txid, fee: plan.fee }
+fn send(number: u8, funds: &Funds, uri: &str, node: &Zebra) -> Mined {
+    let (rng, now) = (&mut rand::rng(), std::time::UNIX_EPOCH.elapsed().unwrap().as_secs());
+    let payments = Pay::from_request(&PaymentRequest::parse(uri).unwrap()).unwrap();
+    let proposal = Proposal::new(funds, &payments, &ProposeOptions::default(), now, rng).unwrap();
+    let pczt = proposal.to_pczt(funds, now, rng).unwrap();
+    let signed = sign(&pczt, &[number; 32], Network::Regtest, 0, rng).unwrap();
+    let proved = prove(&signed, &SaplingParameters::bundled(), rng).unwrap();
+    let outgoing = extract(&proved, &funds.keys, rng).unwrap();
+    node.rpc.broadcast(&outgoing.raw).unwrap();
+    let txid = outgoing.display_txid();
+    Mined { height: node.confirm(&txid), txid, fee: outgoing.fee }
 }
 
 /// Syncs a new wallet until its preview ends, with Zebra as the second operator.
@@ -60,24 +58,25 @@ fn preview(wallet: &mut Wallet, state: &mut Vec<u8>, detector: &str, node: &Zebr
 fn a_restored_wallet_spends_before_it_scans_and_pays_an_account_that_never_does() {
     let node = funded_node(&Settings::default());
     let detector = recording_detector(&node);
-    let notes_of = |number| {
+    let funds_of = |number| {
         let mut wallet = Wallet::new(account(number), 1);
         catch_up(&detector, &node);
         sync(&mut wallet, &detector.url(), &node).unwrap();
-        wallet.spendable_notes()
+        wallet.funds().unwrap()
     };
     let address = account(OWNER).address(0).unwrap();
     let uri = format!(
         "zcash:{address}?amount=1&address.1={address}&amount.1=0.1&address.2={}&amount.2=0.2",
         sapling_address(OWNER),
     );
-    let paid = send(SENDER, &notes_of(SENDER), &uri, &node);
+    let paid = send(SENDER, &funds_of(SENDER), &uri, &node);
     let mut history = vec![(paid.height, Some(paid.txid), [130_000_000, 0, 0])];
-    // The largest note is taken first, so each spend after the first is of the last one's change.
+    // Only the largest note is offered, so each spend after the first is of the last one's change.
     let mut largest = 100_000_000;
     for _ in 0..10 {
-        let sent =
-            send(OWNER, &notes_of(OWNER), &format!("zcash:{TRANSPARENT}?amount=0.05"), &node);
+        let mut funds = funds_of(OWNER);
+        funds.notes.retain(|note| note.payment().amount() == largest);
+        let sent = send(OWNER, &funds, &format!("zcash:{TRANSPARENT}?amount=0.05"), &node);
         let change = largest - 5_000_000 - sent.fee;
         history.push((sent.height, Some(sent.txid), [0, change, largest]));
         largest = change;
@@ -105,7 +104,7 @@ fn a_restored_wallet_spends_before_it_scans_and_pays_an_account_that_never_does(
     // This takes all three notes: change, a payment, and a Sapling payment.
     let clue_only = binaries::Wallet::new(CLUE_ONLY).address(&["--network=regtest", "--clue-only"]);
     let uri = format!("zcash:{clue_only}?amount=0.75");
-    let sent = send(OWNER, &snapshot.spendable_notes, &uri, &node);
+    let sent = send(OWNER, &restored.funds().unwrap(), &uri, &node);
 
     catch_up(&detector, &node);
     let mut reopened = Wallet::restore(account(OWNER), &state).unwrap();
@@ -144,6 +143,7 @@ fn the_clue_only_account_sends_and_is_final(node: &Zebra) {
         json!({
             "total": left, "sapling": 0, "orchard": 0, "ironwood": left,
             "spendable": left, "maybe_spent": 0, "pending_notes": 0, "is_final": true,
+            "confirming": 0, "pending_change": 0, "unconfirmed": 0,
         })
     );
     assert_eq!(json!([synced["preview"]["spendable"], synced["gaps"]]), json!([left, []]));

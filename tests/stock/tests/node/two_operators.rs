@@ -1,7 +1,5 @@
 //! Restoring a wallet with Zebra's own light-wallet server as the second operator.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 use zcash_omr::{EventKind, Payment, Pool, Wallet};
 use zcash_omr_stock::PoolBalances;
@@ -9,7 +7,7 @@ use zcash_omr_stock::regtest::binaries::{self, Detector};
 use zcash_omr_stock::regtest::zebra::{Settings, Zebra};
 use zcash_omr_tests::{account, spending::sapling_address};
 
-use crate::checks::{assert_roots, stock_balances, sync};
+use crate::checks::{assert_roots, run_npm, stock_balances, sync};
 
 const OWNER: u8 = 2;
 const IRONWOOD_HEIGHT: u32 = 3;
@@ -49,15 +47,6 @@ fn notes(wallet: &Wallet) -> Value {
         })
     });
     notes.collect()
-}
-
-fn restore_with_npm(detector: &Detector, node: &Zebra) -> Value {
-    let mut command = Command::new("node");
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/node/restore.mjs"));
-    let output =
-        command.args([&OWNER.to_string(), &detector.url, &node.lightwalletd]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[track_caller]
@@ -110,7 +99,7 @@ memos.sort_unstable();
         assert!(payments.iter().all(|payment| payment.has_details() == (payment.height() >= start)));
 
         assert_eq!(
-            restore_with_npm(&detector, &node),
+            run_npm("restore.mjs", &[&OWNER.to_string(), &detector.url, &node.lightwalletd]),
             json!({"pools": stock, "spendable": stock.total(), "is_final": true, "notes": notes(&wallet)})
         );
         (wallet, detector)
@@ -123,4 +112,11 @@ memos.sort_unstable();
         sync(&mut reopened, &detector.catch_up(&node).url, &node).unwrap();
         assert_holds(&reopened, stock, &node);
     }
+
+    // One transaction spends all three pools.
+    let payee = account(4).address(0).unwrap().to_string();
+    let sent = binaries::Wallet::new(OWNER).send(&node, &[&payee, "--amount", "max"]).unwrap();
+    node.confirm(sent["txid"].as_str().unwrap());
+    let left = [OWNER, 4].map(|number| stock_balances(number, &node).total());
+    assert_eq!(left, [0, stock.total() - sent["fee"].as_u64().unwrap()]);
 }

@@ -1,17 +1,12 @@
 //! The accounts that the chains pay, and their transactions.
 
+use demo_chain::draft::{Account, Draft};
 use demo_chain::unproved;
-use orchard::Note;
-use orchard::keys::{FullViewingKey, Scope};
-use orchard::tree::{MerkleHashOrchard, MerklePath};
+use orchard::{Note, keys::Scope};
 use serde::{Deserialize, Serialize};
 use zcash_omr::{Carrier, Keys};
-use zcash_omr_send::consensus::Consensus;
-use zcash_omr_send::draft::Draft;
-use zcash_omr_send::notes::Input;
-use zcash_omr_tests::{account, pay, spending::spending_keys};
+use zcash_omr_tests::{account, pay};
 use zcash_primitives::transaction::Transaction;
-use zcash_protocol::value::Zatoshis;
 
 use crate::chain::Slot;
 
@@ -63,15 +58,14 @@ fn amount(payment: usize) -> u64 {
 pub struct History {
     payee: Payee,
     keys: Keys,
-    fvk: FullViewingKey,
+    account: Account,
     /// What the next spend takes.
     note: Option<Note>,
 }
 
 impl History {
     pub fn new(payee: Payee) -> Self {
-        let fvk = (&spending_keys(payee.account).orchard).into();
-        Self { payee, keys: payee.keys(), fvk, note: None }
+        Self { payee, keys: payee.keys(), account: Account::new(&[payee.account; 32]), note: None }
     }
 
     pub fn transactions(&mut self, slot: Slot) -> Vec<Transaction> {
@@ -93,19 +87,7 @@ impl History {
     /// The chain checks no anchor, so the path is made up.
     fn spend(&mut self) -> Transaction {
         let note = self.note.expect("a payment comes before the first spend");
-        let path =
-            MerklePath::from_parts(0, [MerkleHashOrchard::from_cmx(&note.commitment().into()); 32]);
-        let draft = Draft {
-            consensus: Consensus::REGTEST,
-            target_height: 1,
-            fvk: &self.fvk,
-            keys: Some(&self.keys),
-            ironwood_anchor: path.root(note.commitment().into()),
-            notes: &[Input::Ironwood { note, path }],
-            outputs: &[],
-            ironwood_actions: 2,
-            fee: Zatoshis::const_from_u64(SPENT),
-        };
+        let draft = Draft::new(&self.account, note, &[], SPENT);
         let pczt = draft.to_pczt().expect("the note covers the fee");
         let transaction = unproved::transaction(&pczt);
         self.note = Some(self.note_in(&transaction, Scope::Internal));
@@ -114,7 +96,7 @@ impl History {
 
     fn note_in(&self, transaction: &Transaction, scope: Scope) -> Note {
         let bundle = transaction.ironwood_bundle().expect("it is in Ironwood");
-        let found = bundle.decrypt_outputs_with_keys(&[self.fvk.to_ivk(scope)]);
+        let found = bundle.decrypt_outputs_with_keys(&[self.account.orchard.to_ivk(scope)]);
         let (.., note, _, _) = found.into_iter().next().expect("it has an output for the account");
         note
     }
