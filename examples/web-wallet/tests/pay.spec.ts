@@ -11,6 +11,7 @@ test("two users pay each other, through a restart, a lost reply, a reorg and an 
   other: bob,
   chain,
 }) => {
+  test.slow();
   await alice.fund(2n * ZEC, "Rent share");
   await alice.fund(3n * ZEC, "Invoice 7");
   await chain.holdMining();

@@ -77,7 +77,8 @@ export class Session {
     this.wasInterrupted = signal(profile.isSending);
 
     wallet.subscribe((event) => {
-      if (event.type === "reorg") this.wasReorganised.value = true;
+      // Most reorgs touch none of the wallet's payments, and are not worth a word.
+      if (event.type === "reorg" && event.dropped.length > 0) this.wasReorganised.value = true;
     });
     // Closing the wallet stops this.
     wallet.watch({

@@ -82,7 +82,7 @@ const KINDS = {
   date: { type: "date" },
   password: { type: "password", autocomplete: "current-password" },
   newPassword: { type: "password", autocomplete: "new-password" },
-  phrase: { autocapitalize: "off", autocorrect: "off", rows: 4 },
+  phrase: { autocapitalize: "off", autocorrect: "off", rows: 6 },
 } as const;
 
 export function Field(props: FieldProps) {
