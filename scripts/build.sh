@@ -32,15 +32,12 @@ ensure_clang() {
 finish_module() {
   local compiled=$COMPILED/wasm-$1.wasm wasm=$GENERATED/$1_bg.wasm sum
   # Most changes to the sources leave most modules as they were.
-  sum=$(cat "$compiled" scripts/build.sh package-lock.json | cksum)
+  sum=$(cat "$compiled" scripts/build.sh sdk-wasm/build/* package-lock.json | cksum)
   [ "$(cat "$GENERATED/$1.sum" 2>/dev/null)" != "$sum" ] || return 0
   rm -f "$GENERATED/$1.sum"
   # The glue is given its module, so bundlers must not look for a file.
   wasm-bindgen "$compiled" --target web --omit-default-module-path --out-dir $GENERATED --out-name "$1"
-  # WebAssembly has no wide multiplication, and LLVM calls a function for each: a third of a wallet's time.
-  # This inlines it, and no function of Rust's. A higher level could turn constant-time code into branches.
-  npx wasm-opt --no-inline='*::*' --always-inline-max-function-size 90 --optimize-level 1 \
-    --inlining-optimizing --strip-debug --strip-producers --strip-target-features "$wasm" --output "$wasm"
+  node sdk-wasm/build/optimise.mjs "$wasm"
   echo "$sum" >"$GENERATED/$1.sum"
 }
 
@@ -62,7 +59,7 @@ ensure_node_modules
 mkdir -p $GENERATED
 
 # Each stamp has the time at which its step began, so that a file that changed during the step is not missed.
-if ! is_current $GENERATED/compiled scripts/build.sh Cargo.{toml,lock} components/*/src protocol/src \
+if ! is_current $GENERATED/compiled scripts/build.sh Cargo.{toml,lock} components/*/src protocol/src sdk-wasm/build \
   sdk-{core,send,bridge,wasm}/{src,Cargo.toml}; then
   touch $GENERATED/began
   build_modules

@@ -27,7 +27,7 @@ async function keepsAWallet(storage) {
   expect(await storage().load()).toBeUndefined();
   await (await open(storage(), 0, 500)).close();
   const holder = await open(storage(), 0, 500);
-  await expect(open(storage(), 0, 500)).rejects.toMatchObject({ code: "storage_failed" });
+  await expect(open(storage(), 0, 500)).rejects.toMatchObject({ code: "storage_in_use" });
   await holder.close();
   await expect(open(storage(), 1, 500)).rejects.toMatchObject({ code: "invalid_state" });
   await expect(open(storage(), 0, 499)).rejects.toThrow("starts at height 500");

@@ -113,7 +113,7 @@ const SEARCHER = `
   const [memories, arrays, { instantiate }] = [[], [], WebAssembly];
   WebAssembly.instantiate = async (...args) => {
     const result = await instantiate(...args);
-    memories.push(result.instance.exports.memory);
+    if (result.instance) memories.push(result.instance.exports.memory);
     return result;
   };
   parentPort.on("message", ({ args = [] }) => arrays.push(...args.filter(ArrayBuffer.isView)));

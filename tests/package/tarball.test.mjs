@@ -48,14 +48,14 @@ test("it installs with its licences where there is no Rust", async () => {
 
 /** The most that each module may be, gzipped. */
 const MODULE_BYTES = {
-  keyless: 250_000,
+  keyless: 150_000,
   wallet: 850_000,
   send: 2_000_000,
-  directory: 300_000,
-  vault: 200_000,
+  directory: 280_000,
+  vault: 180_000,
 };
 /** The most that a program which only reads payments may load, gzipped. */
-const PARSING_BYTES = 400_000;
+const PARSING_BYTES = 250_000;
 
 async function gzippedBytes(paths) {
   const files = await Promise.all(paths.map((path) => readFile(path)));
