@@ -54,7 +54,7 @@ fn config() -> Config {
 fn declare<T: TS>() -> String {
     let (docs, name, body) = (T::docs(), T::ident(&config()), T::inline(&config()));
     let docs = docs.unwrap_or_default();
-    if body.starts_with('{') && !body.contains("} | {") {
+    if body.starts_with('{') && !body.contains("} | ") {
         format!("{docs}export interface {name} {body}")
     } else {
         format!("{docs}export type {name} = {body};")

@@ -51,6 +51,12 @@ export type ErrorCode =
 export type Network = "main" | "test" | "regtest";
 
 /**
+ * An `incoming` viewing key shows the account's payments. A `full` one also shows its spends, its balance
+ * and whom it paid. Neither can spend.
+ */
+export type ViewingKeyKind = "incoming" | "full";
+
+/**
  * One of a wallet's two servers.
  */
 export type Server = "detector" | "lightwalletd";
@@ -79,8 +85,17 @@ export interface RequestHead {
    * How long to wait before the first sending.
    */
   delayMs: number;
+  /**
+   * Whether a healthy server answers it at once.
+   */
   isQuick: boolean;
 }
+
+/**
+ * What kind of address it is. A `unified` one need not be shielded, and a `tex` one takes only
+ * transparent funds, so that this wallet cannot pay it.
+ */
+export type AddressKind = "unified" | "sapling" | "transparent" | "tex";
 
 /**
  * A payment to ask for.
@@ -110,7 +125,10 @@ export interface PaymentInput {
 export interface RequestedPayment {
   address: string;
   kind: AddressKind;
-  /** Where it would be paid. `null` if it has no shielded receiver. */
+  /**
+   * The shielded pool that it would be paid in. `null` if the address has no shielded receiver: a
+   * payment is then public, and has no memo.
+   */
   pool: Pool | null;
   /**
    * Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
@@ -247,6 +265,25 @@ export interface AttachOrder {
 export interface ClueTarget {
   clueKey: Uint8Array | null;
   index: number;
+}
+
+/**
+ * Where a new wallet starts. Times are in seconds since 1970.
+ */
+export type Birthday = { height: number } | { time: number } | { now: number };
+
+/**
+ * How many confirmations a note needs before it is spent. Its own block is the first.
+ */
+export interface Confirmations {
+  /**
+   * For the account's own change. It is also how deep a send's anchor is, which everyone sees.
+   */
+  change: number;
+  /**
+   * For payments to the account.
+   */
+  others: number;
 }
 
 /**
@@ -479,7 +516,8 @@ export interface SpendableNote {
  */
 export interface Balance {
   /**
-   * The notes that are not known to be spent, but for those in `maybeSpent`.
+   * The notes that are not known to be spent, but for those in `maybeSpent`. A pending send's notes
+   * are out of it, and its change is in.
    */
   total: bigint;
   /**
@@ -495,17 +533,26 @@ export interface Balance {
    */
   ironwood: bigint;
   /**
-   * The notes that are known to be unspent, and have a checked witness.
+   * The part of `total` that can be sent now: it has its confirmations, and a checked witness.
    */
   spendable: bigint;
+  /**
+   * The part of `total` that is mined, and has too few confirmations.
+   */
+  confirming: bigint;
+  /**
+   * The part of `total` that is the change of sends that are not mined yet.
+   */
+  pendingChange: bigint;
+  /**
+   * Payments that wait in the mempool. They are not in `total`, and may never be mined.
+   */
+  unconfirmed: bigint;
   /**
    * The notes that the scan has found and the preview did not, until the scan has checked them
    * against the later blocks. They are not in `total`.
    */
   maybeSpent: bigint;
-  confirming: bigint;
-  pendingChange: bigint;
-  unconfirmed: bigint;
   /**
    * How many unspent notes are not spendable yet, those in `maybeSpent` included.
    */
@@ -518,10 +565,51 @@ export interface Balance {
 }
 
 /**
- * One transaction, which changed the balance by `received + change - spent` zatoshis.
+ * `pending` is in no block yet, or left its block in a reorg. `expired` can no longer be mined: it paid
+ * nobody, and its notes can be spent again.
+ */
+export type TransactionStatus = "mined" | "pending" | "expired";
+
+/**
+ * Someone whom the account pays.
+ */
+export interface Recipient {
+  /**
+   * As it was given. After a restore it has only the receiver that was paid.
+   */
+  address: string;
+  /**
+   * Zatoshis.
+   */
+  amount: bigint;
+  /**
+   * `null` if there is no memo, or it is not text.
+   */
+  memo: string | null;
+  /**
+   * All 512 bytes of the memo.
+   */
+  memoBytes: Uint8Array | null;
+}
+
+/**
+ * One transaction, which once it is mined changes the balance by `received + change - spent` zatoshis.
  */
 export interface HistoryEntry {
+  status: TransactionStatus;
+  /**
+   * 0 unless it is mined.
+   */
   height: number;
+  /**
+   * In seconds since 1970: its block's time once that is scanned, and until then when this wallet sent
+   * it, if it did.
+   */
+  time: number | null;
+  /**
+   * 1 in the newest block, and 0 in none.
+   */
+  confirmations: number;
   /**
    * `null` for a previewed spend whose change was not found. Those of one block then share an entry.
    */
@@ -539,16 +627,21 @@ export interface HistoryEntry {
    */
   spent: bigint;
   /**
-   * Whether it may have change that is not found yet.
+   * `null` unless the account paid it, and it is known.
+   */
+  fee: bigint | null;
+  /**
+   * Whom the account paid. After a restore, only the shielded recipients are known.
+   */
+  recipients: Array<Recipient>;
+  /**
+   * The last block that can hold it, if this wallet sent it.
+   */
+  expiryHeight: number | null;
+  /**
+   * Whether it may have change that is not found yet. For whether it is mined, see `status`.
    */
   isPending: boolean;
-  status: TransactionStatus;
-  /** Seconds since 1970. */
-  time: number | null;
-  confirmations: number;
-  fee: bigint | null;
-  recipients: Array<Recipient>;
-  expiryHeight: number | null;
 }
 
 /**
@@ -586,7 +679,14 @@ export type WalletEvent =
        */
       payment: Payment;
     }
-  | { type: "confirmed"; id: number; payment: Payment }
+  | {
+      type: "confirmed";
+      id: number;
+      /**
+       * It has the wallet's `confirmations`. Only a wallet that was opened with that option says so.
+       */
+      payment: Payment;
+    }
   | {
       type: "reorg";
       id: number;
@@ -631,6 +731,151 @@ export interface Snapshot {
    * Those after the last one that the caller has.
    */
   events: Array<WalletEvent>;
+}
+
+/**
+ * How to broadcast a transaction.
+ */
+export interface Broadcast {
+  txid: string;
+  /**
+   * `takeBytes` gives its body.
+   */
+  request: RequestHead;
+}
+
+/**
+ * Zatoshis, or all that can be spent.
+ */
+export type Amount = { exact: bigint } | "max";
+
+/**
+ * One payment to make.
+ */
+export interface Payee {
+  address: string;
+  amount: Amount;
+  memo?: string;
+  memoBytes?: Uint8Array;
+}
+
+/**
+ * A ZIP 321 URI, or the payments one by one.
+ */
+export type Payees = { text: string } | { list: Array<Payee> };
+
+/**
+ * The arguments of `propose`.
+ */
+export interface ProposeOrder {
+  payees: Payees;
+  /**
+   * Without it no clue is attached.
+   */
+  carrier?: Carrier;
+  decoys: boolean;
+  marginalFee?: bigint;
+}
+
+/**
+ * Something that the transaction shows to everyone. Amounts are zatoshis. Later releases may add kinds.
+ */
+export type Reveal =
+  | {
+      kind: "transparentPayment";
+      /**
+       * It and the amount are public.
+       */
+      address: string;
+      amount: bigint;
+    }
+  | {
+      kind: "poolCrossing";
+      from: Pool;
+      to: Pool;
+      /**
+       * What moves between two pools is public.
+       */
+      amount: bigint;
+    }
+  | {
+      kind: "opReturn";
+      /**
+       * That the transaction has this many clues is public.
+       */
+      clues: number;
+    }
+  | {
+      kind: "actionCount";
+      /**
+       * The transaction has more actions than an ordinary payment.
+       */
+      actions: number;
+    };
+
+/**
+ * What a send will cost and show. Amounts are zatoshis.
+ */
+export interface ProposalTerms {
+  /**
+   * Random. A wallet pays each id once.
+   */
+  id: string;
+  /**
+   * What the recipients get, in all.
+   */
+  amount: bigint;
+  fee: bigint;
+  /**
+   * `amount + fee`.
+   */
+  total: bigint;
+  recipients: Array<Recipient>;
+  /**
+   * `null` if the transaction has no clue or decoy.
+   */
+  carrier: Carrier | null;
+  /**
+   * How many payments get a clue.
+   */
+  clues: number;
+  /**
+   * How many get a decoy.
+   */
+  decoys: number;
+  /**
+   * Whether nodes with default settings relay the transaction.
+   */
+  relayedByDefault: boolean;
+  /**
+   * Whether it spends or pays in Sapling, so that the wallet must have `saplingParameters`.
+   */
+  needsSaplingParameters: boolean;
+  /**
+   * Show these to the user: to send the proposal is to consent to them.
+   */
+  reveals: Array<Reveal>;
+}
+
+/**
+ * A file of Sapling's parameters.
+ */
+export interface ParameterFile {
+  name: string;
+  bytes: number;
+}
+
+/**
+ * A PCZT that is the account's and is signed, and the files that its proofs need.
+ */
+export interface SignedPczt {
+  proposalId: string;
+  /**
+   * Whether the next block could still hold it: it has not expired, and its notes are free.
+   */
+  isCurrent: boolean;
+  spendParameters: ParameterFile | null;
+  outputParameters: ParameterFile | null;
 }
 
 /**
@@ -696,64 +941,3 @@ export interface VaultStep {
   request: RequestHead;
   progress: VaultProgress;
 }
-
-export type AddressKind = "unified" | "sapling" | "transparent" | "tex";
-export type ViewingKeyKind = "incoming" | "full";
-export type TransactionStatus = "mined" | "pending" | "expired";
-export type Birthday = { height: number } | { time: number } | { now: number };
-export interface Confirmations {
-  change: number;
-  others: number;
-}
-export interface Recipient {
-  address: string;
-  amount: bigint;
-  memo: string | null;
-  memoBytes: Uint8Array | null;
-}
-export interface Broadcast {
-  txid: string;
-  request: RequestHead;
-}
-export interface Payee {
-  address: string;
-  amount: Amount;
-  memo?: string;
-  memoBytes?: Uint8Array;
-}
-export type Payees = { text: string } | { list: Array<Payee> };
-export interface ProposeOrder {
-  payees: Payees;
-  carrier?: Carrier;
-  decoys: boolean;
-  marginalFee?: bigint;
-}
-export type Reveal =
-  | { kind: "transparentPayment"; address: string; amount: bigint }
-  | { kind: "poolCrossing"; from: Pool; to: Pool; amount: bigint }
-  | { kind: "opReturn"; clues: number }
-  | { kind: "actionCount"; actions: number };
-export interface ProposalTerms {
-  id: string;
-  amount: bigint;
-  fee: bigint;
-  total: bigint;
-  recipients: Array<Recipient>;
-  carrier: Carrier | null;
-  clues: number;
-  decoys: number;
-  relayedByDefault: boolean;
-  needsSaplingParameters: boolean;
-  reveals: Array<Reveal>;
-}
-export interface SignedPczt {
-  proposalId: string;
-  isCurrent: boolean;
-  spendParameters: ParameterFile | null;
-  outputParameters: ParameterFile | null;
-}
-export interface ParameterFile {
-  name: string;
-  bytes: number;
-}
-export type Amount = { exact: bigint } | "max";
