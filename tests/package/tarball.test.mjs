@@ -50,10 +50,12 @@ test("it installs with its licences where there is no Rust", async () => {
 const MODULE_BYTES = {
   keyless: 150_000,
   wallet: 850_000,
-  send: 2_000_000,
+  send: 1_450_000,
   directory: 280_000,
   vault: 180_000,
 };
+/** The same for a module in base64, which is what a page downloads. */
+const SCRIPT_BYTES = 2_000_000;
 /** The most that a program which only reads payments may load, gzipped. */
 const PARSING_BYTES = 250_000;
 
@@ -69,7 +71,9 @@ test("each module is within its size, and the same in every build", async (t) =>
   for (const name of names) {
     const path = installed(`dist/wasm/${name}`);
     const bytes = await gzippedBytes([`${path}.wasm`]);
-    t.diagnostic(`${name}: ${bytes} bytes, or ${await gzippedBytes([`${path}.js`])} as a script`);
+    const asScript = await gzippedBytes([`${path}.js`]);
+    t.diagnostic(`${name}: ${bytes} bytes, or ${asScript} as a script`);
+    assert.ok(asScript <= SCRIPT_BYTES, `${name} is ${asScript} bytes as a script`);
     assert.ok(bytes <= MODULE_BYTES[name], `${name} is ${bytes} bytes`);
     const base64 = await readFile(`${path}.wasm`, "base64");
     for (const script of [`${path}.js`, `${path}.cjs`])
@@ -92,7 +96,9 @@ test("publint is clean", async () => {
 });
 
 test("attw is clean", async () => {
-  assert.match(await project.run(["attw", "--pack", installed(".")]), /No problems found/);
+  // That one is a file to serve, and not a module to import.
+  const command = ["attw", "--pack", installed("."), "--exclude-entrypoints", "worker.js"];
+  assert.match(await project.run(command), /No problems found/);
 });
 
 test("the main job runs in Node as ESM", () => checkJob(services, inNode(project, "esm.mjs")));
@@ -103,7 +109,7 @@ test("a wallet is restored from a phrase, sends twice and sends all, while its t
   // Two notes, since the second send cannot wait for the change of the first.
   for (const amount of [300_000n, 400_000n]) await chain.pay(address, amount);
   const report = await inNode(project, "sending.mjs")({ ...services, phrase: PHRASE });
-  t.diagnostic(JSON.stringify(report));
+  t.diagnostic(`the longest hold: ${report.longestHoldMs} ms`);
 
   const [first, second, last] = report.sends;
   assert.equal(report.restored, 700_000);
