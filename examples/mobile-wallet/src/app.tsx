@@ -49,7 +49,7 @@ function Unreadable({ error, restart }: { error: unknown; restart: () => void })
         </>
       }
     >
-      <Failure title="The wallet’s keys cannot be read" error={error} />
+      <Failure title="The wallet cannot be opened" error={error} />
     </Screen>
   );
 }

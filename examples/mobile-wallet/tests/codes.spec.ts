@@ -22,24 +22,25 @@ test("the code, its card and the copy hold the same address and amount", async (
   await expect(app.part("address")).toContainText(address.slice(0, "uregtest1".length + 20));
   await app.shoot("receive", "desktop");
 
+  await app.press("Set amount");
   for (const [typed, card, amount] of [
     ["12.5", "12.5 ZEC", 1_250_000_000n],
     ["12.5x", "Any amount", null],
     ["0,00000001", "0.00000001 ZEC", 1n],
     ["0.000000011", "Any amount", null],
     ["3", "3 ZEC", 300_000_000n],
-    ["", "Any amount", null],
   ] as const) {
-    await app.field("Ask for an amount, in ZEC").fill(typed);
+    await app.field("Amount in ZEC").fill(typed);
     await expect(app.part("asked")).toHaveText(card);
-    await expect(app.alert).toHaveCount(typed && amount === null ? 1 : 0);
+    await expect(app.alert).toHaveCount(amount === null ? 1 : 0);
     const text = await app.copy();
     expect(await readCode(app)).toBe(text);
     expect((await parsePayment(text)).payments).toMatchObject([{ address, amount }]);
   }
 
   await app.choose("Plain");
-  await expect(app.button("Copy")).toBeEnabled();
+  await app.press("Clear");
+  await expect(app.part("asked")).toHaveText("Any amount");
   const plain = await removeClueKey(address);
   expect([await app.copy(), await readCode(app)]).toEqual([plain, plain]);
   await app.shoot("receive-plain");

@@ -5,7 +5,7 @@ import { expect } from "@playwright/test";
 import { test, ZEC } from "./phone";
 
 const BROADCAST = "**/SendTransaction";
-const MEMO = "<b>Lunch</b> at the café";
+const MEMO = "Lunch at the café";
 
 test.use({ hasCamera: true });
 
@@ -19,9 +19,10 @@ test("a payment is made once through a cancel, a lost reply and a restart, and f
   await demo.pay(address, 2n * ZEC, { memo: "Rent for the garage" });
   await demo.pay(address, 2n * ZEC, { memo: "Train tickets" });
   await payer.holds("4");
-  await payee.press("Receive");
-  await payee.field("Ask for an amount, in ZEC").fill("1.25");
+  await payee.press("Receive", "Set amount");
+  await payee.field("Amount in ZEC").fill("1.25");
   await expect(payee.part("asked")).toHaveText("1.25 ZEC");
+  await payee.shoot("receive-amount");
   await film(await payee.photographCode());
   await payee.press("Back");
 

@@ -5,7 +5,10 @@ import { expect } from "@playwright/test";
 import { ADDRESSES } from "../../../tests/conformance/addresses.mjs";
 import { test, ZEC } from "./phone";
 
-test("a request that is typed key by key asks for its whole amount", async ({ user, demo }) => {
+test("a request that is typed key by key asks for its whole amount, and a double tap is no consent", async ({
+  user,
+  demo,
+}) => {
   const { app, address } = await user();
   await demo.pay(address, 20n * ZEC);
   await app.holds("20");
@@ -19,9 +22,26 @@ test("a request that is typed key by key asks for its whole amount", async ({ us
   await expect(app.field("To")).toHaveValue(/\?amount=12\.5$/);
   await expect(app.part("payee")).toContainText(/^12\.5 ZEC/);
   await expect(app.field("Amount in ZEC")).toHaveCount(0);
+
+  // Send appears where Review was, so the second half of a double tap lands on it.
+  const secondTap = await app.page.evaluateHandle(() => ({
+    done: new Promise<void>((resolve) => {
+      const observer = new MutationObserver(() => {
+        const send = [...document.querySelectorAll("button")].find((button) =>
+          button.textContent?.startsWith("Send 12.5"),
+        );
+        if (!send) return;
+        observer.disconnect();
+        send.click();
+        resolve();
+      });
+      observer.observe(document.body, { childList: true, subtree: true });
+    }),
+  }));
   await app.press("Review");
+  await secondTap.evaluate(({ done }) => done);
+  await expect(app.button("Send 12.5 ZEC")).toBeEnabled();
   await expect(app.fact("Total")).toHaveText("Total12.5001 ZEC");
-  await expect(app.button("Send 12.5 ZEC")).toBeVisible();
 });
 
 test("each kind of address has its name, its fee and what it reveals", async ({ user, demo }) => {
@@ -69,7 +89,7 @@ test("each kind of address has its name, its fee and what it reveals", async ({ 
     "0.123456789": "at most 8 decimals",
     "1,000": "could mark thousands",
     "0.0": "above zero",
-    "1.0": "This cannot be sent",
+    "1.0": "more than the 1 ZEC that you can spend",
   })) {
     await app.field("Amount in ZEC").fill(amount);
     await expect(app.alert).toHaveCount(0);

@@ -84,7 +84,7 @@ test("whatever is damaged in the stores, there is a way out", async ({ phone, de
   await app.holds("1");
 
   await damage("phrase", phrase.slice(0, 40));
-  await expect(app.alert).toContainText("The wallet’s keys cannot be read");
+  await expect(app.alert).toContainText("The wallet cannot be opened");
   await app.press("Erase it, and restore a backup");
   await app.erase();
   await app.restore(phrase);

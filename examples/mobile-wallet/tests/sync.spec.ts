@@ -81,20 +81,19 @@ test("an unknown memo differs from none, and is downloaded when asked", async ({
     detector.set("down");
     await expect(app.alert).toContainText("The detector is not answering");
     // A private fetch holds 128 memos, of the largest payments.
-    await demo.pay(address, 1n, { memo: "Smallest" });
     const uri = await paymentUri(Array.from({ length: 128 }, () => ({ address, amount: 2n })));
     const { pczt } = await demo.rpc("demo_draft", { uri, carrier: "none" });
     await demo.rpc("demo_sendUnproved", pczt);
-    await demo.catchUp();
+    await demo.pay(address, 1n, { memo: "Smallest" });
     detector.set("up");
 
     await app.holds("0.00000257");
     const entries = app.part("entry");
-    await expect(entries.last()).toHaveText(/^Received\+0\.00000001 ZECMemo unknown/);
-    await expect(entries.first()).not.toContainText("Memo unknown");
+    await expect(entries.first()).toHaveText(/^Received\+0\.00000001 ZECMemo unknown/);
+    await expect(entries.last()).not.toContainText("Memo unknown");
     await app.shoot("unknown-memo");
     await app.press("Download the memos");
-    await expect(entries.last()).toHaveText(/^Received\+0\.00000001 ZECSmallest/);
+    await expect(entries.first()).toHaveText(/^Received\+0\.00000001 ZECSmallest/);
     await expect(app.alert).toHaveCount(0);
   } finally {
     detector.close();

@@ -4,7 +4,7 @@ import { abridgeAddress, paymentUri, removeClueKey, type Keys } from "react-nati
 import { AddressQr } from "react-native-zcash-omr/react";
 
 import { explain, formatZec, parseZec } from "../format";
-import { Button, CopyButton } from "../ui/buttons";
+import { Button, CopyButton, SmallButton } from "../ui/buttons";
 import { Field, Segments } from "../ui/inputs";
 import { Card, Failure, Label, styles } from "../ui/layout";
 import { Screen } from "../ui/screen";
@@ -16,9 +16,9 @@ const FORMS = { clueKey: "With a clue key", plain: "Plain" };
 
 const ABOUT: Record<keyof typeof FORMS, string> = {
   clueKey:
-    "Payments with a clue show within seconds, even after a long time away. If the payer’s wallet refuses this long address, use the plain one.",
+    "Its payments can be found ahead of the scan. If a wallet refuses it, use the plain one.",
   plain:
-    "The same address, short enough for any shielded wallet. Its payments carry no clue, so they show when the scan reaches them.",
+    "Short enough for any shielded wallet. Its payments carry no clue, so the scan finds them.",
 };
 
 /** From the card's edge to the code. It is small, since a dense code needs the width. */
@@ -28,10 +28,11 @@ const own = StyleSheet.create({
   card: { padding: 0, gap: 0, overflow: "hidden" },
   // White beyond the quiet zone, so that the round corners take nothing from it.
   paper: { backgroundColor: "#fff", alignItems: "center", justifyContent: "center" },
-  caption: { alignItems: "center", gap: 2, padding: 12 },
+  heading: { paddingLeft: GUTTER, paddingRight: 8 },
+  address: { paddingVertical: 8 },
 });
 
-function readAmount(typed: string): { amount?: bigint; complaint?: string } {
+function readAmount(typed = ""): { amount?: bigint; complaint?: string } {
   try {
     return typed.trim() ? { amount: parseZec(typed) } : {};
   } catch (error) {
@@ -49,7 +50,7 @@ interface ReceiveProps {
 
 export function Receive({ keys, index, renew, onBack }: ReceiveProps) {
   const [form, setForm] = useState<keyof typeof FORMS>("clueKey");
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useState<string>();
   const { amount, complaint } = readAmount(typed);
   const renewing = useAction(renew);
   // The code, its caption and the copy all come from this one value, so they cannot differ.
@@ -70,6 +71,17 @@ export function Receive({ keys, index, renew, onBack }: ReceiveProps) {
         <>
           <Failure title="No address" error={error} />
           <Failure title="No new address" error={renewing.error} />
+          {typed !== undefined && (
+            <Field
+              label="Amount in ZEC"
+              autoFocus
+              inputMode="decimal"
+              placeholder="0.00"
+              error={complaint}
+              value={typed}
+              onChangeText={setTyped}
+            />
+          )}
           <View style={styles.row}>
             <Button title="New address" icon="plus" fill onPress={renewing.start} />
             <CopyButton title="Copy" look="primary" fill text={shown?.text} />
@@ -79,27 +91,26 @@ export function Receive({ keys, index, renew, onBack }: ReceiveProps) {
     >
       <Segments label="Kind of address" titles={FORMS} value={form} onChange={setForm} />
       <Card style={own.card}>
-        <View style={[own.paper, { minHeight: side }]}>
-          {shown && <AddressQr value={shown.text} size={side - 2 * MARGIN} />}
-        </View>
-        <View style={own.caption}>
-          <Label kind="strong" testID="asked">
+        <View style={[styles.row, own.heading]}>
+          <Label kind="strong" testID="asked" style={styles.fill}>
             {!shown ? "…" : shown.amount ? formatZec(shown.amount) : "Any amount"}
           </Label>
-          <Label kind="mono" colour="muted" testID="address">
-            {shown ? abridgeAddress(shown.address) : "…"}
-          </Label>
+          {typed === undefined ? (
+            <SmallButton title="Set amount" onPress={() => setTyped("")} />
+          ) : (
+            <SmallButton title="Clear" onPress={() => setTyped(undefined)} />
+          )}
         </View>
+        <View style={[own.paper, { minHeight: side - 2 * MARGIN }]}>
+          {shown && <AddressQr value={shown.text} size={side - 2 * MARGIN} />}
+        </View>
+        <Label kind="mono" colour="muted" testID="address" style={[styles.centred, own.address]}>
+          {shown ? abridgeAddress(shown.address) : "…"}
+        </Label>
       </Card>
-      <Label kind="small">{ABOUT[form]}</Label>
-      <Field
-        label="Ask for an amount, in ZEC"
-        inputMode="decimal"
-        placeholder="Optional"
-        error={complaint}
-        value={typed}
-        onChangeText={setTyped}
-      />
+      <Label kind="small" style={styles.centred}>
+        {ABOUT[form]}
+      </Label>
     </Screen>
   );
 }

@@ -47,7 +47,7 @@ export function Wallet({ keys, connection, profile: stored, restart }: WalletPro
 
   async function rescan(height: number) {
     // A state that is rebuilt later must reach as far back.
-    if (wallet.birthday === null || height < wallet.birthday)
+    if (wallet.birthday !== null && height < wallet.birthday)
       await change({ birthday: { height, chainId: connection.chainId } });
     wallet.rescan(height);
     home();

@@ -7,6 +7,9 @@ import { ActivityIndicator, Pressable, StyleSheet, View } from "react-native";
 import { Badge, Icon, type IconName } from "./icon";
 import { Label, styles } from "./layout";
 import { useColours, type Colour, type Tone } from "./theme";
+import { useStuck } from "./use-stuck";
+
+const DOUBLE_TAP_MS = 600;
 
 const LOOKS = {
   primary: { face: "gold", rim: "gold", ink: "onGold" },
@@ -38,16 +41,19 @@ interface ButtonProps {
   fill?: boolean;
   disabled?: boolean;
   busy?: boolean;
+  /** It appears where another button was, so the second half of a double tap must not press it. */
+  guarded?: boolean;
 }
 
 export function Button(props: ButtonProps) {
-  const { title, onPress, icon, look = "plain", fill, disabled, busy } = props;
+  const { title, onPress, icon, look = "plain", fill, disabled, busy, guarded } = props;
+  const isSettled = useStuck(guarded ? title : null, DOUBLE_TAP_MS);
   const colours = useColours();
   const { face, rim, ink } = LOOKS[look];
   return (
     <Pressable
       role="button"
-      disabled={disabled || busy}
+      disabled={disabled || busy || (guarded && !isSettled)}
       aria-busy={busy}
       onPress={onPress}
       style={({ pressed }) => [

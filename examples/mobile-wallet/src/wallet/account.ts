@@ -31,13 +31,16 @@ export function loadKeys({ network }: Connection): Promise<Keys> {
 
 export async function open(keys: Keys, connection: Connection): Promise<Wallet> {
   const { network, detector, lightwalletd, saplingParameters, chainId } = connection;
+  const key = STATE_PREFIX + chainId;
+  // A saved wallet has its own birthday, and refuses an earlier one, as another detector's start may be.
+  const isSaved = Boolean(await store.getItem(key));
   return openWallet({
     keys,
-    birthday: startOn(connection, (await loadProfile()).birthday),
+    birthday: isSaved ? "now" : startOn(connection, (await loadProfile()).birthday),
     detector,
     lightwalletd: lightwalletd || undefined,
     saplingParameters: saplingParameters || undefined,
-    storage: keyValueStorage(store, STATE_PREFIX + chainId),
+    storage: keyValueStorage(store, key),
     // By default a short range has no preview. The demo chain is short, and is there to show one.
     downloadThreshold: network === "regtest" ? 0 : undefined,
     // The next sync tries again too, and the user is told meanwhile.

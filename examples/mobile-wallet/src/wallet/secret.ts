@@ -49,12 +49,12 @@ export async function parseSecret(typed: string): Promise<Secret> {
   return { kind: "phrase", text };
 }
 
-/** Lends the seed to `use`, and wipes it afterwards. */
-export async function withSeed<T>(use: (seed: Uint8Array) => Promise<T>): Promise<T> {
+/** Lends the seed to `borrow`, and wipes it afterwards. */
+export async function withSeed<T>(borrow: (seed: Uint8Array) => Promise<T>): Promise<T> {
   const { kind, text } = await requireSecret();
   const seed = kind === "phrase" ? await seedFromPhrase(text) : hexToBytes(text);
   try {
-    return await use(seed);
+    return await borrow(seed);
   } finally {
     seed.fill(0);
   }

@@ -15,8 +15,8 @@ const own = StyleSheet.create({
 /** The parts that cannot be spent yet, and what each is waiting for. */
 function waiting(balance: Balance): string[] {
   const parts: [bigint, string][] = [
-    [balance.confirming, "of it needs more confirmations"],
-    [balance.pendingChange, "of it is change from a pending payment"],
+    [balance.confirming, "needs more confirmations"],
+    [balance.pendingChange, "of change is pending"],
     [balance.unconfirmed, "more is on its way, unconfirmed"],
     [balance.maybeSpent, "more may have been spent: the scan will tell"],
   ];

@@ -3,12 +3,17 @@
 import { getStringAsync } from "expo-clipboard";
 import { useCallback } from "react";
 import { View } from "react-native";
-import { abridgeAddress, type PaymentRequest, type RequestedPayment } from "react-native-zcash-omr";
+import {
+  abridgeAddress,
+  OmrError,
+  type PaymentRequest,
+  type RequestedPayment,
+} from "react-native-zcash-omr";
 
 import { explain, formatZec } from "../../format";
 import { Button, SmallButton } from "../../ui/buttons";
 import { Field } from "../../ui/inputs";
-import { Card, Failure, Label } from "../../ui/layout";
+import { Card, Failure, Label, Notice } from "../../ui/layout";
 import { Screen } from "../../ui/screen";
 import { useAction } from "../../ui/use-action";
 import { useAsync } from "../../ui/use-async";
@@ -59,7 +64,14 @@ export function Compose(props: ComposeProps) {
       footer={
         <>
           <Failure title="Nothing was pasted" error={pasting.error} />
-          <Failure title="This cannot be sent" error={error} />
+          {error instanceof OmrError && error.code === "insufficient_funds" ? (
+            <Notice tone="bad" title="Not enough funds">
+              The amount and its fee come to more than the {formatZec(spendable)} that you can spend
+              now.
+            </Notice>
+          ) : (
+            <Failure title="This cannot be sent" error={error} />
+          )}
           <Button title="Review" look="primary" disabled={!request} onPress={onReview} />
         </>
       }

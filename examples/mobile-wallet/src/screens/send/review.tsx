@@ -96,6 +96,7 @@ export function Review(props: ReviewProps) {
           <Button
             title={`Send ${formatZec(amount)}`}
             look="primary"
+            guarded
             busy={isBusy}
             onPress={onConfirm}
           />
@@ -130,7 +131,7 @@ export function Review(props: ReviewProps) {
           <Label kind="small" colour={proposal.relayedByDefault ? "muted" : "warn"}>
             {carrier === "shielded" ? "It hides in a dummy action." : "It is a public output."}{" "}
             {proposal.relayedByDefault
-              ? "Every node relays this."
+              ? "Nodes relay this by default."
               : "Nodes with default settings refuse this."}
           </Label>
         </View>

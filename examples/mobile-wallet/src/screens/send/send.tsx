@@ -36,12 +36,13 @@ export function Send({ wallet, network, onSent, onBack }: SendProps) {
     if (txid) onSent(txid);
   }, [txid, onSent]);
 
-  if (payment.status === "sending" || payment.status === "sent")
-    return <Sending step={payment.step} onCancel={payment.cancel} />;
-  if (payment.status !== "idle") {
+  const { status, proposal } = payment;
+  if (proposal && (status === "sending" || status === "sent"))
+    return <Sending amount={proposal.amount} step={payment.step} onCancel={payment.cancel} />;
+  if (status !== "idle") {
     return (
       <Review
-        proposal={payment.proposal}
+        proposal={proposal}
         history={wallet.history}
         error={payment.error ?? confirming.error}
         isBusy={confirming.isBusy || reviewing.isBusy}

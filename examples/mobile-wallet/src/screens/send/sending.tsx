@@ -1,6 +1,7 @@
 import { ActivityIndicator, Platform, StyleSheet, View } from "react-native";
 import type { SendStep } from "react-native-zcash-omr";
 
+import { formatZec } from "../../format";
 import { Button } from "../../ui/buttons";
 import { Icon } from "../../ui/icon";
 import { Label, List, styles } from "../../ui/layout";
@@ -24,7 +25,13 @@ const own = StyleSheet.create({
   ring: { width: 14, height: 14, borderRadius: 7, borderWidth: 2 },
 });
 
-export function Sending({ step, onCancel }: { step: SendStep | null; onCancel: () => void }) {
+interface SendingProps {
+  amount: bigint;
+  step: SendStep | null;
+  onCancel: () => void;
+}
+
+export function Sending({ amount, step, onCancel }: SendingProps) {
   const { warn, line } = useColours();
   const current = STEPS.indexOf(step ?? "syncing");
   // Once it is saved, the wallet sends it whatever happens to the app.
@@ -32,8 +39,11 @@ export function Sending({ step, onCancel }: { step: SendStep | null; onCancel: (
   return (
     <Screen
       title="Sending"
-      footer={<Button title="Cancel" disabled={!canCancel} onPress={onCancel} />}
+      footer={<Button title="Cancel" guarded disabled={!canCancel} onPress={onCancel} />}
     >
+      <View style={styles.hero}>
+        <Label kind="figure">{formatZec(amount)}</Label>
+      </View>
       <List>
         {STEPS.map((each, index) => (
           <View key={each} style={[styles.row, own.step]}>
