@@ -38,7 +38,9 @@ struct Wish {
     /// The preview, or a scan before a reorg, brought the memo of a note with the same commitment.
     may_be_known: bool,
     purpose: Purpose,
-    is_unopened: bool,
+    /// Whether it is only a hit, and not yet a note in the ledger. That a hit is opened does not help it: the
+    /// oldest are opened first, whatever their worth.
+    is_hit: bool,
     value: Reverse<u64>,
     number: u64,
 }
@@ -130,7 +132,7 @@ impl Session {
             Some(Wish {
                 may_be_known: false,
                 purpose: Purpose::of_note(received.note.scope),
-                is_unopened: false,
+                is_hit: false,
                 value: Reverse(received.note.value.into()),
                 number: received.memo_claim.as_ref().filter(|_| received.is_scanned())?.number,
             })
@@ -141,7 +143,7 @@ impl Session {
             Some(Wish {
                 may_be_known: twins.any(|twin| twin.note.memo.is_some()),
                 purpose: Purpose::of_note(hit.trial.scope),
-                is_unopened: hit.is_waiting(),
+                is_hit: true,
                 value: Reverse(hit.trial.value),
                 number,
             })
@@ -151,7 +153,7 @@ impl Session {
         let of_send = |number| Wish {
             may_be_known: false,
             purpose: Purpose::Recipient,
-            is_unopened: false,
+            is_hit: false,
             value: Reverse(0),
             number,
         };

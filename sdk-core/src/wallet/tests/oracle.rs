@@ -161,6 +161,11 @@ impl Chain {
         entries.into_iter().map(named).collect()
     }
 
+    /// The same as a preview shows it, with no times.
+    pub fn previewed_history(&self) -> Vec<HistoryEntry> {
+        self.history().into_iter().map(|entry| HistoryEntry { time: None, ..entry }).collect()
+    }
+
     /// Fails unless the wallet shows this chain's notes and no others, as far as it has scanned.
     #[track_caller]
     pub fn assert_shown_by(&self, wallet: &Wallet) {

@@ -58,7 +58,7 @@ fn a_restore_can_spend_the_end_of_a_chain_of_change_before_any_block_is_scanned(
     assert_eq!((app.wallet.scanned_through(), app.asked(routes::SUMMARY)), (None, 0));
     app.reopen();
     assert_spendable(&app, &miner.chain, 97);
-    assert_eq!((app.wallet.history(), app.news().len()), (miner.chain.history(), 0));
+    assert_eq!((app.wallet.history(), app.news().len()), (miner.chain.previewed_history(), 0));
     assert!(app.wallet.payments().iter().all(|paid| paid.has_details() && !paid.is_scanned()));
 
     app.follow(&miner.chain, previewing_at_once());
@@ -95,7 +95,7 @@ fn a_preview_that_is_cut_off_between_pages_shows_nothing_and_goes_on_from_there(
     }
     assert_eq!((pages, amounts(app.wallet.balance().unwrap())), (3, [108, 108, 0]));
     assert_spendable(&app, &chain, 108);
-    assert_eq!(app.wallet.history(), chain.history());
+    assert_eq!(app.wallet.history(), chain.previewed_history());
 }
 
 #[test]
@@ -414,7 +414,10 @@ fn an_app_with_its_own_scan_hears_of_payments_and_can_recover_the_rest() {
 
     app.follow(&miner.chain, SyncOptions { recover: true, ..options });
     assert_eq!((app.news(), app.wallet.gaps()), (vec!["paid 1".into(), "paid 2".into()], vec![]));
-    assert_eq!((app.asked(routes::DIGEST), app.wallet.history()), (0, miner.chain.history()));
+    assert_eq!(
+        (app.asked(routes::DIGEST), app.wallet.history()),
+        (0, miner.chain.previewed_history())
+    );
     assert_spendable(&app, &miner.chain, 20);
 
     // A short range is downloaded, and so needs no clue or tag.
@@ -424,7 +427,7 @@ fn an_app_with_its_own_scan_hears_of_payments_and_can_recover_the_rest() {
     assert_eq!((app.news(), app.asked(routes::DIGEST)), (vec!["paid 40".into()], 0));
     assert_eq!(
         (app.wallet.history(), app.preview.unwrap().is_final),
-        (miner.chain.history(), false)
+        (miner.chain.previewed_history(), false)
     );
     assert_spendable(&app, &miner.chain, 61);
     app.follow(&miner.chain, two());
