@@ -41,9 +41,9 @@ recipient_sync() {
     --state-file "$WORK/$1.state" --detector "$DETECTOR" --json ${short[@]+"${short[@]}"} "${@:2}"
 }
 
-for name in sender recipient; do
-  wallet new --seed-file "$WORK/$name.seed" --json >/dev/null
-done
+# A seed file holds a recovery phrase, or a seed in hex.
+wallet new --seed-file "$WORK/sender.seed" --json >/dev/null
+od -An -N32 -tx1 /dev/urandom | tr -d ' \n' >"$WORK/recipient.seed"
 
 step "The recipient shows an address that holds a clue key"
 ADDRESS=$(wallet address --seed-file "$WORK/recipient.seed" --network regtest)

@@ -71,6 +71,7 @@ struct Activity {
     listeners: Vec<Publisher>,
     sync: Option<Running>,
     /// When a sync or a preview last reached the tip. Unlike an `Instant`, it ages while the machine sleeps.
+    #[cfg_attr(not(feature = "send"), allow(dead_code))]
     fresh_at: Option<SystemTime>,
     #[cfg(feature = "send")]
     is_sending: bool,

@@ -2,8 +2,8 @@
 
 use demo_chain::{DemoChain, Orphans};
 use zcash_omr::TransactionStatus::{self, Expired, Mined, Pending};
-use zcash_omr::{ErrorCode, Network};
-use zcash_omr_net::{Cancel, Error, Node, SendStep};
+use zcash_omr::{ErrorCode, Network, SyncOptions};
+use zcash_omr_net::{Cancel, Error, Node, SendStep, Update};
 use zcash_omr_send::{SaplingParameters, prove, sign};
 
 use crate::mocks::{Fault, faulty_relay};
@@ -26,6 +26,15 @@ fn pending() -> Standing {
 
 fn mined() -> Standing {
     ([LEFT, LEFT, 0], vec![Mined])
+}
+
+/// A listener that acts just before one step.
+fn at(wanted: SendStep, act: impl Fn()) -> impl Fn(SendStep) {
+    move |step| {
+        if step == wanted {
+            act();
+        }
+    }
 }
 
 #[test]
@@ -111,20 +120,35 @@ fn a_failure_before_the_save_sends_nothing_and_one_after_it_loses_nothing() {
     // The write fails; it is made, and reports failure; the withdrawal fails too.
     for failures in [&[false][..], &[true], &[false, false]] {
         let (wallet, disk, cancel) = begin();
-        let fail =
-            |step| (step == SendStep::Saving).then(|| disk.fail_next(failures)).unwrap_or(());
+        let fail = at(SendStep::Saving, || disk.fail_next(failures));
         let error = wallet.send_pczt(&pczt, None, &cancel, fail).unwrap_err();
         assert!(matches!(error, Error::Save(_)), "{error}");
         assert_nothing_sent(&wallet, &disk);
     }
     for last in [SendStep::Syncing, SendStep::Proving, SendStep::Saving] {
         let (wallet, disk, cancel) = begin();
-        let stop = |step| (step == last).then(|| cancel.cancel()).unwrap_or(());
+        let stop = at(last, || cancel.cancel());
         let error = wallet.send_pczt(&pczt, None, &cancel, stop).unwrap_err();
         assert!(matches!(error, Error::Cancelled), "{error}");
         assert_nothing_sent(&wallet, &disk);
     }
     assert!(relay.seen().is_empty());
+
+    // Beside a scan, which must not pass for finished.
+    let (slow, hold) = faulty_relay(world.url(), "/GetBlockRange");
+    hold.send_replace(Fault::Hold);
+    let (disk, mut options) = (Disk::default(), SyncOptions::default());
+    options.download_threshold = 0;
+    let wallet = disk.open(&slow.url());
+    let outcome = wallet.sync_with(options, &Cancel::new(), |update| {
+        if let Update::Previewed(_) = update {
+            let fail = at(SendStep::Saving, || disk.fail_next(&[false, false]));
+            wallet.send_pczt(&pczt, None, &Cancel::new(), fail).unwrap_err();
+        }
+    });
+    assert!(matches!(outcome, Err(Error::Save(_))), "{outcome:?}");
+    hold.send_replace(Fault::None);
+    assert_nothing_sent(&wallet, &disk);
 
     // The node of another chain knows no such anchor.
     let (other, (wallet, disk, cancel)) = (World::with_notes(&[1]), begin());

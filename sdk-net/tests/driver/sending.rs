@@ -1,6 +1,7 @@
 //! Sends that go well, with real proofs that the demo chain verifies.
 
 use std::thread;
+use std::time::Duration;
 
 use demo_chain::{Client, DemoChain, faucet};
 use zcash_omr::TransactionStatus::{Mined, Pending};
@@ -135,7 +136,7 @@ fn a_preview_is_spent_while_the_scan_goes_on() {
 }
 
 #[test]
-fn a_resumed_scan_with_nothing_to_preview_holds_up_no_proposal() {
+fn a_scan_holds_up_no_proposal_when_it_is_resumed_nor_when_its_preview_is_old() {
     let world = World::with_notes(&[500_000]);
     let (relay, fault) = faulty_relay(world.url(), "/GetBlockRange");
     fault.send_replace(Fault::Hold);
@@ -149,7 +150,12 @@ fn a_resumed_scan_with_nothing_to_preview_holds_up_no_proposal() {
     let (wallet, cancel) = (OpenWallet::new(disk.wallet(), disk, servers, options), Cancel::new());
     let listener = |_| {
         if !cancel.is_cancelled() {
-            assert_eq!(propose(&wallet, 100_000).fee(), FEE);
+            let all = || try_propose(&wallet, Amount::Max).unwrap().total();
+            assert_eq!(all(), 500_000);
+            world.chain.pay(&faucet::Payment::new(keys().address(0).unwrap(), 200_000)).unwrap();
+            world.after(DemoChain::mine_mempool);
+            thread::sleep(Duration::from_secs(30));
+            assert_eq!((all(), wallet.snapshot().scanned_through), (700_000, None));
             cancel.cancel();
         }
     };

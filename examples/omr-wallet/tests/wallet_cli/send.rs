@@ -287,7 +287,7 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
         (&[&address, "--amount", "0.000000001"], "8 decimals"),
         (&[&address, "--amount", "21000001"], "21 million"),
         (&[&address, "--amount", "0.5"], "not enough funds"),
-        (&[&priced, "--confirmations", "1/2"], "confirmations"),
+        (&[&priced, "--confirmations", "1/2"], "await confirmation"),
         (&[&priced, "--network", "test"], "the node is on regtest"),
         (&[&priced, "--amount", "0.2"], "its own amount"),
         (&[&priced, "--memo", &long_memo], "512"),
@@ -295,7 +295,7 @@ fn what_cannot_be_sent_is_refused_with_its_cause() {
         (&[&clue_only, "--amount", "0.1", "--carrier", "none"], "clue-only"),
         (&[&priced, "--account", "1"], "another account"),
         (&[&mainnet, "--amount", "0.1"], "network"),
-        (&[&expiring, "--amount", "0.1"], "expired"),
+        (&[&expiring, "--amount", "0.1"], "expires after block 5"),
         (&[TRANSPARENT, "--amount", "0.1", "--memo", "hi"], "cannot take a memo"),
     ] {
         assert_refused(&sender.send(arguments), cause);

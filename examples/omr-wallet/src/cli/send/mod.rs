@@ -97,7 +97,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             let sent = wallet.broadcast_again(&earlier, &cancel);
             Report::of_saved(&wallet.snapshot(), &sent, true)?.print(json)?;
             require_broadcast(sent)?;
-            return unreported.remove(&earlier.proposal);
+            return unreported.remove(&order);
         }
         let txid = earlier.display_txid();
         terminal::note(&format!(
@@ -124,7 +124,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let sent = outcome.map_err(|error| explain_refusal(error, &proposal))?;
     Report::of_proposal(&proposal, args.carrier, Some(&sent)).print(json)?;
     require_broadcast(sent)?;
-    unreported.remove(&proposal.id())
+    unreported.remove(&order)
 }
 
 impl Args {

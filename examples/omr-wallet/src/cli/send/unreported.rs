@@ -12,6 +12,8 @@ use zcash_omr::{Keys, Outgoing, Save, ViewingKeyKind};
 use zcash_omr_net::{Amount, OpenWallet, Pay, StateFile, Storage};
 
 const VERSION: u8 = 1;
+/// A send that a node refused can still be mined, so the last few stay listed whatever became of them.
+const RECENT_SENDS: usize = 100;
 
 pub type ProposalId = [u8; 16];
 /// A hash of the payments that a command asked for.
@@ -37,7 +39,7 @@ pub struct Unreported {
 }
 
 impl Unreported {
-    /// Opens the list. A send that was never saved, or has expired, has paid nobody, and is left out.
+    /// Opens the list, and forgets the oldest of the sends that have paid nobody.
     pub fn open(state_path: &Path, wallet: &OpenWallet<StateFile>) -> Result<Self> {
         let file = StateFile::open(state_path.with_added_extension("sending"))?;
         let bytes = file.load()?.unwrap_or(vec![VERSION]);
@@ -49,12 +51,13 @@ impl Unreported {
         );
         let split =
             |record: &[u8; 48]| record.first_chunk().copied().zip(record.last_chunk().copied());
-        let sends =
-            records.iter().filter_map(split).filter(|(_, id)| wallet.sent_for(id).is_some());
-        Ok(Self { sends: sends.collect(), file })
+        let mut sends: Vec<(OrderHash, ProposalId)> = records.iter().filter_map(split).collect();
+        let old = ..sends.len().saturating_sub(RECENT_SENDS);
+        sends.extract_if(old, |(_, id)| wallet.sent_for(id).is_none()).for_each(drop);
+        Ok(Self { file, sends })
     }
 
-    /// Each one's transaction, and what it was asked to pay.
+    /// Those that are mined or pending: what each was asked to pay, and its transaction.
     pub fn sends(&self, wallet: &OpenWallet<StateFile>) -> Vec<(OrderHash, Outgoing)> {
         self.sends.iter().filter_map(|(order, id)| Some((*order, wallet.sent_for(id)?))).collect()
     }
@@ -64,8 +67,9 @@ impl Unreported {
         self.save()
     }
 
-    pub fn remove(&mut self, id: &ProposalId) -> Result<()> {
-        self.sends.retain(|(_, other)| other != id);
+    /// Strikes off every try at an order.
+    pub fn remove(&mut self, order: &OrderHash) -> Result<()> {
+        self.sends.retain(|(other, _)| other != order);
         self.save()
     }
 
