@@ -114,13 +114,13 @@ export const syncing = {
 
   async "a flood delays the smallest payment's memo, and never money"(env) {
     const { address, open } = await account(env);
-    for (let i = 0; i < MEMO_BATCH; i++) await rpc(env, "demo_fund", address, 1000);
-    // Last, since the oldest notes are opened before the fetch, and those go first.
     await pay(env, address, 1n, { carrier: "none", memo: "order 7" });
+    for (let i = 0; i < MEMO_BATCH; i++) await rpc(env, "demo_fund", address, 1000);
+    await catchUp(env);
     const wallet = await open({ downloadThreshold: 1 });
     const ofSmallest = ({ events }) =>
       events.filter(({ payment }) => payment?.amount === 1n).map(({ type }) => type);
-    const memo = () => [wallet.payments.at(-1).hasDetails, wallet.payments.at(-1).memo];
+    const memo = () => [wallet.payments[0].hasDetails, wallet.payments[0].memo];
 
     const flooded = await wallet.sync();
     const unknown = wallet.payments.filter(({ hasDetails }) => !hasDetails).length;
