@@ -109,7 +109,7 @@ test("bad input is explained", async ({ wallet }) => {
     ["0", "more than zero"],
     ["0.000000001", "at most 8 decimals"],
     ["21000001", "over 21 million"],
-    ["1", /1\.0001 ZEC/],
+    ["1", "Your 1 ZEC does not cover this and its fee."],
   ] as const) {
     await wallet.review(ADDRESSES.zu, amount);
     await expect(wallet.alert).toContainText(complaint);

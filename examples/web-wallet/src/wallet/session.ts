@@ -3,15 +3,19 @@
 import { signal, type Signal } from "@preact/signals";
 import {
   indexedDbStorage,
+  OmrError,
   openWallet,
   type Keys,
+  type PayInput,
   type Progress,
   type Proposal,
+  type ProposeOptions,
   type SendOptions,
   type SendResult,
   type Wallet,
 } from "zcash-omr";
 import { lookUpNames } from "zcash-omr/directory";
+import { formatZec } from "../format";
 import { askFaucet } from "./faucet";
 import { updateProfile, type Profile } from "./profile";
 import { unseal, withSeed } from "./secret";
@@ -90,6 +94,23 @@ export class Session {
     });
   }
 
+  async propose(inputs: PayInput[], options?: ProposeOptions): Promise<Proposal> {
+    try {
+      return await this.wallet.propose(inputs, options);
+    } catch (cause) {
+      const { balance } = this.wallet;
+      if (!balance || !(cause instanceof OmrError) || cause.code !== "insufficient_funds")
+        throw cause;
+      // The SDK's message counts in zatoshis.
+      const waiting = balance.total - balance.spendable;
+      const later = waiting > 0n ? ` Another ${formatZec(waiting)} ZEC is not spendable yet.` : "";
+      const spendable = formatZec(balance.spendable);
+      throw new Error(`Your ${spendable} ZEC does not cover this and its fee.${later}`, { cause });
+    } finally {
+      this.refresh();
+    }
+  }
+
   /** Asks for the password, since the session holds only viewing keys. */
   async send(
     proposal: Proposal,
@@ -148,14 +169,24 @@ export class Session {
   }
 
   private endSync(failure: unknown): void {
+    this.refresh();
     this.progress.value = undefined;
     this.failure.value = failure;
     if (!failure) this.hasSynced.value = true;
-    this.refresh();
   }
 
   private refresh(): void {
-    this.ledger.value = this.read();
+    const before = this.ledger.value;
+    const now = (this.ledger.value = this.read());
+    // A long sync that is getting on has shown that the last failure is over.
+    if (
+      now.detectedThrough !== before.detectedThrough ||
+      now.scannedThrough !== before.scannedThrough
+    ) {
+      this.failure.value = undefined;
+    }
+    // The sync that a proposal starts reports its progress, but not its end.
+    if (!this.wallet.isSyncing) this.progress.value = undefined;
   }
 
   private read(): Ledger {

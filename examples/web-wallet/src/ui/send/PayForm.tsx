@@ -56,7 +56,7 @@ export function PayForm({ session, onOrder }: { session: Session; onOrder(order:
     const payees = await read(text.value);
     if (payees.length === 0) throw new Error("Paste or scan an address first.");
     const inputs = payees.map((payee) => inputOf(payee, payees.length === 1));
-    const proposal = await session.wallet.propose(inputs);
+    const proposal = await session.propose(inputs);
     if (typed() !== before) throw new Error("The form changed meanwhile. Review it again.");
     onOrder({ payees, inputs, proposal });
   }

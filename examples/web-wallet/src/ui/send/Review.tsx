@@ -46,7 +46,7 @@ export function Review({ session, order, onBack, onSent }: ReviewProps) {
   useEffect(() => () => left.abort(), []);
 
   async function price(choice: CarrierChoice): Promise<void> {
-    setProposal(await session.wallet.propose(order.inputs, { carrier: choice }));
+    setProposal(await session.propose(order.inputs, { carrier: choice }));
   }
 
   async function send(): Promise<void> {
