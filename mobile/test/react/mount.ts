@@ -11,6 +11,9 @@ import { controlAppState, DETECTOR, newKeys, until } from "./support.js";
 
 export const INTERVAL_MS = 25_000;
 
+/** Even a short range is previewed and fetched privately, which costs the detector seconds. */
+export const OBLIVIOUS = { downloadThreshold: 0 };
+
 export let app: ReturnType<typeof controlAppState>;
 export let keys: Keys;
 
@@ -46,7 +49,7 @@ export function line(options: Partial<WalletOptions> = {}) {
     before: undefined as ((method: string) => unknown) | undefined,
     wallets: [] as Wallet[],
     async open() {
-      const defaults = { birthday: 1, detector: DETECTOR, downloadThreshold: 0, retries: 0 };
+      const defaults = { birthday: 1, detector: DETECTOR, retries: 0 };
       const wallet = await openWallet({
         ...defaults,
         keys,

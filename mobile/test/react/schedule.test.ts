@@ -5,12 +5,12 @@ import { act } from "@testing-library/react-native";
 import type { Wallet } from "zcash-omr";
 
 import type { WalletHandle } from "../../ts/react/index.js";
-import { advance, amounts, app, INTERVAL_MS, keys, line, mount } from "./mount.js";
+import { advance, amounts, app, INTERVAL_MS, keys, line, mount, OBLIVIOUS } from "./mount.js";
 import { controlAppState, deferred, newKeys, pay, until } from "./support.js";
 
 test.each([1, 2, 3])("suspending at POST %i aborts, and returning loses nothing", async (post) => {
   const height = await pay(keys, 500n);
-  const wire = line();
+  const wire = line(OBLIVIOUS);
   let posts = 0;
   let held: { signal: AbortSignal } | undefined;
   wire.before = (method) => {
@@ -70,7 +70,7 @@ test("sends nothing while it was started in the background", async () => {
 
 test("a paid wallet with a stuck listener polls just as an unpaid one does", async () => {
   const height = await pay(keys, 700n);
-  const [paid, unpaid] = [line(), line({ keys: await newKeys() })];
+  const [paid, unpaid] = [line(OBLIVIOUS), line({ ...OBLIVIOUS, keys: await newKeys() })];
   const hooks = [
     await mount({ open: paid.open, onEvent: () => deferred().promise }),
     await mount({ open: unpaid.open }),

@@ -4,12 +4,15 @@ import { randomBytes } from "node:crypto";
 
 import { expect, jest, test } from "@jest/globals";
 import { act, renderHook } from "@testing-library/react-native";
-import { deriveKeys, OmrError } from "zcash-omr";
+import { configureWorkers, deriveKeys, OmrError } from "zcash-omr";
 import type { SendOptions, SendResult, Wallet } from "zcash-omr";
 
 import { useSend, useWallet } from "../../ts/react/index.js";
 import { app, keys, line, mount } from "./mount.js";
 import { deferred, newKeys, pay, until } from "./support.js";
+
+// In a worker, a proposal would start making a proving key that no test here uses.
+configureWorkers(false);
 
 const RECEIPT: SendResult = { txid: "ab".repeat(32), isBroadcast: true };
 

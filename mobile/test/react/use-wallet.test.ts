@@ -4,13 +4,13 @@ import { StrictMode } from "react";
 import { memoryStorage } from "zcash-omr";
 import type { Fetch, Wallet, WalletEvent, WalletStorage } from "zcash-omr";
 
-import { advance, amounts, app, INTERVAL_MS, keys, line, mount } from "./mount.js";
+import { advance, amounts, app, INTERVAL_MS, keys, line, mount, OBLIVIOUS } from "./mount.js";
 import { deferred, DETECTOR, faucetKeys, newKeys, pay, rpc, until } from "./support.js";
 
 test("finds a payment, and shows each phase on the way", async () => {
   const height = await pay(keys, 1234n, { memo: "rent" });
   const events: WalletEvent[] = [];
-  const wire = line();
+  const wire = line(OBLIVIOUS);
   const phases = new Set<string | undefined>();
   const { result, renders, reach } = await mount({
     open: wire.open,
@@ -34,7 +34,7 @@ test("finds a payment, and shows each phase on the way", async () => {
 
 test("has the previewed notes to spend before the scan ends", async () => {
   const height = await pay(keys, 77n);
-  const wire = line();
+  const wire = line(OBLIVIOUS);
   const gate = deferred();
   wire.before = () => wire.requests.at(-1)?.path.endsWith("/GetBlockRange") && gate.promise;
   const onPreview = jest.fn();
@@ -83,7 +83,7 @@ test("names a detector that is down, keeps its payments, and catches up at a lat
 test("leaves a digest's gap alone until recover is called, even during a sync", async () => {
   await pay(keys, 1n);
   await pay(keys, 2n);
-  const wire = line({ batch: 1 });
+  const wire = line({ ...OBLIVIOUS, batch: 1 });
   const { result, reach } = await mount({ open: wire.open, scan: 0 });
   await reach("waiting");
   await advance(INTERVAL_MS);
@@ -168,7 +168,7 @@ test("lists a send, and keeps only its change in the balance", async () => {
 
 test("finds a payment without a clue, unless scan is 0", async () => {
   const height = await pay(keys, 7n, { carrier: "none" });
-  const wire = line();
+  const wire = line(OBLIVIOUS);
   const { result, reach, rerender } = await mount({ open: wire.open });
   await reach("waiting");
   expect(result.current).toMatchObject({ scannedThrough: height, balance: { isFinal: true } });
