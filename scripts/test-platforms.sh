@@ -27,7 +27,7 @@ step_ios() {
 step_aarch64() (
   say "vectors, a digest and a PIRANA round trip on aarch64"
   apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-  ensure_rust_android ios aarch64-unknown-linux-gnu
+  ensure_rust_targets aarch64-unknown-linux-gnu
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
   local package fast=()
