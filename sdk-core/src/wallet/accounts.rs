@@ -102,13 +102,16 @@ impl Ledger {
 
     fn readiness(&self, received: &Received, anchors: Option<&PerPool<Arc<Anchor>>>) -> Readiness {
         let note = &received.note;
-        let Some(anchors) = anchors.filter(|_| self.siblings(received).is_some()) else {
+        if self.siblings(received).is_none() {
+            return Readiness::Unchecked;
+        }
+        if self.confirmations_of(note.place.height) < self.confirmations.needed_by(note.scope) {
+            return Readiness::Confirming;
+        }
+        let Some(anchor) = anchors.map(|anchors| &anchors[note.place.pool]) else {
             return Readiness::Unchecked;
         };
-        let anchor = &anchors[note.place.pool];
-        let is_confirmed = note.place.height <= anchor.height
-            && self.confirmations_of(note.place.height) >= self.confirmations.needed_by(note.scope);
-        if !is_confirmed {
+        if note.place.height > anchor.height {
             return Readiness::Confirming;
         }
         match self.nodes.siblings(note, &anchor.tree) {

@@ -218,6 +218,8 @@ fn a_tip_that_is_far_behind_the_clock_gives_no_final_balance() {
     options.now = Some(mined + 60);
     detector.sync(&mut wallet, options);
     assert_eq!(total(&wallet), (5, true));
+    // The chain is too short to have an anchor, and the note only waits for more blocks.
+    assert_eq!(wallet.balance().map(|b| (b.confirming, b.pending_notes)), Some((5, 0)));
 
     options.now = Some(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() + 86_400);
     let mut on_regtest = Wallet::new(account(1), 1);

@@ -38,7 +38,10 @@ fn a_corrupt_answer_to_a_fetch_of_rows_is_reported_and_loses_nothing() {
         (vec!["damage Some(3)".into()], vec![])
     );
     let seen = world.detector.sync(&mut wallet, recovering(oblivious()));
-    assert_eq!(sorted_routes(&seen), "GetTreeState details markers page pieces shards status");
+    assert_eq!(
+        sorted_routes(&seen),
+        "GetMempoolTx GetTreeState details markers page pieces shards status"
+    );
     assert_eq!((amounts(&wallet), wallet.gaps()), (vec![1, 2, 3], vec![]));
 }
 
@@ -53,10 +56,10 @@ fn garbled_memos_delay_no_money_and_are_downloaded_on_request() {
     assert_eq!(take_sorted_events(&mut wallet), ["damage Some(3)", "note 1", "note 2", "note 3"]);
 
     let mut wallet = Wallet::restore(account(1), &wallet.save()).unwrap();
-    assert_eq!(routes(&world.detector.sync(&mut wallet, options)), ["status"]);
+    assert_eq!(routes(&world.detector.sync(&mut wallet, options)), ["status", "GetMempoolTx"]);
     assert_eq!(wallet.gaps().len(), 1);
     let seen = world.detector.sync(&mut wallet, recovering(options));
-    assert_eq!(routes(&seen), ["status", "details"]);
+    assert_eq!(routes(&seen), ["status", "details", "GetMempoolTx"]);
     assert_eq!(take_sorted_events(&mut wallet), ["paid 1", "paid 2", "paid 3"]);
     assert_eq!((total(&wallet), wallet.gaps()), ((6, true), vec![]));
     assert!(wallet.payments().iter().all(|p| p.memo().text() == Some(&p.amount().to_string())));

@@ -108,7 +108,7 @@ fn so_does_a_preview_alone() {
     let expected = servers.sync(&mut Wallet::new(account(0), 1), oblivious());
     assert_eq!(
         sorted_routes(expected.seen()),
-        "GetTreeState digest fetch fetch-details fetch-pieces markers page shards status"
+        "GetMempoolTx GetTreeState digest fetch fetch-details fetch-pieces markers page shards status"
     );
 
     for (number, count) in (0..).zip(counts) {
@@ -119,7 +119,10 @@ fn so_does_a_preview_alone() {
 
         // Pending rows survive a restart, and only an explicit recovery asks for them.
         let mut wallet = Wallet::restore(account(number), &wallet.save()).unwrap();
-        assert_eq!(routes(&world.detector.sync(&mut wallet, oblivious())), ["status"]);
+        assert_eq!(
+            routes(&world.detector.sync(&mut wallet, oblivious())),
+            ["status", "GetMempoolTx"]
+        );
         assert_eq!(wallet.gaps().len(), usize::from(count > batch));
         world.detector.sync(&mut wallet, crate::gaps::recovering(oblivious()));
         assert_eq!((amounts(&wallet), wallet.gaps()), ((1..=count).collect(), vec![]));
@@ -177,7 +180,7 @@ fn following_the_tip_for_100_blocks_uploads_no_key() {
         let [paid, unpaid] =
             wallets.each_mut().map(|wallet| world.current().sync(wallet, SyncOptions::default()));
         assert_eq!(paid, unpaid);
-        assert!(paid.len() <= 6 && paid.iter().all(|seen| seen.sent < 20), "{paid:?}");
+        assert!(paid.len() <= 7 && paid.iter().all(|seen| seen.sent < 20), "{paid:?}");
     }
     assert_eq!((wallets[0].payments().len(), wallets[0].scanned_through()), (4, Some(100)));
 }

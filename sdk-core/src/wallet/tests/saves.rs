@@ -120,30 +120,25 @@ fn a_power_cut_in_any_save_leaves_a_state_that_syncs_to_the_right_balance() {
 #[test]
 fn changes_that_outgrow_a_checkpoint_are_not_shown_before_they_are_saved() {
     let (mut miner, mut app) = (Miner::new(3), App::new(1));
-    let outputs = (1..=400).map(|value| miner.payment(Pool::Ironwood, value)).collect();
+    let outputs = (1..=400).map(|value| miner.payment(Pool::Sapling, value)).collect();
     let tx = miner.tx(outputs);
     miner.mine(vec![tx]);
     app.follow(&miner.chain, two());
     let mut sweep = miner.tx(Vec::new());
-    for note in miner.chain.unspent() {
-        sweep.outputs.push(super::chain::Out {
-            nullifier: note.nullifier,
-            ..miner.stranger(Pool::Ironwood)
-        });
-    }
+    sweep.sapling_nullifiers.extend(miner.chain.unspent().iter().map(|note| note.nullifier));
     miner.mine(vec![sweep]);
-    miner.traffic(4, 32);
+    miner.traffic(5, 32);
 
     let (before, options) =
         (app.storage.clone(), SyncOptions { download_threshold: u64::MAX, ..small() });
     app.follow(&miner.chain, options);
-    assert_eq!((app.saves.len(), app.shown.len()), (5, 2));
+    assert_eq!((app.saves.len(), app.shown.len()), (6, 2));
     let mut storage = before;
     let totals = app.saves.iter().map(|save| {
         write(&mut storage, save);
         Wallet::restore(keys(), &storage).unwrap().balance().unwrap().total
     });
-    assert_eq!(totals.collect::<Vec<_>>(), [80_200, 0, 0, 0, 0]);
+    assert_eq!(totals.collect::<Vec<_>>(), [80_200, 80_200, 0, 0, 0, 0]);
 }
 
 #[test]
