@@ -129,7 +129,7 @@ fn parse_hex_seed(text: &str) -> Result<Zeroizing<Vec<u8>>> {
         "the seed file holds a whole seed and more after a break: keep one seed, on one line",
     )?;
     require(
-        digits.len() % 2 == 0 && SEED_BYTES.contains(&(digits.len() / 2)),
+        digits.len().is_multiple_of(2) && SEED_BYTES.contains(&(digits.len() / 2)),
         &format!(
             "the seed has {} hex digits: it needs an even number from 64 to 504",
             digits.len()
