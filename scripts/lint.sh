@@ -10,8 +10,8 @@ fi
 
 cargo fmt --all --check
 cargo clippy --release --workspace --all-targets --locked -- -D warnings
-# As wallets build it: with no feature that the detector turns on.
-cargo clippy --release --package zcash-omr --locked -- -D warnings
+# As wallets build them: with no feature that the detector or the examples turn on.
+cargo clippy --release --package zcash-omr --package zcash-omr-net --locked -- -D warnings
 have shellcheck || apt_install shellcheck
 shellcheck --external-sources .ci/run scripts/*.sh
 

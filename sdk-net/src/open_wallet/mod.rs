@@ -80,6 +80,7 @@ struct Activity {
 /// The sync that has the turn.
 #[derive(Default)]
 struct Running {
+    #[cfg_attr(not(feature = "send"), allow(dead_code))]
     stop: Cancel,
     has_previewed: bool,
     /// Whether it was stopped only to start again from today's tip.
