@@ -60,6 +60,8 @@ function holdNextProof() {
       return (...args) => {
         isProof ||= name.endsWith("_fn_func_prove_pczt");
         if (!isProof || !name.includes("rust_future_poll")) return real[name](...args);
+        // UniFFI keeps this function for the proof's later polls.
+        isProof = false;
         globalThis.NativeZcashOmr = real;
         host.holdThreads();
         try {
