@@ -10,7 +10,7 @@ import type {
   Wallet,
 } from "../../../sdk-bridge/ts/api.js";
 import { named } from "./named.js";
-import type { Spending } from "./spending.js";
+import type { Spending } from "./use-spending.js";
 
 /** `ready` has a proposal that waits for the user's consent. */
 export type SendStatus = "idle" | "proposing" | "ready" | "sending" | "sent";

@@ -4,8 +4,8 @@ import { AppState } from "react-native";
 import type { Listener, SpendableNote, Wallet } from "../../../sdk-bridge/ts/api.js";
 import * as check from "../../../sdk-bridge/ts/check.js";
 import { CLOSED, OPENING, Session, type WalletState } from "./session.js";
-import { spending, type Spending } from "./spending.js";
 import { useLatest } from "./use-latest.js";
+import { useSpending, type Spending } from "./use-spending.js";
 
 /** The time between blocks since NU7. */
 const BLOCK_MS = 25_000;
@@ -101,11 +101,7 @@ export function useWallet(
     setReport({ open: session.current.open, state: CLOSED });
     await session.current.close();
   }, []);
-  // A call that was kept from one account never spends from the next.
-  const spend = useMemo(
-    () => spending(() => (session.current?.open === open ? session.current : undefined)),
-    [open],
-  );
+  const spend = useSpending(session, open);
   // One account's payments are never rendered under another's `open`.
   const state = !open ? CLOSED : report.open === open ? report.state : OPENING;
   return useMemo(
