@@ -19,7 +19,8 @@ test("the state that the first release saved opens with its funds", async ({ pho
     await app.page.evaluate((old) => localStorage.setItem("wallet-ab", old), state);
     await app.page.route(`${detector}/**`, (route) => route.abort());
     await app.page.reload();
-    await expect(app.alert).toContainText("The detector is not answering");
+    // Another notice tells of the state's gap.
+    await expect(app.alert.filter({ hasText: "The detector is not answering" })).toBeVisible();
     await expect(app.part("total")).toHaveText("0.00000013 ZEC");
   } finally {
     await services.stop();

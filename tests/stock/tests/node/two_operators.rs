@@ -23,7 +23,7 @@ fn chain_of_three_pools() -> Zebra {
     node.mine_to(&sapling.without_clue_key().to_string());
     assert_eq!(node.mine(), IRONWOOD_HEIGHT);
 
-    // This spends the Sapling coinbase, and has its change in Ironwood. Only the first payment has a clue.
+    // This spends the Orchard coinbase, and has its change there. Only the first payment has a clue.
     let uri = format!(
         "zcash:{unified}?amount=0.1&memo=b25l&address.1={}&amount.1=0.2&memo.1=dHdv&address.2={}&amount.2=0.4",
         sapling.without_clue_key(),
@@ -77,7 +77,8 @@ fn a_restored_wallet_has_the_stock_wallets_balance_in_each_pool() {
         orchard: pool_value("orchard"),
         ironwood: pool_value("ironwood") - 40_000_000,
     };
-    assert_eq!((stock, stock.sapling), (shielded, 20_000_000));
+    assert_eq!((stock, stock.ironwood), (shielded, 10_000_000));
+    assert!(stock.sapling > 0 && stock.orchard > 0);
 
     // The second detector starts after the birthday, where one for mainnet does.
     let mut restored = [1, IRONWOOD_HEIGHT].map(|start| {
@@ -88,8 +89,8 @@ fn a_restored_wallet_has_the_stock_wallets_balance_in_each_pool() {
 
         let payments = wallet.payments();
         let text = |payment: &Payment| payment.memo().text().map(str::to_owned);
- let mut memos: Vec<_> = payments.iter().filter_map(text).collect();
-memos.sort_unstable();
+        let mut memos: Vec<_> = payments.iter().filter_map(text).collect();
+        memos.sort_unstable();
         assert_eq!(memos, ["one", "two"]);
         let without_memos = wallet.events().into_iter().filter_map(|event| match event.kind {
             EventKind::Note(payment) => Some(payment.height()),
@@ -119,4 +120,10 @@ memos.sort_unstable();
     node.confirm(sent["txid"].as_str().unwrap());
     let left = [OWNER, 4].map(|number| stock_balances(number, &node).total());
     assert_eq!(left, [0, stock.total() - sent["fee"].as_u64().unwrap()]);
+    for (wallet, detector) in &mut restored {
+        sync(wallet, &detector.catch_up(&node).url, &node).unwrap();
+        let send = wallet.history().pop().unwrap();
+        assert_eq!((wallet.balance().unwrap().total, send.spent), (0, stock.total()));
+        assert_eq!(send.fee, sent["fee"].as_u64());
+    }
 }
