@@ -81,7 +81,7 @@ ensure_rust_targets() {
     have rustup && rustup target add "$@" >&2 && return 0
     say "rustup cannot add $*; using conda-forge's toolchain"
     ensure_micromamba
-    micromamba create -y -q -p "$toolchain" -c conda-forge rust=1.93.1 wasm-pack=0.14.0 binaryen=121 \
+    micromamba create -y -q -p "$toolchain" -c conda-forge rust=1.93.1 \
       rust-std-{wasm32-unknown-unknown,aarch64-linux-android,aarch64-apple-ios,aarch64-unknown-linux-gnu}=1.93.1 >&2
   fi
   PATH="$toolchain/bin:$PATH"
