@@ -34,6 +34,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         json!({ "birthday": { "height": 7 }, "detector": "https://a.example", "lightwalletd": "http://[::1]:9067", "trustDetector": true }),
         json!({ "birthday": { "time": 1_800_000_000 }, "confirmations": { "change": 3, "others": 10 }, "detector": "https://a.example", "trustDetector": false }),
         json!({ "payees": { "text": format!("zcash:{address}?amount=0.00000001") }, "decoys": false }),
+        // The golden wallet has a few zatoshis, which pay no other fee.
+        json!({ "payees": { "list": [{ "address": address, "amount": "max" }] }, "decoys": false, "marginalFee": { "$bigint": "1" } }),
         json!({ "payees": { "list": [{ "address": recipient, "amount": "max", "memo": "m" }] }, "carrier": "opReturn", "decoys": true, "marginalFee": { "$bigint": "1" } }),
         json!({ "downloadThreshold": 0, "batch": 64, "capacity": 50, "scan": 1, "recover": false, "unsubscribe": false, "now": 1_800_000_000 }),
     ];
