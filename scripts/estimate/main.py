@@ -56,6 +56,8 @@ def distribution(spec: dict[str, Any], n: int) -> Any:
     match spec:
         case {"kind": "fixed-weight", "weight": int(weight)}:
             return ND.SparseTernary(weight // 2, weight - weight // 2, n)
+        case {"kind": "uniform-ternary"}:
+            return ND.Uniform(-1, 1)
         case {"kind": "binomial", "variance": int(variance)}:
             return ND.CenteredBinomial(2 * variance)
         case {"kind": "two-draws", "variance": 0.25}:

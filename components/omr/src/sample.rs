@@ -1,23 +1,7 @@
-//! The secrets and errors of both suites: constant-time, with no division.
+//! The errors of both suites: constant-time, with no division.
 
 use omr_ring::Xof;
 use zeroize::Zeroizing;
-
-/// Exactly `weight` coefficients of ±1, at uniform places (selection sampling). Each coefficient
-/// takes a 64-bit word: its top 54 bits decide whether it is non-zero, and its lowest bit the sign.
-pub(crate) fn fixed_weight<const N: usize>(weight: usize, random: &mut Xof) -> Zeroizing<[i16; N]> {
-    let bytes = random.bytes(8 * N);
-    let mut polynomial = Zeroizing::new([0; N]);
-    let mut wanted = weight as u64;
-    for (index, (coefficient, word)) in polynomial.iter_mut().zip(bytes.as_chunks().0).enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let draw = ((word >> 10) * (N - index) as u64) >> 54;
-        let taken = draw.wrapping_sub(wanted) >> 63;
-        wanted -= taken;
-        *coefficient = taken as i16 * (1 - 2 * (word & 1) as i16);
-    }
-    polynomial
-}
 
 /// Errors of variance 1/4, one byte each: the sum over both nibbles of +1 for 0 and −1 for 1.
 /// Two draws are summed because three-valued errors fall to Arora–Ge after enough addresses.

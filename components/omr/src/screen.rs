@@ -1,25 +1,23 @@
 //! Finds wildcards: crafted clues that match many secrets, and would overflow every recipient.
 //!
 //! No test on a clue's statistics catches them all, so each clue is decrypted under private decoy
-//! secrets. A clue that passes can still match about one secret in a thousand.
+//! secrets, and put to the tests of both digests. A clue that passes can still match about one secret in a
+//! thousand.
 
 use omr_ring::{Xof, kernel::Isa};
 use zeroize::Zeroizing;
 
 use crate::{
     compact::{
-        Clue, ClueSecret, DEGREE, MODULUS, RANGE, RANGE_CHECKED, REACH, STRIDE, WEIGHT, centre,
+        Clue, ClueSecret, DEGREE, KEPT, MODULUS, RANGE, RANGE_CHECKED, REACH, STRIDE, WEIGHT, centre,
     },
     linear,
 };
 
 /// The number of decoy secrets.
 const DECOYS: usize = 4096;
-/// A clue that matches this many is a wildcard. An honest one does so with probability 2^-39.
+/// A clue that matches this many is a wildcard. An honest one does so with probability below 2^-39.
 const WILDCARD_MATCHES: u16 = 5;
-/// The linear digest's bound, widened for its rounding: a = 0 with b = 23 everywhere passes the
-/// exact test, yet matches over a third of the time.
-const SQUARED_NORM: i32 = 85 * 85;
 
 /// Clues are screened this many at a time, one in each lane of a vector.
 pub const LANES: usize = 16;
@@ -33,7 +31,7 @@ struct Table([Lanes; 2 * DEGREE]);
 #[derive(Clone, Copy)]
 struct Trial {
     decoy: usize,
-    squared_norm: [i32; LANES],
+    score: [i32; LANES],
     /// The largest distance from a multiple of q, among the values within the range check's reach.
     largest: Lanes,
 }
@@ -41,13 +39,15 @@ struct Trial {
 impl Trial {
     #[inline(always)]
     fn matches(&self, lane: usize) -> bool {
-        (self.squared_norm[lane] <= SQUARED_NORM) | (self.largest[lane] <= RANGE)
+        (self.score[lane] <= linear::MAX_SCORE) | (self.largest[lane] <= RANGE)
     }
 }
 
-/// The decoy secrets, as offsets into a [`Table`]'s values, which spares the inner loop a shift.
+/// The decoys.
 pub struct Screen {
-    decoys: Zeroizing<Vec<[u16; WEIGHT]>>,
+    /// Each secret, as offsets into a [`Table`]'s values, which spares the inner loop a shift.
+    secrets: Zeroizing<Vec<[u16; WEIGHT]>>,
+    errors: Zeroizing<Vec<[u16; KEPT]>>,
     isa: Isa,
 }
 
@@ -55,13 +55,17 @@ impl Screen {
     /// Derives the decoys from `seed`, which must stay private: whoever knows it can craft a
     /// wildcard that avoids them.
     pub fn new(seed: &[u8; 32], isa: Isa) -> Self {
-        let indices = |secret: ClueSecret| {
+        let offsets = |secret: ClueSecret| {
             let terms = secret.coefficients().iter().enumerate().filter(|(_, s)| **s != 0);
             let mut terms =
                 terms.map(|(i, &s)| (LANES * if s > 0 { i } else { DEGREE + i }) as u16);
             std::array::from_fn(|_| terms.next().expect("a secret has the exact weight"))
         };
-        Self { decoys: Zeroizing::new(decoys(seed).map(indices).collect()), isa }
+        Self {
+            secrets: Zeroizing::new(decoy_secrets(seed).map(offsets).collect()),
+            errors: Zeroizing::new(decoy_errors(seed).collect()),
+            isa,
+        }
     }
 
     /// Replaces each wildcard with [`Clue::blank`], and returns how many there were.
@@ -80,16 +84,17 @@ impl Screen {
     }
 
     /// How many decoys each clue matches. A decoy is dropped once it has failed on every lane,
-    /// which takes about three coefficients.
+    /// which takes about five coefficients.
     fn count_matches(&self, clues: &[Clue]) -> [u16; LANES] {
         let lanes = |value: &dyn Fn(&Clue) -> u16, spare: u16| -> Lanes {
             std::array::from_fn(|lane| centre(clues.get(lane).map_or(spare, value)))
         };
         let a: Vec<Lanes> = (0..DEGREE).map(|i| lanes(&|clue| clue.a()[i], 0)).collect();
-        let fresh = |decoy| Trial { decoy, squared_norm: [0; LANES], largest: [0; LANES] };
+        let fresh = |decoy| Trial { decoy, score: [0; LANES], largest: [0; LANES] };
         let mut trials: Vec<Trial> = (0..DECOYS).map(fresh).collect();
         let mut table = Box::new(Table([[0; LANES]; 2 * DEGREE]));
-        for (step, index) in RANGE_CHECKED.into_iter().enumerate() {
+        let others = (0..KEPT).filter(|index| !RANGE_CHECKED.contains(index));
+        for index in RANGE_CHECKED.into_iter().chain(others) {
             let power = index * STRIDE;
             for i in 0..DEGREE {
                 // The term of b − as in s[i] is −a[power − i], negated again where that wraps.
@@ -99,28 +104,27 @@ impl Screen {
                 table.0[DEGREE + i] = term.map(|x| -x);
             }
             let b = lanes(&|clue| clue.b()[index], MODULUS / 2);
-            self.advance(&mut trials, &table, b, step < linear::READ);
+            self.advance(&mut trials, &table, b, index);
         }
         std::array::from_fn(|lane| trials.iter().filter(|trial| trial.matches(lane)).count() as u16)
     }
 
     /// Decrypts one coefficient under each remaining decoy, and keeps those that may still match.
-    fn advance(&self, trials: &mut Vec<Trial>, table: &Table, b: Lanes, in_norm: bool) {
+    fn advance(&self, trials: &mut Vec<Trial>, table: &Table, b: Lanes, index: usize) {
+        let reach = if RANGE_CHECKED.contains(&index) { REACH } else { -1 };
         let kept = self.isa.run(
             #[inline(always)]
             || {
                 let mut kept = 0;
                 for position in 0..trials.len() {
                     let mut trial = trials[position];
-                    let sums = sum_entries(table, &self.decoys[trial.decoy], b);
-                    let mut alive = false;
+                    let sums = sum_entries(table, &self.secrets[trial.decoy], b);
+                    let (error, mut alive) = (self.errors[trial.decoy][index], false);
                     for (lane, sum) in sums.into_iter().enumerate() {
-                        let residue = sum.unsigned_abs() % MODULUS;
-                        let distance = residue.min(MODULUS - residue);
-                        trial.squared_norm[lane] +=
-                            i32::from(distance * distance) * i32::from(in_norm);
+                        let residue = sum.rem_euclid(MODULUS as i16) as u16;
+                        trial.score[lane] += linear::score(distance(residue + error));
                         trial.largest[lane] = trial.largest[lane]
-                            .max(distance as i16 * i16::from(sum.abs() <= REACH));
+                            .max(distance(residue) * i16::from(sum.abs() <= reach));
                         alive |= trial.matches(lane);
                     }
                     trials[kept] = trial;
@@ -131,6 +135,13 @@ impl Screen {
         );
         trials.truncate(kept);
     }
+}
+
+/// How far a value below 2q is from a multiple of q.
+#[inline(always)]
+fn distance(value: u16) -> i16 {
+    let residue = value.min(value.wrapping_sub(MODULUS));
+    residue.min(MODULUS - residue) as i16
 }
 
 /// `start` plus the indexed entries. With 129 terms of at most 254, no lane overflows.
@@ -152,15 +163,27 @@ fn sum_entries(table: &Table, indices: &[u16; WEIGHT], start: Lanes) -> Lanes {
     add(sums[0], sums[1])
 }
 
-fn decoys(seed: &[u8; 32]) -> impl Iterator<Item = ClueSecret> {
+fn decoy_secrets(seed: &[u8; 32]) -> impl Iterator<Item = ClueSecret> {
     let mut random = Xof::new("omr/screen/decoys", &[seed]);
     (0..DECOYS).map(move |_| ClueSecret::generate(&mut random))
+}
+
+/// What the linear digest would add to each decoy's values, modulo q: its noise, and its rounding to a
+/// quadrant. Without these, a = 0 with one b of 150 would pass, yet often match.
+fn decoy_errors(seed: &[u8; 32]) -> impl Iterator<Item = [u16; KEPT]> {
+    let mut random = Xof::new("omr/screen/errors", &[seed]);
+    (0..DECOYS).map(move |_| {
+        let noise = random.binomial(16, 2 * KEPT);
+        std::array::from_fn(|j| {
+            let rounding = random.below(127) as i64 - 63;
+            (rounding + noise[j] + noise[KEPT + j]).rem_euclid(MODULUS.into()) as u16
+        })
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compact::KEPT;
 
     const SEED: [u8; 32] = [7; 32];
 
@@ -173,10 +196,10 @@ mod tests {
             Clue::from_parts(&[254; DEGREE], &[0; KEPT]),
             Clue::from_parts(&single(200), &[0; KEPT]),
             // Matches only through the linear digest's rounding.
-            Clue::from_parts(&[0; DEGREE], &[23; KEPT]),
-            Clue::from_parts(&[0; DEGREE], &std::array::from_fn(|j| if j == 0 { 72 } else { 0 })),
+            Clue::from_parts(&[0; DEGREE], &[60; KEPT]),
+            Clue::from_parts(&[0; DEGREE], &std::array::from_fn(|j| if j == 0 { 150 } else { 0 })),
             // Matches only a range check.
-            Clue::from_parts(&[0; DEGREE], &[50; KEPT]),
+            Clue::from_parts(&[0; DEGREE], &std::array::from_fn(|j| if j == 5 { 254 } else { 50 })),
         ]
     }
 
@@ -198,14 +221,16 @@ mod tests {
     fn both_builds_count_what_plain_decryption_counts() {
         let mut clues = wildcards();
         let mut random = Xof::new("test", &[]);
-        clues.push(decoys(&SEED).nth(99).unwrap().clue_key(&mut random).clue(&mut random));
+        clues.push(decoy_secrets(&SEED).nth(99).unwrap().clue_key(&mut random).clue(&mut random));
         let mut expected = [0; LANES];
-        for decoy in decoys(&SEED) {
+        for (decoy, errors) in decoy_secrets(&SEED).zip(decoy_errors(&SEED)) {
             for (count, clue) in expected.iter_mut().zip(&clues) {
-                let values = RANGE_CHECKED.map(|j| decoy.decrypt(clue)[j]);
-                let norm: i32 = values[..8].iter().map(|&x| i32::from(x).pow(2)).sum();
+                let all = decoy.decrypt(clue);
+                let noisy = |j: usize| centre((all[j] + errors[j] as i16).rem_euclid(509) as u16);
+                let score: i32 = (0..KEPT).map(noisy).map(linear::score).sum();
+                let values = RANGE_CHECKED.map(|j| all[j]);
                 *count += u16::from(
-                    norm <= SQUARED_NORM
+                    score <= linear::MAX_SCORE
                         || RANGE_CHECKED.iter().zip(values).all(|(&j, x)| {
                             x.abs() <= RANGE || decoy.unreduced(clue)[j].abs() > REACH.into()
                         }),

@@ -46,7 +46,7 @@ pub struct ClueSecret(Zeroizing<[i16; DEGREE]>);
 impl ClueSecret {
     /// Draws a secret.
     pub fn generate(random: &mut Xof) -> Self {
-        Self(sample::fixed_weight(WEIGHT, random))
+        Self(random.fixed_weight(WEIGHT))
     }
 
     /// Draws one of this secret's clue keys, from a secret stream that gives no other.
@@ -73,7 +73,7 @@ pub struct ClueKey {
 impl ClueKey {
     /// Draws a clue, from a secret stream that gives no other.
     pub fn clue(&self, random: &mut Xof) -> Clue {
-        let u = sample::fixed_weight(WEIGHT, random);
+        let u = random.fixed_weight(WEIGHT);
         let mut coefficients = sample_all(&expand_alpha(&self.seed), &u, &sample::errors(random));
         let errors = sample::errors::<2>(random);
         coefficients.extend(

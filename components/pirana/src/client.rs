@@ -1,28 +1,21 @@
+//! Making a query, and reading its answer.
+
 use std::ops::Range;
 
 use omr_ring::{
     DecodeError, Xof,
     bfv::{Encryptor, Randomness, SecretKey},
-    slots::SlotCodec,
+    slots::{self, SlotCodec},
 };
-use zeroize::{Zeroize, Zeroizing};
+use zeroize::Zeroizing;
 
 use crate::{
-    Error, Layout, PARAMETERS, RUN_ENTRIES,
-    batch_code::{self, Placement},
+    Error, Layout, PARAMETERS, RUN_ENTRIES, SECRET_WEIGHT,
+    batch_code::{self, Read},
     code,
-    layout::{CHUNK_BYTES, DATA_LIMBS, N, QUERY_LIMBS, TAG_BYTES, tag},
+    layout::{CHUNK_BYTES, N, QUERY_LIMBS, ROTATION_LIMBS, tag},
+    packing::Peeling,
 };
-
-/// One slot that a query reads.
-#[derive(Zeroize)]
-struct Read {
-    /// Its place in the wanted list; dummies come after.
-    query: usize,
-    index: u64,
-    column: usize,
-    slot: usize,
-}
 
 /// A query, and what reads its answer.
 pub struct Query {
@@ -55,6 +48,7 @@ pub struct Draft<'a> {
     places: Range<usize>,
     /// The values of a codeword's two ones.
     ones: [u64; code::WEIGHT],
+    rotation_keys: Vec<u8>,
 }
 
 impl<'a> Draft<'a> {
@@ -75,19 +69,21 @@ impl<'a> Draft<'a> {
             wanted.get(query).copied().unwrap_or(dummy)
         };
         let indices = Zeroizing::new((0..layout.batch).map(&mut draw).collect::<Vec<_>>());
-        let reads = schedule_reads(&layout, runs.start, &indices);
-        let (secret, codec) =
-            (SecretKey::generate(PARAMETERS, random), SlotCodec::new(N, PARAMETERS.plaintext));
+        let (reads, peeling) = batch_code::schedule(&layout, runs.start, &indices, random);
+        let sparse = random.fixed_weight::<N>(SECRET_WEIGHT);
+        let secret = SecretKey::new(PARAMETERS, Zeroizing::new(sparse.iter().map(|&x| x.into()).collect()));
+        let codec = SlotCodec::new(N, PARAMETERS.plaintext);
 
         // The server's multiplication scales a product by −Q, so one of the two ones undoes that.
         let t = u64::from(PARAMETERS.plaintext);
         let scale = t - u64::from(PARAMETERS.modulus_remainder());
         Ok(Self {
-            encryptor: secret.encryptor_with(randomness),
+            rotation_keys: rotation_keys(&layout, &secret, random),
+            encryptor: secret.encryptor_with(QUERY_LIMBS, randomness),
             codewords: Zeroizing::new(
                 reads.iter().map(|read| code::codeword(read.column)).collect(),
             ),
-            extractor: Extractor { layout, secret, codec, reads, wanted: wanted.len() },
+            extractor: Extractor { layout, secret, codec, reads, peeling, wanted: wanted.len() },
             places: 0..code_length,
             ones: [1, (1..t).find(|x| x * scale % t == 1).expect("t is prime")],
         })
@@ -115,39 +111,25 @@ impl<'a> Draft<'a> {
         while self.remaining() > 0 {
             self = self.advanced();
         }
-        let Self { extractor, mut encryptor, .. } = self;
-        push_switching_key(&mut encryptor, &extractor.secret.squared(), QUERY_LIMBS, 1);
-        for exponent in extractor.layout.rotation_exponents().into_iter().flatten() {
-            let (key, special_prime) =
-                (extractor.secret.substituted(exponent), PARAMETERS.primes[DATA_LIMBS]);
-            push_switching_key(&mut encryptor, &key, DATA_LIMBS, special_prime);
+        let Self { extractor, mut encryptor, rotation_keys, .. } = self;
+        // The relinearisation key: for each prime, an encryption of s² modulo it and of zero modulo the others.
+        let square = extractor.secret.squared();
+        for digit in 0..QUERY_LIMBS {
+            let factors: [u64; QUERY_LIMBS] = std::array::from_fn(|limb| u64::from(limb == digit));
+            encryptor.push_phase(&square, &factors);
         }
-        Query { bytes: encryptor.finish(), extractor }
+        Query { bytes: [encryptor.finish(), rotation_keys].concat(), extractor }
     }
 }
 
-fn schedule_reads(layout: &Layout, first_run: u64, indices: &[u64]) -> Zeroizing<Vec<Read>> {
-    let read = |query: usize, copy: usize| {
-        let index = indices[query];
-        let (run, offset) = (index / RUN_ENTRIES as u64, (index % RUN_ENTRIES as u64) as usize);
-        let column = (run - first_run) as usize * layout.copies + copy;
-        Read { query, index, column, slot: Placement::new(run, copy).slot(offset) }
-    };
-    let buckets =
-        |query| (0..layout.copies).map(|copy| layout.bucket_of(read(query, copy).slot)).collect();
-    let choices = Zeroizing::new((0..indices.len()).map(buckets).collect::<Vec<Vec<_>>>());
-    let owners = batch_code::schedule(&choices, layout.buckets);
-    Zeroizing::new(owners.into_iter().flatten().map(|(query, copy)| read(query, copy)).collect())
-}
-
-/// A key that switches from `from` to the secret: for each of the first `digits` primes, an
-/// encryption of `factor` · `from` modulo that prime and of zero modulo the others.
-fn push_switching_key(encryptor: &mut Encryptor, from: &[i64], digits: usize, factor: u32) {
-    for digit in 0..digits {
-        let mut factors = [0; QUERY_LIMBS];
-        factors[digit] = factor.into();
-        encryptor.push_phase(from, &factors);
+/// For each step, an encryption of the rotated secret times the special prime.
+fn rotation_keys(layout: &Layout, secret: &SecretKey, random: &mut Xof) -> Vec<u8> {
+    let mut encryptor = secret.encryptor_with(ROTATION_LIMBS, Box::new(random));
+    for &step in layout.packing.steps {
+        let rotated = secret.substituted(slots::rotation_exponent(N, step));
+        encryptor.push_phase(&rotated, &[PARAMETERS.primes[1].into(), 0]);
     }
+    encryptor.finish()
 }
 
 /// Reads the answer to one [`Query`].
@@ -156,6 +138,7 @@ pub struct Extractor {
     pub(crate) secret: SecretKey,
     codec: SlotCodec,
     reads: Zeroizing<Vec<Read>>,
+    peeling: Peeling,
     wanted: usize,
 }
 
@@ -186,28 +169,32 @@ impl Extractor {
     }
 
     /// The payloads in the slots of all of an answer's replies.
-    pub fn assemble(
-        &self,
-        mut replies: Vec<Zeroizing<Vec<u64>>>,
-    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        let layout = &self.layout;
-        let (mut payloads, mut intact) = (vec![None; layout.batch], true);
-        for read in self.reads.iter() {
-            let mut entry = Vec::with_capacity(layout.chunks() * CHUNK_BYTES);
-            for chunk in 0..layout.chunks() {
-                let slot = &mut replies[chunk / layout.lanes()]
-                    [layout.rotated(read.slot, chunk % layout.lanes())];
-                entry.extend_from_slice(&slot.to_le_bytes()[..CHUNK_BYTES]);
-                *slot >>= 8 * CHUNK_BYTES;
+    pub fn assemble(&self, replies: Vec<Zeroizing<Vec<u64>>>) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        let Layout { payload_bytes, batch, packing, .. } = self.layout;
+        let sections = replies.chunks(packing.steps.len());
+        let entry_bytes = sections.len() * packing.width * CHUNK_BYTES;
+        let mut entries: Vec<Vec<u8>> = self.reads.iter().map(|_| Vec::with_capacity(entry_bytes)).collect();
+        // The bits that a sound answer leaves at zero.
+        let mut stray = 0;
+        for section in sections {
+            let mut cells = Zeroizing::new(Vec::with_capacity(section.len() * N));
+            section.iter().for_each(|reply| cells.extend(reply.iter()));
+            let chunks = self.peeling.unpack(&mut cells, PARAMETERS.plaintext.into());
+            for (entry, chunks) in entries.iter_mut().zip(chunks.chunks_exact(packing.width)) {
+                entry.extend(chunks.iter().flat_map(|&chunk| (chunk as u16).to_le_bytes()));
             }
-            let (payload, rest) = entry.split_at(layout.payload_bytes);
-            intact &= rest[..TAG_BYTES] == tag(read.index, payload);
-            entry.truncate(layout.payload_bytes);
+            stray = cells.iter().fold(stray, |any, cell| any | cell);
+            stray = chunks.iter().fold(stray, |any, chunk| any | chunk >> u16::BITS);
+        }
+        let mut payloads = vec![None; batch];
+        for (read, mut entry) in self.reads.iter().zip(entries) {
+            let mut expected = tag(read.index, &entry[..payload_bytes]).to_vec();
+            expected.resize(entry_bytes - payload_bytes, 0);
+            let rest = entry.drain(payload_bytes..).zip(expected);
+            stray = rest.fold(stray, |any, (byte, expected)| any | u64::from(byte ^ expected));
             payloads[read.query] = Some(entry);
         }
-        intact &=
-            replies.iter().flat_map(|slots| slots.iter()).fold(0, |any, slot| any | slot) == 0;
         payloads.truncate(self.wanted);
-        if intact { Ok(payloads) } else { Err(Error::CorruptAnswer) }
+        if stray == 0 { Ok(payloads) } else { Err(Error::CorruptAnswer) }
     }
 }

@@ -68,7 +68,7 @@ impl Shape {
 
     /// The layout and range of a query for this many items.
     pub fn query(&self, items: usize) -> Result<(Layout, Range<u64>), Error> {
-        Ok((Layout::multi(self.table().bin_bytes(), 2 * items)?, 0..self.runs.into()))
+        Ok((Layout::new(self.table().bin_bytes(), 2 * items)?, 0..self.runs.into()))
     }
 }
 

@@ -1,12 +1,17 @@
 //! *PIRANA: Faster Multi-query PIR via Constant-weight Codes*, over BFV.
 //!
-//! The database is a list of equal-sized entries, cut into **runs** of 4,096. A run fills one
-//! column, an entry in each SIMD slot, or three columns under the batch code. Runs are encoded on
-//! their own, so the database grows by appending, and a query costs only the runs that it names.
+//! The database is a list of equal-sized entries, cut into **runs** of 4,096. A run fills a **column**, an entry in
+//! each SIMD slot. Runs are encoded on their own and are no larger than their entries, so the database grows by
+//! appending, and a query costs only the runs that it names.
 //!
-//! A [`Query`] encrypts, in each slot that it reads, the constant-weight codeword of a column. The
-//! server multiplies pairs of its ciphertexts into a selection vector for each column, takes the
-//! inner product with the payloads, and packs the result by rotations.
+//! A [`Query`] encrypts, in each slot that it reads, the constant-weight codeword of a column. The server multiplies
+//! pairs of its ciphertexts into a selection vector for each column, takes the inner product with the payloads, and
+//! packs the result by rotations. For one entry that is the paper's §3.
+//!
+//! For a batch, the paper's §4 stores three copies of the database, so that the reads can be in different buckets,
+//! which one packing keeps apart. Here the other copies are rotations of the one that is stored. Those give reads
+//! different slots (`batch_code`), but entries that share a bucket would share it in every copy. So there are no
+//! buckets: the server packs in three ways, and the client solves for the entries (`packing`).
 
 mod batch_code;
 mod client;
@@ -15,14 +20,15 @@ pub mod keyword;
 #[cfg(feature = "labelled")]
 pub mod labelled;
 mod layout;
+mod packing;
 #[cfg(feature = "server")]
 mod server;
 
 pub use client::{Draft, Extractor, Query};
-pub use layout::{Layout, MAX_BATCH, MAX_COLUMNS, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES};
+pub use layout::{Layout, MAX_BATCH, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES, SECRET_WEIGHT};
 use omr_ring::DecodeError;
 #[cfg(feature = "server")]
-pub use server::{Database, Run, Server};
+pub use server::{Answer, BLOCK_WORDS, Server, run_blocks};
 
 /// What went wrong with a query or an answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,7 +6,6 @@ use std::{
 use omr_ring::{DecodeError, Xof, kernel::Isa};
 
 use crate::{
-    batch_code::Placement,
     keyword::{Shape, Table, TableFull},
     layout::MAX_PRODUCTS,
     *,
@@ -15,17 +14,22 @@ use crate::{
 /// Encoded runs in memory. If a query covers more runs than there are, they repeat.
 struct Memory {
     first_run: u64,
-    runs: Vec<Vec<u32>>,
+    runs: Vec<Vec<i16>>,
     reads: AtomicUsize,
 }
 
-impl Database for Memory {
-    type Error = Error;
-
-    fn block(&self, run: u64, chunk: usize, buffer: &mut [u32]) -> Result<&[u32], Error> {
+impl Memory {
+    fn read(&self, run: u64, block: usize, words: &mut [i16]) {
         self.reads.fetch_add(1, Ordering::Relaxed);
         let run = &self.runs[(run - self.first_run) as usize % self.runs.len()];
-        Ok(&run[chunk * buffer.len()..][..buffer.len()])
+        words.copy_from_slice(&run[block * BLOCK_WORDS..][..BLOCK_WORDS]);
+    }
+
+    fn answer(&self, layout: Layout, runs: Range<u64>, query: &[u8], isa: Isa) -> Vec<u8> {
+        let server = Server::new(isa);
+        let mut answer = server.begin(layout, runs.clone(), query).unwrap();
+        server.sweep(runs, &mut [&mut answer], |run, block, words| self.read(run, block, words));
+        server.finish(answer)
     }
 }
 
@@ -35,10 +39,8 @@ fn payload(layout: &Layout, index: u64) -> Vec<u8> {
 
 fn encode(layout: &Layout, first_run: u64, payloads: &[&[u8]]) -> Memory {
     let server = Server::new(Isa::detect());
-    let runs = payloads
-        .chunks(RUN_ENTRIES)
-        .zip(first_run..)
-        .map(|(run, number)| server.encode_run(layout, number, run));
+    let runs = (payloads.chunks(RUN_ENTRIES).zip(first_run..))
+        .map(|(run, number)| server.encode(number, layout.payload_bytes, &run.concat()));
     Memory { first_run, runs: runs.collect(), reads: AtomicUsize::new(0) }
 }
 
@@ -59,20 +61,23 @@ fn exchange(
 ) -> (Extractor, Vec<u8>) {
     let query = Query::new(layout, runs.clone(), wanted, &mut Xof::new("test", &[])).unwrap();
     assert_eq!(Ok(query.bytes.len()), layout.query_bytes(&runs));
-    let answer = Server::new(Isa::detect()).answer(&layout, runs, &query.bytes, database).unwrap();
+    let answer = database.answer(layout, runs, &query.bytes, Isa::detect());
     (query.extractor, answer)
+}
+
+fn payloads(layout: &Layout, wanted: &[u64]) -> Vec<Option<Vec<u8>>> {
+    wanted.iter().map(|&index| Some(payload(layout, index))).collect()
 }
 
 fn assert_fetches(layout: Layout, runs: Range<u64>, wanted: &[u64], database: &Memory) {
     let (extractor, answer) = exchange(layout, runs, wanted, database);
-    let expected: Vec<_> = wanted.iter().map(|&index| Some(payload(&layout, index))).collect();
-    assert_eq!(extractor.extract(&answer), Ok(expected));
+    assert_eq!(extractor.extract(&answer), Ok(payloads(&layout, wanted)));
 }
 
 #[test]
 fn single_queries_fetch_small_and_large_payloads() {
     for bytes in [1, 2, 4200] {
-        let layout = Layout::single(bytes).unwrap();
+        let layout = Layout::new(bytes, 1).unwrap();
         let database = database(&layout, 4096..9000);
         assert_fetches(layout, 1..3, &[4096], &database);
         assert_fetches(layout, 1..3, &[8999], &database);
@@ -80,61 +85,68 @@ fn single_queries_fetch_small_and_large_payloads() {
 }
 
 #[test]
-fn the_trade_off_saves_rotations_and_gives_the_same_payloads() {
-    let cases = [
-        (Layout::single(5000).unwrap(), vec![77]),
-        (Layout::multi(901, 16).unwrap(), (100..116).collect()),
-    ];
-    for (plain, wanted) in cases {
-        let balanced = plain.balanced_for(1);
-        assert!(balanced.rotations(1) * 5 < plain.rotations(1));
-        assert_fetches(balanced, 0..1, &wanted, &database(&balanced, 0..200));
+fn both_builds_encode_alike_and_fetch_a_burst_in_one_run() {
+    let layout = Layout::new(301, 64).unwrap();
+    let (database, wanted) = (database(&layout, 0..9 * 4096), Vec::from_iter(5000..5064));
+    let query = Query::new(layout, 0..9, &wanted, &mut Xof::new("test", &[])).unwrap();
+    let second: Vec<u8> = (4096..8192).flat_map(|index| payload(&layout, index)).collect();
+    for isa in [Isa::PORTABLE, Isa::detect()] {
+        let answer = database.answer(layout, 0..9, &query.bytes, isa);
+        assert_eq!(query.extractor.extract(&answer), Ok(payloads(&layout, &wanted)));
+        assert_eq!(Server::new(isa).encode(1, 301, &second), database.runs[1]);
+        assert_eq!(Server::new(isa).decode(1, 301, &database.runs[1]), second);
     }
-    // Algorithm 9 at one end and Algorithm 8 at the other.
-    let layout = Layout::multi(600, 512).unwrap();
-    assert_eq!((layout.balanced_for(1).alpha, layout.balanced_for(128).alpha), (layout.lanes(), 1));
-    assert_fetches(layout.balanced_for(1), 0..1, &[3, 4], &database(&layout.balanced_for(1), 0..5));
+    let has_offset = |block: &[i16]| block[BLOCK_WORDS - 4..] != [0; 4];
+    assert!(database.runs[1].chunks(BLOCK_WORDS).any(has_offset));
 }
 
 #[test]
 fn one_database_serves_every_batch_size_and_reads_only_the_range() {
-    let encoded = Layout::multi(61, 1).unwrap();
-    let database = database(&encoded, 0..7 * 4096);
-    for batch in [1, 16, 50, 256, MAX_BATCH] {
+    let database = database(&Layout::new(61, 1).unwrap(), 0..7 * 4096);
+    for batch in [1, 2, 16, 50, 128, 256, MAX_BATCH] {
         let wanted: Vec<u64> = (0..batch as u64).map(|i| 4096 + i * 19).collect();
-        assert_fetches(Layout::multi(61, batch).unwrap(), 1..6, &wanted, &database);
-        assert_eq!(database.reads.swap(0, Ordering::Relaxed), 5 * encoded.chunks());
+        assert_fetches(Layout::new(61, batch).unwrap(), 1..6, &wanted, &database);
+        assert_eq!(database.reads.swap(0, Ordering::Relaxed), 5 * run_blocks(61));
     }
-    assert_fetches(Layout::multi(61, 50).unwrap(), 0..7, &[], &database);
+    assert_fetches(Layout::new(61, 50).unwrap(), 0..7, &[], &database);
+}
+
+#[test]
+fn queries_with_different_ranges_and_batches_share_each_read() {
+    let database = database(&Layout::new(20, 1).unwrap(), 0..12 * 4096);
+    let (server, random) = (Server::new(Isa::detect()), &mut Xof::new("test", &[]));
+    let cases = [(1, 0..12, 40_000), (64, 3..4, 12_288), (200, 7..11, 45_055)];
+    let (mut answers, mut extractors) = (Vec::new(), Vec::new());
+    for (batch, runs, wanted) in cases.clone() {
+        let layout = Layout::new(20, batch).unwrap();
+        let query = Query::new(layout, runs.clone(), &[wanted], random).unwrap();
+        answers.push(server.begin(layout, runs, &query.bytes).unwrap());
+        extractors.push(query.extractor);
+    }
+    for runs in [9..12, 0..9] {
+        let read = |run, block, words: &mut [i16]| database.read(run, block, words);
+        server.sweep(runs, &mut Vec::from_iter(&mut answers), read);
+    }
+    assert_eq!(database.reads.into_inner(), 12 * run_blocks(20));
+    for ((answer, extractor), (.., wanted)) in answers.into_iter().zip(extractors).zip(cases) {
+        let expected = payloads(&Layout::new(20, 1).unwrap(), &[wanted]);
+        assert_eq!(extractor.extract(&server.finish(answer)), Ok(expected));
+    }
 }
 
 #[test]
 fn an_entry_that_cannot_be_placed_is_reported_and_the_rest_arrive() {
-    let layout = Layout::multi(4, 25).unwrap();
-    let placements: Vec<_> =
-        (0..8).map(|run| [0, 1, 2].map(|copy| Placement::new(run, copy))).collect();
-    let crowded = |&index: &u64| {
-        let slots = placements[index as usize / 4096]
-            .iter()
-            .map(|placement| placement.slot(index as usize % 4096));
-        slots.into_iter().all(|slot| layout.bucket_of(slot) < 6)
-    };
-    let wanted: Vec<u64> = (0..8 * 4096).filter(crowded).take(7).collect();
-    let (extractor, answer) = exchange(layout, 0..8, &wanted, &database(&layout, 0..8 * 4096));
-    let fetched = extractor.extract(&answer).unwrap();
-    assert_eq!(fetched.len(), 7);
-    assert!((5..=6).contains(&fetched.iter().flatten().count()));
-    assert!(
-        fetched
-            .iter()
-            .zip(wanted)
-            .all(|(got, index)| got.as_ref().is_none_or(|got| *got == payload(&layout, index)))
-    );
+    let layout = Layout::new(4, 25).unwrap();
+    // Two copies have no room for three reads of one entry.
+    let (extractor, answer) = exchange(layout, 0..1, &[7, 7, 7, 8], &database(&layout, 0..4096));
+    let mut expected = payloads(&layout, &[7, 7, 7, 8]);
+    expected[2] = None;
+    assert_eq!(extractor.extract(&answer), Ok(expected));
 }
 
 #[test]
 fn a_corrupt_answer_is_an_error_whatever_was_wanted() {
-    let layout = Layout::multi(100, 50).unwrap();
+    let layout = Layout::new(100, 50).unwrap();
     let honest = database(&layout, 0..8192);
     for wanted in [&[][..], &[5]] {
         let (extractor, answer) = exchange(layout, 0..1, wanted, &honest);
@@ -153,43 +165,50 @@ fn a_corrupt_answer_is_an_error_whatever_was_wanted() {
 }
 
 #[test]
-fn bad_queries_are_refused_before_any_read() {
-    let layout = Layout::multi(10, 4).unwrap();
-    let (database, server, random) =
-        (database(&layout, 0..1), Server::new(Isa::detect()), &mut Xof::new("test", &[]));
-    let mut query = Query::new(layout, 0..1, &[], random).unwrap().bytes;
-    assert!(matches!(server.answer(&layout, 0..2, &query, &database), Err(Error::Malformed(_))));
-    assert_eq!(
-        server.answer(&layout, 0..683, &query, &database),
-        Err(Error::Range { runs: 683, limit: 682 })
-    );
-    query[40..48].fill(0xff);
-    assert_eq!(
-        server.answer(&layout, 0..1, &query, &database),
-        Err(DecodeError::Coefficient.into())
-    );
-    assert_eq!(database.reads.into_inner(), 0);
+fn bad_queries_are_refused() {
+    let layout = Layout::new(10, 4).unwrap();
+    let (server, random) = (Server::new(Isa::detect()), &mut Xof::new("test", &[]));
+    let query = Query::new(layout, 0..1, &[], random).unwrap().bytes;
+    let refusal = |runs, query: &[u8]| server.begin(layout, runs, query).err();
+    assert!(matches!(refusal(0..2, &query), Some(Error::Malformed(_))));
+    assert_eq!(refusal(0..1025, &query), Some(Error::Range { runs: 1025, limit: 1024 }));
+    for place in [40, query.len() - 8] {
+        let mut query = query.clone();
+        query[place..][..8].fill(0xff);
+        assert_eq!(refusal(0..1, &query), Some(DecodeError::Coefficient.into()));
+    }
     assert_eq!(Query::new(layout, 0..1, &[4096], random).err(), Some(Error::Wanted));
     assert_eq!(Query::new(layout, 0..1, &[1, 2, 3, 4, 5], random).err(), Some(Error::Wanted));
-    assert_eq!(Layout::multi(0, 1), Err(Error::PayloadSize(0)));
-    assert_eq!(Layout::multi(1, 1025), Err(Error::BatchSize(1025)));
+    assert_eq!(Layout::new(0, 1), Err(Error::PayloadSize(0)));
+    assert_eq!(Layout::new(1, 1025), Err(Error::BatchSize(1025)));
 }
 
-/// Runs repeat to save memory. Each column's selection vector has its own noise, so that makes the
-/// sum no quieter. A margin of one bit means that failure takes twice the worst of 4,096 values.
+#[test]
+fn every_layout_can_cover_a_page_that_starts_in_mid_run() {
+    for (bytes, batch) in [1, 216, 837, MAX_PAYLOAD_BYTES].into_iter().flat_map(|bytes| (1..=MAX_BATCH).map(move |batch| (bytes, batch))) {
+        assert!(Layout::new(bytes, batch).unwrap().max_runs() > 128, "{bytes}, {batch}");
+    }
+}
+
+/// Runs repeat to save memory. Each column's selection vector has its own noise, so that makes the sum no
+/// quieter. The worst of 4,096 values is at about 3.8 standard deviations, so a margin of one bit puts failure
+/// beyond 7.5.
 #[test]
 fn noise_leaves_a_margin_at_the_largest_allowed_sizes() {
-    let many_columns = Layout::multi(128, 16).unwrap();
-    let many_lanes = Layout::single(4088).unwrap();
-    let many_rotations = Layout { alpha: 64, ..many_lanes };
-    assert_eq!(many_columns.max_runs() as usize, MAX_COLUMNS / 3);
-    assert_eq!(many_lanes.max_runs() as usize * many_lanes.lanes(), MAX_PRODUCTS);
-    for layout in [many_columns, many_lanes, many_rotations] {
-        let (extractor, answer) =
-            exchange(layout, 0..layout.max_runs(), &[9], &database(&layout, 0..3 * 4096));
-        let margin = extractor.secret.noise_margin(&answer[..PARAMETERS.reply_bytes()]);
-        println!("{layout:?}: {margin:.2} bits");
-        assert!(margin >= 1.5, "{layout:?}: {margin}");
+    // The widest sections, the most columns, and three copies.
+    for (bytes, batch) in [(216, 16), (22, 64), (64, 190)] {
+        let layout = Layout::new(bytes, batch).unwrap();
+        let (runs, database) = (0..layout.max_runs(), database(&layout, 0..3 * 4096));
+        let products = runs.end as usize * layout.copies * layout.packing.width;
+        assert!(products > MAX_PRODUCTS - 224, "{layout:?}");
+        let query = Query::new(layout, runs.clone(), &[9], &mut Xof::new("test", &[])).unwrap();
+        for isa in [Isa::PORTABLE, Isa::detect()] {
+            let answer = database.answer(layout, runs.clone(), &query.bytes, isa);
+            let replies = query.extractor.replies(&answer).unwrap();
+            let margins: Vec<f64> = replies.map(|reply| query.extractor.secret.noise_margin(reply)).collect();
+            println!("{layout:?}, {isa:?}: {margins:.2?} bits");
+            assert!(margins.iter().all(|&margin| margin >= 1.0), "{layout:?}: {margins:?}");
+        }
     }
 }
 
@@ -211,7 +230,7 @@ fn keywords_are_found_privately_and_change_without_a_rebuild() {
             .all(|((now, before), bin)| (now != before) == touched.contains(&bin))
     );
 
-    let layout = Layout::multi(shape.bin_bytes(), 16).unwrap();
+    let layout = Layout::new(shape.bin_bytes(), 16).unwrap();
     let database = encode(&layout, 0, &table.bins().collect::<Vec<_>>());
     let asked = [0, 1, 2, 19_999, 20_000, 20_001].map(keyword);
     let wanted: Vec<u64> = asked.iter().flat_map(|keyword| shape.bins_of(keyword)).collect();
@@ -251,8 +270,7 @@ fn labels_open_only_for_the_items_that_are_named() {
     let labels = |asked: [u8; 6]| {
         let (finder, query) =
             Finder::new(shape, asked.map(item).into(), &mut Xof::new("test", &[])).unwrap();
-        let answer = Server::new(Isa::detect()).answer(&layout, runs.clone(), &query, &database);
-        finder.labels(&answer.unwrap())
+        finder.labels(&database.answer(layout, runs.clone(), &query, Isa::detect()))
     };
     let asked = [5, 5, 5, 5, 100, 99];
     assert_eq!(labels(asked), Ok(asked.map(|i| (i < 100).then(|| vec![i; 3])).into()));

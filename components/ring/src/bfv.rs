@@ -7,18 +7,15 @@ use std::borrow::BorrowMut;
 use fhe_math::{ntt::NttOperator, zq::Modulus};
 use zeroize::Zeroizing;
 
-use crate::{DecodeError, Xof, bits};
+use crate::{
+    DecodeError, Xof, bits,
+    exact::{Factor, Ring},
+};
 
-/// The variance of a secret key's coefficients.
+/// The variance of the coefficients that [`SecretKey::generate`] draws.
 pub const SECRET_VARIANCE: u32 = 1;
 /// The size of the seed that stands for every c₁ of a list of ciphertexts.
 pub const SEED_BYTES: usize = 32;
-
-/// A prime so large that a small polynomial times the secret never wraps around it. It is 1
-/// modulo 2^17, for rings up to 65536.
-const WIDE_PRIME: u64 = 0x3fff_ffff_ffe8_0001;
-/// More than any such product, and a multiple of every power of two that replies are rounded to.
-const WIDE_OFFSET: u64 = 1 << 60;
 
 /// A BFV parameter set.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +33,11 @@ pub struct Parameters {
 }
 
 impl Parameters {
+    /// The same set on its first `limbs` primes.
+    pub const fn on_primes(self, limbs: usize) -> Self {
+        Self { primes: self.primes.split_at(limbs).0, ..self }
+    }
+
     /// The size of `count` fresh ciphertexts: one seed, then each c₀, limb by limb.
     pub const fn seeded_bytes(&self, count: usize) -> usize {
         let (mut each, mut limb) = (0, 0);
@@ -120,15 +122,20 @@ impl SecretLimb {
 pub struct SecretKey {
     parameters: Parameters,
     coefficients: Zeroizing<Vec<i64>>,
-    wide: SecretLimb,
+    ring: Ring,
+    factor: Factor,
 }
 
 impl SecretKey {
     /// Draws a key.
     pub fn generate(parameters: Parameters, random: &mut Xof) -> Self {
-        let coefficients = random.binomial(SECRET_VARIANCE, parameters.degree);
-        let wide = SecretLimb::new(WIDE_PRIME, &coefficients);
-        Self { parameters, coefficients, wide }
+        Self::new(parameters, random.binomial(SECRET_VARIANCE, parameters.degree))
+    }
+
+    /// The key with these small coefficients.
+    pub fn new(parameters: Parameters, coefficients: Zeroizing<Vec<i64>>) -> Self {
+        let ring = Ring::new(parameters.degree);
+        Self { parameters, factor: ring.factor(&coefficients), coefficients, ring }
     }
 
     /// The coefficients of s.
@@ -139,9 +146,7 @@ impl SecretKey {
 
     /// s², which a relinearisation key encrypts.
     pub fn squared(&self) -> Zeroizing<Vec<i64>> {
-        let square = self.wide.times_secret(self.wide.modulus.reduce_vec_i64(&self.coefficients));
-        let centre = |&x| self.wide.modulus.add(x, WIDE_OFFSET) as i64 - WIDE_OFFSET as i64;
-        Zeroizing::new(square.iter().map(centre).collect())
+        self.ring.multiply(&self.factor, &self.factor)
     }
 
     /// s(X^`exponent`), which a rotation key encrypts. The exponent is odd and public.
@@ -157,15 +162,16 @@ impl SecretKey {
 
     /// Starts a list of fresh ciphertexts.
     pub fn encryptor<'a>(&self, random: &'a mut Xof) -> Encryptor<'a> {
-        self.encryptor_with(Box::new(random))
+        self.encryptor_with(self.parameters.primes.len(), Box::new(random))
     }
 
-    /// The same, with randomness that the encryptor may own.
-    pub fn encryptor_with<'a>(&self, mut random: Randomness<'a>) -> Encryptor<'a> {
+    /// The same on the first `limbs` primes, with randomness that the encryptor may own.
+    pub fn encryptor_with<'a>(&self, limbs: usize, mut random: Randomness<'a>) -> Encryptor<'a> {
+        let parameters = self.parameters.on_primes(limbs);
         let limb = |&prime: &u32| SecretLimb::new(prime.into(), &self.coefficients);
         Encryptor {
-            parameters: self.parameters,
-            limbs: self.parameters.primes.iter().map(limb).collect(),
+            parameters,
+            limbs: parameters.primes.iter().map(limb).collect(),
             bytes: (*random).borrow_mut().array::<SEED_BYTES>().to_vec(),
             count: 0,
             random,
@@ -202,13 +208,12 @@ impl SecretKey {
         assert_eq!(reply.len(), self.parameters.reply_bytes());
         let [c0_bits, c1_bits] = self.parameters.reply_bits;
         let (c0, c1) = reply.split_at(bits::packed_len(self.parameters.degree, c0_bits));
-        let mut phase = self.wide.times_secret(bits::unpack(c1, c1_bits).map(u64::from).collect());
-        for (x, c0) in phase.iter_mut().zip(bits::unpack(c0, c0_bits)) {
-            let sum =
-                self.wide.modulus.add(*x, WIDE_OFFSET) + (u64::from(c0) << (c1_bits - c0_bits));
-            *x = sum & ((1 << c1_bits) - 1);
-        }
-        phase
+        let c1: Vec<i64> = bits::unpack(c1, c1_bits).map(i64::from).collect();
+        let product = self.ring.multiply(&self.ring.factor(&c1), &self.factor);
+        let phase = product.iter().zip(bits::unpack(c0, c0_bits)).map(|(x, c0)| {
+            (x + (i64::from(c0) << (c1_bits - c0_bits))) as u64 & ((1 << c1_bits) - 1)
+        });
+        Zeroizing::new(phase.collect())
     }
 }
 

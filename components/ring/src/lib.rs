@@ -1,14 +1,17 @@
 //! Ring arithmetic and BFV wire formats shared by the zcash-omr components.
 //!
-//! The client half ([`bfv`], [`slots`]) runs on the constant-time primitives of fhe.rs. It has
+//! The client half ([`bfv`], [`exact`], [`slots`]) runs on the constant-time primitives of fhe.rs. It has
 //! its own samplers and encodings because fhe.rs expands seeds in the transform domain, whose
 //! order differs between its builds: here everything that is sent is in coefficient form.
 //!
-//! The server half (`kernel`, `levelled`) replaces the loops that dominate a detector's profile with ones on
-//! 32-bit limbs. It is variable-time, and only ever sees ciphertexts.
+//! The server half (`fft`, `kernel`, `levelled`) replaces the loops that dominate a detector's profile with
+//! ones on floating-point vectors and 32-bit limbs. It is variable-time, and only ever sees ciphertexts.
 
 pub mod bfv;
 pub mod bits;
+pub mod exact;
+#[cfg(feature = "server")]
+pub mod fft;
 #[cfg(feature = "server")]
 pub mod kernel;
 #[cfg(feature = "server")]

@@ -58,6 +58,33 @@ impl Xof {
         residues
     }
 
+    /// `count` uniform draws from −1, 0 and 1, in constant time. Each is ⌊3·w / 2^32⌋ − 1, for the next four
+    /// bytes w, little-endian.
+    pub fn ternary(&mut self, count: usize) -> Zeroizing<Vec<i64>> {
+        let bytes = self.bytes(4 * count);
+        let draw = |word: &[u8; 4]| ((3 * i64::from(u32::from_le_bytes(*word))) >> 32) - 1;
+        Zeroizing::new(bytes.as_chunks().0.iter().map(draw).collect())
+    }
+
+    /// Exactly `weight` coefficients of ±1, at uniform places (selection sampling), in constant time. Each
+    /// coefficient takes a 64-bit word: its top 54 bits decide whether it is non-zero, and its lowest bit the
+    /// sign.
+    pub fn fixed_weight<const N: usize>(&mut self, weight: usize) -> Zeroizing<[i16; N]> {
+        let bytes = self.bytes(8 * N);
+        let mut polynomial = Zeroizing::new([0; N]);
+        let mut wanted = weight as u64;
+        for (index, (coefficient, word)) in
+            polynomial.iter_mut().zip(bytes.as_chunks().0).enumerate()
+        {
+            let word = u64::from_le_bytes(*word);
+            let draw = ((u128::from(word >> 10) * (N - index) as u128) >> 54) as u64;
+            let taken = draw.wrapping_sub(wanted) >> 63;
+            wanted -= taken;
+            *coefficient = taken as i16 * (1 - 2 * (word & 1) as i16);
+        }
+        polynomial
+    }
+
     /// `count` draws of the centred binomial distribution with this variance (at most 16), in
     /// constant time. A draw takes ⌈variance / 2⌉ bytes, little-endian, and is the weight of their
     /// first 2 · variance bits less the weight of the next 2 · variance.
@@ -95,6 +122,23 @@ mod tests {
             assert!(mean.abs() < 0.03, "mean {mean}");
             assert!((square / f64::from(variance) - 1.0).abs() < 0.02, "variance {square}");
         }
+    }
+
+    #[test]
+    fn ternary_draws_take_each_value_a_third_of_the_time() {
+        let draws = Xof::new("test", &[]).ternary(90_000);
+        let counts = [-1, 0, 1].map(|value| draws.iter().filter(|&&x| x == value).count());
+        assert_eq!(counts.iter().sum::<usize>(), 90_000);
+        assert!(counts.iter().all(|count| count.abs_diff(30_000) < 700), "{counts:?}");
+    }
+
+    #[test]
+    fn a_long_polynomial_has_its_weight_spread_evenly() {
+        let polynomial = Xof::new("test", &[]).fixed_weight::<4096>(512);
+        let weights: Vec<i16> =
+            polynomial.chunks(1024).map(|part| part.iter().map(|x| x * x).sum()).collect();
+        assert_eq!(weights.iter().sum::<i16>(), 512);
+        assert!(weights.iter().all(|weight| (weight - 128).abs() < 45), "{weights:?}");
     }
 
     #[test]

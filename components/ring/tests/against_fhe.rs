@@ -133,20 +133,3 @@ fn substitution_rotates_both_halves_of_the_slots() {
         expected
     );
 }
-
-/// Detectors store transforms, so a library upgrade that reorders them needs a new folder format.
-#[test]
-fn the_transforms_order_is_the_one_that_is_stored() {
-    let fingerprint = |(prime, degree)| {
-        let points: Vec<u8> = Limb::new(prime, degree, Isa::detect())
-            .points()
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect();
-        u32::from_le_bytes(Xof::new("test", &[&points]).array())
-    };
-    assert_eq!(
-        [(0x1fff_2001, 2048), (PRIME, N), (0x3ffe_e001, N)].map(fingerprint),
-        [4_183_906_054, 2_179_898_577, 187_189_805]
-    );
-}

@@ -17,7 +17,7 @@ pub struct ClueSecret(Small);
 impl ClueSecret {
     /// Draws a secret.
     pub fn generate(random: &mut Xof) -> Self {
-        Self(sample::fixed_weight(WEIGHT, random))
+        Self(random.fixed_weight(WEIGHT))
     }
 
     /// Draws one of this secret's clue keys: first α's seed, then e. Keys from independent streams
@@ -67,7 +67,7 @@ impl ClueKey {
 
     /// Draws a clue: u, then e′, then e″. `random` must be secret and used for no other clue.
     pub fn clue(&self, random: &mut Xof) -> Clue {
-        let u = sample::fixed_weight(WEIGHT, random);
+        let u = random.fixed_weight(WEIGHT);
         let a = expand_alpha(&self.seed).sample(&u, &sample::errors(random));
         let (beta, errors) = (Multiplicand::new(&self.beta), sample::errors::<KEPT>(random));
         let b = std::array::from_fn(|j| {

@@ -25,7 +25,7 @@ pub const WEIGHT: usize = 128;
 pub const KEPT: usize = 16;
 /// The distance between kept coefficients.
 pub const STRIDE: usize = DEGREE / KEPT;
-/// The indices into b that the constant digest reads: the linear digest's eight, and two more.
+/// The indices into b that the constant digest reads.
 pub const RANGE_CHECKED: [usize; 10] = [0, 2, 4, 6, 8, 10, 12, 14, 1, 3];
 /// The constant digest accepts a value within this of a multiple of q.
 pub const RANGE: i16 = 53;
@@ -36,4 +36,4 @@ pub const REACH: i16 = 4157;
 const COEFFICIENT_BITS: u32 = 9;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

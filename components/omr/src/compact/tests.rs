@@ -1,16 +1,14 @@
-use std::f64::consts::PI;
-
 use omr_ring::Xof;
 
 use super::{keys::expand_alpha, *};
-use crate::{linear, sample};
+use crate::sample;
 
 fn stream(label: &str) -> Xof {
     Xof::new("test", &[label.as_bytes()])
 }
 
 /// The key's e = β − αs.
-fn key_error(secret: &ClueSecret, key: &ClueKey) -> Vec<i16> {
+pub(crate) fn key_error(secret: &ClueSecret, key: &ClueKey) -> Vec<i16> {
     let alpha = expand_alpha(&key.seed);
     let error = |i: usize| i32::from(key.beta[i]) - alpha.product_at(secret.coefficients(), i);
     (0..DEGREE).map(|i| centre(poly::reduce(error(i)))).collect()
@@ -42,7 +40,7 @@ fn reduction_is_right_on_its_whole_domain() {
 fn products_are_negacyclic() {
     let mut random = stream("product");
     let (a, s) =
-        (*Clue::decoy(&mut random).a(), sample::fixed_weight::<DEGREE>(WEIGHT, &mut random));
+        (*Clue::decoy(&mut random).a(), random.fixed_weight::<DEGREE>(WEIGHT));
     let mut expected = [0i32; DEGREE];
     for (i, j) in (0..DEGREE).flat_map(|i| (0..DEGREE).map(move |j| (i, j))) {
         let term = i32::from(a[i]) * i32::from(s[j]);
@@ -59,7 +57,7 @@ fn secrets_have_the_exact_weight_at_uniform_places() {
     let mut random = stream("weight");
     let (mut uses, mut balance) = ([0i32; DEGREE], 0i32);
     for _ in 0..4000 {
-        let secret = sample::fixed_weight::<DEGREE>(WEIGHT, &mut random);
+        let secret = random.fixed_weight::<DEGREE>(WEIGHT);
         assert_eq!(secret.iter().filter(|&&x| x != 0).count(), WEIGHT);
         uses.iter_mut().zip(secret.iter()).for_each(|(uses, &x)| *uses += i32::from(x * x));
         balance += secret.iter().map(|&x| i32::from(x)).sum::<i32>();
@@ -103,53 +101,6 @@ fn real_clues_have_the_modelled_covariance() {
         let modelled = covariance(&secret, &key_error(&secret, &key), j * STRIDE);
         assert!((measured - modelled).abs() < 2.5, "{j}: {measured} against {modelled}");
     }
-}
-
-/// The Gaussian model that the last test confirms. The 8 × 8 covariance is negacyclic, so its
-/// eigenvalues come in four equal pairs, and the squared norm is a sum of four exponentials.
-#[test]
-fn the_worst_of_1000_keys_misses_at_most_2_to_the_minus_30() {
-    let mut random = stream("misses");
-    let miss = |_| {
-        let secret = ClueSecret::generate(&mut random);
-        let error = key_error(&secret, &secret.clue_key(&mut random));
-        let row: Vec<f64> = (0..8).map(|d| covariance(&secret, &error, 64 * d)).collect();
-        let eigenvalue = |k: usize| {
-            let cosine = |d: usize| (PI * ((2 * k + 1) * d) as f64 / 8.0).cos();
-            // The last term keeps equal eigenvalues apart, and can only raise the result.
-            (0..8).map(|d| row[d] * cosine(d)).sum::<f64>()
-                + linear::ROUNDING_VARIANCE
-                + 0.01 * k as f64
-        };
-        let variances = [0, 1, 2, 3].map(eigenvalue);
-        let tail = |k: usize| {
-            let others =
-                (0..4).filter(|&j| j != k).map(|j| variances[k] / (variances[k] - variances[j]));
-            others.product::<f64>()
-                * (-f64::from(linear::MAX_SQUARED_NORM) / (2.0 * variances[k])).exp()
-        };
-        (0..4).map(tail).sum::<f64>().log2()
-    };
-    let misses: Vec<f64> = (0..1000).map(miss).collect();
-    assert!(misses.iter().all(|&log| (-50.0..=-30.0).contains(&log)), "{misses:?}");
-}
-
-/// A stranger's clue decrypts to a uniform vector, so the rate is a count of lattice points.
-#[test]
-fn false_matches_are_at_most_2_to_the_minus_21() {
-    let bound = linear::MAX_SQUARED_NORM as usize;
-    let mut density = vec![0f64; bound + 1];
-    density[0] = 1.0;
-    for _ in 0..linear::READ {
-        let shifted = |norm: usize, x: i32| {
-            norm.checked_sub((x * x) as usize).map_or(0.0, |rest| density[rest])
-        };
-        density = (0..=bound)
-            .map(|norm| (-254..=254).map(|x| shifted(norm, x)).sum::<f64>() / 509.0)
-            .collect();
-    }
-    let rate = density.iter().sum::<f64>().log2();
-    assert!((-21.1..=-21.0).contains(&rate), "2^{rate}");
 }
 
 #[test]

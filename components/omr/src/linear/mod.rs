@@ -1,49 +1,68 @@
-//! The linear digest: the detector computes b − as under BFV, and the recipient tests its norm.
+//! The linear digest: the detector computes b − as under Ring-LWE encryption, and the recipient tests whether
+//! it is small.
 //!
-//! The idea is UnifOMR's (ePrint 2026/910). The key is small because of which coefficients are
-//! read. With Z = Y^64, the coefficients of a·s at multiples of 64 are those of Σ aᵢ(Z)·s′ᵢ(Z) over
-//! i < 64, modulo Z^8 + 1, where aᵢ = Σⱼ a\[i + 64j\]·Z^j, s′₀ = s₀ and s′ᵢ = Z·s₆₄₋ᵢ. Setting
-//! Z = X^256 embeds that ring 256 times in BFV's, so 64 plaintext products decrypt a **pack** of
-//! 256 rows, with no evaluation key.
+//! The idea is UnifOMR's (ePrint 2026/910). Three things make the key and the digest short.
+//!
+//! - **A subring.** With Z = Y^32, the kept coefficients of a·s are those of Σ aᵢ(Z)·s′ᵢ(Z) over i < 32, modulo
+//!   Z^16 + 1, where aᵢ = Σⱼ a\[i + 32j\]·Z^j, s′₀ = s₀ and s′ᵢ = Z·s₃₂₋ᵢ. Setting Z = X^64 embeds that ring 64 times
+//!   in the digest's, so 32 plaintext products decrypt a **pack** of 64 rows.
+//! - **Shared masks**, after Bae, Cheon, Hanrot, Park and Stehlé (CRYPTO 2024). A ciphertext's c₁, its **mask**, is
+//!   most of its size. Key switching merges two ciphertexts into two that have one mask and different secrets, and
+//!   a few levels of that leave one mask for a whole **group** of packs. The keys' own masks are public constants,
+//!   so a detector computes the mask of every group once, for all recipients.
+//! - **Two bits a value.** A stranger's row decrypts to 16 uniform values, so it is enough to know each one's
+//!   quadrant. The recipient's random dither makes that rounding independent of the row.
 
 #[cfg(feature = "server")]
 mod detector;
+mod public;
 mod recipient;
+mod shape;
 
 #[cfg(feature = "server")]
-pub use detector::{DetectionKey, Detector, INDEX_WORDS};
-use omr_ring::bfv::Parameters;
+pub use detector::{BLOCK_WORDS, Detector, Digest, RUN_BLOCKS};
 pub use recipient::Decoder;
+pub use shape::Shape;
 
-use crate::compact;
+use crate::compact::{self, KEPT};
 
-/// BFV with t = q, so that the plaintext ring wraps as the clue ring does.
-pub const PARAMETERS: Parameters = Parameters {
-    degree: 2048,
-    plaintext: compact::MODULUS as u32,
-    primes: &[0x1fff_2001],
-    error_variance: 1,
-    reply_bits: [6, 12],
-};
-
-/// How many coefficients of a clue's b the digest reads.
-pub const READ: usize = 8;
-/// A row matches when the squares of its decrypted values sum to at most this.
-pub const MAX_SQUARED_NORM: i32 = 4750;
+/// N, for the ring Z\[X\]/(X^N + 1). Secrets are uniform in −1, 0 and 1.
+pub const DEGREE: usize = 1024;
+/// The ciphertext modulus Q is 2 to this power.
+pub const MODULUS_BITS: u32 = 24;
+/// The variance of a detection key's errors.
+pub const ERROR_VARIANCE: u32 = 2;
 /// The rows in a pack.
-pub const PACK_ROWS: usize = PARAMETERS.degree / READ;
-/// The size of one pack's digest.
-pub const PACK_DIGEST_BYTES: usize = PARAMETERS.reply_bytes();
-/// The size of a detection key.
-pub const DETECTION_KEY_BYTES: usize = PARAMETERS.seeded_bytes(PARTS);
+pub const PACK_ROWS: usize = DEGREE / KEPT;
+/// The most levels of merging. One more would make the key longer by more than it saves in 2^19 rows.
+pub const MAX_LEVELS: usize = 5;
+/// The rows in the largest group, which a detector indexes together: a **run**.
+pub const RUN_ROWS: usize = PACK_ROWS << MAX_LEVELS;
 
-/// The number of sub-polynomials aᵢ, which is also the distance between the coefficients read.
-const PARTS: usize = compact::DEGREE / READ;
+/// A decrypted value up to this size adds nothing to its row's [`score`]. Rounding to a quadrant alone
+/// spreads a value over ±64.
+pub const SLACK: i16 = 54;
+/// A row matches when its score is at most this.
+pub const MAX_SCORE: i32 = 5800;
+/// A bound on the variance of the noise that a digest adds to each value, before it rounds that to a quadrant.
+/// Each level of merging adds 4.8 and the last mask's rounding 3.5. The products with the clues add 2.5, and
+/// three times that if a pack's other rows are crafted.
+pub const NOISE_VARIANCE: f64 = 36.0;
 
-/// A bound on the variance that the digest adds to each value: 5.3 from rounding c₀, 2.6 from
-/// rounding c₁ under an average key, and 0.1 from rounding the result.
-#[cfg(test)]
-pub(crate) const ROUNDING_VARIANCE: f64 = 8.4;
+/// The number of sub-polynomials aᵢ.
+const PARTS: usize = compact::STRIDE;
+/// The bits that are kept of a mask's coefficients, both for merging and in a digest.
+const MASK_BITS: u32 = 11;
+/// The bits that a digest keeps of each coefficient of c₀.
+const VALUE_BITS: u32 = 2;
+
+/// What one centred value adds to its row's score: the square of its excess over [`SLACK`]. Constant-time.
+#[inline(always)]
+pub fn score(value: i16) -> i32 {
+    let excess = i32::from(value).abs() - i32::from(SLACK);
+    let excess = excess & !(excess >> 31);
+    excess * excess
+}
 
 #[cfg(test)]
 mod tests;

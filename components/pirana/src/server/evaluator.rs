@@ -1,42 +1,47 @@
 //! The homomorphic operations of an answer, on transformed 32-bit limbs.
 
-use omr_ring::kernel::{Isa, Limb, Term};
+use omr_ring::{
+    fft,
+    kernel::{Isa, Limb, Term},
+};
 
 use crate::{
     PARAMETERS,
-    layout::{DATA_LIMBS, N, QUERY_LIMBS},
+    layout::{N, QUERY_LIMBS, ROTATION_LIMBS},
 };
 
 /// c₀ and c₁, each limb after limb.
 pub(super) type Ciphertext = [Vec<u32>; 2];
 
-pub(super) fn zero(limbs: usize) -> Ciphertext {
+fn zero(limbs: usize) -> Ciphertext {
     [vec![0; limbs * N], vec![0; limbs * N]]
 }
 
-pub(super) fn limb(polynomial: &[u32], index: usize) -> &[u32] {
+fn limb(polynomial: &[u32], index: usize) -> &[u32] {
     &polynomial[index * N..][..N]
 }
 
-pub(super) fn limb_mut(polynomial: &mut [u32], index: usize) -> &mut [u32] {
+fn limb_mut(polynomial: &mut [u32], index: usize) -> &mut [u32] {
     &mut polynomial[index * N..][..N]
 }
 
 /// `factor` times one limb of `ciphertext`.
-pub(super) fn term<'a>(factor: &'a [u32], ciphertext: &'a Ciphertext, index: usize) -> Term<'a> {
+fn term<'a>(factor: &'a [u32], ciphertext: &'a Ciphertext, index: usize) -> Term<'a> {
     Term { factor, ciphertext: ciphertext.each_ref().map(|polynomial| limb(polynomial, index)) }
 }
 
-/// A rotation key with its substitution on each limb.
-pub(super) struct Rotation<'a> {
-    key: &'a [Ciphertext],
-    sources: Vec<Vec<u32>>,
+/// A rotation key with its substitution.
+pub(super) struct Rotation {
+    key: [Ciphertext; 1],
+    sources: Vec<u32>,
 }
 
 pub(super) struct Evaluator {
-    pub(super) limbs: Vec<Limb>,
+    limbs: Vec<Limb>,
     /// `inverses[last][i]` is prime `last`'s inverse modulo an earlier prime.
     inverses: Vec<Vec<u32>>,
+    /// For each prime, the fraction of Q that is 1 modulo it and 0 modulo the others, in units of 2^-96.
+    units: Vec<u128>,
 }
 
 impl Evaluator {
@@ -46,7 +51,16 @@ impl Evaluator {
         let inverses = |last: usize| {
             limbs[..last].iter().map(|limb| limb.invert(limbs[last].prime())).collect()
         };
-        Self { inverses: (0..QUERY_LIMBS).map(inverses).collect(), limbs }
+        let modulus: u128 = PARAMETERS.primes.iter().map(|&prime| u128::from(prime)).product();
+        let unit = |limb: &Limb| {
+            let prime = u128::from(limb.prime());
+            (u128::from(limb.invert((modulus / prime % prime) as u32)) << 96) / prime
+        };
+        Self {
+            inverses: (0..QUERY_LIMBS).map(inverses).collect(),
+            units: limbs.iter().map(unit).collect(),
+            limbs,
+        }
     }
 
     pub(super) fn transform(&self, ciphertext: &mut Ciphertext) {
@@ -58,18 +72,11 @@ impl Evaluator {
         }
     }
 
-    pub(super) fn rotation<'a>(&self, exponent: usize, key: &'a [Ciphertext]) -> Rotation<'a> {
-        Rotation {
-            key,
-            sources: self.limbs[..DATA_LIMBS]
-                .iter()
-                .map(|limb| limb.substitution(exponent))
-                .collect(),
-        }
+    pub(super) fn rotation(&self, exponent: usize, key: Ciphertext) -> Rotation {
+        Rotation { key: [key], sources: self.limbs[0].substitution(exponent) }
     }
 
-    /// SIMDMul of two fresh ciphertexts, relinearised and switched down one prime. The product's
-    /// plaintext is scaled by −Q.
+    /// SIMDMul of two fresh ciphertexts, relinearised. The product's plaintext is scaled by −Q.
     ///
     /// t times a phase is small modulo Q, as a BGV phase is, so the tensor product needs no larger
     /// modulus and no rescaling. Its noise, about t·e²·√N, is far below the relinearisation's.
@@ -91,35 +98,57 @@ impl Evaluator {
         }
         let mut product = [c0, c1];
         self.switch_key(&mut product, &c2, key);
-        self.switch_down(&mut product);
         product
     }
 
-    /// SIMDRotate.
-    pub(super) fn rotate(&self, ciphertext: &Ciphertext, rotation: &Rotation) -> Ciphertext {
-        let [c0, c1] = ciphertext.each_ref().map(|polynomial| {
-            let mut image = Vec::with_capacity(polynomial.len());
-            for (part, sources) in polynomial.chunks_exact(N).zip(&rotation.sources) {
-                image.extend(sources.iter().map(|&source| part[source as usize]));
+    /// The coefficients of a polynomial on all limbs, as fractions of Q from −½ to ½.
+    pub(super) fn to_fractions(&self, mut polynomial: Vec<u32>) -> Vec<f64> {
+        // In units of 2^-64, so that sums wrap as fractions do.
+        let mut sums = vec![0u64; N];
+        for ((limb, unit), residues) in self.limbs.iter().zip(&self.units).zip(polynomial.chunks_exact_mut(N)) {
+            limb.backward(residues);
+            let (high, low) = ((unit >> 32) as u64, u64::from(*unit as u32));
+            for (sum, &mut residue) in sums.iter_mut().zip(residues) {
+                let residue = u64::from(residue);
+                *sum = sum.wrapping_add(residue.wrapping_mul(high)).wrapping_add((residue * low) >> 32);
             }
-            image
-        });
-        let mut rotated = zero(QUERY_LIMBS);
-        self.switch_key(&mut rotated, &c1, rotation.key);
-        self.switch_down(&mut rotated);
-        self.add(&mut rotated[0], &c0);
-        rotated
-    }
-
-    pub(super) fn add(&self, sum: &mut [u32], addend: &[u32]) {
-        for (i, addend) in addend.chunks_exact(N).enumerate() {
-            self.limbs[i].add(limb_mut(sum, i), addend);
         }
+        sums.into_iter().map(|sum| sum as i64 as f64 / 2f64.powi(64)).collect()
     }
 
-    /// Switches to the last prime, and then to the powers of two that a reply is sent in.
+    /// The polynomial on the first limb whose coefficients are nearest to these fractions, modulo 1.
+    pub(super) fn first_limb(&self, fractions: impl Iterator<Item = f64>) -> Vec<u32> {
+        let prime = i64::from(self.limbs[0].prime());
+        let scale = |x: f64| {
+            let centred = fft::nearest((x - fft::nearest(x) as f64) * prime as f64);
+            (centred + (prime & centred >> 63)) as u32
+        };
+        let mut polynomial: Vec<u32> = fractions.map(scale).collect();
+        self.limbs[0].forward(&mut polynomial);
+        polynomial
+    }
+
+    /// SIMDRotate, on the first limb, and then the sum with `addend`.
+    pub(super) fn rotate_and_add(
+        &self,
+        ciphertext: &Ciphertext,
+        rotation: &Rotation,
+        addend: &Ciphertext,
+    ) -> Ciphertext {
+        let [c0, c1] = ciphertext.each_ref().map(|polynomial| {
+            Vec::from_iter(rotation.sources.iter().map(|&source| polynomial[source as usize]))
+        });
+        let mut sum = zero(ROTATION_LIMBS);
+        self.switch_key(&mut sum, &c1, &rotation.key);
+        self.switch_down(&mut sum);
+        for (half, polynomial) in [(0, &c0), (0, &addend[0]), (1, &addend[1])] {
+            self.limbs[0].add(&mut sum[half], polynomial);
+        }
+        sum
+    }
+
+    /// Switches from the first limb to the powers of two that a reply is sent in.
     pub(super) fn reply(&self, mut ciphertext: Ciphertext) -> Vec<u8> {
-        self.switch_down(&mut ciphertext);
         let mut bytes = Vec::with_capacity(PARAMETERS.reply_bytes());
         for (polynomial, bits) in ciphertext.iter_mut().zip(PARAMETERS.reply_bits) {
             self.limbs[0].backward(polynomial);
@@ -136,7 +165,7 @@ impl Evaluator {
             .zip(digits.chunks_exact_mut(N))
             .for_each(|(limb, digit)| limb.backward(digit));
         let mut lifted = vec![0; polynomial.len()];
-        for (i, modulus) in self.limbs.iter().enumerate() {
+        for (i, modulus) in self.limbs[..sum[0].len() / N].iter().enumerate() {
             for (j, lifted) in lifted.chunks_exact_mut(N).enumerate() {
                 if i == j {
                     lifted.copy_from_slice(limb(polynomial, j));
@@ -176,9 +205,11 @@ mod tests {
 
     #[test]
     fn multiplication_and_rotation_agree_with_stock_fhe() {
-        let layout = Layout::multi(100, 50).unwrap();
+        let layout = Layout::new(100, 200).unwrap();
         let query = Query::new(layout, 0..1, &[], &mut Xof::new("test", &[])).unwrap();
-        let fresh = PARAMETERS.expand(&query.bytes, 3 + QUERY_LIMBS + DATA_LIMBS).unwrap();
+        let (fresh, keys) = query.bytes.split_at(PARAMETERS.seeded_bytes(3 + QUERY_LIMBS));
+        let fresh = PARAMETERS.expand(fresh, 3 + QUERY_LIMBS).unwrap();
+        let key = PARAMETERS.on_primes(ROTATION_LIMBS).expand(keys, 3).unwrap().remove(0);
 
         let oracle = Oracle::new(PARAMETERS, &query.extractor.secret);
         let rng = &mut rand_for_fhe::rng();
@@ -186,20 +217,21 @@ mod tests {
         RelinearizationKey::new(&oracle.secret, rng).unwrap().relinearizes(&mut stock).unwrap();
         let rotations = EvaluationKeyBuilder::new(&oracle.secret)
             .unwrap()
-            .enable_column_rotation(64)
+            .enable_column_rotation(1)
             .unwrap()
             .build(rng);
-        let stock = oracle.decrypt(&rotations.unwrap().rotates_columns_by(&stock, 64).unwrap());
+        let stock = oracle.decrypt(&rotations.unwrap().rotates_columns_by(&stock, 1).unwrap());
         let scale = 65537 - u64::from(PARAMETERS.modulus_remainder());
         let expected: Vec<u64> = stock.iter().map(|m| m * scale % 65537).collect();
         assert!(expected.iter().any(|&m| m != 0));
 
         for isa in [Isa::PORTABLE, Isa::detect()] {
-            let (evaluator, mut fresh) = (Evaluator::new(isa), fresh.clone());
-            fresh.iter_mut().for_each(|ciphertext| evaluator.transform(ciphertext));
-            let product = evaluator.multiply(&fresh[0], &fresh[1], &fresh[3..6]);
-            let rotation = evaluator.rotation(layout.rotation_exponents()[1].unwrap(), &fresh[6..]);
-            let reply = evaluator.reply(evaluator.rotate(&product, &rotation));
+            let (evaluator, mut fresh, mut key) = (Evaluator::new(isa), fresh.clone(), key.clone());
+            fresh.iter_mut().chain([&mut key]).for_each(|ciphertext| evaluator.transform(ciphertext));
+            let product = (evaluator.multiply(&fresh[0], &fresh[1], &fresh[3..]))
+                .map(|polynomial| evaluator.first_limb(evaluator.to_fractions(polynomial).into_iter()));
+            let rotation = evaluator.rotation(3, key);
+            let reply = evaluator.reply(evaluator.rotate_and_add(&product, &rotation, &zero(1)));
             assert_eq!(*query.extractor.secret.decrypt(&reply), expected);
         }
     }

@@ -1,185 +1,176 @@
+//! The database's half: Setup and Answer.
+//!
+//! Selection vectors and rotations are exact, on 32-bit limbs. The inner product between them is nearly all of the
+//! work, and runs in floating point, straight from the stored coefficients.
+
+mod encoding;
 mod evaluator;
-mod run;
 
 use std::ops::Range;
 
-use evaluator::{Ciphertext, Evaluator, Rotation, limb, limb_mut, term, zero};
-use omr_ring::kernel::{Isa, Limb, Term};
+use encoding::BLOCK_CHUNKS;
+pub use encoding::{BLOCK_WORDS, run_blocks};
+use evaluator::{Ciphertext, Evaluator, Rotation};
+use omr_ring::{
+    DecodeError,
+    fft::{self, Double, Fft, Point, Term},
+    kernel::{Isa, Limb},
+    slots,
+};
 use rayon::prelude::*;
-pub use run::Run;
 
 use crate::{
-    Error, Layout, PARAMETERS, code,
-    layout::{DATA_LIMBS, N, QUERY_LIMBS},
+    Error, Layout, PARAMETERS,
+    batch_code::Placement,
+    code,
+    layout::{self, N, QUERY_LIMBS, ROTATION_LIMBS},
 };
 
-/// Columns are summed this many at a time: fewer than the 16 products that fit 64 bits, and few
-/// enough for their selection vectors to stay in cache while the payloads stream past.
-const GROUP_COLUMNS: usize = 12;
+/// Runs are summed this many at a time. Their transforms and selection vectors then stay in cache, and the sums,
+/// which do not fit there, are passed over less often and rounded less often.
+const GROUP_RUNS: u64 = 8;
 
-/// Encoded runs, wherever they are kept.
-pub trait Database: Sync {
-    /// Why a read or a query failed. Failing a read is also how to cancel an answer.
-    type Error: From<Error> + Send;
+/// c₀ and c₁ for each chunk of a block, as transformed fractions of their modulus.
+type Sums = [Vec<Point<Double>>; 2];
 
-    /// Block number `chunk` of what [`Server::encode_run`] gave for `run`. A database that is not
-    /// in memory reads or encodes it into `buffer`, which has the right size.
-    fn block<'a>(
-        &'a self,
-        run: u64,
-        chunk: usize,
-        buffer: &'a mut [u32],
-    ) -> Result<&'a [u32], Self::Error>;
+/// An answer in the making.
+pub struct Answer {
+    query: ExpandedQuery,
+    /// For each block.
+    sums: Vec<Sums>,
+}
+
+struct ExpandedQuery {
+    layout: Layout,
+    runs: Range<u64>,
+    codewords: Vec<Ciphertext>,
+    relinearisation: Vec<Ciphertext>,
+    rotations: Vec<Rotation>,
 }
 
 /// Encodes runs and answers queries, on the current rayon pool.
 pub struct Server {
     evaluator: Evaluator,
+    fft: Fft<Double>,
     plaintext: Limb,
     slot_order: Vec<u32>,
 }
 
 impl Server {
-    /// A server that runs on `isa`. Every instruction set gives the same bytes.
+    /// A server that runs on `isa`. Every instruction set gives the same blocks, and answers that decrypt alike.
     pub fn new(isa: Isa) -> Self {
         let plaintext = Limb::new(PARAMETERS.plaintext, N, isa);
-        Self { evaluator: Evaluator::new(isa), slot_order: plaintext.slot_order(), plaintext }
-    }
-
-    /// Setup, for one run: [`Layout::chunks`] blocks of [`Layout::block_words`] words. Entries past
-    /// the end of `payloads` are zero.
-    ///
-    /// # Panics
-    /// If there are too many payloads, or one has the wrong size.
-    pub fn encode_run(&self, layout: &Layout, run: u64, payloads: &[&[u8]]) -> Vec<u32> {
-        let run = Run::new(layout, run, payloads);
-        let mut blocks = vec![0; layout.chunks() * layout.block_words()];
-        (blocks.par_chunks_exact_mut(layout.block_words()).enumerate())
-            .for_each(|(chunk, block)| self.encode_block(&run, chunk, block));
-        blocks
-    }
-
-    /// Block number `chunk` of [`Self::encode_run`], for a database that keeps no encoded runs.
-    ///
-    /// # Panics
-    /// If `block` has not [`Layout::block_words`] words, or the layout has no such chunk.
-    pub fn encode_block(&self, run: &Run, chunk: usize, block: &mut [u32]) {
-        assert_eq!(block.len(), run.layout().block_words());
-        let mut values = vec![0; N];
-        for (copy, plaintext) in block.chunks_exact_mut(DATA_LIMBS * N).enumerate() {
-            run.slots(chunk, copy)
-                .for_each(|(slot, value)| values[self.slot_order[slot] as usize] = value.into());
-            self.plaintext.backward(&mut values);
-            // Centred coefficients, without which the noise would not fit.
-            for (modulus, part) in self.evaluator.limbs.iter().zip(plaintext.chunks_exact_mut(N)) {
-                modulus.lift(part, &values, PARAMETERS.plaintext);
-            }
+        Self {
+            evaluator: Evaluator::new(isa),
+            fft: Fft::new(N, isa),
+            slot_order: plaintext.slot_order(),
+            plaintext,
         }
     }
 
-    /// Answer (Algorithms 3 to 5 and 7 to 9). A malformed query is refused before any read.
-    pub fn answer<D: Database>(
-        &self,
-        layout: &Layout,
-        runs: Range<u64>,
-        query: &[u8],
-        database: &D,
-    ) -> Result<Vec<u8>, D::Error> {
-        let mut ciphertexts =
-            PARAMETERS.expand(query, layout.query_ciphertexts(&runs)?).map_err(Error::from)?;
-        ciphertexts.par_iter_mut().for_each(|ciphertext| self.evaluator.transform(ciphertext));
-        let (codewords, keys) = ciphertexts.split_at(layout.code_length(&runs)?);
-        let (relinearisation, keys) = keys.split_at(QUERY_LIMBS);
-        let mut keys = keys.chunks_exact(DATA_LIMBS);
-        let [before, after] = layout.rotation_exponents().map(|exponent| {
-            exponent.map(|exponent| {
-                self.evaluator.rotation(exponent, keys.next().expect("the size was checked"))
-            })
-        });
-
-        let mut sums = vec![zero(DATA_LIMBS); layout.chunks().div_ceil(layout.alpha)];
-        let group_runs = GROUP_COLUMNS / layout.copies;
-        for first in runs.clone().step_by(group_runs) {
-            let group = first..runs.end.min(first + group_runs as u64);
-            let column = |run: u64| (run - runs.start) as usize * layout.copies;
-            let select = |column| {
-                self.selection_vectors(layout, column, codewords, relinearisation, before.as_ref())
-            };
-            let selections: Vec<_> =
-                (column(group.start)..column(group.end)).into_par_iter().map(select).collect();
-            self.inner_product(layout, group, &selections, database, &mut sums)?;
-        }
-        let replies = sums.par_chunks(layout.lanes() / layout.alpha);
-        Ok(replies
-            .map(|sums| self.rotate_and_sum(sums, after.as_ref()))
-            .collect::<Vec<_>>()
-            .concat())
-    }
-
-    /// The equality operator for one column, and its first α rotations.
-    fn selection_vectors(
-        &self,
-        layout: &Layout,
-        column: usize,
-        codewords: &[Ciphertext],
-        relinearisation: &[Ciphertext],
-        rotation: Option<&Rotation>,
-    ) -> Vec<Ciphertext> {
-        let [i, j] = code::codeword(column);
-        let mut vectors =
-            vec![self.evaluator.multiply(&codewords[i], &codewords[j], relinearisation)];
-        for previous in 0..layout.alpha - 1 {
-            vectors.push(
-                self.evaluator.rotate(&vectors[previous], rotation.expect("α > 1 has a key")),
-            );
-        }
-        vectors
-    }
-
-    /// Adds each chunk of the group's columns, times its selection vector, to that chunk's sum.
-    fn inner_product<D: Database>(
-        &self,
-        layout: &Layout,
-        group: Range<u64>,
-        selections: &[Vec<Ciphertext>],
-        database: &D,
-        sums: &mut [Ciphertext],
-    ) -> Result<(), D::Error> {
-        let buffer = || vec![0; selections.len() * DATA_LIMBS * N];
-        sums.par_iter_mut().enumerate().try_for_each_init(buffer, |buffer, (number, sum)| {
-            for chunk in number * layout.alpha..layout.chunks().min((number + 1) * layout.alpha) {
-                let blocks = group.clone().zip(buffer.chunks_exact_mut(layout.block_words()));
-                let blocks = blocks.map(|(run, buffer)| database.block(run, chunk, buffer));
-                let blocks: Vec<&[u32]> = blocks.collect::<Result<_, _>>()?;
-                for (i, modulus) in self.evaluator.limbs[..DATA_LIMBS].iter().enumerate() {
-                    let columns = blocks
-                        .iter()
-                        .flat_map(|block| block.chunks_exact(DATA_LIMBS * N))
-                        .zip(selections);
-                    let terms: Vec<Term> = columns
-                        .map(|(plaintext, vectors)| {
-                            term(limb(plaintext, i), &vectors[chunk % layout.alpha], i)
-                        })
-                        .collect();
-                    modulus.accumulate(
-                        sum.each_mut().map(|polynomial| limb_mut(polynomial, i)),
-                        &terms,
-                    );
-                }
-            }
-            Ok(())
+    /// Starts the answer to a query over `runs`.
+    pub fn begin(&self, layout: Layout, runs: Range<u64>, query: &[u8]) -> Result<Answer, Error> {
+        DecodeError::check_length(query, layout.query_bytes(&runs)?)?;
+        let (code_length, steps) = (layout.code_length(&runs)?, layout.packing.steps);
+        let (first, second) = query.split_at(query.len() - layout.rotation_key_bytes());
+        let mut codewords = PARAMETERS.expand(first, code_length + QUERY_LIMBS)?;
+        let mut keys = PARAMETERS.on_primes(ROTATION_LIMBS).expand(second, steps.len())?;
+        (codewords.par_iter_mut().chain(&mut keys))
+            .for_each(|ciphertext| self.evaluator.transform(ciphertext));
+        let relinearisation = codewords.split_off(code_length);
+        let rotation = |(key, &step)| self.evaluator.rotation(slots::rotation_exponent(N, step), key);
+        let rotations = keys.into_iter().zip(steps).map(rotation).collect();
+        let blocks = (0..run_blocks(layout.payload_bytes)).into_par_iter();
+        Ok(Answer {
+            query: ExpandedQuery { layout, runs, codewords, relinearisation, rotations },
+            sums: blocks.map(|_| [self.fft.zero(), self.fft.zero()]).collect(),
         })
     }
 
-    /// Interlaces the sums into one reply, by Horner's rule so that one rotation key is enough.
-    fn rotate_and_sum(&self, sums: &[Ciphertext], rotation: Option<&Rotation>) -> Vec<u8> {
-        let (last, earlier) = sums.split_last().expect("a reply has a chunk");
-        let packed = earlier.iter().rev().fold(last.clone(), |packed, sum| {
-            let mut packed =
-                self.evaluator.rotate(&packed, rotation.expect("several sums have a key"));
-            packed.iter_mut().zip(sum).for_each(|(packed, sum)| self.evaluator.add(packed, sum));
-            packed
+    /// Reads and transforms each of `runs` once, and adds it to all the answers that cover it. These must be for
+    /// payloads of one size. `read` fills a buffer with one block of a run's [encoding](Self::encode).
+    pub fn sweep(
+        &self,
+        runs: Range<u64>,
+        answers: &mut [&mut Answer],
+        read: impl Fn(u64, usize, &mut [i16]) + Sync,
+    ) {
+        for first in runs.clone().step_by(GROUP_RUNS as usize) {
+            let group = first..runs.end.min(first + GROUP_RUNS);
+            // For each block, the sums of each answer that covers some of the group.
+            let (mut selections, mut blocks) = (Vec::new(), Vec::new());
+            for Answer { query, sums } in answers.iter_mut().map(|answer| &mut **answer) {
+                let covered = group.start.max(query.runs.start)..group.end.min(query.runs.end);
+                if !covered.is_empty() {
+                    selections.push(self.select(query, covered, first));
+                    blocks.resize_with(sums.len(), Vec::new);
+                    blocks.iter_mut().zip(sums).for_each(|(block, sums)| block.push(sums));
+                }
+            }
+            let points = (group.end - group.start) as usize * N / 2;
+            let buffers = || (vec![0; BLOCK_WORDS], vec![Point::default(); points]);
+            blocks.into_par_iter().enumerate().for_each_init(buffers, |(words, points), (block, sums)| {
+                for (run, points) in group.clone().zip(points.chunks_exact_mut(N / 2)) {
+                    read(run, block, words);
+                    let (coefficients, offsets) = encoding::split(words);
+                    self.fft.forward(coefficients, offsets.map(f64::from), points);
+                }
+                for ([c0, c1], terms) in sums.into_iter().zip(&selections) {
+                    self.fft.add_inner_product([c0, c1], points, terms);
+                }
+            });
+        }
+    }
+
+    /// The equality operator: the selection vector of each column of `runs`, beside the points that it multiplies.
+    /// Those count from the start of `first_run`.
+    fn select(&self, query: &ExpandedQuery, runs: Range<u64>, first_run: u64) -> Vec<Term<f64>> {
+        let copies = query.layout.copies;
+        let columns_of = |run: u64| {
+            let first_column = (run - query.runs.start) as usize * copies;
+            let vectors = (first_column..first_column + copies).flat_map(|column| {
+                let [x, y] = code::codeword(column).map(|place| &query.codewords[place]);
+                (self.evaluator.multiply(x, y, &query.relinearisation))
+                    .map(|polynomial| self.evaluator.to_fractions(polynomial))
+            });
+            let spectra = self.fft.spectra(&vectors.collect::<Vec<_>>());
+            let (placement, first_point) = (Placement::new(run), (run - first_run) as usize * N / 2);
+            let column = |(copy, [c0, c1]): (usize, &[Vec<_>; 2])| -> Vec<Term<f64>> {
+                let sources = self.fft.substitution(placement.exponent(copy));
+                let term = |j: usize| Term { source: first_point + sources[j], ciphertext: [c0[j], c1[j]] };
+                (0..N / 2).map(term).collect()
+            };
+            spectra.as_chunks().0.iter().enumerate().map(column).collect::<Vec<_>>()
+        };
+        let columns: Vec<Vec<Term<f64>>> = runs.into_par_iter().flat_map_iter(columns_of).collect();
+        let mut terms = Vec::with_capacity(columns.len() * N / 2);
+        (0..N / 2).for_each(|j| terms.extend(columns.iter().map(|column| column[j])));
+        terms
+    }
+
+    /// The answer, once each of its runs has been [swept](Self::sweep).
+    pub fn finish(&self, Answer { query, sums }: Answer) -> Vec<u8> {
+        let mut chunks: Vec<Ciphertext> = (sums.into_par_iter())
+            .flat_map_iter(|mut sums| {
+                sums.iter_mut().for_each(|points| self.fft.backward(points));
+                let chunk = move |lane: usize| {
+                    let fractions = |points| fft::coefficients::<Double>(points).map(|x| x[lane]);
+                    sums.each_ref().map(|points| self.evaluator.first_limb(fractions(points)))
+                };
+                (0..BLOCK_CHUNKS).map(chunk)
+            })
+            .collect();
+        chunks.truncate(layout::chunks(query.layout.payload_bytes));
+        let replies = chunks.par_chunks(query.layout.packing.width).flat_map(|section| {
+            query.rotations.par_iter().map(|rotation| self.rotate_and_sum(section, rotation))
         });
-        self.evaluator.reply(packed)
+        replies.collect::<Vec<_>>().concat()
+    }
+
+    /// Packs a section into one reply, by Horner's rule so that one rotation key is enough.
+    fn rotate_and_sum(&self, section: &[Ciphertext], rotation: &Rotation) -> Vec<u8> {
+        let (last, earlier) = section.split_last().expect("a section has a chunk");
+        let add = |sum: Ciphertext, chunk| self.evaluator.rotate_and_add(&sum, rotation, chunk);
+        self.evaluator.reply(earlier.iter().rev().fold(last.clone(), add))
     }
 }

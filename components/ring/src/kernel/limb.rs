@@ -253,9 +253,8 @@ impl Limb {
         bits::pack(coefficients.iter().map(round), width, out);
     }
 
-    /// The transform of X: the point at which each index evaluates a polynomial. Stored transforms
-    /// mean the same only while this stays the same.
-    pub fn points(&self) -> Vec<u64> {
+    /// The transform of X: the point at which each index evaluates a polynomial.
+    fn points(&self) -> Vec<u64> {
         let mut x = vec![0; self.plan.ntt_size()];
         x[1] = 1;
         self.forward(&mut x);

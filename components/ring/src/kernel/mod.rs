@@ -11,7 +11,7 @@ pub use limb::{Limb, Term};
 #[derive(Clone, Copy, Debug)]
 pub struct Isa {
     #[cfg(target_arch = "x86_64")]
-    avx2: Option<pulp::x86::V3>,
+    pub(crate) avx2: Option<pulp::x86::V3>,
 }
 
 impl Isa {
