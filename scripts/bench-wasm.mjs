@@ -175,7 +175,7 @@ async function measureKeys(detector) {
   }
   const options = { downloadThreshold: 0, timeoutMs: 1_800_000, fetch: timed };
   await (await sdk.openWallet({ keys, birthday: 1, detector, ...options })).sync({ scan: 0 });
-  return { deriveKeysMs, detectionKeyMs: before["/v1/digest"] };
+  return { deriveKeysMs, detectionKeyMs: before["/v2/digest"] };
 }
 
 /** The median time of a call that makes one clue. */

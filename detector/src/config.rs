@@ -31,7 +31,7 @@ pub struct Config {
     pub poll_interval: Duration,
     /// How long to wait for each of a node's replies. The default is a minute.
     pub rpc_timeout: Duration,
-    /// How much of the newest index to keep in memory. The default is a third of what is free.
+    /// How much of the newest tables to read into the page cache after a start. The default is a third of what is free.
     pub cache_bytes: u64,
     /// How many wallets may subscribe to the constant digest. The default is 8.
     pub max_subscriptions: usize,

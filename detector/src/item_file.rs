@@ -1,6 +1,7 @@
 use std::{
     fs::File,
-    io,
+    io::{self, IoSliceMut},
+    ops::Range,
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
@@ -11,6 +12,13 @@ use crate::{
 };
 
 const CHECKSUM_BYTES: usize = 4;
+
+/// A hint to the system's page cache.
+#[derive(Clone, Copy)]
+pub(crate) enum Advice {
+    WillNeed,
+    DontNeed,
+}
 
 /// A flat file of equal-sized items, each followed by the CRC-32 of its number and its bytes.
 ///
@@ -91,15 +99,18 @@ impl ItemFile {
     /// Reads one large item straight into `item`.
     pub(crate) fn read_into(&self, number: u64, item: &mut [u8]) -> Result<()> {
         let mut stored = [0; CHECKSUM_BYTES];
-        self.file.read_exact_at(item, self.offset(number)).at(&self.path)?;
-        self.file
-            .read_exact_at(&mut stored, self.offset(number) + item.len() as u64)
-            .at(&self.path)?;
+        let parts = &mut [IoSliceMut::new(item), IoSliceMut::new(&mut stored)];
+        let read = rustix::io::retry_on_intr(|| {
+            rustix::io::preadv(&self.file, parts, self.offset(number))
+        });
+        if read.map_err(io::Error::from).at(&self.path)? < self.stride() {
+            return Err(self.corrupt(number));
+        }
         self.check(number, item, &stored)
     }
 
     /// Reads consecutive items, end to end.
-    pub(crate) fn read(&self, numbers: std::ops::Range<u64>) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, numbers: Range<u64>) -> Result<Vec<u8>> {
         let mut stored = vec![0; self.offset(numbers.end - numbers.start) as usize];
         self.file.read_exact_at(&mut stored, self.offset(numbers.start)).at(&self.path)?;
         let mut items = Vec::with_capacity(stored.len());
@@ -126,6 +137,24 @@ impl ItemFile {
     pub(crate) fn corrupt(&self, item: u64) -> Error {
         let path = self.path.clone();
         if self.is_derived { Error::Corrupt { path, item } } else { Error::Lost { path, item } }
+    }
+
+    /// Only Linux takes advice, and its failure changes nothing but speed.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub(crate) fn advise(&self, numbers: Range<u64>, advice: Advice) {
+        #[cfg(target_os = "linux")]
+        {
+            let (start, end) = (self.offset(numbers.start), self.offset(numbers.end));
+            let (advice, most) = match advice {
+                // It reads ahead only so much for one call.
+                Advice::WillNeed => (rustix::fs::Advice::WillNeed, 128 << 10),
+                Advice::DontNeed => (rustix::fs::Advice::DontNeed, end),
+            };
+            for offset in (start..end).step_by(most as usize) {
+                let length = std::num::NonZero::new(most.min(end - offset));
+                let _ = rustix::fs::fadvise(&self.file, offset, length, advice);
+            }
+        }
     }
 
     /// Keeps the first `count` items.

@@ -29,6 +29,7 @@ mod source;
 mod store;
 mod subscriptions;
 mod sweep;
+mod table;
 mod text;
 mod tokens;
 mod vaults;

@@ -29,7 +29,7 @@ pub fn read_directory(path: &Path) -> bool {
 
 /// Imports it into a data folder.
 pub fn import_directory(path: &Path, data_dir: &Path) -> Result<(), crate::Error> {
-    let mut editor = crate::directory::table::Editor::open(data_dir, None)?;
+    let mut editor = crate::directory::editor::Editor::open(data_dir, None)?;
     editor.set(&crate::directory::import::read(path, editor.network)?.entries, false)?;
     editor.commit().map(drop)
 }

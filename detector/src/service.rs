@@ -74,21 +74,20 @@ pub fn start(config: &Config) -> Result<Running> {
 
     let ((stop_following, following), (stop_serving, serving)) =
         (mpsc::channel(), oneshot::channel());
-    let ((stop_working, working), (digests, orders)) = (mpsc::channel(), mpsc::channel());
+    let ((stop_working, working), (orders, ordered)) = (mpsc::channel(), mpsc::channel());
     let router = {
         let _context = runtime.enter();
         http::router(
             config,
             store.clone(),
             subscriptions.clone(),
-            digests,
+            orders,
             metrics.clone(),
             directory,
             node,
         )
     };
-    let (swept, poll) = (store.clone(), config.poll_interval);
-    let watched = metrics.clone();
+    let (watched, poll) = (metrics.clone(), config.poll_interval);
     let threads = vec![
         spawn(&watched, move || match dispatcher {
             Some(dispatcher) => dispatcher.run(&subscriptions, poll, &working),
@@ -96,7 +95,7 @@ pub fn start(config: &Config) -> Result<Running> {
         }),
         spawn(&watched, move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
         spawn(&watched, move || runtime.block_on(http::serve(listener, router, serving))),
-        spawn(&watched, move || sweep::run(swept.board(), || swept.tip().rows, &orders)),
+        spawn(&watched, move || sweep::run(&ordered)),
     ];
     Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
 }

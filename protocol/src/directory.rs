@@ -8,6 +8,10 @@ use zcash_protocol::consensus::NetworkType;
 
 use crate::{Result, error::error, wire::Reader};
 
+/// `POST`: starts a look-up.
+pub const START: &str = "/v2/directory/start";
+/// `POST` with a `step` from 1 to 4: goes on with one.
+pub const STEP: &str = "/v2/directory/step";
 /// The most names in one look-up.
 pub const MAX_NAMES: usize = 64;
 /// The longest name, once it is normalised.

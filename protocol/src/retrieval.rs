@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use omr::{
     compact::ClueSecret,
-    linear::{Decoder, PACK_DIGEST_BYTES, PACK_ROWS},
+    linear::{Decoder, Shape},
 };
 use omr_ring::{DecodeError, Xof};
 use pirana::{Extractor, Layout, Query};
@@ -12,29 +12,21 @@ use pirana::{Extractor, Layout, Query};
 use crate::{Kind, Result, error::error};
 
 /// A digest that has been asked for.
-pub struct Detection {
-    decoder: Decoder,
-    rows: Range<u64>,
-}
+pub struct Detection(Decoder);
 
 impl Detection {
     /// Makes a fresh detection key for `rows`, and returns the message that holds it.
     pub fn new(secret: &ClueSecret, rows: Range<u64>, random: &mut Xof) -> (Self, Vec<u8>) {
-        let (decoder, key) = Decoder::generate(secret, random);
-        (Self { decoder, rows }, Kind::DetectionKey.seal(&key))
-    }
-
-    /// The packs that a digest of `rows` covers.
-    pub fn packs_of(rows: &Range<u64>) -> Range<u64> {
-        rows.start / PACK_ROWS as u64..rows.end.div_ceil(PACK_ROWS as u64)
+        let (decoder, key) = Decoder::generate(Shape::new(rows), secret, random);
+        (Self(decoder), Kind::DetectionKey.seal(&key))
     }
 
     /// The size of the response.
     pub fn response_bytes(&self) -> usize {
-        Self::packs_of(&self.rows).count() * PACK_DIGEST_BYTES + Kind::OVERHEAD
+        self.0.shape().digest_bytes() + Kind::OVERHEAD
     }
 
-    /// The packs' digests in a response. Whether this fails depends on public bytes alone.
+    /// The digest in a response. Whether this fails depends on public bytes alone.
     pub fn open<'a>(&self, response: &'a [u8]) -> Result<&'a [u8]> {
         let digest = Kind::Digest.open(response)?;
         DecodeError::check_length(response, self.response_bytes())
@@ -48,14 +40,7 @@ impl Detection {
     /// # Panics
     /// If `digest` is not from [`Self::open`], or `rows` are not among those that were asked for.
     pub fn matches(&self, digest: &[u8], rows: Range<u64>, limit: usize) -> (Vec<u64>, usize) {
-        let (packs, first) = (Self::packs_of(&rows), Self::packs_of(&self.rows).start);
-        let place = |pack: u64| (pack - first) as usize * PACK_DIGEST_BYTES;
-        let origin = packs.start * PACK_ROWS as u64;
-        let offsets = (rows.start - origin) as usize..(rows.end - origin) as usize;
-        let (offsets, count) = (self.decoder)
-            .matches(&digest[place(packs.start)..place(packs.end)], offsets, limit)
-            .expect("those are the rows' packs");
-        (offsets.into_iter().map(|offset| origin + offset as u64).collect(), count)
+        self.0.matches(digest, rows, limit).expect("its size was checked")
     }
 }
 

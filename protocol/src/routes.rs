@@ -32,9 +32,9 @@ pub const DETAILS: &str = "/v2/details";
 /// `POST` with [`Outputs`] and a [`Batch`]: a private fetch of details, by their outputs' numbers.
 pub const FETCH_DETAILS: &str = "/v2/fetch-details";
 /// `POST` with a [`Span`]: a linear digest.
-pub const DIGEST: &str = "/v1/digest";
+pub const DIGEST: &str = "/v2/digest";
 /// `POST` with a [`Span`] and a [`Batch`]: a private fetch of rows.
-pub const FETCH: &str = "/v1/fetch";
+pub const FETCH: &str = "/v2/fetch";
 /// `POST`: makes or renews a subscription to the constant digest.
 pub const SUBSCRIBE: &str = "/v1/subscribe";
 /// `POST`: stores a chunk of a subscription's key.

@@ -23,8 +23,8 @@ use omr_ring::Xof;
 use pirana::labelled::{Finder, Item};
 use rand_core::CryptoRng;
 use zcash_omr_protocol::{
-    Kind, VERSION,
-    directory::{Greeting, MAX_NAMES, SESSION_GONE, from_label, normalise, shape},
+    Kind,
+    directory::{Greeting, MAX_NAMES, SESSION_GONE, START, STEP, from_label, normalise, shape},
 };
 use zeroize::Zeroizing;
 
@@ -193,7 +193,7 @@ impl LookUp {
 
     fn send(&mut self, session: (Greeting, Step), number: u8, message: &[u8], reply_bytes: usize) {
         let body = Kind::Directory.seal(&[&session.0.session, message].concat());
-        let path = format!("/v{VERSION}/directory/step?step={number}");
+        let path = format!("{STEP}?step={number}");
         self.request = Some(post(path, body, reply_bytes + Kind::OVERHEAD));
         self.session = Some(session);
     }
@@ -213,11 +213,7 @@ impl LookUp {
 
 fn start(batch: usize) -> Request {
     let response_bytes = Greeting::BYTES + leap::OFFER_BYTES + Kind::OVERHEAD;
-    post(
-        format!("/v{VERSION}/directory/start"),
-        Kind::Directory.seal(&[batch as u8]),
-        response_bytes,
-    )
+    post(START.into(), Kind::Directory.seal(&[batch as u8]), response_bytes)
 }
 
 impl fmt::Debug for LookUp {

@@ -91,8 +91,8 @@ fn matching() {
     for vector in &vectors {
         let values = keys(vector).clue_secret().decrypt(&clue(vector));
         assert_eq!(json!(*values), vector["values"]);
-        let norm: i32 = values.iter().step_by(2).map(|&value| i32::from(value).pow(2)).sum();
-        assert_eq!(norm <= linear::MAX_SQUARED_NORM, vector["linear"]);
+        let score: i32 = values.iter().copied().map(linear::score).sum();
+        assert_eq!(score <= linear::MAX_SCORE, vector["linear"]);
     }
 
     // The constant digest's test is its circuit, so that runs, for the first account.

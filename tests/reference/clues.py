@@ -22,9 +22,8 @@ SAPLING, ORCHARD, CLUE_KEY = 2, 3, 0xFFFA
 CLUE_ONLY = b"\x80"
 NETWORKS = {"uivk": "main", "uivktest": "test", "uivkregtest": "regtest"}
 
-LINEAR_INDICES = (0, 2, 4, 6, 8, 10, 12, 14)
-LINEAR_BOUND = 4750
-CONSTANT_INDICES = (*LINEAR_INDICES, 1, 3)
+SLACK, MAX_SCORE = 54, 6400
+CONSTANT_INDICES = (0, 2, 4, 6, 8, 10, 12, 14, 1, 3)
 NEAR, FAR = 53, 4157
 
 
@@ -81,7 +80,7 @@ class Account:
 
 
 def linear_test(x: list[int]) -> bool:
-    return sum(centre(x[i]) ** 2 for i in LINEAR_INDICES) <= LINEAR_BOUND
+    return sum(max(0, abs(centre(value)) - SLACK) ** 2 for value in x) <= MAX_SCORE
 
 
 def constant_test(x: list[int]) -> bool:

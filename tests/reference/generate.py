@@ -185,18 +185,18 @@ def matching_vectors(owner: str, stranger: str) -> list[Json]:
     own = clues.make_clue(account.clue_key(0), note_seed("own"))
     at_other_index = clues.make_clue(account.clue_key(2**88 - 1), note_seed("other index"))
     strangers = clues.make_clue(Account(stranger).clue_key(0), note_seed("stranger"))
-    on_bound = {0: 45, 2: -40, 4: 30, 6: -10, 8: 10, 10: -4, 12: 3}  # The squares sum to 4,750.
+    on_bound = {5: 54 + 48, 15: -54 - 64}  # The excesses' squares sum to 6,400.
     crafted = [
         (on_bound, True, True),
-        ({**on_bound, 14: 1}, False, True),
+        ({**on_bound, 7: 55}, False, True),
         ({1: 53, 3: -53, 14: 53}, True, True),
         ({3: 54}, True, False),
         ({14: -54}, True, False),
-        ({1: 4157}, True, False),
+        ({1: 4157}, True, False),  # 85 modulo 509.
         ({1: 4158}, True, True),
-        ({8: -4157}, False, False),
-        ({8: -4158}, False, True),
-        ({i: 254 for i in range(5, 16, 2)}, True, True),  # Neither test reads these.
+        ({8: -4157, 9: 134}, False, False),
+        ({8: -4158, 9: 134}, False, True),
+        ({i: 254 for i in range(5, 16, 2)}, False, True),  # The constant test reads none of these.
     ]
     return [
         matching_vector(owner, own, True, True),

@@ -9,7 +9,8 @@ use zeroize::Zeroizing;
 
 use crate::{
     compact::{
-        Clue, ClueSecret, DEGREE, KEPT, MODULUS, RANGE, RANGE_CHECKED, REACH, STRIDE, WEIGHT, centre,
+        Clue, ClueSecret, DEGREE, KEPT, MODULUS, RANGE, RANGE_CHECKED, REACH, STRIDE, WEIGHT,
+        centre,
     },
     linear,
 };

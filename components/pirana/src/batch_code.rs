@@ -50,7 +50,8 @@ impl Placement {
         let round = |(high, low): (usize, usize), table: &[u8]| {
             (low, high ^ (usize::from(table[low]) % HALF))
         };
-        let (high, low) = self.tables.chunks_exact(HALF).fold((offset / HALF, offset % HALF), round);
+        let (high, low) =
+            self.tables.chunks_exact(HALF).fold((offset / HALF, offset % HALF), round);
         let shift = self.shifts[copy];
         rotated(high * HALF + low, shift) ^ (shift % 2 * N / 2)
     }
@@ -83,10 +84,12 @@ pub(crate) fn schedule(
     let copies = |(query, &index): (usize, &u64)| {
         let (run, offset) = (index / RUN_ENTRIES as u64, (index % RUN_ENTRIES as u64) as usize);
         let (placement, first) = (Placement::new(run), (run - first_run) as usize * layout.copies);
-        let read = |copy| Read { query, index, column: first + copy, slot: placement.slot(offset, copy) };
+        let read =
+            |copy| Read { query, index, column: first + copy, slot: placement.slot(offset, copy) };
         (0..layout.copies).map(read).collect()
     };
-    let mut choices = Zeroizing::new(indices.iter().enumerate().map(copies).collect::<Vec<Vec<_>>>());
+    let mut choices =
+        Zeroizing::new(indices.iter().enumerate().map(copies).collect::<Vec<Vec<_>>>());
     let mut tries = 0;
     loop {
         let reads = assign(&choices);
@@ -165,7 +168,8 @@ mod tests {
                 let sets = ln_choose(batch, k) + ln_choose(1024, low) + ln_choose(1024, high);
                 2.0 * (sets + k as f64 * inside.ln()).exp()
             };
-            let bound: f64 = (3..=batch).flat_map(|k| (1..k - 1).map(move |low| crowded(k, low))).sum();
+            let bound: f64 =
+                (3..=batch).flat_map(|k| (1..k - 1).map(move |low| crowded(k, low))).sum();
             assert!(bound <= 2f64.powi(-20), "{batch}: 2^{}", bound.log2());
         }
     }

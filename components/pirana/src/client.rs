@@ -71,7 +71,8 @@ impl<'a> Draft<'a> {
         let indices = Zeroizing::new((0..layout.batch).map(&mut draw).collect::<Vec<_>>());
         let (reads, peeling) = batch_code::schedule(&layout, runs.start, &indices, random);
         let sparse = random.fixed_weight::<N>(SECRET_WEIGHT);
-        let secret = SecretKey::new(PARAMETERS, Zeroizing::new(sparse.iter().map(|&x| x.into()).collect()));
+        let secret =
+            SecretKey::new(PARAMETERS, Zeroizing::new(sparse.iter().map(|&x| x.into()).collect()));
         let codec = SlotCodec::new(N, PARAMETERS.plaintext);
 
         // The server's multiplication scales a product by −Q, so one of the two ones undoes that.
@@ -169,11 +170,15 @@ impl Extractor {
     }
 
     /// The payloads in the slots of all of an answer's replies.
-    pub fn assemble(&self, replies: Vec<Zeroizing<Vec<u64>>>) -> Result<Vec<Option<Vec<u8>>>, Error> {
+    pub fn assemble(
+        &self,
+        replies: Vec<Zeroizing<Vec<u64>>>,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         let Layout { payload_bytes, batch, packing, .. } = self.layout;
         let sections = replies.chunks(packing.steps.len());
         let entry_bytes = sections.len() * packing.width * CHUNK_BYTES;
-        let mut entries: Vec<Vec<u8>> = self.reads.iter().map(|_| Vec::with_capacity(entry_bytes)).collect();
+        let mut entries: Vec<Vec<u8>> =
+            self.reads.iter().map(|_| Vec::with_capacity(entry_bytes)).collect();
         // The bits that a sound answer leaves at zero.
         let mut stray = 0;
         for section in sections {

@@ -36,7 +36,7 @@ pub(crate) const CHUNK_BYTES: usize = 2;
 /// Each entry ends with a hash of its index and payload, by which a client knows a corrupt answer.
 pub(crate) const TAG_BYTES: usize = 8;
 /// The most columns that one query covers.
-const MAX_COLUMNS: usize = 2048;
+const MAX_COLUMNS: usize = 1024;
 /// The most products of a selection vector and a plaintext that may be summed into one reply. A test measures
 /// the noise margin at this bound.
 pub(crate) const MAX_PRODUCTS: usize = 29 * 1024;
@@ -81,7 +81,8 @@ impl Layout {
     /// The size of a query over `runs`: one list of the codewords and the relinearisation key, and another of the
     /// rotation keys.
     pub fn query_bytes(&self, runs: &Range<u64>) -> Result<usize, Error> {
-        Ok(PARAMETERS.seeded_bytes(self.code_length(runs)? + QUERY_LIMBS) + self.rotation_key_bytes())
+        Ok(PARAMETERS.seeded_bytes(self.code_length(runs)? + QUERY_LIMBS)
+            + self.rotation_key_bytes())
     }
 
     /// The size of every answer.

@@ -36,7 +36,10 @@ impl Packing {
     pub(crate) fn new(chunks: usize, batch: usize) -> Self {
         let sections = chunks.div_ceil(MAX_WIDTH.min(MAX_LOAD / batch));
         // The chunks of a single read are always alone.
-        Self { width: chunks.div_ceil(sections), steps: if batch == 1 { &STEPS[..1] } else { &STEPS } }
+        Self {
+            width: chunks.div_ceil(sections),
+            steps: if batch == 1 { &STEPS[..1] } else { &STEPS },
+        }
     }
 
     /// The cells of a chunk, as places in a section's replies end to end. Chunks are numbered through each of

@@ -171,7 +171,7 @@ fn bad_queries_are_refused() {
     let query = Query::new(layout, 0..1, &[], random).unwrap().bytes;
     let refusal = |runs, query: &[u8]| server.begin(layout, runs, query).err();
     assert!(matches!(refusal(0..2, &query), Some(Error::Malformed(_))));
-    assert_eq!(refusal(0..1025, &query), Some(Error::Range { runs: 1025, limit: 1024 }));
+    assert_eq!(refusal(0..513, &query), Some(Error::Range { runs: 513, limit: 512 }));
     for place in [40, query.len() - 8] {
         let mut query = query.clone();
         query[place..][..8].fill(0xff);
@@ -185,7 +185,10 @@ fn bad_queries_are_refused() {
 
 #[test]
 fn every_layout_can_cover_a_page_that_starts_in_mid_run() {
-    for (bytes, batch) in [1, 216, 837, MAX_PAYLOAD_BYTES].into_iter().flat_map(|bytes| (1..=MAX_BATCH).map(move |batch| (bytes, batch))) {
+    for (bytes, batch) in [1, 216, 837, MAX_PAYLOAD_BYTES]
+        .into_iter()
+        .flat_map(|bytes| (1..=MAX_BATCH).map(move |batch| (bytes, batch)))
+    {
         assert!(Layout::new(bytes, batch).unwrap().max_runs() > 128, "{bytes}, {batch}");
     }
 }
@@ -196,7 +199,7 @@ fn every_layout_can_cover_a_page_that_starts_in_mid_run() {
 #[test]
 fn noise_leaves_a_margin_at_the_largest_allowed_sizes() {
     // The widest sections, the most columns, and three copies.
-    for (bytes, batch) in [(216, 16), (22, 64), (64, 190)] {
+    for (bytes, batch) in [(216, 16), (50, 64), (64, 190)] {
         let layout = Layout::new(bytes, batch).unwrap();
         let (runs, database) = (0..layout.max_runs(), database(&layout, 0..3 * 4096));
         let products = runs.end as usize * layout.copies * layout.packing.width;
@@ -205,8 +208,9 @@ fn noise_leaves_a_margin_at_the_largest_allowed_sizes() {
         for isa in [Isa::PORTABLE, Isa::detect()] {
             let answer = database.answer(layout, runs.clone(), &query.bytes, isa);
             let replies = query.extractor.replies(&answer).unwrap();
-            let margins: Vec<f64> = replies.map(|reply| query.extractor.secret.noise_margin(reply)).collect();
-            println!("{layout:?}, {isa:?}: {margins:.2?} bits");
+            let margins: Vec<f64> =
+                replies.map(|reply| query.extractor.secret.noise_margin(reply)).collect();
+            println!("{layout:?}: {margins:.2?} bits");
             assert!(margins.iter().all(|&margin| margin >= 1.0), "{layout:?}: {margins:?}");
         }
     }

@@ -1,6 +1,6 @@
 //! `bench directory`: one look-up in a directory on disk, of names of which every other one is listed.
 
-use std::{num::NonZero, sync::atomic::AtomicBool};
+use std::num::NonZero;
 
 use anyhow::Result;
 use leap::{Key, client, server};
@@ -15,10 +15,10 @@ use zcash_omr_protocol::directory::{MAX_NAMES, to_label};
 use super::{Cost, on_threads, trial};
 use crate::{
     directory::{
-        Directory, Entry,
-        table::{Editor, MAX_ENTRIES},
+        Directory, Entry, QUERY_STEP,
+        editor::{Editor, MAX_ENTRIES},
     },
-    memory,
+    memory, sweep,
 };
 
 /// The entries take their addresses from this many, in turn.
@@ -82,7 +82,8 @@ fn look_up(args: &DirectoryArgs) -> Result<Value> {
     while let Some(request) = look_up.request() {
         let reply = server.measure(|| match sizes.len() as u8 {
             0 => directory.start(crate::directory::batch_in(&request.body)?),
-            step => directory.step(step, &request.body, &AtomicBool::new(false)),
+            QUERY_STEP => directory.query(&request.body.clone().into()).and_then(sweep::alone),
+            step => directory.step(step, &request.body),
         })?;
         sizes.push(request.body.len() + reply.len());
         client.measure(|| look_up.respond(200, &reply))?;

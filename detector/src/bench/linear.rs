@@ -1,11 +1,10 @@
 //! `bench retrieve` with the linear digest and a private fetch: the code that makes and serves
 //! requests, with only HTTP left out.
 
-use std::{
-    collections::BTreeSet, num::NonZero, ops::Range, path::PathBuf, sync::atomic::AtomicBool,
-};
+use std::{collections::BTreeSet, num::NonZero, ops::Range, path::PathBuf};
 
 use anyhow::{Context, Result};
+use axum::body::Bytes;
 use omr::{
     compact::{Clue, ClueKey, ClueSecret},
     screen::Screen,
@@ -21,11 +20,11 @@ use zcash_omr_protocol::{
 };
 
 use super::{Cost, retrieve::Workload};
-use crate::store::{
-    blank_wildcards,
-    board::{Board, Extent},
+use crate::{
+    item_file::Advice,
+    store::{blank_wildcards, board::Board},
+    sweep,
 };
-use crate::{memory, sweep};
 
 /// Rows are appended this many at a time.
 const STEP: u64 = 1 << 14;
@@ -38,16 +37,16 @@ pub(super) struct Options {
     /// Retrieve this many times from the same board, and report the quickest.
     #[arg(long, default_value = "1")]
     repeat: NonZero<usize>,
-    /// Also time this many wallets' digests of the first page, asked for at once.
+    /// Also time this many wallets' digests and fetches of the first page, asked for at once.
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=512))]
     concurrent: u16,
     /// The rows in each digest and fetch.
     #[arg(long, default_value_t = PAGE_ROWS, value_parser = clap::value_parser!(u64).range(1..=1 << 21))]
     page_rows: u64,
-    /// Megabytes of index to keep in memory; the rest streams from disk [default: 90 % of what is free].
+    /// Megabytes of the newest tables to leave in the page cache before each retrieval [default: all].
     #[arg(long)]
     cache_mb: Option<u32>,
-    /// Where to build the board, which takes about 13 kB a row [default: the temporary folder].
+    /// Where to build the board, which takes about 2 kB a row [default: the temporary folder].
     #[arg(long)]
     scratch_dir: Option<PathBuf>,
 }
@@ -76,6 +75,14 @@ struct Retrieval {
     wallet: Cost,
 }
 
+/// What each wallet costs when many ask at once, scaled from the first page to all rows.
+struct Shared {
+    digest_cpu: f64,
+    fetch_cpu: f64,
+    /// The most rows that one of them missed.
+    missed: usize,
+}
+
 pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> {
     let scratch = options.scratch_dir.clone().unwrap_or_else(std::env::temp_dir);
     let folder = tempfile::tempdir_in(&scratch)
@@ -84,24 +91,26 @@ pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> 
     let per_page = (workload.planted.len() as u64 * page_rows.min(workload.rows))
         .div_ceil(workload.rows) as usize;
     let batch = (per_page + SPARE).clamp(SyncOptions::default().batch, MAX_BATCH);
-    let cache_bytes =
-        options.cache_mb.map_or(memory::available() / 10 * 9, |mb| u64::from(mb) * 1_000_000);
-    let board = Board::open(folder.path(), workload.record_bytes, cache_bytes)?;
+    let board = Board::open(folder.path(), workload.record_bytes)?;
     let scene =
         Scene { workload, page_rows, board, secret: ClueSecret::generate(&mut random), batch };
 
     let (screen, index) = scene.fill(&mut random)?;
-    let runs = (0..options.repeat.get())
-        .map(|_| scene.retrieve(&mut random))
-        .collect::<Result<Vec<_>>>()?;
-    let shared = (0..options.repeat.get())
-        .map(|_| scene.share(options.concurrent.into(), &mut random))
-        .collect::<Result<Vec<_>>>()?;
-    let missed = runs.iter().map(|run| workload.planted.difference(&run.right).count());
-    let missed = missed.chain(shared.iter().map(|&(_, missed)| missed)).max();
-    let wrong = runs.iter().map(|run| run.wrong).max();
+    let repeat = || 0..options.repeat.get();
+    let shared = repeat().map(|_| scene.share(options.concurrent.into(), &mut random));
+    let shared = shared.collect::<Result<Vec<_>>>()?;
+    let mut retrievals = |cache_mb| {
+        repeat().map(|_| scene.retrieve(cache_mb, &mut random)).collect::<Result<Vec<_>>>()
+    };
+    let (warm, cold) = (retrievals(options.cache_mb)?, retrievals(Some(0))?);
+    let runs = || warm.iter().chain(&cold);
+    let missed = runs().map(|run| workload.planted.difference(&run.right).count());
+    let missed = missed.chain(shared.iter().map(|shared| shared.missed)).max();
+    let wrong = runs().map(|run| run.wrong).max();
     let wall = |run: &Retrieval| run.digest.wall + run.fetch.wall;
-    let run = runs.iter().min_by(|a, b| wall(a).total_cmp(&wall(b))).expect("at least one run");
+    let [run, cold] = [&warm, &cold].map(|runs| {
+        runs.iter().min_by(|a, b| wall(a).total_cmp(&wall(b))).expect("at least one run")
+    });
     let disk_bytes = std::fs::read_dir(folder.path())?
         .map(|file| Ok(file?.metadata()?.len()))
         .sum::<Result<u64>>()?;
@@ -122,9 +131,12 @@ pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> 
         "screen_cpu_s": screen.cpu,
         "digest_cpu_s": run.digest.cpu,
         "concurrent": options.concurrent,
-        "shared_digest_cpu_s": shared.iter().map(|&(cpu, _)| cpu).reduce(f64::min),
+        "shared_digest_cpu_s": shared.iter().map(|shared| shared.digest_cpu).reduce(f64::min),
+        "shared_fetch_cpu_s": shared.iter().map(|shared| shared.fetch_cpu).reduce(f64::min),
         "fetch_cpu_s": run.fetch.cpu,
         "detector_wall_s": wall(run),
+        "cold_detector_cpu_s": cold.digest.cpu + cold.fetch.cpu,
+        "cold_detector_wall_s": wall(cold),
         "decode_cpu_s": run.decode.cpu,
         "wallet_cpu_s": run.decode.cpu + run.wallet.cpu,
     }))
@@ -156,7 +168,13 @@ impl Scene<'_> {
         Ok((screening, indexing))
     }
 
-    fn retrieve(&self, random: &mut Xof) -> Result<Retrieval> {
+    fn retrieve(&self, cache_mb: Option<u32>, random: &mut Xof) -> Result<Retrieval> {
+        if let Some(megabytes) = cache_mb {
+            let tables = [&self.board.clues, &self.board.entries];
+            let cached = u64::from(megabytes) * 1_000_000
+                / tables.iter().map(|table| table.item_weight()).sum::<u64>();
+            tables.iter().try_for_each(|table| table.advise(cached..u64::MAX, Advice::DontNeed))?;
+        }
         let mut run = Retrieval::default();
         for first in (0..self.workload.rows).step_by(self.page_rows as usize) {
             self.retrieve_page(
@@ -168,38 +186,47 @@ impl Scene<'_> {
         Ok(run)
     }
 
-    /// What each of `wallets` digests costs when they come at once, scaled from the first page to all
-    /// rows, and the most rows that one of them missed.
-    fn share(&self, wallets: usize, random: &mut Xof) -> Result<(f64, usize)> {
-        let Workload { rows, planted, .. } = self.workload;
-        let (page, mut cost) = (0..self.page_rows.min(*rows), Cost::default());
-        let (detections, keys): (Vec<_>, Vec<_>) =
-            (0..wallets).map(|_| Detection::new(&self.secret, page.clone(), random)).unzip();
-        let orders = keys.into_iter().map(|key| (page.clone(), key.into()));
-        let digests = cost.measure(|| sweep::together(&self.board, *rows, orders));
-        let mut missed = 0;
+    fn share(&self, wallets: usize, random: &mut Xof) -> Result<Shared> {
+        let Workload { rows, planted, record_bytes, .. } = self.workload;
+        let (page, layout) =
+            (0..self.page_rows.min(*rows), Layout::new(*record_bytes, self.batch)?);
+        let (mut digesting, mut fetching) = (Cost::default(), Cost::default());
+        let (mut detections, mut requests) = (Vec::new(), Vec::new());
+        for _ in 0..wallets {
+            let (detection, key) = Detection::new(&self.secret, page.clone(), random);
+            detections.push(detection);
+            requests.push(self.board.digest(page.clone(), &key.into())?);
+        }
+        let digests = digesting.measure(|| sweep::together(requests));
+
+        let (mut fetches, mut requests, mut missed) = (Vec::new(), Vec::new(), 0);
         for (detection, digest) in detections.iter().zip(digests) {
             let (digest, limit) = (digest?, planted.len() + MAX_BATCH);
-            let (found, _) = detection.matches(detection.open(&digest)?, page.clone(), limit);
-            let is_missed = |row: &&u64| !found.contains(row);
-            missed = missed.max(planted.range(page.clone()).filter(is_missed).count());
+            let (mut found, _) = detection.matches(detection.open(&digest)?, page.clone(), limit);
+            missed =
+                missed.max(planted.range(page.clone()).filter(|row| !found.contains(row)).count());
+            found.truncate(self.batch);
+            let (fetch, query) = Fetch::new(layout, Layout::runs_of(&page), &found, random)?;
+            fetches.push((fetch, found));
+            requests.push(self.board.fetch(page.clone(), self.batch, &query.into())?);
         }
-        Ok((cost.cpu / wallets as f64 * *rows as f64 / page.end as f64, missed))
+        for ((fetch, wanted), answer) in
+            fetches.into_iter().zip(fetching.measure(|| sweep::together(requests)))
+        {
+            let entries = wanted.into_iter().zip(fetch.entries(&answer?)??);
+            let lacking = entries.filter(|(row, entry)| *entry != Some(self.workload.record(*row)));
+            missed = missed.max(lacking.count());
+        }
+        let each = |cost: Cost| cost.cpu / wallets as f64 * *rows as f64 / page.end as f64;
+        Ok(Shared { digest_cpu: each(digesting), fetch_cpu: each(fetching), missed })
     }
 
     fn retrieve_page(&self, rows: Range<u64>, run: &mut Retrieval, random: &mut Xof) -> Result<()> {
-        let extent = Extent {
-            rows: rows.clone(),
-            committed: self.workload.rows,
-            cancelled: &AtomicBool::new(false),
-        };
         let (detection, key) =
             run.wallet.measure(|| Detection::new(&self.secret, rows.clone(), random));
-        let order = [(rows.clone(), key.clone().into())];
-        let digest = run
-            .digest
-            .measure(|| sweep::together(&self.board, extent.committed, order))
-            .remove(0)?;
+        let key = Bytes::from(key);
+        let digest =
+            run.digest.measure(|| self.board.digest(rows.clone(), &key).and_then(sweep::alone))?;
         let limit = self.workload.planted.len() + MAX_BATCH;
         let (mut pending, _) = run.decode.measure(|| {
             detection.open(&digest).map(|packs| detection.matches(packs, rows.clone(), limit))
@@ -211,13 +238,15 @@ impl Scene<'_> {
         run.download_bytes += digest.len();
 
         // One batch even after no match, and more while rows are pending, as in a recovery.
-        let layout = Layout::multi(self.workload.record_bytes, self.batch)?;
+        let layout = Layout::new(self.workload.record_bytes, self.batch)?;
         loop {
             let wanted: Vec<u64> = pending.drain(..pending.len().min(self.batch)).collect();
             let (fetch, query) = run
                 .wallet
                 .measure(|| Fetch::new(layout, Layout::runs_of(&rows), &wanted, random))?;
-            let answer = run.fetch.measure(|| self.board.fetch(&extent, self.batch, &query))?;
+            let query = Bytes::from(query);
+            let request = || self.board.fetch(rows.clone(), self.batch, &query);
+            let answer = run.fetch.measure(|| request().and_then(sweep::alone))?;
             run.upload_bytes += query.len();
             run.download_bytes += answer.len();
             for (row, entry) in

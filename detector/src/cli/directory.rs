@@ -8,8 +8,8 @@ use zcash_omr::Network;
 use zcash_omr_protocol::directory::normalise;
 
 use crate::directory::{
+    editor::{Editor, Summary},
     import,
-    table::{Editor, Summary},
 };
 
 #[derive(Subcommand)]

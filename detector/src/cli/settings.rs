@@ -75,7 +75,7 @@ pub(super) struct Serve {
     /// Milliseconds between looks for new blocks [default: 1000].
     #[arg(long, env = "OMR_POLL_MS", value_parser = value_parser!(u64).range(1..=3_600_000))]
     poll_ms: Option<u64>,
-    /// Megabytes of the newest index to keep in memory [default: a third of what is free].
+    /// Megabytes of the newest tables to read into the page cache after a start [default: a third of what is free].
     #[arg(long, env = "OMR_CACHE_MB")]
     cache_mb: Option<u32>,
     /// How many wallets may subscribe to the constant digest [default: 8].

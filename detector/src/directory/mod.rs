@@ -3,30 +3,39 @@
 //! A look-up is a greeting and four steps. Its session stays in memory, and each step takes it out, so no
 //! preprocessed material serves twice. A request that is sent again finds it gone, and starts afresh.
 
+mod conversion;
 mod delimited;
+pub(crate) mod editor;
+mod folder;
 pub(crate) mod import;
 mod json;
-pub(crate) mod table;
 
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, atomic::AtomicBool},
+    path::Path,
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
+use axum::body::Bytes;
+use folder::{FORMAT, Folder, Manifest};
 use leap::server::{Offer, Ole, Rounding};
 use omr_ring::Xof;
-use table::{Manifest, Snapshot};
 use zcash_omr::Network;
 use zcash_omr_protocol::{
     Kind,
-    directory::{Greeting, MAX_NAMES},
+    directory::{Greeting, MAX_NAMES, shape},
 };
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result, payload};
+use crate::{
+    error::{Error, Result, payload},
+    sweep::Request,
+    table::{Stored, Table},
+};
 
+/// The last step of a look-up, which is a private fetch.
+pub(crate) const QUERY_STEP: u8 = 4;
 /// At up to 2.5 MB each. Past this the one that has waited longest is forgotten.
 const MAX_SESSIONS: usize = 128;
 /// Longer than an upload may take.
@@ -46,6 +55,13 @@ enum Step {
     Query,
 }
 
+/// The directory as one manifest has it. Its files stay open, so later changes do not disturb it.
+struct Snapshot {
+    manifest: Manifest,
+    key: leap::Key,
+    runs: Arc<Stored>,
+}
+
 struct Session {
     snapshot: Arc<Snapshot>,
     names: usize,
@@ -54,7 +70,7 @@ struct Session {
 }
 
 pub(crate) struct Directory {
-    folder: PathBuf,
+    folder: Folder,
     network: Network,
     latest: Mutex<Option<Arc<Snapshot>>>,
     sessions: Mutex<HashMap<[u8; 32], Session>>,
@@ -81,23 +97,47 @@ pub(crate) fn batch_in(message: &[u8]) -> Result<usize> {
 impl Directory {
     /// A directory that is missing or damaged stops nothing else, and is served once it is there.
     pub(crate) fn open(data_dir: &Path, network: Network) -> Self {
-        let folder = data_dir.join(table::FOLDER);
+        let folder = Folder::new(data_dir);
         let directory =
             Self { folder, network, latest: Mutex::default(), sessions: Mutex::default() };
-        if let Err(error) = directory.snapshot() {
-            tracing::error!(%error, "cannot open the directory");
+        match directory.snapshot() {
+            // A conversion may have been killed before it deleted the old files.
+            Ok(Some(_)) => directory.tidy(),
+            Ok(None) => {}
+            Err(error) => tracing::error!(%error, "cannot open the directory"),
         }
         directory
+    }
+
+    /// A command that is changing the directory does this itself, and the folder may be read-only.
+    fn tidy(&self) {
+        if let Ok(_lock) = self.folder.lock()
+            && let Ok(Some(manifest)) = self.folder.manifest()
+            && let Err(error) = self.folder.tidy(&manifest)
+        {
+            tracing::warn!(%error, "cannot delete the directory's old files");
+        }
+    }
+
+    fn manifest(&self) -> Result<Option<Manifest>> {
+        let Some(manifest) = self.folder.manifest()? else { return Ok(None) };
+        manifest.require_network(self.network)?;
+        if manifest.format == FORMAT {
+            return Ok(Some(manifest));
+        }
+        let _lock = self.folder.lock()?;
+        conversion::current_manifest(&self.folder)
     }
 
     fn snapshot(&self) -> Result<Option<Arc<Snapshot>>> {
         let mut latest = self.latest.lock().expect("nothing panics under this lock");
         let mut refresh = || {
-            let manifest = Manifest::read(&self.folder)?;
+            let manifest = self.manifest()?;
             latest.take_if(|snapshot| Some(&snapshot.manifest) != manifest.as_ref());
             if let (None, Some(manifest)) = (&*latest, manifest) {
-                manifest.require_network(self.network)?;
-                *latest = Some(Arc::new(Snapshot::open(&self.folder, manifest)?));
+                let (key, runs) =
+                    (leap::Key::from_seed(&manifest.seed), self.folder.runs(&manifest)?);
+                *latest = Some(Arc::new(Snapshot { manifest, key, runs: Arc::new(runs) }));
             }
             Ok(latest.clone())
         };
@@ -133,18 +173,18 @@ impl Directory {
         Ok(Kind::Directory.seal(&[greeting.to_bytes(), message].concat()))
     }
 
-    pub(crate) fn step(
-        &self,
-        number: u8,
-        message: &[u8],
-        cancelled: &AtomicBool,
-    ) -> Result<Vec<u8>> {
+    /// Takes out the session that a step's message starts with, and gives its name and the rest.
+    fn resume<'a>(&self, number: u8, message: &'a [u8]) -> Result<([u8; 32], Session, &'a [u8])> {
         let parts = payload(Kind::Directory, message)?.split_first_chunk();
-        let (id, message) = parts.filter(|_| (1..=4).contains(&number)).ok_or_else(|| {
+        let (id, rest) = parts.filter(|_| (1..=QUERY_STEP).contains(&number)).ok_or_else(|| {
             Error::BadRequest("a step is from 1 to 4, and starts with its session".into())
         })?;
-        let Session { snapshot, names, step, .. } =
-            self.sessions().remove(id).ok_or(Error::SessionGone)?;
+        Ok((*id, self.sessions().remove(id).ok_or(Error::SessionGone)?, rest))
+    }
+
+    /// One of the steps that evaluate the OPRF.
+    pub(crate) fn step(&self, number: u8, message: &[u8]) -> Result<Vec<u8>> {
+        let (id, Session { snapshot, names, step, .. }, message) = self.resume(number, message)?;
         let (step, reply) = match (number, step) {
             (1, Step::SubsetSum(offer)) => {
                 let (preprocessing, corrections) =
@@ -158,12 +198,21 @@ impl Directory {
                 (Step::Rounding(next), reply)
             }
             (3, Step::Rounding(waiting)) => (Step::Query, waiting.respond(message, &mut random())?),
-            (4, Step::Query) => {
-                return Ok(Kind::Directory.seal(&snapshot.answer(names, message, cancelled)?));
-            }
             _ => return Err(Error::SessionGone),
         };
-        self.keep(*id, Session { snapshot, names, step, since: Instant::now() });
+        self.keep(id, Session { snapshot, names, step, since: Instant::now() });
         Ok(Kind::Directory.seal(&reply))
+    }
+
+    /// The private fetch that the last step asks for.
+    pub(crate) fn query(&self, message: &Bytes) -> Result<Request> {
+        let (_, Session { snapshot, names, step: Step::Query, .. }, query) =
+            self.resume(QUERY_STEP, message)?
+        else {
+            return Err(Error::SessionGone);
+        };
+        let (layout, runs) = shape(snapshot.manifest.runs()).query(names)?;
+        let table = Table::stored(snapshot.runs.clone(), runs.end);
+        Request::query(table, layout, runs, message.slice_ref(query), Kind::Directory)
     }
 }

@@ -2,17 +2,19 @@
 //! fetches.
 
 use axum::{Json, body::Body, extract::State, http::header::CACHE_CONTROL, response::IntoResponse};
-use tokio::sync::oneshot;
 use zcash_omr_protocol::{
     MARKER_ITEMS, PAGE_OUTPUTS, PAGE_ROWS,
     routes::{Batch, Limit, Outputs, Span},
 };
 
-use super::{Answer, Parameters, Shared, problem::Refusal};
-use crate::{
-    store::{Store, board},
-    sweep::Order,
-};
+use super::{Answer, App, Parameters, Shared, work::Upload};
+use crate::sweep::Request;
+
+/// The answer to a request about the chain as it was in this generation.
+async fn sweep(app: &App, upload: Upload, generation: u64, request: Request) -> Answer {
+    let answer = app.sweep(request).await?;
+    Ok(upload.answer(app.store.require_generation(generation).and(answer)?))
+}
 
 pub(super) async fn status(State(app): Shared) -> impl IntoResponse {
     ([(CACHE_CONTROL, "no-store")], Json(app.store.status()))
@@ -56,12 +58,9 @@ pub(super) async fn fetch_pieces(
     body: Body,
 ) -> Answer {
     let query = app.queue.receive(body).await?;
-    let (ends, batch) = (app.store.ends(&span?.0, PAGE_ROWS)?, batch?.batch);
-    ends.check_pieces_query(batch, &query.bytes)?;
-    let store = app.store.clone();
-    (app.queue)
-        .run(query, move |query, cancelled| store.fetch_pieces(&ends, batch, query, cancelled))
-        .await
+    let ends = app.store.ends(&span?.0, PAGE_ROWS)?;
+    let request = app.store.fetch_pieces(&ends, batch?.batch, &query.bytes)?;
+    sweep(&app, query, ends.generation, request).await
 }
 
 pub(super) async fn summary(
@@ -86,23 +85,16 @@ pub(super) async fn fetch_details(
     body: Body,
 ) -> Answer {
     let query = app.queue.receive(body).await?;
-    let (view, batch) = (app.store.outputs(&outputs?.0, PAGE_ROWS)?, batch?.batch);
-    Store::check_details_query(&view, batch, &query.bytes)?;
-    let store = app.store.clone();
-    (app.queue)
-        .run(query, move |query, cancelled| store.fetch_details(&view, batch, query, cancelled))
-        .await
+    let view = app.store.outputs(&outputs?.0, PAGE_ROWS)?;
+    let request = app.store.fetch_details(&view, batch?.batch, &query.bytes)?;
+    sweep(&app, query, view.generation, request).await
 }
 
 pub(super) async fn digest(State(app): Shared, span: Parameters<Span>, body: Body) -> Answer {
     let key = app.queue.receive(body).await?;
     let view = app.store.rows(&span?.0)?;
-    board::key_in(&key.bytes)?;
-    let (reply, digest) = oneshot::channel();
-    let order = Order { rows: view.numbers(), key: key.bytes.clone(), reply };
-    app.digests.send(order).map_err(Refusal::internal)?;
-    let digest = digest.await.map_err(Refusal::internal)?;
-    Ok(key.answer(app.store.unless_rolled_back(&view, digest)?))
+    let request = app.store.digest(&view, &key.bytes)?;
+    sweep(&app, key, view.generation, request).await
 }
 
 pub(super) async fn fetch(
@@ -112,7 +104,7 @@ pub(super) async fn fetch(
     body: Body,
 ) -> Answer {
     let query = app.queue.receive(body).await?;
-    let (store, view, batch) = (app.store.clone(), app.store.rows(&span?.0)?, batch?.batch);
-    store.check_query(&view, batch, &query.bytes)?;
-    app.queue.run(query, move |query, cancelled| store.fetch(&view, batch, query, cancelled)).await
+    let view = app.store.rows(&span?.0)?;
+    let request = app.store.fetch(&view, batch?.batch, &query.bytes)?;
+    sweep(&app, query, view.generation, request).await
 }

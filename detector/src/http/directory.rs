@@ -30,5 +30,9 @@ pub(super) struct Step {
 pub(super) async fn step(State(app): Shared, query: Parameters<Step>, body: Body) -> Answer {
     let upload = app.queue.receive(body).await?;
     let (directory, step) = (app.directory.clone(), query?.step);
-    app.queue.run(upload, move |message, cancelled| directory.step(step, message, cancelled)).await
+    if step == directory::QUERY_STEP {
+        let answer = app.sweep(directory.query(&upload.bytes)?).await??;
+        return Ok(upload.answer(answer));
+    }
+    app.queue.run(upload, move |message, _| directory.step(step, message)).await
 }

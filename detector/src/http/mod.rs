@@ -37,17 +37,24 @@ use rate::Limiter;
 use relay::Relay;
 use tower_http::cors::{AllowHeaders, CorsLayer};
 use work::{Queue, briefly, discard};
-use zcash_omr_protocol::{lightwalletd as calls, routes};
+use zcash_omr_protocol::{directory as names, lightwalletd as calls, routes};
 
 use crate::{
-    Config, directory::Directory, metrics::Metrics, source::Node, store::Store,
-    subscriptions::Subscriptions, sweep::Order, tokens::Token, vaults::Vaults,
+    Config,
+    directory::Directory,
+    metrics::Metrics,
+    source::Node,
+    store::Store,
+    subscriptions::Subscriptions,
+    sweep::{Order, Request},
+    tokens::Token,
+    vaults::Vaults,
 };
 
 struct App {
     store: Arc<Store>,
     subscriptions: Arc<Subscriptions>,
-    digests: Sender<Order>,
+    orders: Sender<Order>,
     metrics: Arc<Metrics>,
     queue: Queue,
     limiter: Option<Limiter>,
@@ -58,8 +65,27 @@ struct App {
     relay: Option<Relay>,
 }
 
-/// The routes of protocol 1 that have no bytes in common with their successors.
-const RETIRED: [&str; 5] = ["/v1/blocks", "/v1/page", "/v1/records", "/v1/effects", "/v1/look-up"];
+impl App {
+    /// Waits for the sweep's answer. Dropping the future cancels the request.
+    async fn sweep(&self, request: Request) -> Result<crate::error::Result<Vec<u8>>, Refusal> {
+        let (order, answer) = Order::new(request);
+        self.orders.send(order).map_err(Refusal::internal)?;
+        answer.await.map_err(Refusal::internal)
+    }
+}
+
+/// The routes of protocol 1 whose successors have other bytes.
+const RETIRED: [&str; 9] = [
+    "/v1/blocks",
+    "/v1/page",
+    "/v1/records",
+    "/v1/effects",
+    "/v1/look-up",
+    "/v1/digest",
+    "/v1/fetch",
+    "/v1/directory/start",
+    "/v1/directory/step",
+];
 
 type Shared = State<Arc<App>>;
 type Parameters<T> = Result<Query<T>, QueryRejection>;
@@ -69,7 +95,7 @@ pub(crate) fn router(
     config: &Config,
     store: Arc<Store>,
     subscriptions: Arc<Subscriptions>,
-    digests: Sender<Order>,
+    orders: Sender<Order>,
     metrics: Arc<Metrics>,
     directory: Directory,
     node: Option<Node>,
@@ -78,7 +104,7 @@ pub(crate) fn router(
     let app = Arc::new(App {
         store,
         subscriptions,
-        digests,
+        orders,
         metrics,
         queue: Queue::new(config.max_queue.into()),
         limiter: config.rate_limit.map(|n| limiter(Quota::per_minute(n), "requests a minute")),
@@ -111,8 +137,8 @@ pub(crate) fn router(
         .route(routes::KEY_CHUNK, post(constant::key_chunk))
         .route(routes::CONSTANT_DIGEST, post(constant::digest))
         .route(routes::UNSUBSCRIBE, post(constant::unsubscribe))
-        .route("/v1/directory/start", post(directory::start))
-        .route("/v1/directory/step", post(directory::step))
+        .route(names::START, post(directory::start))
+        .route(names::STEP, post(directory::step))
         .route("/v1/vault/log", vault(Call::Log))
         .route("/v1/vault/create", vault(Call::Create))
         .route("/v1/vault/read", vault(Call::Read))

@@ -1,6 +1,6 @@
 //! The rows in the constant digest's batches.
 
-use omr::{compact::Clue, constant::Parameters};
+use omr::constant::Parameters;
 use zcash_omr_protocol::Record;
 
 use super::Store;
@@ -10,23 +10,14 @@ use crate::error::{Error, Result};
 pub(crate) struct Batch {
     /// See [`Store::seal`].
     pub(crate) seal: [u8; 32],
-    rows: Vec<u8>,
+    /// The packed clues, end to end.
+    pub(crate) clues: Vec<u8>,
+    entries: Vec<u8>,
 }
 
 impl Batch {
-    fn rows(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.rows
-            .chunks_exact(Clue::BYTES + Record::ENTRY_BYTES)
-            .map(|row| row.split_at(Clue::BYTES))
-    }
-
-    /// The packed clues, end to end.
-    pub(crate) fn clues(&self) -> Vec<u8> {
-        self.rows().map(|(clue, _)| clue).collect::<Vec<_>>().concat()
-    }
-
     pub(crate) fn entries(&self) -> Vec<&[u8]> {
-        self.rows().map(|(_, entry)| entry).collect()
+        self.entries.chunks_exact(Record::ENTRY_BYTES).collect()
     }
 }
 
@@ -58,11 +49,9 @@ impl Store {
     pub(crate) fn batch(&self, parameters: &Parameters, batch: u64) -> Result<Batch> {
         let (generation, size) = (self.chain().generation, parameters.batch_rows() as u64);
         let seal = self.seal(parameters, batch).ok_or(Error::ChainChanged)?;
-        let rows = self.board.read_rows(batch * size..(batch + 1) * size);
-        if self.chain().generation == generation {
-            Ok(Batch { seal, rows: rows? })
-        } else {
-            Err(Error::ChainChanged)
-        }
+        let [clues, entries] = [&self.board.clues, &self.board.entries]
+            .map(|table| table.read(batch * size..(batch + 1) * size));
+        self.require_generation(generation)?;
+        Ok(Batch { seal, clues: clues?, entries: entries? })
     }
 }

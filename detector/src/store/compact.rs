@@ -1,7 +1,7 @@
 //! Compact blocks, in three flat files: `transactions`, `sapling-nullifiers` and `outputs`. A fourth, `tags`,
 //! has what markers take from each Ironwood action besides.
 //!
-//! `details` has the outputs and tags too, but a request would read nearly six times the bytes there.
+//! `details` has the outputs and tags too, but a request would have to decode six times the bytes there.
 
 use std::path::Path;
 

@@ -6,26 +6,23 @@
 mod batches;
 pub(crate) mod board;
 mod compact;
-mod details;
-mod index;
 mod lock;
 pub(crate) mod manifest;
 mod pieces;
 mod preview;
-mod runs;
 mod scan;
 mod tree;
 mod view;
 
 use std::{
+    ops::Range,
     path::Path,
-    sync::{RwLock, RwLockReadGuard},
+    sync::{Arc, Mutex, RwLock, RwLockReadGuard},
     time::SystemTime,
 };
 
 use board::Board;
 use compact::CompactBlocks;
-use details::Details;
 pub(crate) use lock::Lock;
 pub(crate) use manifest::Manifest;
 use omr::{
@@ -39,15 +36,19 @@ use tree::Tree;
 pub(crate) use view::View;
 use zcash_omr::Network;
 use zcash_omr_protocol::{
-    Mark, PROTOCOL, PerPool, Pool, Record, STALE_SECONDS, Status, VERSION, display_hash,
+    Detail, Mark, PROTOCOL, PerPool, Pool, Record, STALE_SECONDS, Status, VERSION, display_hash,
 };
 
 use crate::{
     block::Block,
     error::{Error, Result},
-    item_file::ItemFile,
+    item_file::{Advice, ItemFile},
     source::TreeState,
+    table::{Encoding, Growing},
 };
+
+/// The outputs and rows that [`Store::warm`] reads ahead at a time.
+const WARM_STEP: u64 = 1 << 14;
 
 /// A block in the commit log.
 #[derive(Clone, Copy)]
@@ -100,11 +101,12 @@ pub(crate) struct Store {
     marginal_fee: RwLock<Option<u64>>,
     blocks: ItemFile,
     compact: CompactBlocks,
-    details: Details,
-    trees: PerPool<Tree>,
+    /// Every output's details, by its number.
+    details: Growing,
+    trees: Arc<PerPool<Tree>>,
     board: Board,
-    /// Answers private fetches of pieces, which have no index of their own.
-    server: pirana::Server,
+    /// The outputs and rows that are still to be read ahead, counting back from the newest.
+    unwarmed: Mutex<Range<u64>>,
     screen: Screen,
     _lock: Lock,
 }
@@ -112,7 +114,7 @@ pub(crate) struct Store {
 impl Store {
     /// Fails if a folder that has no manifest holds an index all the same.
     pub(crate) fn require_none_in(folder: &Path) -> Result<()> {
-        if ["blocks", "details", "rows"].iter().any(|name| folder.join(name).exists()) {
+        if ["blocks", "clues", "details", "rows"].iter().any(|name| folder.join(name).exists()) {
             return Err(Error::Config(format!(
                 "{}: the folder has data but no manifest.json: restore that, or use an empty folder",
                 folder.display()
@@ -133,18 +135,24 @@ impl Store {
         let trees = PerPool::from_fn(|pool| state.trees[pool].tree().size());
         let base = Mark { height, hash, time, rows: 0, nullifiers: 0, trees };
         let links = vec![Link { mark: base, transactions: 0 }];
+        let details =
+            Growing::open(folder, "details", Encoding::Entries(Detail::BYTES), base.outputs())?;
+        let board = Board::open(folder, Record::ENTRY_BYTES)?;
+        let weight: u64 =
+            [&details, &board.clues, &board.entries].map(Growing::item_weight).iter().sum();
+        let held = (details.end() - base.outputs()).max(board.rows());
         let store = Self {
             network,
             chain: RwLock::new(Chain { links, generation: 0 }),
             marginal_fee: RwLock::default(),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
             compact: CompactBlocks::open(folder, base)?,
-            details: Details::open(folder, base.outputs(), cache_bytes / 2)?,
-            trees: PerPool::try_from_fn(|pool| {
+            details,
+            trees: Arc::new(PerPool::try_from_fn(|pool| {
                 Tree::open(folder, pool, state.trees[pool].clone())
-            })?,
-            board: Board::open(folder, Record::ENTRY_BYTES, cache_bytes / 2)?,
-            server: pirana::Server::new(Isa::detect()),
+            })?),
+            board,
+            unwarmed: Mutex::new(0..held.min(cache_bytes / weight)),
             screen: Screen::new(&manifest.decoy_seed, Isa::detect()),
             _lock: lock,
         };
@@ -154,8 +162,7 @@ impl Store {
 
     /// Loads the commit log as far as it is sound and the other files back it.
     fn recover(&self) -> Result<()> {
-        let (logged, rows, outputs) =
-            (self.blocks.len()?, self.board.stored_rows()?, self.details.stored()?);
+        let (logged, rows, outputs) = (self.blocks.len()?, self.board.rows(), self.details.end());
         let compact_backs = self.compact.backs()?;
         let tree_backs = PerPool::try_from_fn(|pool| self.trees[pool].backs())?;
         let is_backed = |link: &Link| {
@@ -183,10 +190,6 @@ impl Store {
 
     pub(crate) fn network(&self) -> Network {
         self.network
-    }
-
-    pub(crate) fn board(&self) -> &Board {
-        &self.board
     }
 
     pub(crate) fn start_height(&self) -> u32 {
@@ -231,9 +234,15 @@ impl Store {
         *self.marginal_fee.write().expect("no writer panics") = fee;
     }
 
-    /// Loads a little more of the newest index into memory. Returns whether there was any.
+    /// Reads a little more of the newest tables into the page cache. Returns whether any is left.
     pub(crate) fn warm(&self) -> Result<bool> {
-        Ok(self.board.warm()? | self.details.warm()?)
+        let mut unwarmed = self.unwarmed.lock().expect("nothing panics under this lock");
+        let ages = unwarmed.start..unwarmed.end.min(unwarmed.start + WARM_STEP);
+        unwarmed.start = ages.end;
+        for table in [&self.details, &self.board.clues, &self.board.entries] {
+            table.advise(ages.clone(), Advice::WillNeed)?;
+        }
+        Ok(!unwarmed.is_empty())
     }
 
     /// Adds blocks that follow the tip. After an error the store is as it was.
@@ -281,7 +290,8 @@ impl Store {
         let entries: Vec<Vec<u8>> = clues.par_iter().zip(&targets).map(entry).collect();
         self.board.append(first.mark.rows, &clues, &entries)?;
         self.compact.append(&first, &transactions, &details)?;
-        self.details.append(first.mark.outputs(), &details)?;
+        let encoded: Vec<Vec<u8>> = details.iter().map(Detail::to_bytes).collect();
+        self.details.append(first.mark.outputs(), &encoded.concat())?;
         for (pool, tree) in self.trees.iter() {
             let records = details.iter().map(|detail| &detail.record);
             let leaves =

@@ -1,7 +1,7 @@
 //! What a preview reads beside rows and details: markers, shards and pieces.
 
-use std::sync::atomic::AtomicBool;
-
+use axum::body::Bytes;
+use pirana::Layout;
 use zcash_omr_protocol::{
     Detail, Kind, MARKER_BLOCKS, MARKER_ITEMS, Mark, Pool,
     markers::Markers,
@@ -12,18 +12,18 @@ use zcash_omr_protocol::{
 
 use super::{
     Store,
-    pieces::{self, Table},
+    pieces::SpanPieces,
     scan::Page,
     view::{refuse, require_within},
 };
-use crate::error::Result;
+use crate::{error::Result, sweep::Request};
 
 /// The ends of a span that the store had when a request came.
 pub(crate) struct Ends {
     /// The block before its first.
     base: Mark,
     end: Mark,
-    generation: u64,
+    pub(crate) generation: u64,
 }
 
 impl Ends {
@@ -39,11 +39,6 @@ impl Ends {
     /// The same for its pieces: their nodes as stored and as checked, and their entries.
     pub(crate) fn pieces_weight(&self) -> u32 {
         (3 * self.pieces().count() as usize * Pieces::ENTRY_BYTES).div_ceil(Detail::BYTES) as u32
-    }
-
-    /// Refuses a query for pieces of the wrong shape, without waiting for a turn to compute.
-    pub(crate) fn check_pieces_query(&self, batch: usize, query: &[u8]) -> Result<()> {
-        pieces::query_in(&self.pieces(), batch, query).map(drop)
     }
 }
 
@@ -86,23 +81,21 @@ impl Store {
     }
 
     pub(crate) fn pieces(&self, ends: &Ends) -> Result<Vec<u8>> {
-        let entries = self.table(ends).entries(0..ends.pieces().count());
+        let entries = self.span_pieces(ends).entries(0..ends.pieces().count());
         Ok(Kind::Pieces.seal(&self.require_generation(ends.generation).and(entries)?))
     }
 
-    pub(crate) fn fetch_pieces(
-        &self,
-        ends: &Ends,
-        batch: usize,
-        query: &[u8],
-        cancelled: &AtomicBool,
-    ) -> Result<Vec<u8>> {
-        let answer = self.table(ends).fetch(&self.server, batch, query, cancelled);
-        self.require_generation(ends.generation).and(answer)
+    pub(crate) fn fetch_pieces(&self, ends: &Ends, batch: usize, query: &Bytes) -> Result<Request> {
+        let count = ends.pieces().count();
+        if count == 0 {
+            return refuse("the range has no outputs");
+        }
+        let layout = Layout::new(Pieces::ENTRY_BYTES, batch)?;
+        Request::fetch(self.span_pieces(ends).into_table(), layout, 0..count, query)
     }
 
-    fn table(&self, ends: &Ends) -> Table<'_> {
-        Table { pieces: ends.pieces(), sizes: ends.end.trees, trees: &self.trees }
+    fn span_pieces(&self, ends: &Ends) -> SpanPieces {
+        SpanPieces { pieces: ends.pieces(), sizes: ends.end.trees, trees: self.trees.clone() }
     }
 }
 

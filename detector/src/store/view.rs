@@ -1,25 +1,24 @@
 //! Answering a request about a span of blocks, or a range of outputs.
 
-use std::{ops::Range, sync::atomic::AtomicBool};
+use std::ops::Range;
 
+use axum::body::Bytes;
+use pirana::Layout;
 use zcash_omr_protocol::{
-    Kind, MAX_MARKS, Mark, PAGE_ROWS, parse_hash,
+    Detail, Kind, MAX_MARKS, Mark, PAGE_ROWS, parse_hash,
     routes::{Outputs, Span},
 };
 
-use super::{
-    Chain, Link, Store,
-    board::Extent,
-    details::{Details, Stamp},
+use super::{Chain, Link, Store};
+use crate::{
+    error::{Error, Result},
+    sweep::Request,
 };
-use crate::error::{Error, Result};
 
 /// Some rows or outputs that the store had when a request came.
 pub(crate) struct View {
     numbers: Range<u64>,
-    /// The detector's own tip.
-    committed: Mark,
-    generation: u64,
+    pub(crate) generation: u64,
 }
 
 fn seal(marks: impl IntoIterator<Item = Mark>) -> Vec<u8> {
@@ -68,7 +67,7 @@ impl Chain {
     }
 
     fn view(&self, numbers: Range<u64>) -> View {
-        View { numbers, committed: self.tip().mark, generation: self.generation }
+        View { numbers, generation: self.generation }
     }
 }
 
@@ -121,20 +120,12 @@ impl Store {
         Ok(chain.view(numbers))
     }
 
-    /// Refuses a query for rows of the wrong shape, without waiting for a turn to compute.
-    pub(crate) fn check_query(&self, rows: &View, batch: usize, query: &[u8]) -> Result<()> {
-        self.board.query_in(&rows.numbers, batch, query).map(drop)
+    pub(crate) fn digest(&self, rows: &View, key: &Bytes) -> Result<Request> {
+        self.board.digest(rows.numbers(), key)
     }
 
-    pub(crate) fn fetch(
-        &self,
-        rows: &View,
-        batch: usize,
-        query: &[u8],
-        cancelled: &AtomicBool,
-    ) -> Result<Vec<u8>> {
-        let extent = Extent { rows: rows.numbers(), committed: rows.committed.rows, cancelled };
-        self.unless_rolled_back(rows, self.board.fetch(&extent, batch, query))
+    pub(crate) fn fetch(&self, rows: &View, batch: usize, query: &Bytes) -> Result<Request> {
+        self.board.fetch(rows.numbers(), batch, query)
     }
 
     pub(crate) fn details(&self, outputs: &View) -> Result<Vec<u8>> {
@@ -142,21 +133,18 @@ impl Store {
         self.unless_rolled_back(outputs, details.map(|details| Kind::Details.seal(&details)))
     }
 
-    /// Refuses a query for details of the wrong shape, without waiting for a turn to compute.
-    pub(crate) fn check_details_query(outputs: &View, batch: usize, query: &[u8]) -> Result<()> {
-        Details::query_in(&outputs.numbers, batch, query).map(drop)
-    }
-
     pub(crate) fn fetch_details(
         &self,
         outputs: &View,
         batch: usize,
-        query: &[u8],
-        cancelled: &AtomicBool,
-    ) -> Result<Vec<u8>> {
-        let stamp = Stamp { generation: outputs.generation, end: outputs.committed.outputs() };
-        let answer = self.details.fetch(&outputs.numbers, stamp, batch, query, cancelled);
-        self.unless_rolled_back(outputs, answer)
+        query: &Bytes,
+    ) -> Result<Request> {
+        Request::fetch(
+            self.details.table(),
+            Layout::new(Detail::BYTES, batch)?,
+            outputs.numbers(),
+            query,
+        )
     }
 
     /// Reads take no lock, so what they gave is void if a rollback ran meanwhile.
@@ -164,7 +152,7 @@ impl Store {
         self.require_generation(view.generation).and(answer)
     }
 
-    pub(super) fn require_generation(&self, generation: u64) -> Result<()> {
+    pub(crate) fn require_generation(&self, generation: u64) -> Result<()> {
         if self.chain().generation == generation { Ok(()) } else { Err(Error::ChainChanged) }
     }
 }

@@ -42,7 +42,7 @@ impl Subscriptions {
     /// A batch's packed clues.
     pub(crate) fn clues(&self, due: &Due, (batch, seal): &Sealed) -> Result<Vec<u8>> {
         let batch = self.store.batch(&due.parameters, *batch)?;
-        if batch.seal == *seal { Ok(batch.clues()) } else { Err(Error::ChainChanged) }
+        if batch.seal == *seal { Ok(batch.clues) } else { Err(Error::ChainChanged) }
     }
 
     /// Stores a job's result, unless the subscription has gone meanwhile.

@@ -31,7 +31,7 @@ fn each_client_has_its_own_rate_and_cannot_name_another() {
     let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
     let (node, body) = (chain.serve("127.0.0.1:0").unwrap(), vec![0; 3 << 20]);
     let ask =
-        |detector: &Served, client| post(detector, "/v1/fetch", ("x-forwarded-for", client), &body);
+        |detector: &Served, client| post(detector, "/v2/fetch", ("x-forwarded-for", client), &body);
 
     let direct = Served::start(serve(&node.url(), folder.path()).arg("--rate-limit=1"));
     assert_eq!(ask(&direct, "192.0.2.1").0, 400);
@@ -55,10 +55,10 @@ fn a_full_queue_turns_requests_away_until_a_client_leaves() {
         wait_for("the queue", || {
             (detector.metric("omr_queued_requests") == Some(count)).then_some(())
         });
-        post(&detector, "/v1/fetch", ("accept", "*/*"), &vec![0; 3 << 20])
+        post(&detector, "/v2/fetch", ("accept", "*/*"), &vec![0; 3 << 20])
     };
     let mut slow = TcpStream::connect(&detector.url()["http://".len()..]).unwrap();
-    slow.write_all(b"POST /v1/digest HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n").unwrap();
+    slow.write_all(b"POST /v2/digest HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n").unwrap();
     assert_eq!(queued(1), (503, "busy".into(), 5));
     assert_eq!(detector.status().tip_height, 0);
     drop(slow);

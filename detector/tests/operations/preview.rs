@@ -37,7 +37,7 @@ fn get(detector: &Client, path: &str, kind: Kind) -> Vec<u8> {
 
 /// A query for the `wanted` entries of a table of this many.
 fn query(count: u64, wanted: &[u64]) -> (Fetch, Vec<u8>) {
-    let layout = Layout::multi(Pieces::ENTRY_BYTES, 16).unwrap();
+    let layout = Layout::new(Pieces::ENTRY_BYTES, 16).unwrap();
     let mut random = Xof::new("test", &[&rand::random::<[u8; 32]>()]);
     Fetch::new(layout, Layout::runs_of(&(0..count)), wanted, &mut random).unwrap()
 }

@@ -100,7 +100,7 @@ fn download(detector: &Client, numbers: Range<u64>) -> Result<Vec<Vec<u8>>, u16>
 }
 
 fn fetch(detector: &Client, numbers: Range<u64>, wanted: &[u64]) -> Vec<Vec<u8>> {
-    let (layout, runs) = (Layout::multi(Detail::BYTES, 16).unwrap(), Layout::runs_of(&numbers));
+    let (layout, runs) = (Layout::new(Detail::BYTES, 16).unwrap(), Layout::runs_of(&numbers));
     let mut random = Xof::new("test", &[&rand::random::<[u8; 32]>()]);
     let (fetch, query) = Fetch::new(layout, runs, wanted, &mut random).unwrap();
     let path = Outputs::new(numbers, &tip(detector)).path(routes::FETCH_DETAILS) + "&batch=16";

@@ -70,8 +70,8 @@ fn it_reports_its_state_logs_nothing_private_and_stops_cleanly() {
     let names = [
         "omr_tip_height",
         "omr_node_height",
-        r#"omr_requests_total{route="/v1/digest",status="200"}"#,
-        r#"omr_request_seconds_count{route="/v1/fetch"}"#,
+        r#"omr_requests_total{route="/v2/digest",status="200"}"#,
+        r#"omr_request_seconds_count{route="/v2/fetch"}"#,
     ];
     assert_eq!(names.map(|name| detector.metric(name)), [100, 100, 1, 1].map(Some));
 

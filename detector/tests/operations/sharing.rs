@@ -32,7 +32,7 @@ fn digests_that_share_a_sweep_are_those_that_each_would_get_alone() {
     let (tip, hash) = (chain.height(), detector.status().tip_hash);
     let ask = |number: u32| {
         let (from, to) = (1 + number * 7 % 55, tip - number % 3 * 2);
-        let path = format!("/v1/digest?from={from}&to={to}&tip={tip}&tip_hash={hash}");
+        let path = format!("/v2/digest?from={from}&to={to}&tip={tip}&tip_hash={hash}");
         let (status, digest) = detector.send(&path, &keys[number as usize % 2]);
         assert_eq!(status, 200);
         digest

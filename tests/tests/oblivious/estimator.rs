@@ -18,11 +18,15 @@ fn the_estimator_is_given_the_parameters_that_ship() {
         let chunks = (0..set.chunks()).filter_map(|chunk| set.chunk_bfv(chunk));
         bfv(chunks.max_by_key(|chunk| chunk.primes.len()).unwrap())
     };
+    let (modulus, ternary) = (1 << linear::MODULUS_BITS, json!({"kind": "uniform-ternary"}));
+    let digest = json!([linear::DEGREE, [modulus], ternary, linear::ERROR_VARIANCE]);
+    let mut fetch = bfv(pirana::PARAMETERS);
+    fetch[2] = json!({"kind": "fixed-weight", "weight": pirana::SECRET_WEIGHT});
     let shipped = [
         ("compact", clue(compact::DEGREE, compact::MODULUS.into(), compact::WEIGHT)),
         ("wide", clue(wide::DEGREE, wide::MODULUS, wide::WEIGHT)),
-        ("linear-digest", bfv(linear::PARAMETERS)),
-        ("private-fetch", bfv(pirana::PARAMETERS)),
+        ("linear-digest", digest),
+        ("private-fetch", fetch),
         ("constant-compact", largest(constant::COMPACT)),
         ("constant-wide", largest(constant::WIDE)),
     ];

@@ -210,7 +210,7 @@ fn wallets_and_the_detector_keep_to_the_description() {
         let path = &requests[&operation(route, "POST")].path;
         assert_eq!(description.send(detector, (path, &stranger), None).0, expected);
     }
-    for (route, expected) in [("/v1/directory/step", 410), ("/v1/vault/read", 409)] {
+    for (route, expected) in [("/v2/directory/step", 410), ("/v1/vault/read", 409)] {
         let Request { path, body, .. } = &requests[&operation(route, "POST")];
         assert_eq!(description.send(detector, (path, body), None).0, expected);
     }

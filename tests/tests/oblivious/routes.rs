@@ -20,7 +20,7 @@ fn bad_requests_get_a_4xx_with_the_cause() {
         .map(|name| requests.iter().find(|request| route(&request.path) == name).unwrap());
     let query = Kind::Query.open(&fetch.body).unwrap();
     let out_of_range = Kind::Query.seal(&vec![0xff; query.len()]);
-    let at = |route: &str| digest.path.replace("/v1/digest", route);
+    let at = |route: &str| digest.path.replace("/v2/digest", route);
     let tip = &digest.path[digest.path.find("&tip=").unwrap()..];
     let details = |outputs: &str| format!("/v2/details?{outputs}{tip}");
     let summary = at("/v2/summary") + "&limit=8192";
@@ -49,7 +49,7 @@ fn bad_requests_get_a_4xx_with_the_cause() {
         (details("first=18446744073709551615&count=2"), &[], 400, "outputs"),
         (at("/v2/blocks"), &[], 400, "at most 1001"),
         (at("/v1/records"), &[], 410, "upgrade"),
-        (at("/v1/digest"), &[], 405, "method"),
+        (at("/v2/digest"), &[], 405, "method"),
         (at("/v1/nothing"), &[], 404, "route"),
     ];
     for (path, body, expected, cause) in cases {
@@ -74,7 +74,7 @@ fn raw_exchange(detector: &Detector, head: &str) -> String {
 fn an_oversized_body_is_refused_before_it_is_sent() {
     let response = raw_exchange(
         &World::default().detector,
-        "POST /v1/fetch HTTP/1.1\r\nContent-Length: 9999999999",
+        "POST /v2/fetch HTTP/1.1\r\nContent-Length: 9999999999",
     );
     assert!(
         response.starts_with("HTTP/1.1 413") && response.contains("over the limit"),
@@ -85,7 +85,7 @@ fn an_oversized_body_is_refused_before_it_is_sent() {
 #[test]
 fn pages_on_any_origin_may_call() {
     let world = World::default();
-    let preflight = "OPTIONS /v1/digest HTTP/1.1\r\nAccess-Control-Request-Method: POST\r\nAccess-Control-Request-Headers: content-type";
+    let preflight = "OPTIONS /v2/digest HTTP/1.1\r\nAccess-Control-Request-Method: POST\r\nAccess-Control-Request-Headers: content-type";
     for head in [preflight, "GET /v1/status HTTP/1.1", "GET /v2/blocks HTTP/1.1"] {
         let response =
             raw_exchange(&world.detector, &format!("{head}\r\nOrigin: https://wallet.example"));

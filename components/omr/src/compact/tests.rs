@@ -39,8 +39,7 @@ fn reduction_is_right_on_its_whole_domain() {
 #[test]
 fn products_are_negacyclic() {
     let mut random = stream("product");
-    let (a, s) =
-        (*Clue::decoy(&mut random).a(), random.fixed_weight::<DEGREE>(WEIGHT));
+    let (a, s) = (*Clue::decoy(&mut random).a(), random.fixed_weight::<DEGREE>(WEIGHT));
     let mut expected = [0i32; DEGREE];
     for (i, j) in (0..DEGREE).flat_map(|i| (0..DEGREE).map(move |j| (i, j))) {
         let term = i32::from(a[i]) * i32::from(s[j]);

@@ -43,7 +43,7 @@ pub const RUN_ROWS: usize = PACK_ROWS << MAX_LEVELS;
 /// spreads a value over ±64.
 pub const SLACK: i16 = 54;
 /// A row matches when its score is at most this.
-pub const MAX_SCORE: i32 = 5800;
+pub const MAX_SCORE: i32 = 6400;
 /// A bound on the variance of the noise that a digest adds to each value, before it rounds that to a quadrant.
 /// Each level of merging adds 4.8 and the last mask's rounding 3.5. The products with the clues add 2.5, and
 /// three times that if a pack's other rows are crafted.

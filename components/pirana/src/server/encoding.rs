@@ -37,7 +37,8 @@ pub(super) fn split(block: &[i16]) -> (&[i16], [i16; BLOCK_CHUNKS]) {
 fn store(residues: &[u32], block: &mut [i16], lane: usize) {
     let offset = (0..).find(|offset| !residues.contains(&(T as u32 / 2 + offset)));
     let offset = offset.expect("a plaintext has fewer coefficients than there are residues") as i32;
-    let centred = residues.iter().map(|&x| x as i32 - offset).map(|x| if x > T / 2 { x - T } else { x });
+    let centred =
+        residues.iter().map(|&x| x as i32 - offset).map(|x| if x > T / 2 { x - T } else { x });
     for (words, value) in block.chunks_exact_mut(BLOCK_CHUNKS).zip(centred.chain([offset])) {
         words[lane] = value as i16;
     }
@@ -62,10 +63,12 @@ impl Server {
         let mut entries = vec![0; RUN_ENTRIES * entry_bytes];
         entries.par_chunks_exact_mut(entry_bytes).enumerate().for_each(|(offset, entry)| {
             let (payload, rest) = entry.split_at_mut(payload_bytes);
-            if let Some(given) = payloads.get(offset * payload_bytes..(offset + 1) * payload_bytes) {
+            if let Some(given) = payloads.get(offset * payload_bytes..(offset + 1) * payload_bytes)
+            {
                 payload.copy_from_slice(given);
             }
-            rest[..TAG_BYTES].copy_from_slice(&tag(run * RUN_ENTRIES as u64 + offset as u64, payload));
+            rest[..TAG_BYTES]
+                .copy_from_slice(&tag(run * RUN_ENTRIES as u64 + offset as u64, payload));
         });
 
         let places = self.places(run);
@@ -93,7 +96,8 @@ impl Server {
         for (block, start) in blocks.chunks_exact(BLOCK_WORDS).zip(starts) {
             let (coefficients, offsets) = split(block);
             let plaintexts: [Vec<u32>; BLOCK_CHUNKS] = std::array::from_fn(|lane| {
-                let values = coefficients.chunks_exact(BLOCK_CHUNKS).map(|words| i32::from(words[lane]));
+                let values =
+                    coefficients.chunks_exact(BLOCK_CHUNKS).map(|words| i32::from(words[lane]));
                 let mut plaintext: Vec<u32> =
                     values.map(|x| (x + i32::from(offsets[lane])).rem_euclid(T) as u32).collect();
                 self.plaintext.forward(&mut plaintext);
@@ -101,7 +105,8 @@ impl Server {
             });
             let length = BLOCK_BYTES.min(payload_bytes - start);
             for (payload, &place) in payloads.chunks_exact_mut(payload_bytes).zip(&places) {
-                let chunks = plaintexts.each_ref().map(|plaintext| (plaintext[place] as u16).to_le_bytes());
+                let chunks =
+                    plaintexts.each_ref().map(|plaintext| (plaintext[place] as u16).to_le_bytes());
                 payload[start..][..length].copy_from_slice(&chunks.as_flattened()[..length]);
             }
         }
@@ -122,7 +127,8 @@ mod tests {
             store(&residues, &mut block, 2);
             let (coefficients, offsets) = split(&block);
             assert_eq!(offsets, [0, 0, expected, 0]);
-            let meant = coefficients.chunks(4).map(|words| i32::from(words[2]) + i32::from(expected));
+            let meant =
+                coefficients.chunks(4).map(|words| i32::from(words[2]) + i32::from(expected));
             assert!(meant.map(|x| x.rem_euclid(T) as u32).eq(residues));
         }
     }

@@ -105,12 +105,16 @@ impl Evaluator {
     pub(super) fn to_fractions(&self, mut polynomial: Vec<u32>) -> Vec<f64> {
         // In units of 2^-64, so that sums wrap as fractions do.
         let mut sums = vec![0u64; N];
-        for ((limb, unit), residues) in self.limbs.iter().zip(&self.units).zip(polynomial.chunks_exact_mut(N)) {
+        for ((limb, unit), residues) in
+            self.limbs.iter().zip(&self.units).zip(polynomial.chunks_exact_mut(N))
+        {
             limb.backward(residues);
             let (high, low) = ((unit >> 32) as u64, u64::from(*unit as u32));
             for (sum, &mut residue) in sums.iter_mut().zip(residues) {
                 let residue = u64::from(residue);
-                *sum = sum.wrapping_add(residue.wrapping_mul(high)).wrapping_add((residue * low) >> 32);
+                *sum = sum
+                    .wrapping_add(residue.wrapping_mul(high))
+                    .wrapping_add((residue * low) >> 32);
             }
         }
         sums.into_iter().map(|sum| sum as i64 as f64 / 2f64.powi(64)).collect()
@@ -227,9 +231,14 @@ mod tests {
 
         for isa in [Isa::PORTABLE, Isa::detect()] {
             let (evaluator, mut fresh, mut key) = (Evaluator::new(isa), fresh.clone(), key.clone());
-            fresh.iter_mut().chain([&mut key]).for_each(|ciphertext| evaluator.transform(ciphertext));
-            let product = (evaluator.multiply(&fresh[0], &fresh[1], &fresh[3..]))
-                .map(|polynomial| evaluator.first_limb(evaluator.to_fractions(polynomial).into_iter()));
+            fresh
+                .iter_mut()
+                .chain([&mut key])
+                .for_each(|ciphertext| evaluator.transform(ciphertext));
+            let product =
+                (evaluator.multiply(&fresh[0], &fresh[1], &fresh[3..])).map(|polynomial| {
+                    evaluator.first_limb(evaluator.to_fractions(polynomial).into_iter())
+                });
             let rotation = evaluator.rotation(3, key);
             let reply = evaluator.reply(evaluator.rotate_and_add(&product, &rotation, &zero(1)));
             assert_eq!(*query.extractor.secret.decrypt(&reply), expected);

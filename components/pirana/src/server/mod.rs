@@ -78,7 +78,8 @@ impl Server {
         (codewords.par_iter_mut().chain(&mut keys))
             .for_each(|ciphertext| self.evaluator.transform(ciphertext));
         let relinearisation = codewords.split_off(code_length);
-        let rotation = |(key, &step)| self.evaluator.rotation(slots::rotation_exponent(N, step), key);
+        let rotation =
+            |(key, &step)| self.evaluator.rotation(slots::rotation_exponent(N, step), key);
         let rotations = keys.into_iter().zip(steps).map(rotation).collect();
         let blocks = (0..run_blocks(layout.payload_bytes)).into_par_iter();
         Ok(Answer {
@@ -109,16 +110,19 @@ impl Server {
             }
             let points = (group.end - group.start) as usize * N / 2;
             let buffers = || (vec![0; BLOCK_WORDS], vec![Point::default(); points]);
-            blocks.into_par_iter().enumerate().for_each_init(buffers, |(words, points), (block, sums)| {
-                for (run, points) in group.clone().zip(points.chunks_exact_mut(N / 2)) {
-                    read(run, block, words);
-                    let (coefficients, offsets) = encoding::split(words);
-                    self.fft.forward(coefficients, offsets.map(f64::from), points);
-                }
-                for ([c0, c1], terms) in sums.into_iter().zip(&selections) {
-                    self.fft.add_inner_product([c0, c1], points, terms);
-                }
-            });
+            blocks.into_par_iter().enumerate().for_each_init(
+                buffers,
+                |(words, points), (block, sums)| {
+                    for (run, points) in group.clone().zip(points.chunks_exact_mut(N / 2)) {
+                        read(run, block, words);
+                        let (coefficients, offsets) = encoding::split(words);
+                        self.fft.forward(coefficients, offsets.map(f64::from), points);
+                    }
+                    for ([c0, c1], terms) in sums.into_iter().zip(&selections) {
+                        self.fft.add_inner_product([c0, c1], points, terms);
+                    }
+                },
+            );
         }
     }
 
@@ -134,10 +138,14 @@ impl Server {
                     .map(|polynomial| self.evaluator.to_fractions(polynomial))
             });
             let spectra = self.fft.spectra(&vectors.collect::<Vec<_>>());
-            let (placement, first_point) = (Placement::new(run), (run - first_run) as usize * N / 2);
+            let (placement, first_point) =
+                (Placement::new(run), (run - first_run) as usize * N / 2);
             let column = |(copy, [c0, c1]): (usize, &[Vec<_>; 2])| -> Vec<Term<f64>> {
                 let sources = self.fft.substitution(placement.exponent(copy));
-                let term = |j: usize| Term { source: first_point + sources[j], ciphertext: [c0[j], c1[j]] };
+                let term = |j: usize| Term {
+                    source: first_point + sources[j],
+                    ciphertext: [c0[j], c1[j]],
+                };
                 (0..N / 2).map(term).collect()
             };
             spectra.as_chunks().0.iter().enumerate().map(column).collect::<Vec<_>>()

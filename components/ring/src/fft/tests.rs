@@ -79,9 +79,8 @@ fn both_builds_of_the_inner_product_of_substitutions_round_to_the_exact_one() {
     const N: usize = 4096;
     let random = &mut Xof::new("test", &[]);
     let lanes: Vec<_> = (0..4).map(|_| polynomial(N, 1 << 15, false, random)).collect();
-    let columns = [1, 5, 8189].map(|exponent| {
-        (exponent, [(); 2].map(|()| polynomial(N, 1 << 20, false, random)))
-    });
+    let columns = [1, 5, 8189]
+        .map(|exponent| (exponent, [(); 2].map(|()| polynomial(N, 1 << 20, false, random))));
     let exact = |lane: usize, half: usize| {
         let mut sum = vec![0; N];
         for (exponent, ciphertext) in &columns {
@@ -101,8 +100,10 @@ fn both_builds_of_the_inner_product_of_substitutions_round_to_the_exact_one() {
             (fft.substitution(*exponent), fft.spectra(&ciphertext.each_ref().map(|c| floats(c))))
         });
         let terms = (0..N / 2).flat_map(|j| {
-            (columns.iter())
-                .map(move |(sources, c)| Term { source: sources[j], ciphertext: [c[0][j], c[1][j]] })
+            (columns.iter()).map(move |(sources, c)| Term {
+                source: sources[j],
+                ciphertext: [c[0][j], c[1][j]],
+            })
         });
         let terms: Vec<_> = terms.collect();
         fft.add_inner_product(sums.each_mut().map(|sum| &mut sum[..]), &points, &terms);

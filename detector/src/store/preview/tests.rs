@@ -1,7 +1,6 @@
 //! Sizes that a real chain takes too long to reach.
 
 use omr_ring::Xof;
-use pirana::Layout;
 use serde_json::json;
 use tempfile::TempDir;
 use zcash_omr::Network;
@@ -64,7 +63,7 @@ fn a_span_may_have_a_page_of_nullifiers_and_no_more() {
 }
 
 #[test]
-fn a_fetch_crosses_runs_that_end_within_a_shard_and_stops_when_cancelled() {
+fn a_fetch_crosses_runs_that_end_within_a_shard() {
     let (store, folder) = empty_store();
     let (before, after) = (PerPool([20, 0, 5000]), PerPool([700, 0, 75_000]));
     for (pool, &size) in after.iter() {
@@ -85,10 +84,9 @@ fn a_fetch_crosses_runs_that_end_within_a_shard_and_stops_when_cancelled() {
     let entries: Vec<Vec<u8>> = entries.collect();
 
     let wanted = [0, 42, 43, 4095, 4096, pieces.count() - 1];
-    let (layout, random) = (Layout::multi(Pieces::ENTRY_BYTES, 64), &mut Xof::new("test", &[]));
+    let (layout, random) = (Layout::new(Pieces::ENTRY_BYTES, 64), &mut Xof::new("test", &[]));
     let (fetch, query) = Fetch::new(layout.unwrap(), 0..2, &wanted, random).unwrap();
-    let answer = |is_cancelled: bool| store.fetch_pieces(&ends, 64, &query, &is_cancelled.into());
-    let fetched = fetch.entries(&answer(false).unwrap()).unwrap().unwrap();
+    let answer = crate::sweep::alone(store.fetch_pieces(&ends, 64, &query.into()).unwrap());
+    let fetched = fetch.entries(&answer.unwrap()).unwrap().unwrap();
     assert!(fetched == wanted.map(|number| Some(entries[number as usize].clone())));
-    assert!(matches!(answer(true), Err(Error::Cancelled)));
 }

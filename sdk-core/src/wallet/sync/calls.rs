@@ -196,7 +196,7 @@ impl Session {
         wanted: Vec<u64>,
     ) -> Outcome<Option<Vec<Option<Vec<u8>>>>> {
         self.enter(Phase::Fetching);
-        let layout = Layout::multi(entry_bytes, batch).expect("the options were checked");
+        let layout = Layout::new(entry_bytes, batch).expect("the options were checked");
         let (runs, random) = (Layout::runs_of(&entries), Box::new(self.fresh_random()));
         // A ciphertext at a time both ways, or this would hold up a JavaScript thread.
         let draft = self.job(move || Draft::new(layout, runs, &wanted, random)).await;

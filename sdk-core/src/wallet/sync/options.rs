@@ -10,7 +10,7 @@ use crate::{Network, Result, error::error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Digest {
-    /// 18 bytes a row and then a private fetch, under fresh keys. The default.
+    /// Under 5 bytes a row in a long range, and then a private fetch, under fresh keys. The default.
     Linear,
     /// One round whose size does not depend on the number of rows, with the linear digest for the
     /// rows after the last full batch of 32,768.

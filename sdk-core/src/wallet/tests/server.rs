@@ -8,7 +8,7 @@ use std::{
 
 use omr::{compact::Clue, linear};
 use omr_ring::kernel::Isa;
-use pirana::{Layout, RUN_ENTRIES};
+use pirana::Layout;
 use zcash_omr_protocol::{
     CHAIN_CHANGED, Detail, Kind, MARKER_BLOCKS, Mark, PAGE_BLOCKS, PROTOCOL, PerPool, Record,
     Status, Summary, display_hash,
@@ -33,33 +33,21 @@ pub struct Server {
     pub marginal_fee: Option<u64>,
 }
 
-/// One encoded run, which is all that these chains fill.
-struct Run(Vec<u32>);
-
-impl pirana::Database for Run {
-    type Error = pirana::Error;
-
-    fn block<'a>(
-        &'a self,
-        _: u64,
-        chunk: usize,
-        buffer: &'a mut [u32],
-    ) -> Result<&'a [u32], Self::Error> {
-        Ok(&self.0[chunk * buffer.len()..][..buffer.len()])
-    }
+/// Reads the blocks of one encoded run, which is all that these chains fill.
+fn blocks_of(run: &[i16]) -> impl Fn(u64, usize, &mut [i16]) + Sync {
+    |_, block, words| words.copy_from_slice(&run[block * words.len()..][..words.len()])
 }
 
 fn answer(entries: &[Vec<u8>], entry_bytes: usize, batch: u64, query: &[u8]) -> Vec<u8> {
-    assert!(entries.len() <= RUN_ENTRIES);
     let (server, layout) =
-        (pirana::Server::new(Isa::detect()), Layout::multi(entry_bytes, batch as usize).unwrap());
-    let run = Run(server.encode_run(
-        &layout,
-        0,
-        &entries.iter().map(|entry| &entry[..]).collect::<Vec<_>>(),
-    ));
-    Kind::Answer
-        .seal(&server.answer(&layout, 0..1, Kind::Query.open(query).unwrap(), &run).unwrap())
+        (pirana::Server::new(Isa::detect()), Layout::new(entry_bytes, batch as usize).unwrap());
+    let mut answer = server.begin(layout, 0..1, Kind::Query.open(query).unwrap()).unwrap();
+    server.sweep(
+        0..1,
+        &mut [&mut answer],
+        blocks_of(&server.encode(0, entry_bytes, &entries.concat())),
+    );
+    Kind::Answer.seal(&server.finish(answer))
 }
 
 /// A complete node of the tree of these leaves. Hashes are remembered, since every request wants the same.
@@ -235,14 +223,10 @@ impl Server {
     }
 
     fn digest(&self, rows: Range<u64>, key: &[u8]) -> Vec<u8> {
-        let (detector, clues, mut digest) =
-            (linear::Detector::new(Isa::detect()), self.clues(), Vec::new());
-        let key = detector.detection_key(Kind::DetectionKey.open(key).unwrap()).unwrap();
-        for pack in zcash_omr_protocol::retrieval::Detection::packs_of(&rows) {
-            let index = detector.index(clues.chunks(linear::PACK_ROWS).nth(pack as usize).unwrap());
-            detector.digest(&key, &[&index], &mut digest);
-        }
-        Kind::Digest.seal(&digest)
+        let (detector, key) = (linear::Detector::new(Isa::detect()), Kind::DetectionKey.open(key));
+        let mut digest = detector.begin(linear::Shape::new(rows), key.unwrap()).unwrap();
+        detector.sweep(0..1, &mut [&mut digest], blocks_of(&detector.index(&self.clues())));
+        Kind::Digest.seal(&digest.into_bytes())
     }
 
     fn tree_state(&self, Entry { mark, trees, .. }: &Entry) -> lwd::TreeState {

@@ -32,8 +32,8 @@ const UNCHANGED: [&str; 9] = [
     "POST /v1/subscribe",
     "POST /v1/key-chunk",
     "POST /v1/constant-digest",
-    "POST /v1/digest",
-    "POST /v1/fetch",
+    "POST /v2/digest",
+    "POST /v2/fetch",
     "rows ",
     "digest-index ",
     "fetch-index ",
@@ -84,7 +84,7 @@ impl Transcript<'_> {
         wanted: &[u64],
         random: &mut Xof,
     ) -> Vec<Vec<u8>> {
-        let (layout, runs) = (Layout::multi(entry_bytes, 64).unwrap(), Layout::runs_of(&entries));
+        let (layout, runs) = (Layout::new(entry_bytes, 64).unwrap(), Layout::runs_of(&entries));
         let (fetch, query) = Fetch::new(layout, runs, wanted, random).unwrap();
         let entries = fetch.entries(&self.ask(&format!("{path}&batch=64"), &query));
         entries.unwrap().unwrap().into_iter().map(Option::unwrap).collect()

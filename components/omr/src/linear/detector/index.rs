@@ -57,7 +57,9 @@ impl Detector {
         let (mut index, blank) = (vec![0; MASKS_START * BLOCK_WORDS], Clue::blank());
         // In the order of the words, since those of one row lie far apart.
         for first in (0..RUN_ROWS).step_by(RUN_ROWS / TILES) {
-            for row in (0..PACK_ROWS).flat_map(|k| (first + k..).step_by(PACK_ROWS).take(Single::LANES)) {
+            for row in
+                (0..PACK_ROWS).flat_map(|k| (first + k..).step_by(PACK_ROWS).take(Single::LANES))
+            {
                 let clue = clues.get(row).unwrap_or(&blank);
                 for (j, (a, &b)) in clue.a().chunks_exact(PARTS).zip(clue.b()).enumerate() {
                     for (part, &value) in a.iter().chain([&b]).enumerate() {
@@ -120,7 +122,8 @@ impl Detector {
             self.double.add_product(&mut sum, &points, mask);
         }
         self.double.backward(&mut sum);
-        let round = |exact: i64| public::centred((exact + (1 << (DROPPED - 1))) >> DROPPED, MASK_BITS);
+        let round =
+            |exact: i64| public::centred((exact + (1 << (DROPPED - 1))) >> DROPPED, MASK_BITS);
         std::array::from_fn(|lane| {
             fft::coefficients(&sum).map(|x| round(fft::nearest(x[lane])) as i16).collect()
         })

@@ -56,7 +56,11 @@ fn fractions(values: Vec<i64>, width: u32) -> Vec<f64> {
 
 impl Key {
     /// Any bytes of the right length are a key.
-    pub(super) fn read(fft: &Fft<Double>, shape: &Shape, bytes: &[u8]) -> Result<Self, DecodeError> {
+    pub(super) fn read(
+        fft: &Fft<Double>,
+        shape: &Shape,
+        bytes: &[u8],
+    ) -> Result<Self, DecodeError> {
         DecodeError::check_length(bytes, shape.key_bytes())?;
         let (seed, ciphertexts) = bytes.split_at(SEED_BYTES);
         let mut ciphertexts = (ciphertexts.chunks_exact(CIPHERTEXT_BYTES))

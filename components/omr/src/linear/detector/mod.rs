@@ -67,7 +67,8 @@ impl Detector {
             |level| double.spectra(&[0, 1].map(|side| floats(public::merging_mask(level, side))));
         Self {
             single: Fft::new(DEGREE, isa),
-            part_masks: double.spectra(&Vec::from_iter((0..PARTS).map(public::part_mask).map(floats))),
+            part_masks: double
+                .spectra(&Vec::from_iter((0..PARTS).map(public::part_mask).map(floats))),
             merging_masks: (0..MAX_LEVELS).map(merging).collect(),
             double,
         }
@@ -128,11 +129,16 @@ impl Detector {
             for ((sum, key), packs) in sums.iter().zip(keys).zip(&mut packs) {
                 for half in 0..2 {
                     let quad = self.switch_keys(sum, 2 * tile + half, key, &spectra);
-                    packs.extend(round(&quad, &words[half * Double::LANES..], &key.dither).as_flattened());
+                    packs.extend(
+                        round(&quad, &words[half * Double::LANES..], &key.dither).as_flattened(),
+                    );
                 }
             }
         }
-        keys.iter().zip(packs).map(|(key, packs)| groups(key.levels.len(), &masks, &packs)).collect()
+        keys.iter()
+            .zip(packs)
+            .map(|(key, packs)| groups(key.levels.len(), &masks, &packs))
+            .collect()
     }
 
     /// The spectra of a run's first `count` masks, at least.

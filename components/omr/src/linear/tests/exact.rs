@@ -25,7 +25,9 @@ fn rounded(mask: Vec<i64>) -> Vec<i64> {
 
 fn pack(clues: &[Clue], parts: &[Vec<i64>]) -> Group {
     let polynomial = |value: &dyn Fn(&Clue, usize) -> u16| -> Vec<i64> {
-        (0..DEGREE).map(|power| compact::centre(value(&clues[power % 64], power / 64)).into()).collect()
+        (0..DEGREE)
+            .map(|power| compact::centre(value(&clues[power % 64], power / 64)).into())
+            .collect()
     };
     let plaintexts = || (0..PARTS).map(|i| polynomial(&|clue, j| clue.a()[i + 32 * j]));
     let products = sum_of_products(plaintexts().zip(parts.iter().cloned()));
@@ -71,10 +73,12 @@ fn both_builds_give_the_exact_masks_and_the_exact_quadrants_but_near_their_borde
         assert_eq!(public::unpack(mask, MASK_BITS), groups[0].mask);
         let exact = groups[0].c0.iter().flat_map(|c0| c0.iter().zip(public::dither(seed)));
         // How far outside its quadrant each exact value lies, in the clue's units.
-        let distances = exact.zip(bits::unpack(quadrants, VALUE_BITS)).map(|((c0, d), quadrant)| {
-            let error = public::centred(c0 + (d << 13) - (i64::from(quadrant) << 22), MODULUS_BITS);
-            (error.abs() - (1 << 21)).max(0) * 509 >> MODULUS_BITS
-        });
+        let distances =
+            exact.zip(bits::unpack(quadrants, VALUE_BITS)).map(|((c0, d), quadrant)| {
+                let error =
+                    public::centred(c0 + (d << 13) - (i64::from(quadrant) << 22), MODULUS_BITS);
+                (error.abs() - (1 << 21)).max(0) * 509 >> MODULUS_BITS
+            });
         let distances: Vec<i64> = distances.collect();
         assert_eq!(distances.len(), KEPT * RUN_ROWS);
         assert!(distances.iter().all(|&distance| distance < 12), "{:?}", distances.iter().max());

@@ -62,9 +62,12 @@ impl Board {
 fn digests_of_every_depth_share_a_sweep_and_find_exactly_the_recipients_rows() {
     let mut board = Board::new(2 * RUN_ROWS + 100, 7);
     let ranges = [0..4196, 63..65, 2000..4100, 1..2048, 2049..4196, 700..4190];
-    let keys: Vec<_> = (ranges.iter().zip(0..)).map(|(rows, levels)| board.key(rows.clone(), levels)).collect();
+    let keys: Vec<_> =
+        (ranges.iter().zip(0..)).map(|(rows, levels)| board.key(rows.clone(), levels)).collect();
     for isa in [Isa::PORTABLE, Isa::detect()] {
-        for (((decoder, key), digest), rows) in keys.iter().zip(board.digests(&keys, isa)).zip(&ranges) {
+        for (((decoder, key), digest), rows) in
+            keys.iter().zip(board.digests(&keys, isa)).zip(&ranges)
+        {
             let expected: Vec<u64> = rows.clone().filter(|row| row % 7 == 0).collect();
             let count = expected.len();
             assert_eq!(key.len(), decoder.shape().key_bytes());
@@ -111,7 +114,8 @@ fn crafted_rows_that_pass_the_screen_rarely_match() {
     let blanked = crate::screen::Screen::new(&[7; 32], Isa::detect()).blank_wildcards(&mut crafted);
     assert!((100..300).contains(&blanked), "{blanked}");
 
-    let mut board = Board { clues: crafted.iter().cycle().take(4000).cloned().collect(), ..Board::new(0, 1) };
+    let mut board =
+        Board { clues: crafted.iter().cycle().take(4000).cloned().collect(), ..Board::new(0, 1) };
     for levels in [0, MAX_LEVELS] {
         let keys: Vec<_> = (0..200).map(|_| board.key(0..4000, levels)).collect();
         let mut counts = vec![0; crafted.len()];

@@ -70,7 +70,8 @@ fn digest_scale(variance: f64, tilt: f64) -> f64 {
 fn theta_for(variance: f64, total: i32) -> f64 {
     let gaussian = |x: i16| (-f64::from(x).powi(2) / (2.0 * variance)).exp();
     let density = |value: i16| (-63..=63).map(|rounding| gaussian(value - rounding)).sum();
-    let values: Vec<(f64, f64)> = (0..250).map(|value| (score(value).into(), density(value))).collect();
+    let values: Vec<(f64, f64)> =
+        (0..250).map(|value| (score(value).into(), density(value))).collect();
     let is_enough = |theta: &f64| {
         let excess = |&(score, density): &(f64, f64)| {
             (KEPT as f64 * score - f64::from(total)) * density * (theta * score).exp()
@@ -109,7 +110,8 @@ impl Sampler {
                 None => -f64::from(factor[N + j * STRIDE - i]),
             })
         };
-        let effects = [key_error, secret].into_iter().flat_map(|x| (0..N).map(move |i| effect(x, i)));
+        let effects =
+            [key_error, secret].into_iter().flat_map(|x| (0..N).map(move |i| effect(x, i)));
         // This mixture of tilts scales a value's probability by about e^(θ·score).
         let variance = 64.0 + noise_variance;
         let theta = theta_for(variance, max_score);
@@ -133,7 +135,8 @@ impl Sampler {
         let (mut values, mut weight, mut wanted) = ([0.0; KEPT], 1.0, WEIGHT as f64);
         for (i, effect) in self.effects.iter().enumerate() {
             let tilt = effect.iter().zip(tilts).map(|(effect, tilt)| effect * tilt).sum();
-            let draw = if i < N { ternary(wanted / (N - i) as f64, tilt, rng) } else { error(tilt, rng) };
+            let draw =
+                if i < N { ternary(wanted / (N - i) as f64, tilt, rng) } else { error(tilt, rng) };
             wanted -= draw.value.abs();
             weight *= draw.scale;
             values.iter_mut().zip(effect).for_each(|(value, effect)| *value += draw.value * effect);
@@ -144,7 +147,8 @@ impl Sampler {
                 weight *= draw.scale;
             }
             // Any tilt can give this value, so each gets a share of its weight, and the shares sum to 1.
-            let share = |k: usize| self.chances[k] * (self.tilts[k] * *value).exp() / self.scales[k];
+            let share =
+                |k: usize| self.chances[k] * (self.tilts[k] * *value).exp() / self.scales[k];
             let chance = self.chances[pick] / self.chances.iter().sum::<f64>();
             let shares: f64 = (0..self.tilts.len()).map(share).sum();
             weight *= (-tilt * *value).exp() * share(pick) / shares / chance;
@@ -177,12 +181,16 @@ fn the_worst_of_1000_keys_misses_at_most_2_to_the_minus_30() {
             .estimate(samples, (number + samples) as u64)
     };
     let most = |Estimate { mean, error }: Estimate| (mean + 3.0 * error).log2();
-    let mut rough: Vec<_> = (0..1000).into_par_iter().map(|key| (most(estimate(key, 400)), key)).collect();
+    let mut rough: Vec<_> =
+        (0..1000).into_par_iter().map(|key| (most(estimate(key, 400)), key)).collect();
     rough.sort_by(|a, b| b.0.total_cmp(&a.0));
     let fine: Vec<_> = rough[..20].par_iter().map(|&(_, key)| estimate(key, 10_000)).collect();
     let worst = fine.iter().max_by(|a, b| a.mean.total_cmp(&b.mean)).unwrap();
-    println!("the worst key misses 2^{:.1}, ±{:.0} %", worst.mean.log2(), 100.0 * worst.error / worst.mean);
-    println!("{:?} {:?} {:?}", rough[0], rough[20], rough[999]); for f in &fine { println!("{:.2} {:.2}", f.mean.log2(), f.error/f.mean); }
+    println!(
+        "the worst key misses 2^{:.1}, ±{:.0} %",
+        worst.mean.log2(),
+        100.0 * worst.error / worst.mean
+    );
     assert!(rough[20].0 <= -30.0 && rough[999].0 > -45.0, "{:?}", (rough[20], rough[999]));
     assert!(fine.iter().all(|&estimate| most(estimate) <= -30.0), "{fine:?}");
 }
@@ -204,13 +212,16 @@ fn the_sampler_predicts_the_misses_of_real_clues_in_real_digests() {
         let sampler = Sampler::new(board.secret.coefficients(), &error, 30.5, bound);
         let predicted = sampler.estimate(20_000, 0).mean * scores.len() as f64;
         println!("over {bound}: {counted} of {}, and {predicted:.0} predicted", scores.len());
-        assert!(counted > 10.0 && (counted - predicted).abs() < 0.1 * predicted + 3.0 * predicted.sqrt());
+        assert!(
+            counted > 10.0
+                && (counted - predicted).abs() < 0.1 * predicted + 3.0 * predicted.sqrt()
+        );
     }
 }
 
 /// A stranger's clue decrypts to a uniform vector, so the rate is a count of lattice points.
 #[test]
-fn false_matches_are_at_most_2_to_the_minus_19() {
+fn false_matches_are_at_most_2_to_the_minus_20() {
     let bound = MAX_SCORE as usize;
     let mut density = vec![0f64; bound + 1];
     density[0] = 1.0;
@@ -224,5 +235,5 @@ fn false_matches_are_at_most_2_to_the_minus_19() {
     }
     let rate = density.iter().sum::<f64>().log2();
     println!("2^{rate:.2}");
-    assert!((-21.0..=-19.0).contains(&rate), "2^{rate}");
+    assert!((-21.0..=-20.5).contains(&rate), "2^{rate}");
 }
