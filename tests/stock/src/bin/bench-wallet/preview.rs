@@ -17,7 +17,7 @@ const FEWEST_ACTIONS: usize = 33_000;
 const MIN_GAIN_OVER_STOCK: f64 = 20.0;
 const MAX_WASM_CPU_S: f64 = 5.0;
 const MAX_HOLD_MS: f64 = 100.0;
-const MIN_GAIN_OVER_COMPACT_BLOCKS: f64 = 3.0;
+const MIN_GAIN_OVER_COMPACT_BLOCKS: f64 = 5.0;
 
 /// Mines a chain of its own, and adds the rows to `table`.
 pub fn measure(shrink: usize, runs: usize, table: &mut Table) -> Result<()> {
