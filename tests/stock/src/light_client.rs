@@ -44,7 +44,8 @@ impl LightClient {
         Ok(self.unary::<TreeState>("GetTreeState", &at(height))?.to_chain_state()?)
     }
 
-    pub(crate) fn blocks(&self, first: u32, last: u32) -> Result<Vec<CompactBlock>> {
+    /// The compact blocks from `first` to `last`, in one call.
+    pub fn blocks(&self, first: u32, last: u32) -> Result<Vec<CompactBlock>> {
         let range =
             BlockRange { start: Some(at(first)), end: Some(at(last)), ..Default::default() };
         self.call("GetBlockRange", &range)

@@ -25,9 +25,6 @@ use zip321::{Payment, TransactionRequest};
 
 use crate::light_client::LightClient;
 
-/// Blocks are downloaded and scanned this many at a time. Each batch costs a tree state and a commit.
-const BATCH: u32 = 1000;
-
 /// What an account holds in each pool, in zatoshis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the pools' names say it")]
@@ -62,6 +59,9 @@ pub struct StockWallet {
 }
 
 impl StockWallet {
+    /// Blocks are downloaded and scanned this many at a time. Each batch costs a tree state and a commit.
+    pub const BATCH: u32 = 1000;
+
     /// Restores [`zcash_omr_tests::account`]`(number)` from the light-wallet server at `url`, and scans
     /// nothing yet. On its chain, NU6.3 and NU7 start at `ironwood_height`.
     pub fn restore(number: u8, birthday: u32, url: &str, ironwood_height: u32) -> Result<Self> {
@@ -87,10 +87,11 @@ impl StockWallet {
     pub fn sync(&mut self) -> Result<PoolBalances> {
         let tip = self.server.tip_height()?;
         self.db.update_chain_tip(tip.into())?;
-        for first in (u32::from(self.state.block_height()) + 1..=tip).step_by(BATCH as usize) {
-            let last = tip.min(first + BATCH - 1);
+        for first in (u32::from(self.state.block_height()) + 1..=tip).step_by(Self::BATCH as usize)
+        {
+            let last = tip.min(first + Self::BATCH - 1);
             let blocks = Batch(self.server.blocks(first, last)?);
-            let (db, limit) = (&mut self.db, BATCH as usize);
+            let (db, limit) = (&mut self.db, Self::BATCH as usize);
             scan_cached_blocks(&self.network, &blocks, db, first.into(), &self.state, limit)
                 .map_err(|cause| anyhow!("cannot scan from {first}: {cause}"))?;
             self.state = self.server.chain_state(last)?;

@@ -6,11 +6,11 @@ use demo_chain::{DemoChain, synthetic};
 use zcash_omr_tests::{pay, spending::sapling_address};
 use zcash_primitives::transaction::Transaction;
 
-use crate::payee::{BUSY, CLUE_ONLY, DAILY, History, SPENDER, STRANGER};
+use crate::payee::{BUSY, CLUE_ONLY, DAILY, History, Payee, SPENDER, STRANGER};
 
 /// The outputs after which a wallet opens what it has found.
 const STRETCH: usize = 1 << 17;
-const DAY_ACTIONS: usize = 30_000;
+pub const DAY_ACTIONS: usize = 30_000;
 /// One every 25 seconds.
 const DAY_BLOCKS: usize = 3_456;
 /// The most that a block holds.
@@ -88,6 +88,38 @@ pub fn mine_preview(chain: &DemoChain, actions: usize) -> u32 {
         histories.iter_mut().flat_map(|history| history.transactions(slot)).chain(others).collect()
     });
     ROUNDING
+}
+
+/// The actions in small blocks that come before a wallet goes away: half a day's.
+///
+/// A preview starts up to 999 blocks early, and full blocks would make that 38 times as many actions.
+pub fn lead_in(day: usize) -> usize {
+    day / 2
+}
+
+/// Mines the [`lead_in`], which pays nobody.
+pub fn mine_lead_in(chain: &DemoChain, day: usize) {
+    mine(chain, lead_in(day), small_blocks(lead_in(day)), |_| Vec::new());
+}
+
+/// Mines the actions from one departure to the next, with the payees' payments. Up to a `day` of them are
+/// all in small blocks. More are in full blocks, which are quicker to index, but for the next lead-in.
+pub fn mine_between_departures(chain: &DemoChain, actions: usize, day: usize, payees: [Payee; 2]) {
+    let mut histories = payees.map(History::new);
+    let payments =
+        |slot| histories.iter_mut().flat_map(|history| history.transactions(slot)).collect();
+    if actions <= day {
+        mine(chain, actions, small_blocks(actions), payments);
+    } else {
+        let in_full_blocks = actions - lead_in(day);
+        mine(chain, in_full_blocks, in_full_blocks.div_ceil(BLOCK_ACTIONS), payments);
+        mine_lead_in(chain, day);
+    }
+}
+
+/// The blocks that hold this many actions on a real day.
+fn small_blocks(actions: usize) -> usize {
+    actions * DAY_BLOCKS / DAY_ACTIONS
 }
 
 /// One block among those of a range.

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
-use zcash_omr_stock::PoolBalances;
+use zcash_omr_stock::{LightClient, PoolBalances, StockWallet};
 
 use crate::payee::Payee;
 use crate::relay::Log;
@@ -72,6 +72,26 @@ impl Servers {
         check(&report, kind, payee)?;
         let state = if kind == Kind::Default { fs::read(&task.state_file)? } else { Vec::new() };
         Ok(Measured { report, log, servers_cpu_s, state })
+    }
+
+    /// The state of a wallet that is up to date, and whose payee's payments are all to come.
+    pub fn state_before_payments(&self, payee: Payee) -> Result<Vec<u8>> {
+        let (unpaid_yet, tip) = (Payee { payments: 0, ..payee }, self.chain.height());
+        Ok(self.sync(Kind::Default, unpaid_yet, Start::Birthday(tip), TWO_THREADS)?.state)
+    }
+
+    /// The bytes of the compact blocks from `first` to the tip, which must have `actions`. They are asked
+    /// for as the stock wallet does, and not scanned.
+    pub fn compact_bytes(&self, first: u32, actions: usize) -> Result<usize> {
+        let (client, tip) = (LightClient::new(&self.lightwalletd_url)?, self.chain.height());
+        let mut received = 0;
+        for from in (first..=tip).step_by(StockWallet::BATCH as usize) {
+            let blocks = client.blocks(from, tip.min(from + StockWallet::BATCH - 1))?;
+            let transactions = blocks.iter().flat_map(|block| &block.vtx);
+            received += transactions.map(|tx| tx.ironwood_actions.len()).sum::<usize>();
+        }
+        ensure!(received == actions, "the range has {received} actions, not {actions}");
+        Ok(self.take_log().bytes)
     }
 }
 

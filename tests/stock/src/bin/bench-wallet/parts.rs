@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::chain::{self, Birthdays, Sizes};
 use crate::measure::{Measured, ONE_THREAD, Start, TWO_THREADS};
-use crate::payee::{BUSY, DAILY, Payee, UNPAID};
+use crate::payee::{BUSY, DAILY, UNPAID};
 use crate::run::Kind;
 use crate::servers::Servers;
 use crate::table::{Table, count, median, megabytes, seconds};
@@ -34,9 +34,7 @@ impl Bench {
         let servers = Servers::start()?;
         let birthdays = chain::mine_history(&servers.chain, sizes);
         servers.catch_up();
-        let (unpaid_yet, tip) = (Payee { payments: 0, ..DAILY }, servers.chain.height());
-        let yesterday =
-            servers.sync(Kind::Default, unpaid_yet, Start::Birthday(tip), TWO_THREADS)?.state;
+        let yesterday = servers.state_before_payments(DAILY)?;
         chain::mine_day(&servers.chain, sizes);
         servers.catch_up();
         Ok(Self { sizes, birthdays, runs, servers, yesterday })

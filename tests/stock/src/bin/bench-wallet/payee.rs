@@ -39,6 +39,13 @@ pub const CLUE_ONLY: Payee = Payee { account: 5, is_clue_only: true, ..SPENDER }
 /// An account that is paid, and has no wallet here.
 pub const STRANGER: u8 = 6;
 
+/// An ordinary account and a clue-only one, which are paid while they are away. Each `pair` is another two.
+pub fn travellers(pair: u8) -> [Payee; 2] {
+    let account = STRANGER + 1 + 2 * pair;
+    let ordinary = Payee { account, payments: 5, has_all_clues: true, ..UNPAID };
+    [ordinary, Payee { account: account + 1, is_clue_only: true, ..ordinary }]
+}
+
 impl Payee {
     pub fn keys(self) -> Keys {
         let keys = account(self.account);
