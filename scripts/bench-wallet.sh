@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures our wallet with default settings beside a stock librustzcash one, and prints Markdown. See --help.
 # At full size the servers need about 10 GB of memory, and 8 GB of disk in the temporary folder.
+# `--parts absence` needs 4 GB of memory for its chain, and a detector's memory and disk for 915,000 actions.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -11,6 +12,9 @@ for package in libsqlite3-sys zcash_client_sqlite zcash-omr-stock; do
 done
 
 build_binaries demo-chain omr-detector
-build_wasm_package >&2
+# Only the preview runs the WASM wallet, and it is among the default parts.
+if [[ $* != *--parts* || $* == *preview* ]]; then
+  build_wasm_package >&2
+fi
 build_targets --bin=bench-wallet "${optimised[@]}"
 exec "$BIN/bench-wallet" "$@"
