@@ -89,6 +89,12 @@ impl DemoChain {
         self.ledger().block(height).map(|block| block.bytes.clone())
     }
 
+    /// Frees the bytes of every block but the tip, for a chain that memory cannot hold. Nothing may read
+    /// those blocks or their transactions afterwards.
+    pub fn forget_old_blocks(&self) {
+        self.ledger().forget_old_blocks();
+    }
+
     /// Mines one block of a coinbase and these transactions, checking nothing.
     pub fn mine(&self, transactions: Vec<Transaction>) -> u32 {
         self.ledger().append(&transactions, false)

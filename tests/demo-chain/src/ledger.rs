@@ -129,6 +129,13 @@ impl Ledger {
         height
     }
 
+    /// Frees the bytes of every block but the tip. Their headers stay.
+    pub fn forget_old_blocks(&mut self) {
+        for entry in self.entries.iter_mut().rev().skip(1) {
+            entry.block.bytes = Vec::new();
+        }
+    }
+
     /// Drops the blocks above `height`, and the mempool's transactions whose anchors went with them.
     pub fn rewind(&mut self, height: u32) {
         self.entries.truncate(height as usize + 1);

@@ -26,7 +26,7 @@ pub(super) const MASKS_START: usize = TILES * TILE_BLOCKS;
 
 /// The place, among a run's masks, of the first at this level.
 pub(super) fn first_mask(level: usize) -> usize {
-    2 * RUN_PACKS - (2 * RUN_PACKS >> level)
+    2 * RUN_PACKS - ((2 * RUN_PACKS) >> level)
 }
 
 /// Where a row's value j of Pᵢ lies, for `part` = i. B is the last part.

@@ -77,7 +77,7 @@ fn both_builds_give_the_exact_masks_and_the_exact_quadrants_but_near_their_borde
             exact.zip(bits::unpack(quadrants, VALUE_BITS)).map(|((c0, d), quadrant)| {
                 let error =
                     public::centred(c0 + (d << 13) - (i64::from(quadrant) << 22), MODULUS_BITS);
-                (error.abs() - (1 << 21)).max(0) * 509 >> MODULUS_BITS
+                ((error.abs() - (1 << 21)).max(0) * 509) >> MODULUS_BITS
             });
         let distances: Vec<i64> = distances.collect();
         assert_eq!(distances.len(), KEPT * RUN_ROWS);

@@ -14,8 +14,10 @@ use crate::table::{Table, count};
 
 /// However far it is shrunk, a range needs a block for each of an account's payments.
 const FEWEST_ACTIONS: usize = 64;
-/// What the demo chain keeps of an action, with its share of a proof.
-const MEMORY_AN_ACTION: usize = 4_500;
+/// What the demo chain keeps of an action whose block it has forgotten.
+const MEMORY_AN_ACTION: usize = 250;
+/// A full block takes 1.4 MB, so the chain forgets those that the detector has.
+const BLOCKS_IN_MEMORY: u32 = 3_000;
 /// Linux counts the servers' CPU time in hundredths of a second, which is too coarse for one short sync.
 const RUNS_OF_AN_HOUR: usize = 10;
 
@@ -102,7 +104,12 @@ fn mine(servers: &Servers, longest: Absence, day: usize) -> Result<Vec<Departure
         departures.push(Departure { absence, height, actions, default, clue_only });
 
         let later = absences.peek().map_or(0, |&next| actions_during(next, day));
-        chain::mine_between_departures(&servers.chain, actions - later, day, payees);
+        chain::mine_between_departures(&servers.chain, actions - later, day, payees, || {
+            if servers.chain.height().is_multiple_of(BLOCKS_IN_MEMORY) {
+                servers.catch_up();
+                servers.chain.forget_old_blocks();
+            }
+        });
     }
     servers.catch_up();
     Ok(departures)

@@ -104,10 +104,18 @@ pub fn mine_lead_in(chain: &DemoChain, day: usize) {
 
 /// Mines the actions from one departure to the next, with the payees' payments. Up to a `day` of them are
 /// all in small blocks. More are in full blocks, which are quicker to index, but for the next lead-in.
-pub fn mine_between_departures(chain: &DemoChain, actions: usize, day: usize, payees: [Payee; 2]) {
+pub fn mine_between_departures(
+    chain: &DemoChain,
+    actions: usize,
+    day: usize,
+    payees: [Payee; 2],
+    before_block: impl Fn(),
+) {
     let mut histories = payees.map(History::new);
-    let payments =
-        |slot| histories.iter_mut().flat_map(|history| history.transactions(slot)).collect();
+    let payments = |slot| {
+        before_block();
+        histories.iter_mut().flat_map(|history| history.transactions(slot)).collect()
+    };
     if actions <= day {
         mine(chain, actions, small_blocks(actions), payments);
     } else {

@@ -37,7 +37,7 @@ struct Options {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
     /// In the absence part, measure the year, which is otherwise calculated from the month. It takes an hour
-    /// or more, and about 50 GB of memory for the demo chain
+    /// or more
     #[arg(long)]
     year: bool,
     /// Write the absence part's chart to this SVG file
