@@ -25,7 +25,7 @@ step_ios() {
 }
 
 step_aarch64() (
-  say "vectors, a digest and a PIRANA round trip on aarch64"
+  say "vectors, the transforms, a digest and private fetches on aarch64"
   apt_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   ensure_rust_targets aarch64-unknown-linux-gnu
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
@@ -34,14 +34,16 @@ step_aarch64() (
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
   local tests=(addresses carriers
-    tests::an_entry_that_cannot_be_placed_is_reported_and_the_rest_arrive
-    linear::tests::the_digest_finds_exactly_the_recipients_rows)
+    fft::tests::both_builds_multiply_to_within_four_units_in_the_last_place
+    linear::tests::exact::both_builds_give_the_exact_masks_and_the_exact_quadrants_but_near_their_borders
+    tests::both_builds_encode_alike_and_fetch_a_burst_in_one_run
+    tests::noise_leaves_a_margin_at_the_largest_allowed_sizes)
   # Emulated and unoptimised, the lattice arithmetic would take many minutes.
   for package in fhe-math omr omr-ring pirana tfhe-ntt; do
     fast+=(--config "profile.cross.package.$package.opt-level=2")
   done
   cargo test --profile cross --target aarch64-unknown-linux-gnu --locked "${fast[@]}" \
-    --package zcash-omr-mobile --package omr --package pirana --lib --test vectors \
+    --package zcash-omr-mobile --package omr --package omr-ring --package pirana --lib --test vectors \
     -- --exact "${tests[@]}" | tee "$log"
   [ "$(grep -c '\.\.\. ok$' "$log")" = ${#tests[@]} ] || die "one of these tests is gone: ${tests[*]}"
 )

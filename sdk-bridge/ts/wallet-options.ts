@@ -10,7 +10,7 @@ import { baseUrl, type TransportOptions } from "./transport.js";
 import type { Birthday, Confirmations, SyncPlace, SyncSettings, WalletSettings } from "./types.js";
 
 /**
- * How the detector finds a wallet's rows. `"linear"` costs 18 bytes a row and a private fetch.
+ * How the detector finds a wallet's rows. `"linear"` costs about 5 bytes a row and a private fetch.
  *
  * `"constant"` costs about 0.4 MB for each 2^19 rows, in one round. The wallet uploads a 35 MB key
  * once, and **the detector can link all of its syncs** by it. Until the detector has worked through

@@ -57,7 +57,7 @@ export const preview = {
       [1n, 2n].map((amount) => [amount, finalRoot, height]),
     ]);
     equal(heard, ["previewed", "1 payment 1", "2 payment 2", "3 payment 4"]);
-    equal([figures(wallet), result.bytesSent > 475_000], [[7n, 7n, 0n, true], true]);
+    equal([figures(wallet), result.bytesSent > 1_000_000], [[7n, 7n, 0n, true], true]);
   },
 
   async "with no scan, payments come from previews, and a later scan repeats none"(env) {

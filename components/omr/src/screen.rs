@@ -1,7 +1,7 @@
 //! Finds wildcards: crafted clues that match many secrets, and would overflow every recipient.
 //!
 //! No test on a clue's statistics catches them all, so each clue is decrypted under private decoy
-//! secrets, and put to the tests of both digests. A clue that passes can still match about one secret in a
+//! secrets, and put to the tests of both digests. A clue that passes can still match a few secrets in a
 //! thousand.
 
 use omr_ring::{Xof, kernel::Isa};

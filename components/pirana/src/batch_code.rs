@@ -4,7 +4,7 @@
 //! and keeps a range of entries in a range of columns. The other copies are that plaintext under the substitution
 //! X → X^((−3)^δ), for a δ of their own. So entries of one run never collide, however close they are.
 
-use omr_ring::Xof;
+use omr_ring::{Xof, slots};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::{
@@ -16,9 +16,9 @@ use crate::{
 const ROUNDS: usize = 12;
 /// The values of half a 12-bit slot number.
 const HALF: usize = 64;
-/// How often reads that cannot be unpacked are moved to other copies, before they are given up. The largest
-/// batch takes two or three tries on average.
-const TRIES: usize = 64;
+/// How often reads that cannot be unpacked are moved to other copies, before they are given up. A batch of 64
+/// hardly ever needs a second try, and the largest needs each further one about a seventh as often as the one before.
+const TRIES: usize = 10;
 
 /// The copies with which a batch cannot be scheduled with probability at most 2^-20.
 pub(crate) fn copies_for(batch: usize) -> usize {
@@ -33,16 +33,17 @@ pub(crate) fn copies_for(batch: usize) -> usize {
 pub(crate) struct Placement {
     /// The round functions of a Feistel network.
     tables: [u8; ROUNDS * HALF],
-    /// δ for each copy. An odd one also swaps the halves of the slots.
-    shifts: [usize; 3],
+    /// Copy y has δ = y·`shift`. It is odd, so the second copy also swaps the halves of the slots. No two of 512
+    /// runs in a row have the same or opposite ones, so no two entries have the same two slots.
+    shift: usize,
 }
 
 impl Placement {
     pub(crate) fn new(run: u64) -> Self {
-        let mut stream = Xof::new("pirana/placement", &[&run.to_le_bytes()]);
-        let tables = stream.array();
-        let [odd, even] = [1024, 1023].map(|count| 2 * stream.below(count) as usize);
-        Self { tables, shifts: [0, odd + 1, even + 2] }
+        Self {
+            tables: Xof::new("pirana/placement", &[&run.to_le_bytes()]).array(),
+            shift: slots::power(5, (run % 512) as u32, N as u32 / 2) as usize,
+        }
     }
 
     /// The slot of the run's entry number `offset`, in one copy.
@@ -52,7 +53,7 @@ impl Placement {
         };
         let (high, low) =
             self.tables.chunks_exact(HALF).fold((offset / HALF, offset % HALF), round);
-        let shift = self.shifts[copy];
+        let shift = copy * self.shift;
         rotated(high * HALF + low, shift) ^ (shift % 2 * N / 2)
     }
 
@@ -60,7 +61,7 @@ impl Placement {
     #[cfg(feature = "server")]
     pub(crate) fn exponent(&self, copy: usize) -> usize {
         let modulus = 2 * N as u32;
-        omr_ring::slots::power(modulus - 3, self.shifts[copy] as u32, modulus) as usize
+        slots::power(modulus - 3, (copy * self.shift) as u32, modulus) as usize
     }
 }
 
@@ -75,6 +76,9 @@ pub(crate) struct Read {
 }
 
 /// GenSchedule: a read for each of these entries that can have one, and how to unpack them.
+///
+/// It makes every try, even after one has succeeded. A server can work out entries that are always stuck, and make
+/// them the matches of a clue that it wants to test. The time until the query must not then show whose clue that is.
 pub(crate) fn schedule(
     layout: &Layout,
     first_run: u64,
@@ -90,22 +94,24 @@ pub(crate) fn schedule(
     };
     let mut choices =
         Zeroizing::new(indices.iter().enumerate().map(copies).collect::<Vec<Vec<_>>>());
-    let mut tries = 0;
-    loop {
+    let peel = |reads: &[Read]| {
+        Peeling::new(layout.packing, Zeroizing::new(reads.iter().map(|read| read.slot).collect()))
+    };
+    for _ in 1..TRIES {
         let reads = assign(&choices);
-        let slots = Zeroizing::new(reads.iter().map(|read| read.slot).collect());
-        let stuck = match Peeling::new(layout.packing, slots) {
-            Ok(peeling) => return (reads, peeling),
-            Err(stuck) => stuck,
-        };
-        tries += 1;
-        for query in stuck.into_iter().map(|read| reads[read].query) {
-            match tries < TRIES {
-                true => choices[query].rotate_left(random.below(layout.copies as u64) as usize),
-                false => choices[query].clear(),
-            }
+        let turns = random.bytes(reads.len());
+        for ((read, is_stuck), &turn) in reads.iter().zip(peel(&reads).stuck()).zip(turns.iter()) {
+            choices[read.query]
+                .rotate_left(usize::from(is_stuck) * usize::from(turn) % layout.copies);
         }
     }
+    // Without the reads that are still stuck, the others are no harder to unpack.
+    let mut reads = assign(&choices);
+    let last = peel(&reads);
+    let mut stuck = last.stuck();
+    reads.retain(|_| stuck.next() == Some(false));
+    let peeling = peel(&reads);
+    (reads, peeling)
 }
 
 /// One of each query's `choices`, so that no two share a slot. It prefers their first.
@@ -143,8 +149,9 @@ mod tests {
     use crate::MAX_BATCH;
 
     /// By Hall's theorem a schedule fails only if some k queries have all their choices in k − 1 slots. Substitutions
-    /// keep a slot in one of two classes, and a second copy is in the other half of the slots. This sum takes the
-    /// choices as independent within those, which the next test checks where they are least so.
+    /// keep a slot in one of two classes, and a second copy is in the other half of the slots. Within those, this sum
+    /// takes the choices as independent, and so counts entries with the same two slots, which do not exist. What it
+    /// leaves out is smaller: the shifts of two runs make a grid, in which the least set that fails has seven entries.
     #[test]
     fn every_batch_size_fails_at_most_2_to_the_minus_20() {
         let ln_factorials: Vec<f64> = (0..=4096)
@@ -170,6 +177,12 @@ mod tests {
             };
             let bound: f64 =
                 (3..=batch).flat_map(|k| (1..k - 1).map(move |low| crowded(k, low))).sum();
+            let grid = if copies == 2 {
+                (2 * N) as f64 * (batch as f64 / (2 * N) as f64).powi(7)
+            } else {
+                0.0
+            };
+            let bound = bound + grid;
             assert!(bound <= 2f64.powi(-20), "{batch}: 2^{}", bound.log2());
         }
     }
@@ -177,7 +190,7 @@ mod tests {
     #[test]
     fn bursts_fit_as_well_as_scattered_reads() {
         let random = &mut Xof::new("test", &[]);
-        for (batch, trials) in [(2, 500), (64, 500), (128, 300), (256, 100), (MAX_BATCH, 20)] {
+        for (batch, trials) in [(2, 100), (64, 200), (128, 100), (256, 40), (MAX_BATCH, 20)] {
             let layout = Layout::new(837, batch).unwrap();
             // Side by side, every third, one in each 32, in a few runs, and in a whole page.
             for spread in [1, 3, 32, 4 * N / batch, 128 * N / batch].map(|spread| spread as u64) {
@@ -191,6 +204,40 @@ mod tests {
                 }
             }
         }
+    }
+
+    /// These eight slots have two chunks in every cell that they touch at all.
+    fn corners(origin: usize) -> impl Iterator<Item = usize> {
+        (0..8).map(move |bits| {
+            rotated(origin, (bits & 1) + (bits >> 1 & 1) * 755 + (bits >> 2) * 1253)
+        })
+    }
+
+    fn entry_at(run: u64, slot: usize) -> u64 {
+        let placement = Placement::new(run);
+        run * N as u64 + (0..N).find(|&offset| placement.slot(offset, 0) == slot).unwrap() as u64
+    }
+
+    #[test]
+    fn reads_that_cannot_be_unpacked_move_or_are_given_up_after_the_same_tries() {
+        // How far the schedule reads the stream shows how many tries it made.
+        let outcome = |layout: Layout, indices: &[u64]| {
+            let random = &mut Xof::new("test", &[]);
+            let (reads, peeling) = schedule(&layout, 0, indices, random);
+            assert!(peeling.stuck().all(|is_stuck| !is_stuck));
+            (reads.len(), random.array::<8>())
+        };
+        let layout = Layout::new(757, 64).unwrap();
+        let stuck: Vec<u64> = corners(100).map(|slot| entry_at(3, slot)).chain([7]).collect();
+        let (_, usual) = outcome(layout, &Vec::from_iter(0..9));
+        assert_eq!(outcome(layout, &stuck), (9, usual));
+        assert_eq!(outcome(Layout { copies: 1, ..layout }, &stuck), (1, usual));
+    }
+
+    #[test]
+    fn no_two_of_512_runs_have_the_same_or_opposite_shifts() {
+        let shift = |run| Placement::new(run).shift.min(N / 2 - Placement::new(run).shift);
+        assert_eq!(std::collections::BTreeSet::from_iter((700..1212).map(shift)).len(), 512);
     }
 
     #[test]

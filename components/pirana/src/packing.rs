@@ -57,11 +57,13 @@ pub(crate) struct Peeling {
     slots: Zeroizing<Vec<usize>>,
     /// Each chunk, with the cell in which it is alone when its turn comes.
     order: Zeroizing<Vec<[usize; 2]>>,
+    /// How many of each read's chunks are not in that order.
+    left: Zeroizing<Vec<usize>>,
 }
 
 impl Peeling {
-    /// Fails with the places in `slots` of the reads that have a chunk which is never alone.
-    pub(crate) fn new(packing: Packing, slots: Zeroizing<Vec<usize>>) -> Result<Self, Vec<usize>> {
+    /// Peels as far as it can.
+    pub(crate) fn new(packing: Packing, slots: Zeroizing<Vec<usize>>) -> Self {
         // Each cell has the count of its chunks and the XOR of their numbers, which names a lone one.
         let mut cells = Zeroizing::new(vec![[0; 2]; packing.steps.len() * N]);
         let chunks = slots.len() * packing.width;
@@ -75,7 +77,7 @@ impl Peeling {
         let mut lone = Zeroizing::new(Vec::with_capacity(cells.len()));
         lone.extend((0..cells.len()).filter(|&cell| cells[cell][0] == 1));
         let mut order = Zeroizing::new(Vec::with_capacity(chunks));
-        let mut left = vec![packing.width; slots.len()];
+        let mut left = Zeroizing::new(vec![packing.width; slots.len()]);
         while let Some(source) = lone.pop() {
             let [1, chunk] = cells[source] else { continue };
             order.push([chunk, source]);
@@ -86,14 +88,16 @@ impl Peeling {
                 lone.extend((count == 2).then_some(cell));
             }
         }
-        if order.len() == chunks {
-            return Ok(Self { packing, slots, order });
-        }
-        Err((0..slots.len()).filter(|&read| left[read] > 0).collect())
+        Self { packing, slots, order, left }
+    }
+
+    /// Whether each read has a chunk that is never alone.
+    pub(crate) fn stuck(&self) -> impl Iterator<Item = bool> {
+        self.left.iter().map(|&chunks| chunks > 0)
     }
 
     /// Takes each read's chunks out of a section's cells, which are residues modulo `t`. A sound answer then
-    /// leaves zeros.
+    /// leaves zeros. No read may be stuck.
     pub(crate) fn unpack(&self, cells: &mut [u64], t: u64) -> Zeroizing<Vec<u64>> {
         let mut chunks = Zeroizing::new(vec![0; self.order.len()]);
         for &[chunk, source] in self.order.iter() {

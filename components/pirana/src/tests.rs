@@ -194,8 +194,7 @@ fn every_layout_can_cover_a_page_that_starts_in_mid_run() {
 }
 
 /// Runs repeat to save memory. Each column's selection vector has its own noise, so that makes the sum no
-/// quieter. The worst of 4,096 values is at about 3.8 standard deviations, so a margin of one bit puts failure
-/// beyond 7.5.
+/// quieter. A value is 8 standard deviations off once in 2^49.
 #[test]
 fn noise_leaves_a_margin_at_the_largest_allowed_sizes() {
     // The widest sections, the most columns, and three copies.
@@ -208,11 +207,30 @@ fn noise_leaves_a_margin_at_the_largest_allowed_sizes() {
         for isa in [Isa::PORTABLE, Isa::detect()] {
             let answer = database.answer(layout, runs.clone(), &query.bytes, isa);
             let replies = query.extractor.replies(&answer).unwrap();
-            let margins: Vec<f64> =
-                replies.map(|reply| query.extractor.secret.noise_margin(reply)).collect();
-            println!("{layout:?}: {margins:.2?} bits");
-            assert!(margins.iter().all(|&margin| margin >= 1.0), "{layout:?}: {margins:?}");
+            let margins: Vec<f64> = replies
+                .map(|reply| query.extractor.secret.noise_margin_in_deviations(reply))
+                .collect();
+            println!("{layout:?}: {margins:.1?}");
+            assert!(margins.iter().all(|&margin| margin >= 8.0), "{layout:?}: {margins:?}");
         }
+    }
+}
+
+/// Whoever could choose every byte of a whole page could make each coefficient as large as it can be.
+#[test]
+fn the_largest_coefficients_still_decrypt() {
+    let (layout, random) = (Layout::new(216, 16).unwrap(), &mut Xof::new("test", &[]));
+    let word = |(place, byte): (usize, &u8)| match place % BLOCK_WORDS < BLOCK_WORDS - 4 {
+        true => [i16::MIN, i16::MAX][usize::from(byte % 2)],
+        false => 0,
+    };
+    let run = random.bytes(run_blocks(216) * BLOCK_WORDS).iter().enumerate().map(word).collect();
+    let database = Memory { first_run: 0, runs: vec![run], reads: AtomicUsize::new(0) };
+    let (extractor, answer) = exchange(layout, 0..layout.max_runs(), &[], &database);
+    for reply in extractor.replies(&answer).unwrap() {
+        let margin = extractor.secret.noise_margin_in_deviations(reply);
+        println!("{margin:.1}");
+        assert!(margin > 5.5);
     }
 }
 

@@ -196,11 +196,21 @@ impl SecretKey {
     /// How many bits the noise of a rounded ciphertext could grow by before decryption fails,
     /// if it decrypts right now. A measurement for tests and benchmarks: not constant-time.
     pub fn noise_margin(&self, reply: &[u8]) -> f64 {
-        let (t, bits) = (u64::from(self.parameters.plaintext), self.parameters.reply_bits[1]);
-        let unit = 1u64 << bits;
+        -self.noise(reply).into_iter().fold(f64::MIN_POSITIVE, f64::max).log2()
+    }
+
+    /// The same as a number of standard deviations, for noise that is a sum of many terms.
+    pub fn noise_margin_in_deviations(&self, reply: &[u8]) -> f64 {
+        let squares: f64 = self.noise(reply).iter().map(|noise| noise * noise).sum();
+        (self.parameters.degree as f64 / squares).sqrt()
+    }
+
+    /// The size of each coefficient's noise, as a share of the most that decrypts.
+    fn noise(&self, reply: &[u8]) -> Vec<f64> {
+        let (t, unit) =
+            (u64::from(self.parameters.plaintext), 1u64 << self.parameters.reply_bits[1]);
         let distance = |phase: &u64| (phase * t % unit).min(unit - phase * t % unit);
-        let worst = self.phase(reply).iter().map(distance).max().unwrap_or(0).max(1);
-        (unit as f64 / 2.0 / worst as f64).log2()
+        self.phase(reply).iter().map(|phase| 2.0 * distance(phase) as f64 / unit as f64).collect()
     }
 
     /// c₀ + c₁·s modulo 2^`reply_bits[1]`.

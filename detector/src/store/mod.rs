@@ -327,7 +327,10 @@ impl Store {
         self.compact.truncate(&tip)?;
         self.details.truncate(tip.mark.outputs())?;
         self.trees.iter().try_for_each(|(pool, tree)| tree.truncate(tip.mark.trees[pool]))?;
-        self.board.truncate(tip.mark.rows)
+        self.board.truncate(tip.mark.rows)?;
+        // A request that came meanwhile may count on runs that are now gone.
+        self.chain.write().expect("no writer panics").generation += 1;
+        Ok(())
     }
 }
 

@@ -59,19 +59,21 @@ impl Growing {
         self.open.lock().expect("nothing panics under this lock").clone()
     }
 
-    /// Makes these the open run's items. The file has the first `kept` of them already.
-    fn set_open_run(&self, run: u64, items: Vec<u8>, kept: u64) -> Result<()> {
-        let numbered =
-            (run * self.encoding.run_items()..).zip(items.chunks(self.encoding.item_bytes()));
+    fn set_open_run(&self, run: u64, items: Vec<u8>) {
+        *self.open.lock().expect("nothing panics under this lock") =
+            Arc::new(OpenRun { run, items, encoded: OnceLock::new() });
+    }
+
+    /// Makes these the open file's items. It has the first `kept` of them already.
+    fn write_open_file(&self, run: u64, items: &[u8], kept: u64) -> Result<()> {
+        let items = items.chunks(self.encoding.item_bytes());
+        let (count, numbered) =
+            (items.len() as u64, (run * self.encoding.run_items()..).zip(items));
         let new = numbered
             .skip(kept as usize)
             .map(|(number, item)| [&number.to_le_bytes(), item].concat());
-        let new = new.collect::<Vec<_>>().concat();
-        // First in memory, so that after an error `append` knows what to cut.
-        *self.open.lock().expect("nothing panics under this lock") =
-            Arc::new(OpenRun { run, items, encoded: OnceLock::new() });
-        self.open_file.truncate(kept)?;
-        self.open_file.write(kept, &new)
+        self.open_file.write(kept, &new.collect::<Vec<_>>().concat())?;
+        self.open_file.truncate(count)
     }
 
     /// The number after that of the last item.
@@ -83,30 +85,36 @@ impl Growing {
 
     /// Writes items, which lie end to end, from number `first`. It encodes each run that they fill.
     pub(crate) fn append(&self, first: u64, items: &[u8]) -> Result<()> {
-        if first < self.end() {
+        // A change that failed may have left more in the files.
+        if first < self.end() || self.open_run().run < self.stored.runs()?.end {
             self.truncate(first)?;
         }
         let (open, run_items) = (self.open_run(), self.encoding.run_items());
         let (all, run_bytes) =
             ([&open.items, items].concat(), run_items as usize * self.encoding.item_bytes());
         let (runs, rest) = all.split_at(all.len() / run_bytes * run_bytes);
-        if runs.is_empty() {
-            let kept = self.open_file.len()?.min(first % run_items);
-            return self.set_open_run(open.run, all, kept);
+        let mut kept = first % run_items;
+        if !runs.is_empty() {
+            (runs.par_chunks(run_bytes).enumerate())
+                .try_for_each(|(later, items)| self.stored.write(open.run + later as u64, items))?;
+            self.stored.sync()?;
+            kept = 0;
         }
-        (runs.par_chunks(run_bytes).enumerate())
-            .try_for_each(|(later, items)| self.stored.write(open.run + later as u64, items))?;
-        self.stored.sync()?;
-        self.set_open_run(open.run + (runs.len() / run_bytes) as u64, rest.to_vec(), 0)
+        let run = open.run + (runs.len() / run_bytes) as u64;
+        self.write_open_file(run, rest, kept)?;
+        self.set_open_run(run, rest.to_vec());
+        Ok(())
     }
 
     /// Keeps the items before number `end`, which the table must have.
     pub(crate) fn truncate(&self, end: u64) -> Result<()> {
-        let (run, count) = (end / self.encoding.run_items(), end % self.encoding.run_items());
-        let kept = if run == self.open_run().run { self.open_file.len()?.min(count) } else { 0 };
-        self.set_open_run(run, self.read(end - count..end)?, kept)?;
+        let run = end / self.encoding.run_items();
+        let items = self.read(run * self.encoding.run_items()..end)?;
+        self.write_open_file(run, &items, 0)?;
         self.open_file.sync()?;
-        self.stored.truncate(run)
+        self.stored.truncate(run)?;
+        self.set_open_run(run, items);
+        Ok(())
     }
 
     pub(crate) fn sync(&self) -> Result<()> {

@@ -91,7 +91,7 @@ fn entries_are_added_changed_and_removed_under_a_running_detector() {
     expect([Some(1), None, Some(4)]);
     printed(&mut operator.import(&[("jar", 4)], &["--replace"]));
     expect([None, None, Some(4)]);
-    assert_eq!(fs::read_dir(operator.0.path().join("data/directory")).unwrap().count(), 4);
+    assert_eq!(fs::read_dir(operator.0.path().join("data/directory")).unwrap().count(), 3);
 }
 
 #[test]

@@ -114,9 +114,9 @@ fn killed_fifty_times_it_gives_the_answers_of_a_clean_run() {
 fn when_no_more_can_be_written_it_says_so_serves_on_and_loses_nothing() {
     let (chain, folder) = (chain(4, 100), tempdir().unwrap());
     let node = chain.serve("127.0.0.1:0").unwrap();
-    // No file may grow past 256 or 512 kB, by the shell's unit, so the first pack's index fails half-way.
+    // No file may grow past 128 or 256 kB, by the shell's unit, so a later step's rows are cut off.
     let mut command = Command::new("sh");
-    command.args(["-c", r#"trap '' XFSZ; ulimit -f 500; exec "$0" "$@""#, BINARY]);
+    command.args(["-c", r#"trap '' XFSZ; ulimit -f 250; exec "$0" "$@""#, BINARY]);
     let mut detector = Served::start(command.args(serving(&node.url(), folder.path())));
     detector.process.word_after("File too large ");
     assert!(detector.process.output().contains(folder.path().to_str().unwrap()));

@@ -1,6 +1,7 @@
 //! `omr-detector` as an operator runs it: a real process, on the demo chain.
 
 mod cluster;
+mod conversion;
 mod directory;
 mod failures;
 mod light_wallet;

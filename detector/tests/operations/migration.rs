@@ -91,7 +91,14 @@ fn a_released_folder_becomes_a_new_one_with_its_start_seed_and_rows() {
     assert!(log.contains("migrating") && log.contains("percent=100"), "{log}");
     let new = contents(&released.path("detector"));
     assert!(new == released.indexed_afresh(), "{:?}", new.keys());
-    assert!(new[Path::new("rows")] == old[Path::new("rows")]);
+    // Each item ends in a checksum, and a new one starts with its number.
+    let items = |name: &str, bytes: usize| {
+        new[Path::new(name)].chunks(8 + bytes + 4).map(move |item| &item[8..][..bytes])
+    };
+    let rows = items("clues-open", 594)
+        .zip(items("entries-open", 757))
+        .map(|(clue, entry)| [clue, entry].concat());
+    assert!(rows.eq(old[Path::new("rows")].chunks(594 + 757 + 4).map(|row| &row[..594 + 757])));
 
     let log = released.index(&mut released.serve("detector"));
     assert!(!log.contains("migrating") && !log.contains("indexed"), "{log}");

@@ -162,7 +162,7 @@ fn details_have_the_same_numbers_from_any_start_whole_or_fetched() {
                 world.chain.rewind(fork);
                 world.chain.mine_synthetic(30);
             }
-            1 => later = later.restart(|config| config.cache_bytes = 0),
+            1 => later = later.restart(|_| ()),
             _ => {}
         }
     }
@@ -181,7 +181,9 @@ fn a_wallet_of_protocol_1_can_read_the_status_and_is_then_told_to_upgrade() {
 
     let query = vec![0; 1 << 20];
     let requests = ["/v1/blocks", "/v1/page", "/v1/records", "/v1/effects"].map(|r| (r, &[][..]));
-    for (route, body) in requests.into_iter().chain([("/v1/look-up", &query[..])]) {
+    let posts =
+        ["/v1/look-up", "/v1/digest", "/v1/fetch", "/v1/directory/start", "/v1/directory/step"];
+    for (route, body) in requests.into_iter().chain(posts.map(|route| (route, &query[..]))) {
         let (status, body) = detector.send(&Span::new(1, 1, &tip(detector)).path(route), body);
         let Problem { code, message } = serde_json::from_slice(&body).unwrap();
         assert_eq!((status, &code[..]), (410, "upgrade_required"));

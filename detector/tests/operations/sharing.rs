@@ -5,37 +5,35 @@ use std::{fs, thread};
 use demo_chain::DemoChain;
 use tempfile::tempdir;
 use zcash_omr::{Request, Wallet};
-use zcash_omr_tests::{account, amounts, oblivious, payment, tracking};
+use zcash_omr_tests::{account, amounts, payment, tracking};
 
 use crate::{Served, serve};
 
 #[test]
-fn digests_that_share_a_sweep_are_those_that_each_would_get_alone() {
+fn answers_that_share_a_sweep_are_those_that_each_would_get_alone() {
     let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
     chain.mine(vec![payment(1, 1)]);
-    chain.mine_synthetic(20_000);
+    chain.mine_synthetic(34_000);
     chain.mine(vec![payment(2, 2)]);
     let node = chain.serve("127.0.0.1:0").unwrap();
-    // With one thread a leg is 64 packs, so these ranges take one or two. The oldest are on disk.
-    let mut command = serve(&node.url(), folder.path());
-    let detector = Served::start(command.arg("--cache-mb=200").env("RAYON_NUM_THREADS", "1"));
+    let detector = Served::start(&mut serve(&node.url(), folder.path()));
     detector.catch_up(&chain);
-    let mut keys = Vec::new();
+    let mut private = Vec::new();
     for number in 1..=2 {
         let keep = |request: &Request, _: &mut Vec<u8>| {
-            keys.extend(request.path.contains("/digest").then(|| request.body.clone()));
+            private.extend((request.body.len() > 50_000).then(|| request.clone()));
         };
         let mut wallet = Wallet::new(account(number), 1);
-        detector.sync_with(&mut wallet, oblivious(), keep).unwrap();
+        detector.sync_with(&mut wallet, tracking(), keep).unwrap();
         assert_eq!(amounts(&wallet), [u64::from(number)]);
     }
-    let (tip, hash) = (chain.height(), detector.status().tip_hash);
-    let ask = |number: u32| {
-        let (from, to) = (1 + number * 7 % 55, tip - number % 3 * 2);
-        let path = format!("/v2/digest?from={from}&to={to}&tip={tip}&tip_hash={hash}");
-        let (status, digest) = detector.send(&path, &keys[number as usize % 2]);
+    // Each wallet's digest, and its fetches of rows, details and pieces.
+    assert_eq!(private.len(), 8);
+    let ask = |number: usize| {
+        let Request { path, body, .. } = &private[number % private.len()];
+        let (status, answer) = detector.send(path, body);
         assert_eq!(status, 200);
-        digest
+        answer
     };
     let together: Vec<_> = thread::scope(|scope| {
         let asking: Vec<_> = (0..24).map(|number| scope.spawn(move || ask(number))).collect();

@@ -6,17 +6,19 @@ use zcash_omr_tests::*;
 
 use crate::{story::assert_holds, take_events};
 
-const FILES: [&str; 10] = [
+/// The files that only grow, and then those of the tables' open runs.
+const FILES: [&str; 11] = [
     "blocks",
     "transactions",
     "outputs",
     "tags",
-    "details",
-    "rows",
-    "digest-index",
-    "fetch-index",
-    "details-index",
     "ironwood-tree",
+    "details",
+    "clues",
+    "entries",
+    "details-open",
+    "clues-open",
+    "entries-open",
 ];
 
 fn pay_account(world: &World, amount: u64) -> u32 {
@@ -43,7 +45,7 @@ fn files_only_grow_and_a_reorg_only_cuts_them() {
     let keeps_its_start = |world: &World| {
         contents(&world.current().config.data_dir)
             .iter()
-            .zip(&before)
+            .zip(&before[..8])
             .all(|(now, before)| now.starts_with(before))
     };
 
@@ -57,15 +59,26 @@ fn files_only_grow_and_a_reorg_only_cuts_them() {
     assert!(keeps_its_start(&world));
     assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
 
-    // The same from disk alone, and with one run in memory.
-    for cache_bytes in [0, 50_000_000] {
-        world.detector = world.detector.restart(|config| config.cache_bytes = cache_bytes);
-        assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
-    }
+    world.detector = world.detector.restart(|_| ());
+    assert_eq!(amounts(&world.detector.detect(account(1))), [1, 3, 4]);
     let mut wallet = Wallet::new(account(1), 1);
     world.detector.sync(&mut wallet, SyncOptions::default());
     assert_holds(&world, &wallet, 8);
     assert_eq!(take_events(&mut wallet), ["paid 1", "paid 3", "paid 4"]);
+}
+
+#[test]
+fn the_folder_grows_by_under_3_600_bytes_an_action() {
+    let world = World::default();
+    let size = || {
+        let files = fs::read_dir(&world.current().config.data_dir).unwrap();
+        files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>()
+    };
+    // To the end of a run, where the folder has just grown the most.
+    let empty = size();
+    world.chain.mine_synthetic(4096);
+    let each = (size() - empty) / 4096;
+    assert!((2500..3600).contains(&each), "{each}");
 }
 
 #[test]
@@ -80,18 +93,15 @@ fn damaged_files_give_an_error_or_are_indexed_again() {
         assert!(contents(&world.current().config.data_dir) == clean, "{name}");
     }
 
-    world.detector = world.detector.restart(|config| {
-        config.cache_bytes = 0;
-        open(config, "digest-index").write_all_at(b"rot", 1000).unwrap();
-    });
+    world.detector =
+        world.detector.restart(|config| open(config, "clues").write_all_at(b"rot", 1000).unwrap());
     let error = world
         .detector
         .sync_with(&mut Wallet::new(account(1), 1), oblivious(), |_, _| ())
         .unwrap_err();
     assert_eq!(error.code(), ErrorCode::DetectorUnavailable);
-    world.detector = world
-        .detector
-        .restart(|config| fs::remove_file(config.data_dir.join("digest-index")).unwrap());
+    world.detector =
+        world.detector.restart(|config| fs::remove_file(config.data_dir.join("clues")).unwrap());
     assert_eq!(amounts(&world.current().detect(account(1))), [1]);
 }
 

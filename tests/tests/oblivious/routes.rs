@@ -28,7 +28,7 @@ fn bad_requests_get_a_4xx_with_the_cause() {
     let cases: [(String, &[u8], u16, &str); 20] = [
         (digest.path.clone(), &digest.body[1..], 400, "checksum"),
         (digest.path.clone(), &fetch.body, 400, "another kind"),
-        (digest.path.clone(), &Kind::DetectionKey.seal(b"short"), 400, "expected 475168 bytes"),
+        (digest.path.clone(), &Kind::DetectionKey.seal(b"short"), 400, "expected 98336 bytes"),
         (fetch.path.clone(), &Kind::Query.seal(&query[1..]), 400, "does not fit"),
         (fetch.path.clone(), &out_of_range, 400, "out of range"),
         (fetch.path.replace("batch=64", "batch=0"), &fetch.body, 400, "batch"),

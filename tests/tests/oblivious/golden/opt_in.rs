@@ -9,16 +9,15 @@ use zcash_omr::{
 use zcash_omr_protocol::with_checksum;
 use zcash_omr_tests::*;
 
-use super::{Sevens, assert_unchanged, fingerprint, fingerprints};
+use super::{Sevens, assert_unchanged, fingerprint, fingerprints, text};
 
-/// The size and hash of each file of a directory with a known seed, and then of each message and file of
-/// a real vault and of a toy one that has been through an eviction.
-fn transcript() -> String {
-    let detector = World::default().detector.restart(|config| config.max_vaults = 2);
+/// The size of each message of a look-up, and the size and hash of each file of a directory with a known seed.
+pub fn directory() -> String {
+    let detector = World::default().detector;
     let data = &detector.config.data_dir;
     let seed = "07".repeat(32);
     let manifest =
-        format!(r#"{{"format":1,"network":"regtest","seed":"{seed}","generations":[]}}"#);
+        format!(r#"{{"format":2,"network":"regtest","seed":"{seed}","generations":[]}}"#);
     fs::create_dir(data.join("directory")).unwrap();
     fs::write(data.join("directory/manifest"), with_checksum(manifest.into())).unwrap();
     let address = account(1).address(0).unwrap();
@@ -29,7 +28,13 @@ fn transcript() -> String {
     let mut lines: Vec<String> =
         seen.iter().map(|seen| format!("{} {} {}", seen.path, seen.sent, seen.received)).collect();
     lines.extend(fingerprints(&data.join("directory")));
+    lines.join("\n") + "\n"
+}
 
+/// The same for each message and file of a real vault, and of a toy one that has been through an eviction.
+fn vaults() -> Vec<String> {
+    let detector = World::default().detector.restart(|config| config.max_vaults = 2);
+    let (data, mut lines) = (&detector.config.data_dir, Vec::new());
     let mut toy = VaultOptions::default();
     (toy.insecure, toy.capacity, toy.max_value_bytes) = (true, 24, 16);
     for (account, options, puts) in [(0, VaultOptions::default(), 2), (1, toy, 13)] {
@@ -46,10 +51,17 @@ fn transcript() -> String {
         }
     }
     lines.extend(fingerprints(&data.join("vaults")));
-    lines.join("\n") + "\n"
+    lines
 }
 
 #[test]
-fn the_directory_and_vaults_are_byte_for_byte_what_they_were() {
-    assert_unchanged(&transcript(), "1/opt-in.txt");
+fn the_directory_is_byte_for_byte_what_it_was() {
+    assert_unchanged(&directory(), "2/directory.txt");
+}
+
+#[test]
+fn vaults_are_byte_for_byte_what_they_were() {
+    let released = text("1/opt-in.txt");
+    let released = released.lines().skip_while(|line| !line.starts_with("vault"));
+    assert_eq!(vaults(), released.collect::<Vec<_>>());
 }

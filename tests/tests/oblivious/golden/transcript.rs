@@ -1,5 +1,5 @@
-//! The size and hash of each kind of message, and of each of the detector's files. Keys and indexes take
-//! hundreds of megabytes, so they are made again and not kept.
+//! The size and hash of each kind of message, and of each of the detector's files. Keys and tables take
+//! tens of megabytes, so they are made again and not kept.
 //!
 //! Which requests a wallet makes, and how it draws on its randomness, is no part of any format. So but for
 //! a subscription's, they are made here.
@@ -28,17 +28,11 @@ use super::{
 };
 
 /// The routes and files whose bytes are those of format 1.
-const UNCHANGED: [&str; 9] = [
-    "POST /v1/subscribe",
-    "POST /v1/key-chunk",
-    "POST /v1/constant-digest",
-    "POST /v2/digest",
-    "POST /v2/fetch",
-    "rows ",
-    "digest-index ",
-    "fetch-index ",
-    "subscriptions/",
-];
+const UNCHANGED: [&str; 4] =
+    ["POST /v1/subscribe", "POST /v1/key-chunk", "POST /v1/constant-digest", "subscriptions/"];
+/// The routes whose answers are computed in floating point. Only their sizes, and what they decrypt to, are
+/// the same on every processor.
+const INEXACT: [&str; 2] = [routes::DIGEST, routes::FETCH];
 
 struct Transcript<'a> {
     detector: &'a Detector,
@@ -52,17 +46,18 @@ fn root() -> [u8; 32] {
     Xof::new("zcash-omr/root", &[&[3], &key.to_bytes()]).array()
 }
 
-/// The stream from which a wallet of format 1 made its first digest's key, after a subscription's seed.
 fn randomness() -> Xof {
-    let mut random = Xof::new("zcash-omr/sync", &[&root(), b"regtest", &[7; 32]]);
-    random.bytes(32);
-    random
+    Xof::new("golden", &[])
 }
 
 impl Transcript<'_> {
     fn note(&mut self, path: &str, sent: &[u8], received: &[u8]) {
         let method = if sent.is_empty() { "GET" } else { "POST" };
-        self.lines.push(format!("{method} {path} {} {}", fingerprint(sent), fingerprint(received)));
+        let received = match INEXACT.iter().any(|start| path.starts_with(start)) {
+            true => received.len().to_string(),
+            false => fingerprint(received),
+        };
+        self.lines.push(format!("{method} {path} {} {received}", fingerprint(sent)));
     }
 
     fn ask(&mut self, path: &str, body: &[u8]) -> Vec<u8> {

@@ -99,4 +99,5 @@ fn write_golden_files() {
         fs::write(golden(&format!("2/{name}.state")), saved).unwrap();
     }
     fs::write(golden("2/transcript.txt"), transcript()).unwrap();
+    fs::write(golden("2/directory.txt"), super::opt_in::directory()).unwrap();
 }

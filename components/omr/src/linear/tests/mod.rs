@@ -114,17 +114,30 @@ fn crafted_rows_that_pass_the_screen_rarely_match() {
     let blanked = crate::screen::Screen::new(&[7; 32], Isa::detect()).blank_wildcards(&mut crafted);
     assert!((100..300).contains(&blanked), "{blanked}");
 
-    let mut board =
-        Board { clues: crafted.iter().cycle().take(4000).cloned().collect(), ..Board::new(0, 1) };
+    // Strangers' rows between them give the packs their noise.
+    let mut board = Board::new(2 * crafted.len(), usize::MAX);
+    board
+        .clues
+        .iter_mut()
+        .skip(1)
+        .step_by(2)
+        .zip(&crafted)
+        .for_each(|(row, clue)| *row = clue.clone());
+    let rows = 0..board.clues.len() as u64;
     for levels in [0, MAX_LEVELS] {
-        let keys: Vec<_> = (0..200).map(|_| board.key(0..4000, levels)).collect();
         let mut counts = vec![0; crafted.len()];
-        for ((decoder, _), digest) in keys.iter().zip(board.digests(&keys, Isa::detect())) {
-            let (rows, _) = decoder.matches(&digest, 0..4000, 4000).unwrap();
-            rows.into_iter().for_each(|row| counts[row as usize % crafted.len()] += 1);
+        for _ in 0..10 {
+            let keys: Vec<_> = (0..100).map(|_| board.key(rows.clone(), levels)).collect();
+            for ((decoder, _), digest) in keys.iter().zip(board.digests(&keys, Isa::detect())) {
+                let (matches, _) = decoder.matches(&digest, rows.clone(), 1000).unwrap();
+                matches
+                    .into_iter()
+                    .filter(|row| row % 2 == 1)
+                    .for_each(|row| counts[row as usize / 2] += 1);
+            }
         }
-        // Of 2,000 tries each.
-        assert!(counts.iter().all(|&count| count <= 10), "{levels}: {:?}", counts.iter().max());
+        // Under 1,000 keys.
+        assert!(counts.iter().all(|&count| count <= 8), "{levels}: {:?}", counts.iter().max());
     }
 }
 
