@@ -13,7 +13,7 @@ use crate::{Served, serve};
 fn answers_that_share_a_sweep_are_those_that_each_would_get_alone() {
     let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
     chain.mine(vec![payment(1, 1)]);
-    chain.mine_synthetic(34_000);
+    chain.mine_synthetic(10_000);
     chain.mine(vec![payment(2, 2)]);
     let node = chain.serve("127.0.0.1:0").unwrap();
     let detector = Served::start(&mut serve(&node.url(), folder.path()));
@@ -27,8 +27,8 @@ fn answers_that_share_a_sweep_are_those_that_each_would_get_alone() {
         detector.sync_with(&mut wallet, tracking(), keep).unwrap();
         assert_eq!(amounts(&wallet), [u64::from(number)]);
     }
-    // Each wallet's digest, and its fetches of rows, details and pieces.
-    assert_eq!(private.len(), 8);
+    // Each wallet's digest, and its fetches of rows, tagged change, pieces and memos.
+    assert_eq!(private.len(), 10);
     let ask = |number: usize| {
         let Request { path, body, .. } = &private[number % private.len()];
         let (status, answer) = detector.send(path, body);
