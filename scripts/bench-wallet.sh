@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Measures our wallet with default settings beside a stock librustzcash one, and prints Markdown. See --help.
-# At full size the servers need about 10 GB of memory, and 8 GB of disk in the temporary folder.
-# `--parts absence` needs 4 GB of memory for its chain, and a detector's memory and disk for 915,000 actions.
+# At full size it needs about 8 GB of memory, and 3 GB of disk in the temporary folder.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -97,12 +97,12 @@ pub(super) fn retrieve(workload: &Workload, options: &Options) -> Result<Value> 
 
     let (screen, index) = scene.fill(&mut random)?;
     let repeat = || 0..options.repeat.get();
-    let shared = repeat().map(|_| scene.share(options.concurrent.into(), &mut random));
-    let shared = shared.collect::<Result<Vec<_>>>()?;
     let mut retrievals = |cache_mb| {
         repeat().map(|_| scene.retrieve(cache_mb, &mut random)).collect::<Result<Vec<_>>>()
     };
-    let (warm, cold) = (retrievals(options.cache_mb)?, retrievals(Some(0))?);
+    let (cold, warm) = (retrievals(Some(0))?, retrievals(options.cache_mb)?);
+    let shared = repeat().map(|_| scene.share(options.concurrent.into(), &mut random));
+    let shared = shared.collect::<Result<Vec<_>>>()?;
     let runs = || warm.iter().chain(&cold);
     let missed = runs().map(|run| workload.planted.difference(&run.right).count());
     let missed = missed.chain(shared.iter().map(|shared| shared.missed)).max();
@@ -177,11 +177,12 @@ impl Scene<'_> {
         }
         let mut run = Retrieval::default();
         for first in (0..self.workload.rows).step_by(self.page_rows as usize) {
-            self.retrieve_page(
-                first..self.workload.rows.min(first + self.page_rows),
-                &mut run,
-                random,
-            )?;
+            let rows = first..self.workload.rows.min(first + self.page_rows);
+            if cache_mb.is_none() {
+                // Some systems drop pages that have lain idle, as these have while the board was built.
+                self.retrieve_page(rows.clone(), &mut Retrieval::default(), random)?;
+            }
+            self.retrieve_page(rows, &mut run, random)?;
         }
         Ok(run)
     }

@@ -75,7 +75,9 @@ pub(super) async fn summary(
 pub(super) async fn details(State(app): Shared, outputs: Parameters<Outputs>) -> Answer {
     let outputs = outputs?.0;
     let (store, view) = (app.store.clone(), app.store.outputs(&outputs, PAGE_OUTPUTS)?);
-    app.queue.download(outputs.count as u32, move || store.details(&view)).await
+    // A stored run is held both encoded and decoded, however few of its details are wanted.
+    let weight = outputs.count as usize + 2 * pirana::RUN_ENTRIES;
+    app.queue.download(weight as u32, move || store.details(&view)).await
 }
 
 pub(super) async fn fetch_details(

@@ -40,6 +40,25 @@ impl Order {
         let (reply, answer) = oneshot::channel();
         (Self { request, reply }, answer)
     }
+
+    /// Expands the request's key, and does the runs that are not stored, which it shares with nobody.
+    fn begin(&self) -> Result<Work> {
+        let (Request { table, runs, .. }, mut work) = (&self.request, self.request.begin()?);
+        let encode = |run| match self.reply.is_closed() {
+            true => Err(Error::Cancelled),
+            false => (table.encode)(run),
+        };
+        for first in (runs.start.max(table.stored_end)..runs.end).step_by(LEG_RUNS as usize) {
+            let leg = first..runs.end.min(first + LEG_RUNS);
+            let encoded: Vec<Words> =
+                leg.clone().into_par_iter().map(encode).collect::<Result<_>>()?;
+            Work::sweep([&mut work], leg, |run, block, words| {
+                let blocks = &encoded[(run - first) as usize];
+                words.copy_from_slice(&blocks[block * words.len()..][..words.len()]);
+            });
+        }
+        Ok(work)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +68,7 @@ struct Leg {
     number: u64,
 }
 
+/// A request that has joined the sweep.
 struct Rider {
     order: Order,
     work: Result<Work>,
@@ -56,29 +76,8 @@ struct Rider {
 }
 
 impl Rider {
-    /// Expands the request's key, and does the runs that are not stored, which it shares with nobody.
     fn board(order: Order) -> Self {
-        let Request { table, runs, .. } = &order.request;
-        let work = order.request.begin().and_then(|mut work| {
-            for first in (runs.start.max(table.stored_end)..runs.end).step_by(LEG_RUNS as usize) {
-                let leg = first..runs.end.min(first + LEG_RUNS);
-                let encode = |run| {
-                    if order.reply.is_closed() {
-                        Err(Error::Cancelled)
-                    } else {
-                        (table.encode)(run)
-                    }
-                };
-                let encoded: Vec<Words> =
-                    leg.clone().into_par_iter().map(encode).collect::<Result<_>>()?;
-                Work::sweep([&mut work], leg, |run, block, words| {
-                    words.copy_from_slice(
-                        &encoded[(run - first) as usize][block * words.len()..][..words.len()],
-                    );
-                });
-            }
-            Ok(work)
-        });
+        let (Request { table, runs, .. }, work) = (&order.request, order.begin());
         let address = table.stored.as_ref().map_or(0, |stored| Arc::as_ptr(stored).addr());
         let stored = runs.start..runs.end.min(table.stored_end);
         let legs_left = stored.map(|run| Leg { table: address, number: run / LEG_RUNS }).collect();

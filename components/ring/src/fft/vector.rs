@@ -47,12 +47,12 @@ pub trait Arithmetic<V: Vector>: Copy {
     fn sub_product(self, sum: V, x: V, y: V) -> V;
 }
 
-/// Plain loops over the lanes, which the compiler turns into NEON or SSE2.
+/// What every processor of the target has: NEON, SSE2, or plain loops over the lanes.
 #[derive(Clone, Copy)]
 struct Portable;
 
 macro_rules! vector {
-    ($vector:ty, $float:ty, $lanes:literal) => {
+    ($vector:ty, $float:ty, $lanes:literal, $wide:ty) => {
         impl Vector for $vector {
             type Float = $float;
             const LANES: usize = $lanes;
@@ -88,38 +88,34 @@ macro_rules! vector {
 
             #[inline(always)]
             fn add(self, x: $vector, y: $vector) -> $vector {
-                std::array::from_fn(|lane| x[lane] + y[lane])
+                (<$wide>::from(x) + <$wide>::from(y)).to_array()
             }
 
             #[inline(always)]
             fn sub(self, x: $vector, y: $vector) -> $vector {
-                std::array::from_fn(|lane| x[lane] - y[lane])
+                (<$wide>::from(x) - <$wide>::from(y)).to_array()
             }
 
             #[inline(always)]
             fn mul(self, x: $vector, y: $vector) -> $vector {
-                std::array::from_fn(|lane| x[lane] * y[lane])
+                (<$wide>::from(x) * <$wide>::from(y)).to_array()
             }
 
             #[inline(always)]
             fn add_product(self, sum: $vector, x: $vector, y: $vector) -> $vector {
-                // Where the processor has no fused multiplication, `mul_add` is a slow call.
-                std::array::from_fn(|lane| match cfg!(target_arch = "aarch64") {
-                    true => x[lane].mul_add(y[lane], sum[lane]),
-                    false => sum[lane] + x[lane] * y[lane],
-                })
+                <$wide>::from(x).mul_add(y.into(), sum.into()).to_array()
             }
 
             #[inline(always)]
             fn sub_product(self, sum: $vector, x: $vector, y: $vector) -> $vector {
-                self.add_product(sum, std::array::from_fn(|lane| -x[lane]), y)
+                <$wide>::from(x).mul_neg_add(y.into(), sum.into()).to_array()
             }
         }
     };
 }
 
-vector!(Single, f32, 8);
-vector!(Double, f64, 4);
+vector!(Single, f32, 8, wide::f32x8);
+vector!(Double, f64, 4, wide::f64x4);
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {

@@ -43,9 +43,8 @@ pub struct SyncOptions {
     /// 0 every sync starts with a preview.
     pub download_threshold: u64,
     /// The rows fetched after each digest, and the notes opened between two requests, from 1 to 1,024.
-    /// The default of 64 is the most that the same answer size allows, and leaves 50 payments room for
-    /// false matches. Tagged change has a fetch of its own, of half as many. A fetch of memos takes 128 or
-    /// 256, or this if it is more.
+    /// The default of 64 leaves 50 payments room for false matches. Tagged change has a fetch of its own, of
+    /// half as many. A fetch of memos takes 128 or 256, or this if it is more.
     pub batch: usize,
     /// Whether to fill the first of the wallet's gaps, by downloading its range whole. A clue-only account
     /// scans a range that lacks notes, whatever [`Self::scan`] says.
