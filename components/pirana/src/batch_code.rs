@@ -190,7 +190,7 @@ mod tests {
     #[test]
     fn bursts_fit_as_well_as_scattered_reads() {
         let random = &mut Xof::new("test", &[]);
-        for (batch, trials) in [(2, 100), (64, 200), (128, 100), (256, 40), (MAX_BATCH, 20)] {
+        for (batch, trials) in [(16, 300), (64, 200), (128, 100), (256, 40), (MAX_BATCH, 20)] {
             let layout = Layout::new(837, batch).unwrap();
             // Side by side, every third, one in each 32, in a few runs, and in a whole page.
             for spread in [1, 3, 32, 4 * N / batch, 128 * N / batch].map(|spread| spread as u64) {

@@ -35,11 +35,13 @@ impl Packing {
     /// The fewest sections that hold `batch` entries of this many chunks, made equally wide.
     pub(crate) fn new(chunks: usize, batch: usize) -> Self {
         let sections = chunks.div_ceil(MAX_WIDTH.min(MAX_LOAD / batch));
-        // The chunks of a single read are always alone.
-        Self {
-            width: chunks.div_ceil(sections),
-            steps: if batch == 1 { &STEPS[..1] } else { &STEPS },
-        }
+        // The chunks of a single read are always alone, and those of a few seldom meet.
+        let steps = match batch {
+            1 => 1,
+            2..=16 => 2,
+            _ => 3,
+        };
+        Self { width: chunks.div_ceil(sections), steps: &STEPS[..steps] }
     }
 
     /// The cells of a chunk, as places in a section's replies end to end. Chunks are numbered through each of
