@@ -18,6 +18,9 @@ use crate::compact::{self, ClueSecret, KEPT, MODULUS};
 /// Q/q, rounded: what a coefficient of the clue secret is scaled by.
 const SCALE: i64 = (1 << MODULUS_BITS) / MODULUS as i64;
 
+/// Two secrets share one product, with the second this many bits up. Either's part is at most 2^20 in size.
+const PAIR_SHIFT: u32 = 32;
+
 /// One z(λ, j).
 struct Secret {
     coefficients: Zeroizing<Vec<i64>>,
@@ -79,8 +82,8 @@ impl KeyWriter<'_> {
 pub struct Decoder {
     shape: Shape,
     ring: Ring,
-    /// The secret of each pack in a group.
-    secrets: Vec<Factor>,
+    /// The secrets of each two packs in a group.
+    pairs: Vec<Factor>,
     dither: Vec<i64>,
 }
 
@@ -91,8 +94,14 @@ impl Decoder {
         let mut key = KeyWriter { ring: &ring, random, bytes: seed.to_vec() };
         let first = vec![key.push_clue_secret(clue_secret)];
         let last = (0..shape.levels).fold(first, |secrets, level| key.push_level(level, &secrets));
-        let (key, secrets) = (key.bytes, last.into_iter().map(|secret| secret.factor).collect());
-        (Self { shape, ring, secrets, dither: public::dither(&seed) }, key)
+        let pair = |secrets: &[Secret]| {
+            let both = |i| {
+                secrets.iter().rev().fold(0, |high, z| (high << PAIR_SHIFT) + z.coefficients[i])
+            };
+            ring.factor(&Zeroizing::new(Vec::from_iter((0..DEGREE).map(both))))
+        };
+        let (key, pairs) = (key.bytes, last.chunks(2).map(pair).collect());
+        (Self { shape, ring, pairs, dither: public::dither(&seed) }, key)
     }
 
     /// The shape that the key is for.
@@ -144,15 +153,23 @@ impl Decoder {
         let bytes = &digest[(group - self.shape.groups().start) as usize * size..][..size];
         let (mask, packs) = bytes.split_at(MASK_BYTES);
         let mask = self.ring.factor(&public::unpack(mask, MASK_BITS));
+        let products: Vec<_> =
+            self.pairs.iter().map(|pair| self.ring.multiply(&mask, pair)).collect();
         packs.chunks_exact(PACK_BYTES).enumerate().map(move |(place, quadrants)| {
-            let masked = self.ring.multiply(&mask, &self.secrets[place]);
-            let terms = bits::unpack(quadrants, VALUE_BITS).zip(masked.iter().zip(&self.dither));
+            // Half of the second's unit keeps a negative first from borrowing, and is 0 modulo the first's range.
+            let own =
+                |both: &i64| (both + (1 << (PAIR_SHIFT - 1))) >> (PAIR_SHIFT * (place % 2) as u32);
+            let masked = products[place / 2].iter().map(own);
+            let terms = bits::unpack(quadrants, VALUE_BITS).zip(masked.zip(&self.dither));
             let values = terms.map(|(quadrant, (masked, dither))| {
                 let phase = (i64::from(quadrant) << (MASK_BITS - VALUE_BITS)) + masked - dither;
                 let scaled = public::centred(phase, MASK_BITS) * i64::from(MODULUS);
                 ((scaled + (1 << (MASK_BITS - 1))) >> MASK_BITS) as i16
             });
-            (group * self.secrets.len() as u64 + place as u64, Zeroizing::new(values.collect()))
+            (
+                group * self.shape.group_packs() as u64 + place as u64,
+                Zeroizing::new(values.collect()),
+            )
         })
     }
 }
