@@ -12,6 +12,7 @@ mod poly;
 
 pub use clue::Clue;
 pub use keys::{ClueKey, ClueSecret};
+#[cfg(feature = "server")]
 pub(crate) use poly::centre;
 
 /// The degree n.
