@@ -33,11 +33,12 @@ pub struct Server {
     pub marginal_fee: Option<u64>,
 }
 
-/// Reads the blocks of one encoded run, which is all that these chains fill.
+/// Reads the blocks of one encoded run.
 fn blocks_of(run: &[i16]) -> impl Fn(u64, usize, &mut [i16]) + Sync {
     |_, block, words| words.copy_from_slice(&run[block * words.len()..][..words.len()])
 }
 
+/// These chains fill only one run of entries.
 fn answer(entries: &[Vec<u8>], entry_bytes: usize, batch: u64, query: &[u8]) -> Vec<u8> {
     let (server, layout) =
         (pirana::Server::new(Isa::detect()), Layout::new(entry_bytes, batch as usize).unwrap());
@@ -225,7 +226,9 @@ impl Server {
     fn digest(&self, rows: Range<u64>, key: &[u8]) -> Vec<u8> {
         let (detector, key) = (linear::Detector::new(Isa::detect()), Kind::DetectionKey.open(key));
         let mut digest = detector.begin(linear::Shape::new(rows), key.unwrap()).unwrap();
-        detector.sweep(0..1, &mut [&mut digest], blocks_of(&detector.index(&self.clues())));
+        for (run, clues) in (0..).zip(self.clues().chunks(linear::RUN_ROWS)) {
+            detector.sweep(run..run + 1, &mut [&mut digest], blocks_of(&detector.index(clues)));
+        }
         Kind::Digest.seal(&digest.into_bytes())
     }
 
