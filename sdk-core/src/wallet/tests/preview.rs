@@ -325,10 +325,8 @@ fn a_detectors_false_entries_change_no_request_or_job() {
     .map(|forged| {
         let (mut app, liar) = (App::new(1), Server::of(&forged));
         let lie = |request: &Request, body: &mut Vec<u8>| {
-            if [routes::FETCH, routes::FETCH_DETAILS]
-                .iter()
-                .any(|route| request.path.starts_with(route))
-            {
+            let route = request.path.split('?').next().unwrap();
+            if [routes::FETCH, routes::FETCH_DETAILS].contains(&route) {
                 *body = liar.respond(request).1;
             }
             Meddling::None
