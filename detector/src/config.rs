@@ -31,6 +31,8 @@ pub struct Config {
     pub poll_interval: Duration,
     /// How long to wait for each of a node's replies. The default is a minute.
     pub rpc_timeout: Duration,
+    /// A header for each call to the node, as `Name: value`, such as a hosted node's API key.
+    pub rpc_header: Option<String>,
     /// How much of the newest tables to read into the page cache after a start. The default is a third of what is free.
     pub cache_bytes: u64,
     /// How many wallets may subscribe to the constant digest. The default is 8.
@@ -48,6 +50,8 @@ pub struct Config {
     pub max_vaults: usize,
     /// The disk that one vault may take. The default is 300 MB, which fits the wallets' default.
     pub vault_bytes: u64,
+    /// After how long without use a vault is deleted. By default none is.
+    pub vault_expiry: Option<Duration>,
 }
 
 impl Config {
@@ -65,6 +69,7 @@ impl Config {
             max_queue: 64,
             poll_interval: Duration::from_secs(1),
             rpc_timeout: Duration::from_secs(60),
+            rpc_header: None,
             cache_bytes: memory::available() / 3,
             max_subscriptions: 8,
             subscription_expiry: Duration::from_secs(90 * 24 * 3600),
@@ -73,6 +78,7 @@ impl Config {
             names_limit: NonZero::new(1024),
             max_vaults: 0,
             vault_bytes: 300_000_000,
+            vault_expiry: None,
         }
     }
 }

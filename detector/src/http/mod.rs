@@ -11,6 +11,7 @@ mod operations;
 mod problem;
 mod rate;
 mod relay;
+mod vault;
 mod work;
 
 use std::{
@@ -31,12 +32,11 @@ use axum::{
 };
 pub(crate) use connections::serve;
 use governor::Quota;
-use onion_oram::Call;
 use problem::Refusal;
 use rate::Limiter;
 use relay::Relay;
 use tower_http::cors::{AllowHeaders, CorsLayer};
-use work::{Queue, briefly, discard};
+use work::{Queue, discard};
 use zcash_omr_protocol::{directory as names, lightwalletd as calls, routes};
 
 use crate::{
@@ -113,7 +113,6 @@ pub(crate) fn router(
         vaults: Arc::new(Vaults::new(config)),
         relay: node.map(|node| Relay::new(node, config.poll_interval)),
     });
-    let vault = |call| post(move |app, headers, body| vault(app, call, headers, body));
     // Any page may ask: nothing here depends on cookies. A wildcard would not cover `Authorization`.
     let cors = CorsLayer::permissive()
         .allow_headers(AllowHeaders::mirror_request())
@@ -139,10 +138,7 @@ pub(crate) fn router(
         .route(routes::UNSUBSCRIBE, post(constant::unsubscribe))
         .route(names::START, post(directory::start))
         .route(names::STEP, post(directory::step))
-        .route("/v1/vault/log", vault(Call::Log))
-        .route("/v1/vault/create", vault(Call::Create))
-        .route("/v1/vault/read", vault(Call::Read))
-        .route("/v1/vault/commit", vault(Call::Commit))
+        .merge(vault::routes())
         .route(calls::GET_LIGHTD_INFO, post(lightwalletd::get_lightd_info))
         .route(calls::GET_LATEST_BLOCK, post(lightwalletd::get_latest_block))
         .route(calls::GET_BLOCK_RANGE, post(lightwalletd::get_block_range))
@@ -189,17 +185,4 @@ async fn retired(body: Body) -> Refusal {
         "this wallet speaks protocol 1, and the detector speaks protocol 2: upgrade the wallet's \
          zcash-omr, which keeps its saved state",
     )
-}
-
-async fn vault(State(app): Shared, call: Call, headers: HeaderMap, body: Body) -> Answer {
-    let upload = app.queue.receive(body).await?;
-    let (vaults, message) = (app.vaults.clone(), upload.bytes.clone());
-    let signed = briefly(move || vaults.verify(call, &message)).await?;
-    let (vaults, token, lock) =
-        (app.vaults.clone(), bearer(&headers), signed.lock.clone().lock_owned().await);
-    let respond = move |_: &[u8], cancelled: &_| {
-        let _lock = lock;
-        vaults.respond(signed, token, cancelled)
-    };
-    app.queue.run(upload, respond).await
 }
