@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Syncs many wallets at once against one detector, and prints what that took. See --help.
+# Syncs wallets against one detector, many at once and beside a hog, and prints what that took. See --help.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -32,6 +32,7 @@ mod sweep;
 mod table;
 mod text;
 mod tokens;
+mod usage;
 mod vaults;
 
 pub use config::Config;

@@ -21,6 +21,7 @@ use crate::{
     store::{Lock, Manifest, Store, manifest},
     subscriptions::{Subscriptions, worker},
     sweep, text,
+    usage::Usage,
 };
 
 /// A detector at work. Dropping it stops it gracefully.
@@ -75,13 +76,14 @@ pub fn start(config: &Config) -> Result<Running> {
     let ((stop_following, following), (stop_serving, serving)) =
         (mpsc::channel(), oneshot::channel());
     let ((stop_working, working), (orders, ordered)) = (mpsc::channel(), mpsc::channel());
+    let usage = Arc::new(Usage::default());
     let router = {
         let _context = runtime.enter();
         http::router(
             config,
             store.clone(),
             subscriptions.clone(),
-            orders,
+            (orders, usage.clone()),
             metrics.clone(),
             directory,
             node,
@@ -95,7 +97,7 @@ pub fn start(config: &Config) -> Result<Running> {
         }),
         spawn(&watched, move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
         spawn(&watched, move || runtime.block_on(http::serve(listener, router, serving))),
-        spawn(&watched, move || sweep::run(&ordered)),
+        spawn(&watched, move || sweep::run(&ordered, &usage)),
     ];
     Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
 }

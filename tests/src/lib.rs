@@ -2,6 +2,7 @@
 
 mod client;
 mod driver;
+pub mod hog;
 pub mod process;
 pub mod spending;
 

@@ -1,10 +1,13 @@
 //! The constant digest's routes. A subscription's handle travels in bodies, which proxies do not log.
 
-use axum::{Json, body::Body, extract::State, http::HeaderMap};
+use axum::{
+    Json,
+    extract::{Request, State},
+};
 use serde::Deserialize;
 use zcash_omr_protocol::{Subscribed, routes::Span};
 
-use super::{Answer, Parameters, Shared, bearer, problem::Refusal, work::briefly};
+use super::{Answer, Parameters, Shared, bearer, problem::Refusal};
 
 #[derive(Deserialize)]
 pub(super) struct Subscribe {
@@ -15,21 +18,23 @@ pub(super) struct Subscribe {
 pub(super) async fn subscribe(
     State(app): Shared,
     query: Parameters<Subscribe>,
-    headers: HeaderMap,
-    body: Body,
+    request: Request,
 ) -> Result<Json<Subscribed>, Refusal> {
-    let upload = app.queue.receive(body).await?;
+    let token = bearer(request.headers());
+    let upload = app.queue.receive(request).await?;
     let (subscriptions, query, handle) = (app.subscriptions.clone(), query?, upload.bytes.clone());
-    let token = bearer(&headers);
-    briefly(move || subscriptions.subscribe(&query.parameters, query.from, token, &handle))
+    app.queue
+        .briefly(&upload.caller, move || {
+            subscriptions.subscribe(&query.parameters, query.from, token, &handle)
+        })
         .await
         .map(Json)
 }
 
-pub(super) async fn unsubscribe(State(app): Shared, body: Body) -> Result<(), Refusal> {
-    let upload = app.queue.receive(body).await?;
+pub(super) async fn unsubscribe(State(app): Shared, request: Request) -> Result<(), Refusal> {
+    let upload = app.queue.receive(request).await?;
     let (subscriptions, handle) = (app.subscriptions.clone(), upload.bytes.clone());
-    briefly(move || subscriptions.unsubscribe(&handle)).await
+    app.queue.briefly(&upload.caller, move || subscriptions.unsubscribe(&handle)).await
 }
 
 #[derive(Deserialize)]
@@ -40,12 +45,12 @@ pub(super) struct KeyChunk {
 pub(super) async fn key_chunk(
     State(app): Shared,
     query: Parameters<KeyChunk>,
-    body: Body,
+    request: Request,
 ) -> Result<(), Refusal> {
-    let upload = app.queue.receive(body).await?;
+    let upload = app.queue.receive(request).await?;
     let (subscriptions, chunk, message) =
         (app.subscriptions.clone(), query?.chunk, upload.bytes.clone());
-    briefly(move || subscriptions.store_chunk(chunk, &message)).await
+    app.queue.briefly(&upload.caller, move || subscriptions.store_chunk(chunk, &message)).await
 }
 
 #[derive(Deserialize)]
@@ -57,12 +62,15 @@ pub(super) async fn digest(
     State(app): Shared,
     span: Parameters<Span>,
     query: Parameters<Digest>,
-    body: Body,
+    request: Request,
 ) -> Answer {
-    let upload = app.queue.receive(body).await?;
+    let upload = app.queue.receive(request).await?;
     let (view, capacity) = (app.store.rows(&span?.0)?, query?.capacity);
     let (subscriptions, handle) = (app.subscriptions.clone(), upload.bytes.clone());
-    let order = briefly(move || subscriptions.order(view, capacity, &handle)).await?;
+    let order = app
+        .queue
+        .briefly(&upload.caller, move || subscriptions.order(view, capacity, &handle))
+        .await?;
     let subscriptions = app.subscriptions.clone();
     app.queue.run(upload, move |_, cancelled| subscriptions.digest(&order, cancelled)).await
 }

@@ -1,9 +1,6 @@
 //! The directory's routes.
 
-use axum::{
-    body::Body,
-    extract::{Request, State},
-};
+use axum::extract::{Request, State};
 use serde::Deserialize;
 
 use super::{Answer, Parameters, Shared};
@@ -13,11 +10,10 @@ use crate::directory;
 const LEAST_NAMES: usize = 8;
 
 pub(super) async fn start(State(app): Shared, request: Request) -> Answer {
-    let limit = app.names_limiter.as_ref().map(|limiter| (limiter, limiter.client(&request)));
-    let upload = app.queue.receive(request.into_body()).await?;
+    let upload = app.queue.receive(request).await?;
     let (directory, names) = (app.directory.clone(), directory::batch_in(&upload.bytes)?);
-    if let Some((limiter, client)) = limit {
-        limiter.admit(client, names.max(LEAST_NAMES) as u32)?;
+    if let Some(limiter) = &app.names_limiter {
+        limiter.admit(upload.caller.client, names.max(LEAST_NAMES) as u32)?;
     }
     app.queue.run(upload, move |_, _| directory.start(names)).await
 }
@@ -27,11 +23,11 @@ pub(super) struct Step {
     step: u8,
 }
 
-pub(super) async fn step(State(app): Shared, query: Parameters<Step>, body: Body) -> Answer {
-    let upload = app.queue.receive(body).await?;
+pub(super) async fn step(State(app): Shared, query: Parameters<Step>, request: Request) -> Answer {
+    let upload = app.queue.receive(request).await?;
     let (directory, step) = (app.directory.clone(), query?.step);
     if step == directory::QUERY_STEP {
-        let answer = app.sweep(directory.query(&upload.bytes)?).await??;
+        let answer = app.sweep(&upload, directory.query(&upload.bytes)?).await??;
         return Ok(upload.answer(answer));
     }
     app.queue.run(upload, move |message, _| directory.step(step, message)).await

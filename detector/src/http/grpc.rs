@@ -21,7 +21,7 @@ use zcash_omr_protocol::lightwalletd::{
     grpc::{self, code},
 };
 
-use super::{Answer, problem::Refusal, work};
+use super::{Answer, problem::Refusal, upload};
 use crate::Error;
 
 /// The largest request of a scan names two blocks.
@@ -102,7 +102,7 @@ fn code_of(refusal: &Refusal) -> u32 {
 /// A call's one message, and the form that its response must take.
 pub(super) async fn receive<M: Message + Default>(request: Request) -> Result<(M, Form), Refusal> {
     let form = Form::of(&request);
-    let body = work::read(request.into_body(), MAX_REQUEST_BYTES).await?;
+    let body = upload::read(request, MAX_REQUEST_BYTES).await?;
     Ok((message(&body)?, form))
 }
 

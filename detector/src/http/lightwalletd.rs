@@ -1,6 +1,6 @@
 //! The calls of the standard light-wallet protocol that a scan needs, with the conventions of Zebra's server.
 
-use std::{future::ready, sync::Arc};
+use std::future::ready;
 
 use axum::{
     body::{Body, Bytes},
@@ -16,12 +16,7 @@ use zcash_omr_protocol::{
 };
 use zcash_protocol::consensus::{MAIN_NETWORK, NetworkUpgrade, Parameters, TEST_NETWORK};
 
-use super::{
-    App, Shared,
-    grpc::receive,
-    problem::Refusal,
-    work::{briefly, discard},
-};
+use super::{App, Shared, caller::Caller, grpc::receive, problem::Refusal, upload::discard};
 use crate::{Error, store::BlockStream};
 
 pub(super) type Reply = Result<Response, Refusal>;
@@ -59,11 +54,12 @@ pub(super) async fn get_latest_block(State(app): Shared, request: Request) -> Re
 }
 
 pub(super) async fn get_tree_state(State(app): Shared, request: Request) -> Reply {
+    let caller = Caller::of(&request);
     let (block, form) = receive::<BlockId>(request).await?;
     let hash = (!block.hash.is_empty()).then(|| <[u8; 32]>::try_from(&block.hash[..])).transpose();
     let hash = hash.map_err(|_| Error::BadRequest("a block's hash has 32 bytes".into()))?;
     let (store, height) = (app.store.clone(), height(&block)?);
-    let trees = briefly(move || store.trees(height, hash)).await?;
+    let trees = app.queue.briefly(&caller, move || store.trees(height, hash)).await?;
     let [sapling_tree, orchard_tree, ironwood_tree] = trees.final_states.0.map(hex::encode);
     Ok(form.unary(&TreeState {
         network: chain_name(app.store.network()),
@@ -78,6 +74,7 @@ pub(super) async fn get_tree_state(State(app): Shared, request: Request) -> Repl
 
 /// A page is read only when the client has taken the one before, so a range of any length needs little memory.
 pub(super) async fn get_block_range(State(app): Shared, request: Request) -> Reply {
+    let caller = Caller::of(&request);
     let (range, form) = receive::<BlockRange>(request).await?;
     let bound = |block: Option<BlockId>| match block {
         Some(block) if block.hash.is_empty() => height(&block),
@@ -85,17 +82,21 @@ pub(super) async fn get_block_range(State(app): Shared, request: Request) -> Rep
     };
     let mut blocks = BlockStream::new(bound(range.start)?, bound(range.end)?);
     // Read before the response starts, so that the metrics count its refusal.
-    let first = next_page(&app, &mut blocks).await?.unwrap_or_default();
-    let rest = stream::try_unfold((app, blocks), |(app, mut blocks)| async move {
-        Ok(next_page(&app, &mut blocks).await?.map(|page| (page, (app, blocks))))
+    let first = next_page(&app, &caller, &mut blocks).await?.unwrap_or_default();
+    let rest = stream::try_unfold((app, caller, blocks), |(app, caller, mut blocks)| async move {
+        Ok(next_page(&app, &caller, &mut blocks).await?.map(|page| (page, (app, caller, blocks))))
     });
     Ok(form.streaming(stream::once(ready(Ok(first))).chain(rest)))
 }
 
 /// The next blocks, each in its frame.
-async fn next_page(app: &Arc<App>, blocks: &mut BlockStream) -> Result<Option<Bytes>, Refusal> {
+async fn next_page(
+    app: &App,
+    caller: &Caller,
+    blocks: &mut BlockStream,
+) -> Result<Option<Bytes>, Refusal> {
     let Some(page) = blocks.next_page(&app.store)? else { return Ok(None) };
-    let (store, is_descending, weight) = (app.store.clone(), blocks.is_descending(), page.weight());
+    let (store, is_descending, memory) = (app.store.clone(), blocks.is_descending(), page.memory());
     let read = move || {
         let mut blocks = store.compact_blocks(&page)?;
         if is_descending {
@@ -104,7 +105,7 @@ async fn next_page(app: &Arc<App>, blocks: &mut BlockStream) -> Result<Option<By
         let frames = blocks.into_iter().map(|block| frame(&CompactBlock::from(&block)));
         Ok(frames.collect::<Vec<_>>().concat())
     };
-    app.queue.download(weight, read).await.map(Some)
+    app.queue.download(caller, memory, read).await.map(Some)
 }
 
 pub(super) async fn unimplemented(body: Body) -> Refusal {

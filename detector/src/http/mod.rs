@@ -1,6 +1,7 @@
 //! The detector's routes.
 
 mod activity;
+mod caller;
 mod chain;
 mod connections;
 mod constant;
@@ -8,9 +9,13 @@ mod directory;
 mod grpc;
 mod lightwalletd;
 mod operations;
+mod pool;
 mod problem;
 mod rate;
 mod relay;
+mod slices;
+mod turns;
+mod upload;
 mod vault;
 mod work;
 
@@ -36,7 +41,8 @@ use problem::Refusal;
 use rate::Limiter;
 use relay::Relay;
 use tower_http::cors::{AllowHeaders, CorsLayer};
-use work::{Queue, discard};
+use upload::discard;
+use work::{Queue, Upload};
 use zcash_omr_protocol::{directory as names, lightwalletd as calls, routes};
 
 use crate::{
@@ -46,17 +52,20 @@ use crate::{
     source::Node,
     store::Store,
     subscriptions::Subscriptions,
-    sweep::{Order, Request},
+    sweep::{Request, Rider},
     tokens::Token,
+    usage::Usage,
     vaults::Vaults,
 };
 
 struct App {
     store: Arc<Store>,
     subscriptions: Arc<Subscriptions>,
-    orders: Sender<Order>,
+    orders: Sender<Rider>,
     metrics: Arc<Metrics>,
     queue: Queue,
+    usage: Arc<Usage>,
+    behind_proxy: bool,
     limiter: Option<Limiter>,
     directory: Arc<Directory>,
     names_limiter: Option<Limiter>,
@@ -67,9 +76,13 @@ struct App {
 
 impl App {
     /// Waits for the sweep's answer. Dropping the future cancels the request.
-    async fn sweep(&self, request: Request) -> Result<crate::error::Result<Vec<u8>>, Refusal> {
-        let (order, answer) = Order::new(request);
-        self.orders.send(order).map_err(Refusal::internal)?;
+    async fn sweep(
+        &self,
+        upload: &Upload,
+        request: Request,
+    ) -> Result<crate::error::Result<Vec<u8>>, Refusal> {
+        let (rider, answer) = Rider::new(upload.caller.client, request);
+        self.orders.send(rider).map_err(Refusal::internal)?;
         answer.await.map_err(Refusal::internal)
     }
 }
@@ -95,24 +108,27 @@ pub(crate) fn router(
     config: &Config,
     store: Arc<Store>,
     subscriptions: Arc<Subscriptions>,
-    orders: Sender<Order>,
+    (orders, usage): (Sender<Rider>, Arc<Usage>),
     metrics: Arc<Metrics>,
     directory: Directory,
     node: Option<Node>,
 ) -> Router {
-    let limiter = |quota, unit| Limiter::new(quota, unit, config.behind_proxy);
+    let limiter = Limiter::new;
     let app = Arc::new(App {
         store,
         subscriptions,
         orders,
         metrics,
-        queue: Queue::new(config.max_queue.into()),
+        queue: Queue::new(config.max_queue.into(), &usage),
+        usage,
+        behind_proxy: config.behind_proxy,
         limiter: config.rate_limit.map(|n| limiter(Quota::per_minute(n), "requests a minute")),
         directory: Arc::new(directory),
         names_limiter: config.names_limit.map(|n| limiter(Quota::per_hour(n), "names an hour")),
         vaults: Arc::new(Vaults::new(config)),
         relay: node.map(|node| Relay::new(node, config.poll_interval)),
     });
+    tokio::spawn(caller::forget_old(Arc::downgrade(&app)));
     // Any page may ask: nothing here depends on cookies. A wildcard would not cover `Authorization`.
     let cors = CorsLayer::permissive()
         .allow_headers(AllowHeaders::mirror_request())
@@ -147,7 +163,7 @@ pub(crate) fn router(
         .route(calls::SEND_TRANSACTION, post(relay::send_transaction))
         .route(&format!("{}{{call}}", calls::SERVICE), post(lightwalletd::unimplemented))
         .merge(retired)
-        .route_layer(from_fn_with_state(app.clone(), rate::limit))
+        .route_layer(from_fn_with_state(app.clone(), caller::admit))
         .route_layer(from_fn_with_state(app.clone(), operations::count))
         .route_layer(from_fn(grpc::translate_refusal))
         .fallback(async || {

@@ -30,6 +30,10 @@ impl Refusal {
         }
     }
 
+    pub(super) fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the detector's queue is full")
+    }
+
     pub(super) fn retry_after(self, seconds: u64) -> Self {
         Self { retry_seconds: Some(seconds), ..self }
     }

@@ -10,7 +10,7 @@ use axum::{
 };
 use futures_util::stream;
 use tokio::{
-    sync::{Mutex, Semaphore},
+    sync::Mutex,
     time::{Instant, sleep_until},
 };
 use zcash_omr_protocol::lightwalletd::{
@@ -19,15 +19,19 @@ use zcash_omr_protocol::lightwalletd::{
 
 use super::{
     App, Shared,
+    caller::Caller,
     grpc::{Form, message},
     lightwalletd::Reply,
+    pool::Pool,
     problem::Refusal,
-    work::{self, briefly, busy},
+    upload,
+    work::blocking,
 };
 use crate::{
     Error,
     mempool::{Listing, Mempool},
     source::{Node, RpcError},
+    usage::Client,
 };
 
 /// The node's rest between two reads of its mempool, unless blocks are polled for more often.
@@ -41,7 +45,7 @@ pub(super) struct Relay {
     node: Arc<Node>,
     rest: Duration,
     reader: Arc<Mutex<Reader>>,
-    sending: Arc<Semaphore>,
+    sending: Pool,
 }
 
 #[derive(Default)]
@@ -62,7 +66,7 @@ impl Relay {
             node: Arc::new(node),
             rest: poll_interval.min(MAX_REST),
             reader: Arc::default(),
-            sending: Arc::new(Semaphore::new(SENDING)),
+            sending: Pool::new(SENDING),
         }
     }
 
@@ -85,7 +89,7 @@ impl Relay {
         }
         let node = self.node.clone();
         // The lock goes with the work, so a client that leaves wastes no read.
-        briefly(move || {
+        blocking(move || {
             let began = Instant::now();
             let outcome = reader.mempool.refresh(&node).map_err(node_failed);
             reader.last = Some(Reading { began, ended: Instant::now(), outcome: outcome.clone() });
@@ -94,10 +98,10 @@ impl Relay {
         .await?
     }
 
-    async fn send(&self, transaction: Vec<u8>) -> Result<SendResponse, Refusal> {
-        let turn = self.sending.clone().try_acquire_owned().map_err(busy)?;
+    async fn send(&self, client: Client, transaction: Vec<u8>) -> Result<SendResponse, Refusal> {
+        let turn = self.sending.take_for_good(client).ok_or_else(Refusal::busy)?;
         let node = self.node.clone();
-        let verdict = briefly(move || {
+        let verdict = blocking(move || {
             let _turn = turn;
             Ok(node.send(&transaction))
         });
@@ -119,7 +123,8 @@ fn node_failed(error: Error) -> Refusal {
 
 pub(super) async fn get_mempool_tx(State(app): Shared, request: Request) -> Reply {
     let form = Form::of(&request);
-    let body = work::read(request.into_body(), MAX_EXCLUSION_BYTES).await?;
+    let _room = app.queue.reserve(&Caller::of(&request), MAX_EXCLUSION_BYTES)?;
+    let body = upload::read(request, MAX_EXCLUSION_BYTES).await?;
     let listing = Relay::of(&app)?.listing().await?;
     // Only now, since many short suffixes take far more room once decoded.
     let MempoolRequest { exclude_txid_suffixes } = message(&body)?;
@@ -129,13 +134,14 @@ pub(super) async fn get_mempool_tx(State(app): Shared, request: Request) -> Repl
 /// The node's refusal is no failure of the call: as from Zebra's own server, it comes in the response.
 pub(super) async fn send_transaction(State(app): Shared, request: Request) -> Reply {
     let form = Form::of(&request);
-    let upload = app.queue.receive(request.into_body()).await?;
+    let upload = app.queue.receive(request).await?;
     if upload.bytes.len() > MAX_MESSAGE_BYTES {
         let cause = format!("transaction too large: a call takes {MAX_MESSAGE_BYTES} bytes");
         return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", cause));
     }
     let RawTransaction { data, .. } = message(&upload.bytes)?;
+    let client = upload.caller.client;
     // A node that hangs must not fill the queue that digests need.
     drop(upload);
-    Ok(form.unary(&Relay::of(&app)?.send(data).await?))
+    Ok(form.unary(&Relay::of(&app)?.send(client, data).await?))
 }

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use axum::{Router, body::Body, extract::State, http::HeaderMap, routing::post};
+use axum::{
+    Router,
+    extract::{Request, State},
+    routing::post,
+};
 use onion_oram::Call;
 
-use super::{Answer, App, Shared, bearer, work::briefly};
+use super::{Answer, App, Shared, bearer};
 
 pub(super) fn routes() -> Router<Arc<App>> {
-    let vault = |call| post(move |app, headers, body| answer(app, call, headers, body));
+    let vault = |call| post(move |app, request| answer(app, call, request));
     Router::new()
         .route("/v1/vault/log", vault(Call::Log))
         .route("/v1/vault/create", vault(Call::Create))
@@ -16,12 +20,12 @@ pub(super) fn routes() -> Router<Arc<App>> {
         .route("/v1/vault/commit", vault(Call::Commit))
 }
 
-async fn answer(State(app): Shared, call: Call, headers: HeaderMap, body: Body) -> Answer {
-    let upload = app.queue.receive(body).await?;
+async fn answer(State(app): Shared, call: Call, request: Request) -> Answer {
+    let token = bearer(request.headers());
+    let upload = app.queue.receive(request).await?;
     let (vaults, message) = (app.vaults.clone(), upload.bytes.clone());
-    let signed = briefly(move || vaults.verify(call, &message)).await?;
-    let (vaults, token, lock) =
-        (app.vaults.clone(), bearer(&headers), signed.lock.clone().lock_owned().await);
+    let signed = app.queue.briefly(&upload.caller, move || vaults.verify(call, &message)).await?;
+    let (vaults, lock) = (app.vaults.clone(), signed.lock.clone().lock_owned().await);
     let respond = move |_: &[u8], cancelled: &_| {
         let _lock = lock;
         vaults.respond(signed, token, cancelled)

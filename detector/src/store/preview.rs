@@ -3,7 +3,7 @@
 use axum::body::Bytes;
 use pirana::Layout;
 use zcash_omr_protocol::{
-    Detail, Kind, MARKER_BLOCKS, MARKER_ITEMS, Mark, Pool,
+    Kind, MARKER_BLOCKS, MARKER_ITEMS, Mark, Pool,
     markers::Markers,
     paths::{Pieces, Shards},
     routes::Span,
@@ -31,14 +31,14 @@ impl Ends {
         Pieces::new(&self.base, &self.end)
     }
 
-    /// A number of details that take no less memory than the span's shards.
-    pub(crate) fn shards_weight(&self) -> u32 {
-        (2 * Shards::message_bytes(&self.base, &self.end)).div_ceil(Detail::BYTES) as u32
+    /// No less than the bytes that the span's shards take while they are read.
+    pub(crate) fn shards_memory(&self) -> usize {
+        2 * Shards::message_bytes(&self.base, &self.end)
     }
 
     /// The same for its pieces: their nodes as stored and as checked, and their entries.
-    pub(crate) fn pieces_weight(&self) -> u32 {
-        (3 * self.pieces().count() as usize * Pieces::ENTRY_BYTES).div_ceil(Detail::BYTES) as u32
+    pub(crate) fn pieces_memory(&self) -> usize {
+        3 * self.pieces().count() as usize * Pieces::ENTRY_BYTES
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a scan reads: compact blocks, tree states, and the summaries that vouch for them.
 
 use zcash_omr_protocol::{
-    Mark, PAGE_BLOCKS, PAGE_OUTPUTS, PerPool, Summary, compact::Block, page_hash, routes::Span,
+    Detail, Mark, PAGE_BLOCKS, PAGE_OUTPUTS, PerPool, Summary, compact::Block, page_hash,
+    routes::Span,
 };
 
 use super::{
@@ -26,9 +27,9 @@ impl Page {
         self.links[self.links.len() - 1].mark
     }
 
-    /// A number of details that take no less memory than the page's blocks.
-    pub(crate) fn weight(&self) -> u32 {
-        self.end().items_since(&self.base()) as u32 + self.links.len() as u32
+    /// No less than the bytes that the page's blocks take while they are read.
+    pub(crate) fn memory(&self) -> usize {
+        (self.end().items_since(&self.base()) as usize + self.links.len()) * Detail::BYTES
     }
 }
 

@@ -1,4 +1,4 @@
-use std::os::unix::fs::FileExt;
+use std::{ops::Range, os::unix::fs::FileExt};
 
 use omr_ring::Xof;
 use pirana::Layout;
@@ -6,7 +6,11 @@ use tempfile::TempDir;
 use zcash_omr_protocol::retrieval::Fetch;
 
 use super::*;
-use crate::table::{Encoding, Growing};
+use crate::{
+    Error,
+    table::{Encoding, Growing},
+    usage::client,
+};
 
 const RUN: u64 = pirana::RUN_ENTRIES as u64;
 
@@ -65,9 +69,32 @@ fn a_damaged_run_fails_only_the_requests_that_cover_it() {
 
 #[test]
 fn a_request_that_nobody_waits_for_is_given_up() {
-    let (table, _folder) = table(RUN + 1);
-    let (order, answer) = Order::new(ask(&table, 0..RUN + 1).0);
-    drop(answer);
-    let rider = Rider::board(order);
-    assert!(rider.is_done() && matches!(rider.work, Err(Error::Cancelled)));
+    let ((table, _folder), usage) = (table(RUN + 1), Usage::default());
+    let (rider, answer) = Rider::new(client(1), ask(&table, 0..RUN + 1).0);
+    let (sender, arrivals) = std::sync::mpsc::channel();
+    sender.send(rider).unwrap();
+    drop((answer, sender));
+    sweep(&arrivals, &usage);
+    assert_eq!(usage.of(client(1)), Duration::ZERO);
+}
+
+#[test]
+fn a_newcomer_goes_before_a_client_that_has_every_seat_and_has_had_more() {
+    let ((table, _folder), usage, mut lap) = (table(2 * RUN), Usage::default(), Lap::default());
+    let many = (0..SEATS + 8).map(|_| Rider::new(client(1), ask(&table, 0..2 * RUN).0));
+    let (mut riders, answers): (Vec<_>, Vec<_>) = many.unzip();
+    round(&mut riders, &mut lap, &usage);
+    assert_eq!(riders.iter().filter(|rider| rider.is_aboard()).count(), SEATS);
+
+    let (request, check) = ask(&table, 0..2 * RUN);
+    let (rider, mut answer) = Rider::new(client(2), request);
+    riders.push(rider);
+    while answer.is_empty() {
+        usage.charge(client(1), Duration::from_secs(3600));
+        usage.charge(client(2), Duration::ZERO);
+        round(&mut riders, &mut lap, &usage);
+        riders.retain(|rider| !rider.is_gone());
+    }
+    check(&answer.try_recv().unwrap().unwrap());
+    assert!(answers.iter().all(|answer| answer.is_empty()));
 }

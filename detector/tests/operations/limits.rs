@@ -1,7 +1,9 @@
 use std::{
     fs,
-    io::Write,
+    io::{self, Write},
     net::TcpStream,
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
     time::{Duration, SystemTime},
 };
 
@@ -58,11 +60,40 @@ fn a_full_queue_turns_requests_away_until_a_client_leaves() {
         post(&detector, "/v2/fetch", ("accept", "*/*"), &vec![0; 3 << 20])
     };
     let mut slow = TcpStream::connect(&detector.url()["http://".len()..]).unwrap();
-    slow.write_all(b"POST /v2/digest HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n").unwrap();
+    slow.write_all(b"POST /v2/digest HTTP/1.1\r\nHost: a\r\nContent-Length: 4000000\r\n\r\n")
+        .unwrap();
+    let (uploading, stop) = mpsc::channel::<()>();
+    // Fast enough to keep its place.
+    thread::spawn(move || {
+        while stop.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+            slow.write_all(&[0; 2000]).unwrap();
+        }
+    });
     assert_eq!(queued(1), (503, "busy".into(), 5));
     assert_eq!(detector.status().tip_height, 0);
-    drop(slow);
+    drop(uploading);
     assert_eq!(queued(0).0, 400);
+}
+
+#[test]
+fn an_upload_that_loses_its_place_to_another_client_is_told_to_come_back() {
+    let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
+    let node = chain.serve("127.0.0.1:0").unwrap();
+    let detector =
+        Served::start(serve(&node.url(), folder.path()).args(["--max-queue=2", "--behind-proxy"]));
+    let stall = |count| {
+        let mut stream = TcpStream::connect(&detector.url()["http://".len()..]).unwrap();
+        let head = "Host: a\r\nX-Forwarded-For: 192.0.2.1\r\nContent-Length: 9";
+        write!(stream, "POST /v2/digest HTTP/1.1\r\n{head}\r\n\r\n").unwrap();
+        wait_for("the queue", || detector.metric("omr_queued_requests").filter(|&n| n == count));
+        stream
+    };
+    let stalled = [1, 2].map(stall);
+    assert_eq!(post(&detector, "/v2/fetch", ("x-forwarded-for", "192.0.2.2"), b"x").0, 400);
+    // The other is dropped for being too slow.
+    let mut statuses = stalled.map(|stream| io::read_to_string(stream).unwrap()[9..12].to_owned());
+    statuses.sort();
+    assert_eq!(statuses, ["408", "503"]);
 }
 
 #[test]

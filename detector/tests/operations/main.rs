@@ -4,6 +4,7 @@ mod cluster;
 mod conversion;
 mod directory;
 mod failures;
+mod hogs;
 mod light_wallet;
 mod limits;
 mod migration;

@@ -11,13 +11,18 @@ use axum::{
 use tokio::runtime::Runtime;
 
 use super::*;
-use crate::{Error, http::work::Queue};
+use crate::{
+    Error,
+    http::{caller::Caller, work::Queue},
+};
 
 #[test]
 fn a_client_that_disconnects_cancels_its_work() {
     let (events, seen) = mpsc::channel();
-    let queue = Arc::new(Queue::new(1));
-    let endless = async move |body: Body| {
+    let queue = Arc::new(Queue::new(1, &Arc::default()));
+    let endless = async move |mut request: Request<Body>| {
+        let caller = Caller::new(&request, false);
+        request.extensions_mut().insert(caller);
         let work = move |_: &[u8], cancelled: &std::sync::atomic::AtomicBool| {
             events.send("started").unwrap();
             while !cancelled.load(Ordering::Relaxed) {
@@ -26,7 +31,7 @@ fn a_client_that_disconnects_cancels_its_work() {
             events.send("cancelled").unwrap();
             Err(Error::Cancelled)
         };
-        queue.run(queue.receive(body).await?, work).await
+        queue.run(queue.receive(request).await?, work).await
     };
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -42,7 +47,8 @@ fn a_client_that_disconnects_cancels_its_work() {
 }
 
 const SHORT: Patience =
-    Patience { idle: Duration::from_millis(300), stall: Duration::from_millis(300) };
+    Patience { idle: Duration::from_millis(300), lag: Duration::from_millis(300) };
+const CONNECTIONS: usize = 4;
 const NEVER: Duration = Duration::from_secs(3600);
 /// HTTP/2's preface, and settings that give each stream a window of 0.
 const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\x06\x04\0\0\0\0\0\0\x04\0\0\0\0";
@@ -77,7 +83,7 @@ impl Scene {
         let (stop, stopped) = oneshot::channel();
         client.set_read_timeout(Some(Duration::from_secs(600))).unwrap();
         client.write_all(sent).unwrap();
-        runtime.spawn(serve_with(patience, listener, router, stopped));
+        runtime.spawn(serve_with(patience, CONNECTIONS, listener, router, stopped));
         Self { client, _stop: stop, _runtime: runtime }
     }
 
@@ -128,12 +134,47 @@ fn an_answer_that_is_not_read_is_given_up_in_either_version() {
 
 #[test]
 fn a_slow_answer_is_waited_for() {
-    let patience = Patience { idle: Duration::from_secs(2), stall: Duration::from_secs(2) };
+    let patience = Patience { idle: Duration::from_secs(2), lag: Duration::from_secs(2) };
     let slow = async move || {
-        tokio::time::sleep(patience.idle + patience.stall).await;
+        tokio::time::sleep(patience.idle + patience.lag).await;
         "at last"
     };
     let sent = b"GET / HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n";
     let mut scene = Scene::new(patience, Router::new().route("/", get(slow)), sent);
     assert!(scene.rest().ends_with(b"\r\n\r\nat last"));
+}
+
+#[test]
+fn a_transfer_that_only_trickles_is_dismissed() {
+    let reading = async |mut request: Request<Body>| {
+        let caller = Caller::new(&request, false);
+        request.extensions_mut().insert(caller.clone());
+        tokio::select! {
+            _ = crate::http::upload::read(request, 1 << 20) => "read",
+            _ = caller.watch.dismissed() => "dismissed",
+        }
+    };
+    let sent = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n\r\n";
+    let patience = Patience { idle: NEVER, lag: Duration::from_secs(2) };
+    let mut scene = Scene::new(patience, Router::new().route("/", post(reading)), sent);
+    let mut trickling = scene.client.try_clone().unwrap();
+    std::thread::spawn(move || {
+        while trickling.write_all(b"x").is_ok() {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    });
+    assert!(scene.rest().ends_with(b"dismissed"));
+}
+
+#[test]
+fn silent_connections_make_way_for_one_that_asks() {
+    let router = Router::new().route("/", get(async || "here"));
+    let mut oldest = Scene::new(Patience { idle: NEVER, lag: NEVER }, router, b"");
+    let connect = || TcpStream::connect(oldest.client.peer_addr().unwrap()).unwrap();
+    let _silent: Vec<_> = (0..10 * CONNECTIONS).map(|_| connect()).collect();
+    let (mut asking, mut answer) = (connect(), String::new());
+    asking.write_all(b"GET / HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n").unwrap();
+    asking.read_to_string(&mut answer).unwrap();
+    assert!(answer.ends_with("here"));
+    assert_eq!(oldest.rest(), b"");
 }
