@@ -91,6 +91,11 @@ impl ItemFile {
         Ok(self.file.metadata().at(&self.path)?.len() / self.stride() as u64)
     }
 
+    /// Whether it has `count` items, and no byte more.
+    pub(crate) fn ends_at(&self, count: u64) -> Result<bool> {
+        Ok(self.file.metadata().at(&self.path)?.len() == self.offset(count))
+    }
+
     /// Writes consecutive items from number `first`.
     pub(crate) fn write(&self, first: u64, items: &[u8]) -> Result<()> {
         write_items(&self.file, self.item_bytes, first, items).at(&self.path)

@@ -108,7 +108,10 @@ impl Growing {
 
     /// Keeps the items before number `end`, which the table must have.
     pub(crate) fn truncate(&self, end: u64) -> Result<()> {
-        let run = end / self.encoding.run_items();
+        let (run, kept) = (end / self.encoding.run_items(), end % self.encoding.run_items());
+        if end == self.end() && self.stored.ends_at(run)? && self.open_file.ends_at(kept)? {
+            return Ok(());
+        }
         let items = self.read(run * self.encoding.run_items()..end)?;
         self.write_open_file(run, &items, 0)?;
         self.open_file.sync()?;
@@ -177,7 +180,7 @@ impl Growing {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
+    use std::{fs, time::SystemTime};
 
     use super::*;
 
@@ -225,6 +228,28 @@ mod tests {
             assert!(table.read(FIRST..end).unwrap() == expected, "{end}");
             assert!(matches!(table.read(end..end + 1), Err(Error::ChainChanged)));
         }
+    }
+
+    #[test]
+    fn a_cut_at_the_end_writes_only_if_a_file_has_more() {
+        let (folder, end) = (tempfile::tempdir().unwrap(), 6 * RUN + 70);
+        open(folder.path()).append(FIRST, &items(FIRST..end, 0)).unwrap();
+        let files = ["table", "table-open"]
+            .map(|name| fs::File::options().write(true).open(folder.path().join(name)).unwrap());
+        files.iter().for_each(|file| file.set_modified(SystemTime::UNIX_EPOCH).unwrap());
+        open(folder.path()).truncate(end).unwrap();
+        for file in &files {
+            assert_eq!(file.metadata().unwrap().modified().unwrap(), SystemTime::UNIX_EPOCH);
+        }
+
+        // The start of an item that a crash tore.
+        for file in &files {
+            let length = file.metadata().unwrap().len();
+            file.set_len(length + 3).unwrap();
+            open(folder.path()).truncate(end).unwrap();
+            assert_eq!(file.metadata().unwrap().len(), length);
+        }
+        assert!(open(folder.path()).read(FIRST..end).unwrap() == items(FIRST..end, 0));
     }
 
     #[test]

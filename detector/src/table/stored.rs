@@ -68,6 +68,12 @@ impl Stored {
         file.write(blocks.start, bytemuck::cast_slice(&self.encoding.encode(run, items)))
     }
 
+    /// Whether the files end where this run would start.
+    pub(super) fn ends_at(&self, run: u64) -> Result<bool> {
+        let (file, blocks) = self.place(run);
+        file.ends_at(blocks.start)
+    }
+
     /// Drops this run, and those after it.
     pub(super) fn truncate(&self, run: u64) -> Result<()> {
         let (file, blocks) = self.place(run);
