@@ -12,6 +12,17 @@ use super::*;
 use crate::vault::{get, put, vault};
 
 const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/golden/1");
+/// The index files that the golden chain is too short to fill. A migration deletes them unread, so any bytes
+/// stand for a longer chain's.
+const UNFILLED: [&str; 7] = [
+    "digest-index",
+    "fetch-index",
+    "records-index",
+    "nullifiers-index",
+    "nullifiers-stash",
+    "sapling-pieces-index",
+    "ironwood-pieces-index",
+];
 
 /// Every file under a folder, by its path there.
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -45,6 +56,11 @@ impl Released {
             let path = copy.0.path().join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, bytes).unwrap();
+        }
+        for name in UNFILLED {
+            let path = copy.path("detector").join(name);
+            assert_eq!(fs::metadata(&path).unwrap().len(), 0);
+            fs::write(path, name.repeat(1000)).unwrap();
         }
         copy
     }
