@@ -5,6 +5,7 @@
 
 mod format_1;
 mod format_2;
+mod index;
 mod opt_in;
 mod transcript;
 mod writing;

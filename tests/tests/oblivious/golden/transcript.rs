@@ -1,4 +1,4 @@
-//! The size and hash of each kind of message, and of each of the detector's files. Keys and tables take
+//! The size and hash of each kind of message, and of each file of a subscription. Keys take
 //! tens of megabytes, so they are made again and not kept.
 //!
 //! Which requests a wallet makes, and how it draws on its randomness, is no part of any format. So but for
@@ -178,7 +178,8 @@ pub fn transcript() -> String {
     assert!(transcript.detect(413).is_empty());
     transcript.subscribe(Digest::Constant { capacity: 8 });
     assert_eq!(transcript.detect(BIRTHDAY).len(), 5);
-    transcript.lines.extend(fingerprints(&detector.config.data_dir));
+    let files = fingerprints(&detector.config.data_dir).into_iter();
+    transcript.lines.extend(files.filter(|line| line.starts_with("subscriptions/")));
     transcript.lines.join("\n") + "\n"
 }
 

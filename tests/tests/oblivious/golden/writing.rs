@@ -2,14 +2,17 @@
 
 use std::fs;
 
+use demo_chain::unproved;
+use orchard::keys::Scope;
 use tempfile::TempDir;
-use zcash_omr::{Digest, Pool, SyncOptions, Wallet};
+use zcash_omr::{Digest, Pool, SpendableNote, SyncOptions, Wallet};
 use zcash_omr_tests::*;
+use zcash_primitives::block::BlockHeader;
 
 use super::{
-    BIRTHDAY, Sevens, TIP, block, copy,
+    BIRTHDAY, Sevens, TIP, block, files,
     format_2::{describe_fully, keys_of},
-    golden, set_parent, stored_detector,
+    golden, index, set_parent, stored_detector,
     transcript::transcript,
 };
 use crate::lies::alter_details;
@@ -81,6 +84,35 @@ fn clue_only_wallet(current: &Detector) -> Vec<u8> {
     wallet.save()
 }
 
+/// A transaction of version 4 that spends a Sapling note, with zeros for its proof and signatures.
+fn sapling_spend(note: &SpendableNote) -> Vec<u8> {
+    // Any point will do for cv and rk.
+    let point = &note.recipient()[11..];
+    let version = [0x8000_0004u32, 0x892f_2085].map(u32::to_le_bytes).concat();
+    // No transparent inputs or outputs, lock time, expiry or value balance.
+    let mut bytes = [&version[..], &[0; 2 + 4 + 4 + 8], &[1]].concat();
+    bytes.extend([point, &note.anchor(), &note.nullifier(), point, &[0; 192 + 64]].concat());
+    // No outputs or JoinSplits, and the binding signature.
+    bytes.extend([0; 2 + 64]);
+    bytes
+}
+
+/// A block with what the golden chain lacks. It pays 6 in Orchard, and spends the Sapling note of 3.
+fn seventh_block(current: &Detector) -> Vec<u8> {
+    let notes = current.detect(account(1)).spendable_notes();
+    let spent = notes.iter().find(|note| note.payment().amount() == 3).unwrap();
+    let address = account(1).orchard_full().unwrap().address_at(0u32, Scope::External);
+
+    let (parent, mut bytes) = (block(TIP), Vec::new());
+    BlockHeader::read(&parent[..]).unwrap().write(&mut bytes).unwrap();
+    set_parent(&mut bytes, &parent);
+    // The number of transactions.
+    bytes.push(2);
+    unproved::orchard_gift(address, 6).write(&mut bytes).unwrap();
+    bytes.extend(sapling_spend(spent));
+    bytes
+}
+
 #[test]
 #[ignore = "writes the golden files"]
 fn write_golden_files() {
@@ -88,7 +120,15 @@ fn write_golden_files() {
     fs::create_dir_all(golden("2/detector")).unwrap();
     let current = stored_detector("1/detector", &golden("1/blocks"));
     current.wait_for(&block(TIP));
-    copy(&current.config.data_dir, &golden("2/detector"));
+    for name in files(&current.config.data_dir) {
+        let bytes = fs::read(current.config.data_dir.join(&name)).unwrap();
+        // `index.txt` pins the files that this chain leaves empty.
+        if !bytes.is_empty() {
+            fs::write(golden("2/detector").join(name), bytes).unwrap();
+        }
+    }
+    fs::write(golden("2/block-7"), seventh_block(&current)).unwrap();
+    fs::write(golden("2/index.txt"), index::files_of(&index::filled().0)).unwrap();
     for (name, saved) in [
         ("scanning", scanning_wallet(&current)),
         ("previewed", previewed_wallet(&current)),
