@@ -26,11 +26,6 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// A shape that `keywords` keywords fill to at most 90 %.
-    pub fn for_capacity(keywords: u64, value_bytes: usize, salt: [u8; 16]) -> Self {
-        Self { bins: (keywords * 10).div_ceil(9 * WAYS as u64) + 4, value_bytes, salt }
-    }
-
     /// The keywords that fill it to 90 %.
     pub fn capacity(&self) -> u64 {
         self.bins * WAYS as u64 * 9 / 10

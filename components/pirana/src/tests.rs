@@ -236,7 +236,8 @@ fn the_largest_coefficients_still_decrypt() {
 
 #[test]
 fn keywords_are_found_privately_and_change_without_a_rebuild() {
-    let shape = Shape::for_capacity(20_000, 8, [1; 16]);
+    let shape = Shape { bins: 5560, value_bytes: 8, salt: [1; 16] };
+    assert_eq!(shape.capacity(), 20_016);
     let mut table = Table::new(shape);
     let keyword = |i: u64| format!("keyword {i}").into_bytes();
     (0..20_000u64).for_each(|i| drop(table.insert(&keyword(i), &i.to_le_bytes()).unwrap()));

@@ -200,6 +200,7 @@ impl SecretKey {
     }
 
     /// The same as a number of standard deviations, for noise that is a sum of many terms.
+    #[cfg(feature = "oracle")]
     pub fn noise_margin_in_deviations(&self, reply: &[u8]) -> f64 {
         let squares: f64 = self.noise(reply).iter().map(|noise| noise * noise).sum();
         (self.parameters.degree as f64 / squares).sqrt()

@@ -24,9 +24,9 @@ pub use compress::Compressor;
 #[cfg(feature = "server")]
 pub use detector::{Detector, MatchKey, Row};
 use omr_ring::DecodeError;
-pub use parameters::{COMPACT, Parameters, WIDE};
 #[cfg(feature = "insecure")]
-pub use parameters::{INSECURE_COMPACT, INSECURE_WIDE};
+pub use parameters::INSECURE_COMPACT;
+pub use parameters::{COMPACT, Parameters, WIDE};
 pub use power_sums::{MAX_BATCHES, MAX_CAPACITY, Request};
 pub use recipient::{Decoded, Recipient};
 

@@ -58,9 +58,6 @@ pub const WIDE: Parameters =
 /// [`COMPACT`] on a toy ring, in which anyone can read the clue secret from the detection key.
 #[cfg(feature = "insecure")]
 pub const INSECURE_COMPACT: Parameters = Parameters { degree: 2048, limbs: 19, ..COMPACT };
-/// [`WIDE`] on a toy ring, in which anyone can read the clue secret from the detection key.
-#[cfg(feature = "insecure")]
-pub const INSECURE_WIDE: Parameters = Parameters { degree: 4096, ..WIDE };
 
 /// A key-switching key: from s² if there is no rotation.
 #[derive(Clone, Copy)]

@@ -11,6 +11,9 @@ use super::{
 };
 use crate::{compact, wide};
 
+/// [`WIDE`] on a toy ring.
+const INSECURE_WIDE: Parameters = Parameters { degree: 4096, ..WIDE };
+
 /// One slot, in the clear.
 struct Clear(u32);
 

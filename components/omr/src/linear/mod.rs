@@ -44,10 +44,6 @@ pub const RUN_ROWS: usize = PACK_ROWS << MAX_LEVELS;
 pub const SLACK: i16 = 54;
 /// A row matches when its score is at most this.
 pub const MAX_SCORE: i32 = 6400;
-/// A bound on the variance of the noise that a digest adds to each value, before it rounds that to a quadrant.
-/// Each level of merging adds 4.8 and the last mask's rounding 3.5. The products with the clues add 2.5, and
-/// three times that if a pack's other rows are crafted.
-pub const NOISE_VARIANCE: f64 = 36.0;
 
 /// The number of sub-polynomials aᵢ.
 const PARTS: usize = compact::STRIDE;

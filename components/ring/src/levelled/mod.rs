@@ -42,6 +42,7 @@ impl Ciphertext {
     }
 
     /// Each polynomial, limb after limb.
+    #[cfg(feature = "oracle")]
     pub fn flat(&self) -> [Vec<u32>; 2] {
         self.polynomials.each_ref().map(|limbs| limbs.concat())
     }

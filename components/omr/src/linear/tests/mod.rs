@@ -8,6 +8,11 @@ use omr_ring::{Xof, kernel::Isa};
 use super::*;
 use crate::compact::{Clue, ClueSecret, MODULUS};
 
+/// A bound on the variance of the noise that a digest adds to each value, before it rounds that to a quadrant.
+/// Each level of merging adds 4.8 and the last mask's rounding 3.5. The products with the clues add 2.5, and
+/// three times that if a pack's other rows are crafted.
+const NOISE_VARIANCE: f64 = 36.0;
+
 /// Some runs of clues, and one recipient.
 struct Board {
     secret: ClueSecret,
