@@ -162,16 +162,7 @@ pub(crate) fn wallet(bits: u8) -> Wallet {
     Wallet::restore(keys, &fs::read(golden(name)).unwrap()).unwrap()
 }
 
-/// Calls everything that shows a wallet's state, and checks that the state opens again.
-pub(crate) fn inspect(wallet: &mut Wallet, keys: &Keys) {
-    wallet.stop_sync();
-    let shown = |wallet: &Wallet| {
-        let memos: Vec<_> = wallet.payments().iter().map(|payment| payment.memo()).collect();
-        let notes = wallet.spendable_notes();
-        notes.iter().for_each(|note| assert!(note.to_ironwood().and(note.to_sapling()).is_none()));
-        let heights = (wallet.detected_through(), wallet.scanned_through());
-        (memos, wallet.events(), wallet.gaps(), heights, wallet.balance(), wallet.history(), notes)
-    };
-    assert_eq!(shown(&Wallet::restore(keys.clone(), &wallet.save()).unwrap()), shown(wallet));
-    wallet.acknowledge(u64::MAX);
+/// The golden wallet that can send. It has notes of 3 and 4 in Sapling, and of 2 and 5 in Ironwood.
+pub(crate) fn funded_wallet() -> Wallet {
+    Wallet::restore(KEYS.clone(), &fs::read(golden("2/previewed.state")).unwrap()).unwrap()
 }

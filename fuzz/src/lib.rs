@@ -8,6 +8,7 @@ pub mod bridge;
 pub mod carriers;
 pub mod files;
 mod fixtures;
+mod invariants;
 pub mod opt_in;
 pub mod pczt;
 pub mod replies;

@@ -3,11 +3,16 @@
 //! An input is a byte of settings, and then for each response a status byte, a length and a payload. That
 //! of a gRPC call is its frames as they are.
 
-use zcash_omr::Request;
-use zcash_omr_protocol::{Kind, Status, routes};
+use zcash_omr::{Request, Wallet};
+use zcash_omr_protocol::{
+    Kind, Status,
+    lightwalletd::{self, CompactBlock, grpc},
+    routes,
+};
 
 use crate::{
-    fixtures::{Detector, bit::*, inspect, keys, options, wallet},
+    fixtures::{Detector, bit::*, keys, options, wallet},
+    invariants::{check_witnesses, inspect},
     stretched,
 };
 
@@ -34,6 +39,23 @@ fn start_late(request: &Request, body: &mut Vec<u8>) {
         let status: Status = serde_json::from_slice(body).unwrap();
         let status = Status { start_height: status.tip_height + 1, records: 0, ..status };
         *body = serde_json::to_vec(&status).unwrap();
+    }
+}
+
+/// Puts each transaction of the blocks in the mempool too, under another id.
+fn fill_mempool() -> impl FnMut(&Request, &mut Vec<u8>) {
+    let mut frames = Vec::new();
+    move |request: &Request, body: &mut Vec<u8>| {
+        if request.path == lightwalletd::GET_BLOCK_RANGE {
+            for message in grpc::split(body).unwrap().0 {
+                for mut transaction in grpc::decode::<CompactBlock>(message).unwrap().vtx {
+                    transaction.txid[0] ^= 1;
+                    frames.extend(grpc::frame(&transaction));
+                }
+            }
+        } else if request.path == lightwalletd::GET_MEMPOOL_TX {
+            *body = [frames.clone(), grpc::trailers(grpc::code::OK, "")].concat();
+        }
     }
 }
 
@@ -69,12 +91,12 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let late = [DOWNLOAD | TWO_OPERATORS, DOWNLOAD | TWO_OPERATORS | FORMAT_1];
     let honest = honest.map(|bits| seed(bits, detector.exchanges(bits, |_, _| ())));
     let late = late.map(|bits| seed(bits, detector.exchanges(bits, start_late)));
-    honest.into_iter().chain(late).collect()
+    let mempool = seed(DOWNLOAD, detector.exchanges(DOWNLOAD, fill_mempool()));
+    honest.into_iter().chain(late).chain([mempool]).collect()
 }
 
-/// See the crate.
-pub fn run(input: &[u8]) {
-    let Some((&bits, mut rest)) = input.split_first() else { return };
+/// The wallet that has had these responses.
+fn answered(bits: u8, mut rest: &[u8]) -> Wallet {
     let mut wallet = wallet(bits);
     wallet.start_sync(options(bits), &mut rand::rng()).unwrap();
     while let (Some(request), [status, low, high, more @ ..]) = (wallet.request(), rest) {
@@ -92,5 +114,31 @@ pub fn run(input: &[u8]) {
             assert!(!error.to_string().contains(char::is_control), "{error}");
         }
     }
+    wallet
+}
+
+/// See the crate.
+pub fn run(input: &[u8]) {
+    let Some((&bits, responses)) = input.split_first() else { return };
+    let mut wallet = answered(bits, responses);
     inspect(&mut wallet, keys(bits));
+    check_witnesses(&wallet, keys(bits));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn seeds_lead_to_spendable_notes_and_to_payments_in_the_mempool() {
+        let seeds = seeds();
+        let balances = |bits: u8| -> Vec<_> {
+            let chosen = seeds.iter().filter(|seed| seed[0] == bits);
+            let balances = chosen.map(|seed| answered(bits, &seed[1..]).balance().unwrap());
+            balances.map(|balance| (balance.spendable, balance.unconfirmed > 0)).collect()
+        };
+        assert_eq!(balances(DOWNLOAD), [(15, false), (15, true)]);
+        assert_eq!(balances(DOWNLOAD | NO_SCAN), [(15, false)]);
+        assert_eq!(balances(DOWNLOAD | TWO_OPERATORS | SMALL_PAGES), [(15, false)]);
+    }
 }

@@ -12,11 +12,12 @@ use chacha20poly1305::{
 };
 use omr_ring::Xof;
 use orchard::keys::Scope;
-use zcash_omr::{SyncOptions, Wallet};
+use zcash_omr::{Memo, Outgoing, Pool, Recipient, SyncOptions, TxId, Wallet};
 use zcash_omr_protocol::{checked, with_checksum};
 
 use crate::{
-    fixtures::{CLUE_ONLY_KEYS, KEYS, golden, inspect, wallet},
+    fixtures::{CLUE_ONLY_KEYS, KEYS, funded_wallet, golden, wallet},
+    invariants::inspect,
     tagged,
 };
 
@@ -80,6 +81,29 @@ fn seal(input: &[u8]) -> Vec<u8> {
     saved
 }
 
+/// A wallet with a send that is pending, and one that it has taken back.
+fn sending_wallet() -> Wallet {
+    let mut wallet = funded_wallet();
+    let address = KEYS.address(0).unwrap().without_clue_key().to_string();
+    for (note, number) in wallet.spendable_notes().iter().zip(1..=2) {
+        let memo = Some(Memo::from_text("memo").unwrap());
+        let outgoing = Outgoing {
+            proposal: [number; 16],
+            txid: TxId::from_bytes([number; 32]),
+            raw: vec![number; 8],
+            expiry_height: 50,
+            nullifiers: vec![(note.payment().pool(), note.nullifier())],
+            fee: 1,
+            change: vec![(Pool::Ironwood, 1)],
+            recipients: vec![Recipient { address: address.clone(), amount: 1, memo }],
+        };
+        _ = wallet.add_outgoing(&outgoing, 1_800_000_000).unwrap();
+    }
+    _ = wallet.withdraw(&TxId::from_bytes([2; 32]));
+    assert_eq!(wallet.balance().unwrap().pending_change, 1);
+    wallet
+}
+
 /// See the crate.
 pub fn seeds() -> Vec<Vec<u8>> {
     let read = |name| fs::read(golden(name)).unwrap();
@@ -91,6 +115,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         ["2/scanning.state", "2/previewed.state", "2/clue-only.state"]
             .map(|name| open_format_2(&read(name))),
     );
+    let unborn = Wallet::born_at(KEYS.clone(), 1_800_000_000);
+    seeds.extend([sending_wallet(), unborn].map(|wallet| open_format_2(&wallet.save())));
     seeds.iter().for_each(|seed| _ = Wallet::restore(KEYS.clone(), &seal(seed)).unwrap());
     seeds
 }
@@ -104,5 +130,21 @@ pub fn run(input: &[u8]) {
         // The end of a sync applies the pages that were saved.
         wallet.start_sync(SyncOptions::default(), &mut rand::rng()).unwrap();
         inspect(&mut wallet, keys);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn seeds_of_both_formats_have_notes_to_spend() {
+        let seeds = seeds();
+        for format in [1, 2] {
+            let chosen = seeds.iter().filter(|seed| seed[0] == format);
+            let mut wallets =
+                chosen.map(|seed| Wallet::restore(KEYS.clone(), &seal(seed)).unwrap());
+            assert!(wallets.any(|wallet| !wallet.spendable_notes().is_empty()), "{format}");
+        }
     }
 }
