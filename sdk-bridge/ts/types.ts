@@ -38,6 +38,7 @@ export type ErrorCode =
   | "transaction_refused"
   | "sapling_parameters"
   | "proving_failed"
+  | "birthday_too_late"
   | "aborted"
   | "disposed"
   | "storage_failed"

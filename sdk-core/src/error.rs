@@ -144,4 +144,6 @@ error_codes! {
     SaplingParameters = "sapling_parameters",
     /// A transaction could not be built or proved. Nothing was sent.
     ProvingFailed = "proving_failed",
+    /// The birthday is a height that the chain cannot have reached, or a time in the future.
+    BirthdayTooLate = "birthday_too_late",
 }

@@ -70,8 +70,8 @@ pub use payment::Payment;
 pub use phrase::{new_phrase, seed_from_phrase};
 pub use request::{PaymentRequest, RequestedPayment};
 pub use wallet::{
-    Balance, Confirmations, Digest, Event, EventKind, Funds, Gap, HistoryEntry, Job, Operators,
-    Outgoing, Part, Phase, Progress, Recipient, Save, SpendableNote, Step, SyncOptions,
+    Balance, Birthday, Confirmations, Digest, Event, EventKind, Funds, Gap, HistoryEntry, Job,
+    Operators, Outgoing, Part, Phase, Progress, Recipient, Save, SpendableNote, Step, SyncOptions,
     TransactionStatus, Wallet,
 };
 pub use zcash_omr_protocol::Pool;

@@ -30,7 +30,9 @@ async function keepsAWallet(storage) {
   await expect(open(storage(), 0, 500)).rejects.toMatchObject({ code: "storage_in_use" });
   await holder.close();
   await expect(open(storage(), 1, 500)).rejects.toMatchObject({ code: "invalid_state" });
-  await expect(open(storage(), 0, 499)).rejects.toThrow("starts at height 500");
+  const saved = await open(storage(), 0, "now");
+  expect(saved.birthday).toBe(500);
+  await saved.close();
 }
 
 test("a file keeps a wallet, privately and with nothing left beside it", async () => {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, ValueEnum};
 use sqlite_wallet::merge::{Standing, merge};
 use sqlite_wallet::store::Store;
-use zcash_omr::{AttachOptions, Carrier, Keys, PaymentRequest, SyncOptions, Wallet};
+use zcash_omr::{AttachOptions, Birthday, Carrier, Keys, PaymentRequest, SyncOptions, Wallet};
 use zcash_omr_net::{Node, Options, Servers, StateFile, secrets};
 
 /// A stock zcash_client_sqlite wallet, with zcash-omr beside it.
@@ -91,10 +91,9 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         Command::Sync { detector } => {
             let keys = Keys::from_seed(&seed, store.consensus.network(), 0)?;
-            let mut detected = match state.load()? {
-                Some(saved) => Wallet::restore(keys, &saved)?,
-                None => Wallet::new(keys, store.birthday()?),
-            };
+            // A later birthday than the database's corrects one that the detector has refused.
+            let birthday = Birthday::Height(cli.birthday.max(store.birthday()?));
+            let mut detected = Wallet::open(keys, state.load()?.as_deref(), birthday)?;
             // The database owns the balance, and its scan overrules the detector. So the SDK needs neither
             // a scan of its own nor a second operator.
             let (mut connection, mut options) = (Options::default(), SyncOptions::default());

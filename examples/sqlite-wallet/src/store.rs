@@ -50,6 +50,11 @@ impl Store {
         let account = match db.get_account_ids()?.first() {
             Some(account) => *account,
             None => {
+                let tip = node.tip_height()?;
+                ensure!(
+                    birthday.saturating_sub(1) <= tip,
+                    "the birthday, height {birthday}, is past the node's last block, {tip}"
+                );
                 let birthday = AccountBirthday::from_parts(
                     chain_state(node, birthday.saturating_sub(1))?,
                     None,

@@ -32,11 +32,7 @@ impl Wallet {
             json::read(settings)?;
         let operators =
             Operators::new(keys.0.network(), &detector, lightwalletd.as_deref(), trust_detector)?;
-        let mut core = match saved {
-            Some(saved) => zcash_omr::Wallet::restore(keys.0.clone(), &saved)?,
-            None => birthday.new_wallet(keys.0.clone()),
-        };
-        birthday.check(&core)?;
+        let mut core = zcash_omr::Wallet::open(keys.0.clone(), saved.as_deref(), birthday.into())?;
         if let Some(settings::Confirmations { change, others }) = confirmations {
             core.set_confirmations(Confirmations::new(change, others)?);
         }

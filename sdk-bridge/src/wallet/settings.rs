@@ -1,9 +1,7 @@
 //! What a wallet is told.
 
 use serde::Deserialize;
-use zcash_omr::{Digest, Keys, SyncOptions, Wallet};
-
-use crate::{Failure, Result};
+use zcash_omr::{Digest, SyncOptions};
 
 /// Where a new wallet starts. Times are in seconds since 1970.
 #[derive(Clone, Copy, Deserialize)]
@@ -15,35 +13,13 @@ pub(crate) enum Birthday {
     Now(u64),
 }
 
-impl Birthday {
-    pub(super) fn new_wallet(self, keys: Keys) -> Wallet {
-        match self {
-            Self::Height(height) => Wallet::new(keys, height),
-            Self::Time(time) | Self::Now(time) => Wallet::born_at(keys, time),
+impl From<Birthday> for zcash_omr::Birthday {
+    fn from(birthday: Birthday) -> Self {
+        match birthday {
+            Birthday::Height(height) => Self::Height(height),
+            Birthday::Time(time) => Self::Time(time),
+            Birthday::Now(now) => Self::Now(now),
         }
-    }
-
-    /// Fails if a saved wallet may start too late for an app that gives this birthday. An earlier start
-    /// misses nothing, and is what a rescan may have left.
-    pub(super) fn check(self, saved: &Wallet) -> Result<()> {
-        let start = saved.birthday();
-        let problem = match self {
-            Self::Height(height) if saved.awaits_birthday() => format!(
-                "the saved wallet starts at a time, and has no height yet: open it with the birthday \
-                 \"now\", and call rescan({height})"
-            ),
-            Self::Height(height) if height.max(1) < start => format!(
-                "the saved wallet starts at height {start}: open it with that birthday, and call \
-                 rescan({height})"
-            ),
-            Self::Time(time) if saved.birth_time().is_some_and(|born| time < born) => {
-                "the saved wallet starts after that date: open it with the birthday \"now\", and call \
-                 rescan with an earlier height"
-                    .to_owned()
-            }
-            _ => return Ok(()),
-        };
-        Err(Failure::argument(problem))
     }
 }
 

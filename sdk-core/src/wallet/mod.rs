@@ -1,6 +1,7 @@
 //! The wallet: what it knows (`model`), how that is stored (`saved`), and how it learns more (`sync`).
 
 mod accounts;
+mod birthday;
 mod confirmations;
 mod events;
 mod fees;
@@ -25,6 +26,7 @@ use std::{
 };
 
 pub use accounts::Balance;
+pub use birthday::Birthday;
 pub use confirmations::Confirmations;
 pub use events::{Event, EventKind, Gap};
 pub use funds::Funds;
@@ -94,7 +96,7 @@ impl Wallet {
     /// A wallet that looks for payments from the block at `birthday` on.
     pub fn new(keys: Keys, birthday: u32) -> Self {
         let (ledger, journal) = (Ledger::new(birthday), Journal::default());
-        Self::open(keys, Restored { ledger, journal, pages: Vec::new() })
+        Self::around(keys, Restored { ledger, journal, pages: Vec::new() })
     }
 
     /// A wallet that looks for payments from a time on, in seconds since 1970. Its first sync finds the
@@ -106,14 +108,17 @@ impl Wallet {
     }
 
     /// Opens what [`Self::save`] gave, or what [`Save`]s have written, in this release or an earlier one.
+    /// [`Self::open`] also puts right what a failed first sync has left.
     ///
     /// If the keys show more than those that it was synced with, its next sync scans from the birthday.
     /// If those were clue-only and these are not, it scans the blocks that were only previewed.
     pub fn restore(keys: Keys, saved: &[u8]) -> Result<Self> {
-        saved::restore(&keys, saved).map(|restored| Self::open(keys, restored))
+        let wallet = saved::restore(&keys, saved).map(|restored| Self::around(keys, restored))?;
+        wallet.state().is_unused = saved::is_unused(saved);
+        Ok(wallet)
     }
 
-    fn open(keys: Keys, Restored { mut ledger, journal, pages }: Restored) -> Self {
+    fn around(keys: Keys, Restored { mut ledger, journal, pages }: Restored) -> Self {
         ledger.confirmations = Confirmations::standard(keys.network());
         let state = State::new(ledger, pages, journal);
         Self {
@@ -132,8 +137,11 @@ impl Wallet {
     /// The wallet's whole state, encrypted under a key from the viewing key. In mid-sync it is padded to a
     /// size that follows from the range. Keep this and [`Save`]s on different storage.
     pub fn save(&self) -> Vec<u8> {
-        let State { ledger, backlog, journal, .. } = &*self.state();
-        journal.whole(&self.keys, ledger, backlog, self.sync.is_some())
+        let state = &*self.state();
+        let State { ledger, backlog, journal, .. } = state;
+        let mut bytes = journal.whole(&self.keys, ledger, backlog, self.sync.is_some());
+        state.mark_if_unused(&mut bytes);
+        bytes
     }
 
     /// What has changed since the last [`Save`], as by [`Self::acknowledge`]. In mid-sync there is nothing,
@@ -176,10 +184,7 @@ impl Wallet {
     /// Whether it has no block, note or event, so that one with another birthday can take its place with
     /// nothing lost. After [`Self::rescan`] a wallet shows none of those, but still has its notes.
     pub fn is_blank(&self) -> bool {
-        self.detected_through().is_none() && {
-            let ledger = &self.state().ledger;
-            ledger.notes.is_empty() && ledger.next_event == 1
-        }
+        self.state().is_blank()
     }
 
     fn covered(&self, height: BlockHeight) -> Option<u32> {
@@ -272,6 +277,7 @@ impl Wallet {
         let random = self.keys.derive("zcash-omr/sync", &entropy[..]);
         self.stop_sync();
         let session = Arc::new(Session::new(&self.state, &self.keys, options, random)?);
+        self.state().is_unused = false;
         let save = self.save_changes();
         self.steps.extend(save.map(Step::Save));
         self.sync =
@@ -307,6 +313,7 @@ impl Wallet {
     /// Makes no more requests. Poll on until the sync is done, so that it shows and saves what it has.
     pub fn cancel_sync(&mut self) {
         if self.sync.as_ref().is_some_and(|running| !running.is_finishing) {
+            self.state().note_unfinished_sync();
             self.start_finishing();
         }
     }
@@ -338,6 +345,9 @@ impl Wallet {
                 Poll::Ready(_) if running.is_finishing => self.sync = None,
                 Poll::Ready(outcome) => {
                     self.failure = outcome.err();
+                    if self.failure.is_some() {
+                        self.state().note_unfinished_sync();
+                    }
                     self.start_finishing();
                 }
             }
@@ -374,6 +384,7 @@ impl Wallet {
 
     /// Ends the sync under way, if any, and shows what it has found.
     pub fn stop_sync(&mut self) {
+        self.cancel_sync();
         self.start_finishing();
         self.work();
         self.failure = None;

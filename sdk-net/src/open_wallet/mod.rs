@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 #[cfg(feature = "send")]
 pub use sending::{SendStep, Sent};
-use zcash_omr::{Keys, Phase, Progress, SyncOptions, Wallet};
+use zcash_omr::{Birthday, Keys, Phase, Progress, SyncOptions, Wallet};
 
 use crate::updates::{Observer, Publisher, lock};
 use crate::{Cancel, Error, Result, Servers, Snapshot, Storage, Traffic, Update};
@@ -28,17 +28,14 @@ const CANCEL_CHECK: Duration = Duration::from_millis(50);
 /// ```no_run
 /// # #[cfg(feature = "send")]
 /// # fn pay(phrase: &str, uri: &str) -> Result<(), Box<dyn std::error::Error>> {
-/// use zcash_omr::{Keys, Network, PaymentRequest, SyncOptions, Wallet, seed_from_phrase};
+/// use zcash_omr::{Birthday, Keys, Network, PaymentRequest, SyncOptions, Wallet, seed_from_phrase};
 /// use zcash_omr_net::{Cancel, OpenWallet, Options, Pay, ProposeOptions, Servers, StateFile};
 ///
 /// let seed = seed_from_phrase(phrase, "")?;
 /// let keys = Keys::from_seed(&seed[..], Network::Test, 0)?;
 /// let servers = Servers::open(Network::Test, "https://detector.example", &Options::default())?;
 /// let file = StateFile::open("wallet.state")?;
-/// let wallet = match file.load()? {
-///     Some(state) => Wallet::restore(keys, &state)?,
-///     None => Wallet::new(keys, 4_200_000),
-/// };
+/// let wallet = Wallet::open(keys, file.load()?.as_deref(), Birthday::Height(4_200_000))?;
 /// let wallet = OpenWallet::new(wallet, file, servers, SyncOptions::default());
 ///
 /// let (payments, cancel) = (Pay::from_request(&PaymentRequest::parse(uri)?)?, Cancel::new());
@@ -160,9 +157,21 @@ impl<S: Storage> OpenWallet<S> {
 
     /// Waits for any sync to end, and then does as [`Wallet::rescan`].
     pub fn rescan(&self, height: u32) -> Result<()> {
+        self.change_start(|wallet| wallet.rescan(height))
+    }
+
+    /// Waits for any sync to end, and then does as [`Wallet::correct_birthday`].
+    pub fn correct_birthday(&self, birthday: Birthday) -> Result<()> {
+        self.change_start(|wallet| wallet.correct_birthday(birthday))
+    }
+
+    fn change_start(
+        &self,
+        change: impl FnOnce(&mut Wallet) -> zcash_omr::Result<()>,
+    ) -> Result<()> {
         let _turn = self.sync_turn(&Cancel::new())?;
         let Stored { wallet, storage } = &mut *lock(&self.stored);
-        wallet.rescan(height)?;
+        change(wallet)?;
         lock(&self.activity).fresh_at = None;
         storage.save_changes(wallet)?;
         self.show(wallet);

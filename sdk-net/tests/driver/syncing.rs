@@ -7,8 +7,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, thread};
 
-use zcash_omr::{ErrorCode, Wallet};
-use zcash_omr_net::{Cancel, Error, Storage, Update};
+use zcash_omr::{Birthday, ErrorCode, Wallet};
+use zcash_omr_net::{Cancel, Error, OpenWallet, Storage, Update};
 
 use crate::world::*;
 
@@ -159,4 +159,24 @@ fn servers_can_be_used_and_dropped_inside_an_apps_runtime() {
     let operator = Operator::of(&paying_chain());
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     runtime.block_on(async { sync(&open(&operator.url, |_| ())) }).unwrap();
+}
+
+#[test]
+fn a_refused_birthday_is_corrected_in_storage_and_in_an_open_wallet() {
+    let (operator, keys) = (Operator::of(&paying_chain()), wallet().keys().clone());
+    let (mistaken, servers) = (Wallet::new(keys.clone(), 20_261_229), open(&operator.url, |_| ()));
+    let mistaken = OpenWallet::new(mistaken, Vec::<u8>::new(), servers, small_pages());
+    let message = mistaken.sync().unwrap_err().to_string();
+    assert!(message.contains("the birthday, height 20261229"), "{message}");
+    let (mistaken, left) = mistaken.close();
+
+    let right = Birthday::Height(wallet().birthday());
+    let (mut reopened, mut state) = (Wallet::open(keys, Some(&left), right).unwrap(), left.clone());
+    open(&operator.url, |_| ()).sync(&mut reopened, small_pages(), &mut state).unwrap();
+    assert_synced(&restore(&state));
+
+    let corrected = OpenWallet::new(mistaken, left, open(&operator.url, |_| ()), small_pages());
+    corrected.correct_birthday(right).unwrap();
+    corrected.sync().unwrap();
+    assert_synced(&restore(&corrected.close().1));
 }

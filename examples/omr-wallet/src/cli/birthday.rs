@@ -41,40 +41,38 @@ impl FromStr for Birthday {
 }
 
 impl Birthday {
-    pub fn new_wallet(self, keys: Keys) -> Wallet {
-        let now = || OffsetDateTime::now_utc().unix_timestamp().try_into().unwrap_or(0);
-        match self {
-            Self::Height(height) => Wallet::new(keys, height),
-            Self::Time(seconds) => Wallet::born_at(keys, seconds),
-            Self::Now => Wallet::born_at(keys, now()),
-        }
-    }
-
-    /// The saved wallet if it has this birthday, so that a command can be run again as it was.
-    pub fn apply_to(self, saved: Wallet) -> Result<Wallet> {
-        // The genesis block has no outputs, so birthdays 0 and 1 are the same.
-        let height = saved.birthday().max(1);
-        let is_same = match self {
-            Self::Height(wanted) => !saved.awaits_birthday() && wanted.max(1) == height,
-            Self::Time(wanted) if saved.is_blank() => saved.birth_time() == Some(wanted),
-            // The state has only the height that its date gave.
-            Self::Time(_) => {
-                terminal::note(&format!(
-                    "The state file starts at height {height}, whatever the date. --rescan looks further back."
-                ));
-                true
-            }
-            Self::Now => true,
+    /// The saved wallet if it has this birthday or can take it, so that a command can be run again, as it was
+    /// or corrected. With none, a new one.
+    pub fn open(self, keys: Keys, saved: Option<&[u8]>) -> Result<Wallet> {
+        let now = OffsetDateTime::now_utc().unix_timestamp().try_into().unwrap_or(0);
+        let restored = saved.and_then(|saved| Wallet::restore(keys.clone(), saved).ok());
+        let is_refused = restored
+            .as_ref()
+            .is_some_and(|wallet| wallet.is_birthday_refused() && !wallet.awaits_birthday());
+        let birthday = match self {
+            Self::Height(height) => zcash_omr::Birthday::Height(height),
+            Self::Time(seconds) => zcash_omr::Birthday::Time(seconds),
+            // Later runs need no --birthday, so after a refused height this one is its correction.
+            Self::Now if is_refused => zcash_omr::Birthday::Time(now),
+            Self::Now => zcash_omr::Birthday::Now(now),
         };
-        if is_same {
-            return Ok(saved);
+        let Some(synced) = restored.filter(|wallet| !wallet.is_blank()) else {
+            return Ok(Wallet::open(keys, saved, birthday)?);
+        };
+        let height = synced.birthday();
+        match self {
+            // The genesis block has no outputs, so birthdays 0 and 1 are the same.
+            Self::Height(wanted) => ensure!(
+                wanted.max(1) == height,
+                "the state file's birthday is {height}: drop --birthday, and use --rescan for an earlier one"
+            ),
+            // The state has only the height that its date gave.
+            Self::Time(_) => terminal::note(&format!(
+                "The state file starts at height {height}, whatever the date. --rescan looks further back."
+            )),
+            Self::Now => {}
         }
-        ensure!(
-            saved.is_blank(),
-            "the state file's birthday is {height}: drop --birthday, and use --rescan for an earlier one"
-        );
-        // Nothing is lost, and this is how a birthday that the detector refused is put right.
-        Ok(self.new_wallet(saved.keys().clone()))
+        Ok(synced)
     }
 }
 

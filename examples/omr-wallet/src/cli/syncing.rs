@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use zcash_omr::{Confirmations, Digest, Keys, Save, SyncOptions, Wallet};
 use zcash_omr_net::{
     Cancel, OpenWallet, Options, Servers, Snapshot, StateFile, Storage, Traffic, Update,
@@ -122,16 +122,14 @@ impl Syncing {
     }
 
     fn open_wallet(&self, keys: Keys, saved: Option<&[u8]>) -> Result<Wallet> {
-        let Some(saved) = saved else {
-            let hint = "a first sync needs --birthday: a height, a date, or `now` for a new wallet";
-            return Ok(self.birthday.context(hint)?.new_wallet(keys));
+        let wallet = match (self.birthday, saved) {
+            (Some(birthday), _) => birthday.open(keys, saved),
+            (None, Some(saved)) => Wallet::restore(keys, saved).map_err(Into::into),
+            (None, None) => {
+                bail!("a first sync needs --birthday: a height, a date, or `now` for a new wallet")
+            }
         };
-        let wallet = Wallet::restore(keys, saved)
-            .with_context(|| format!("cannot open {}", self.state_file.display()))?;
-        match self.birthday {
-            Some(birthday) => birthday.apply_to(wallet),
-            None => Ok(wallet),
-        }
+        wallet.with_context(|| format!("cannot open {}", self.state_file.display()))
     }
 
     fn sync_options(&self) -> SyncOptions {

@@ -250,3 +250,24 @@ fn a_silent_detector_times_out() {
     let options = ["--birthday", "1", "--timeout", "1", "--retries", "0"];
     assert_refused(&files.sync(&url, &options), "timeout");
 }
+
+#[test]
+fn a_first_sync_that_failed_does_not_block_the_corrected_one() {
+    let chain = DemoChain::new();
+    chain.mine_empty(4);
+    pay(&chain, 7, "");
+    let detector = Detector::new(&chain, 1);
+    for right in ["1", "2020-01-01", "now"] {
+        let files = Files::new();
+        let mistaken = files.sync(&detector.url, &["--birthday", "20261229"]);
+        assert_refused(&mistaken, "the birthday, height 20261229");
+        let report = json(&files.sync(&detector.url, &["--birthday", right]));
+        assert_eq!(json!([report["birthday"], report["balance"]["total"]]), json!([1, 7]));
+    }
+
+    let files = Files::new();
+    let right = files.sync(&detector.url, &["--birthday", "1"]);
+    let mistaken = right.iter().map(|&word| if word == "regtest" { "test" } else { word });
+    assert_refused(&Vec::from_iter(mistaken.chain(["--account", "1"])), "wrong network");
+    assert_eq!(json(&right)["balance"]["total"], 7);
+}

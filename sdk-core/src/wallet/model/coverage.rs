@@ -57,12 +57,23 @@ pub(crate) struct Terms {
     pub(crate) marginal_fee: Option<u64>,
 }
 
+/// What has become of the birthday since the scan last reached the tip.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BirthdayStatus {
+    AsGiven,
+    /// By a rescan.
+    Lowered,
+    TooEarly,
+    TooLate,
+}
+
 #[derive(Clone)]
 pub(crate) struct Coverage {
     pub(crate) birthday: BlockHeight,
     /// In seconds since 1970, until a sync has found its block. `birthday` is then only the latest that
     /// this may be.
     pub(crate) birth_time: Option<u64>,
+    pub(crate) birthday_status: BirthdayStatus,
     /// A clue-only account's previews move this too, as each ends.
     pub(crate) scanned: Cursor,
     /// The first block that such a preview stood in for the scan of.
@@ -92,6 +103,7 @@ impl Coverage {
         Self {
             birthday,
             birth_time: None,
+            birthday_status: BirthdayStatus::AsGiven,
             scanned: Cursor { height: birthday - 1, hash: None, trees: None },
             first_skipped: None,
             rescan_through: 0.into(),
@@ -125,6 +137,11 @@ impl Coverage {
     pub(crate) fn top(&self) -> BlockHeight {
         let known = self.cursor().height.max(self.replay_through);
         self.hashes.last_key_value().map_or(known, |(height, _)| known.max(*height))
+    }
+
+    /// Whether it has seen no block from the birthday on.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.top() < self.birthday
     }
 
     /// If the preview is ahead of every hash that the wallet keeps: the last block that no reorg can have
@@ -171,7 +188,18 @@ impl Coverage {
         }
         match observation {
             Observation::Fork(_) | Observation::Mempool(_) => {}
-            Observation::Birthday(height) => *self = Self::new(self.birthday.min(*height).into()),
+            Observation::Birthday(height) => {
+                let found = Self::new(self.birthday.min(*height).into());
+                let is_lowered = self.birthday_status == BirthdayStatus::Lowered;
+                *self = if is_lowered {
+                    Self { birthday_status: BirthdayStatus::Lowered, ..found }
+                } else {
+                    found
+                };
+            }
+            Observation::BirthdayRefused(status) => {
+                (self.birthday_status, self.is_at_tip) = (*status, false);
+            }
             Observation::Terms(terms) => self.terms = Some((**terms).clone()),
             Observation::PreviewFork(height) => {
                 self.uncover(*height);
@@ -185,7 +213,10 @@ impl Coverage {
             Observation::Details(details) => {
                 self.undetailed.take_if(|start| details.heights.contains(&start.height));
             }
-            Observation::Tip { is_reached } => self.is_at_tip = *is_reached,
+            Observation::Tip { is_reached: false } => self.is_at_tip = false,
+            Observation::Tip { is_reached: true } => {
+                (self.birthday_status, self.is_at_tip) = (BirthdayStatus::AsGiven, true);
+            }
         }
     }
 

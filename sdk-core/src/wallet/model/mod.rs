@@ -14,7 +14,7 @@ mod sends;
 mod tracked;
 mod witnesses;
 
-pub(crate) use coverage::{Boundary, Coverage, Cursor, Previewed, Terms};
+pub(crate) use coverage::{BirthdayStatus, Boundary, Coverage, Cursor, Previewed, Terms};
 pub(crate) use gaps::{Hole, Missing};
 pub(crate) use observation::*;
 pub(crate) use payees::{Payees, Recovered};
@@ -293,6 +293,9 @@ impl Ledger {
                 self.coverage.rescan_through.max(self.coverage.scanned.height);
         }
         self.coverage.roll_back(last);
+        if fresh.birthday < self.coverage.birthday {
+            self.coverage.birthday_status = BirthdayStatus::Lowered;
+        }
         if fresh.birthday <= self.coverage.birthday {
             (self.coverage.birthday, self.coverage.scanned) = (fresh.birthday, fresh.scanned);
             self.coverage.hashes.remove_where(|_, _| true);

@@ -13,8 +13,8 @@ use crate::{
     decrypt::{NoteKey, Reach, Sight},
     note::{Note, Place},
     wallet::model::{
-        Boundary, Cursor, Evidence, Heights, Hole, Ledger, MemoClaim, Mined, Missing, NoteId,
-        Parent, Previewed, Received, Spend, Terms, Told,
+        BirthdayStatus, Boundary, Cursor, Evidence, Heights, Hole, Ledger, MemoClaim, Mined,
+        Missing, NoteId, Parent, Previewed, Received, Spend, Terms, Told,
     },
 };
 
@@ -79,7 +79,13 @@ pub(super) fn head(ledger: &Ledger) -> stored::Head {
         previewed: coverage.previewed.store(),
         replay_through: coverage.replay_through.into(),
         reach: coverage.reach.store(),
-        is_at_tip: coverage.is_at_tip,
+        standing: match coverage.birthday_status {
+            _ if coverage.is_at_tip => stored::Standing::AtTip,
+            BirthdayStatus::AsGiven => stored::Standing::Behind,
+            BirthdayStatus::Lowered => stored::Standing::BirthdayLowered,
+            BirthdayStatus::TooEarly => stored::Standing::BirthdayTooEarly,
+            BirthdayStatus::TooLate => stored::Standing::BirthdayTooLate,
+        },
         terms: coverage.terms.store(),
         gaps: ledger.gaps.store(),
         next_event: ledger.next_event,
@@ -108,7 +114,14 @@ fn apply_head(ledger: &mut Ledger, head: &stored::Head) -> Option<()> {
     };
     coverage.previewed = Stored::load(&head.previewed)?;
     coverage.replay_through = height(head.replay_through)?;
-    (coverage.reach, coverage.is_at_tip) = (Reach::load(&head.reach)?, head.is_at_tip);
+    coverage.reach = Reach::load(&head.reach)?;
+    coverage.is_at_tip = head.standing == stored::Standing::AtTip;
+    coverage.birthday_status = match head.standing {
+        stored::Standing::Behind | stored::Standing::AtTip => BirthdayStatus::AsGiven,
+        stored::Standing::BirthdayLowered => BirthdayStatus::Lowered,
+        stored::Standing::BirthdayTooEarly => BirthdayStatus::TooEarly,
+        stored::Standing::BirthdayTooLate => BirthdayStatus::TooLate,
+    };
     (ledger.gaps, ledger.next_event) = (Vec::load(&head.gaps)?, head.next_event);
     ledger.subscription_seed = head.subscription_seed.as_ref().map(|seed| seed.0.into());
     Some(())

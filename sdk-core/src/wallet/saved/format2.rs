@@ -45,11 +45,21 @@ pub(super) struct Head {
     pub(super) previewed: Option<Previewed>,
     pub(super) replay_through: u32,
     pub(super) reach: Reach,
-    pub(super) is_at_tip: bool,
+    pub(super) standing: Standing,
     pub(super) terms: Option<Terms>,
     pub(super) gaps: Vec<Hole>,
     pub(super) next_event: u64,
     pub(super) subscription_seed: Option<Secret>,
+}
+
+/// Whether the scan is at a fresh tip, and if not, what has become of the birthday.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) enum Standing {
+    Behind,
+    AtTip,
+    BirthdayLowered,
+    BirthdayTooEarly,
+    BirthdayTooLate,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

@@ -1,15 +1,78 @@
-//! From the time at which a wallet was made to its birthday.
+//! Checking a wallet's birthday, and finding it from the time at which the wallet was made.
+
+use zcash_omr_protocol::STALE_SECONDS;
 
 use super::{
     Outcome, Session,
     head::{Chain, NEAR_TIP, ROUNDING},
 };
-use crate::{Network, Server, wallet::model::Observation};
+use crate::{
+    Error, ErrorCode, Network, Server,
+    error::error,
+    wallet::model::{BirthdayStatus, Observation},
+};
 
 /// How far a block's time, or the app's clock, may be off.
 const MARGIN_SECONDS: u64 = 2 * 60 * 60;
+/// How far ahead today's date can be, if it was read in another time zone.
+const DAY_SECONDS: u64 = 24 * 60 * 60;
+/// The shortest time between blocks that any upgrade has aimed at.
+const BLOCK_SECONDS: u64 = 25;
 
 impl Session {
+    /// Fails if the chain cannot have reached the birthday, however far the servers lag. A birthday that is
+    /// only ahead of them makes them stale.
+    pub(super) fn refuse_future_birthday(&self, chain: &Chain) -> Outcome<()> {
+        let (birthday, birth_time, is_blank) = {
+            let coverage = &self.public().coverage;
+            (u32::from(coverage.birthday), coverage.birth_time, coverage.is_blank())
+        };
+        // A regtest chain keeps no pace.
+        let is_paced = self.keys().network() != Network::Regtest;
+        let tip_time = u64::from(chain.tip.time);
+        let is_fresh = is_paced && !chain.is_stale_by_detectors_clock;
+        // With no clock, it is at most the last time that a block can have.
+        let latest = if is_fresh { tip_time + STALE_SECONDS } else { u32::MAX.into() };
+        let now = self.options.now.unwrap_or(latest);
+
+        if let Some(time) = birth_time {
+            if time <= now.saturating_add(DAY_SECONDS) {
+                return Ok(());
+            }
+            let future = error!(
+                BirthdayTooLate,
+                "the birthday, {time} seconds after 1970, is in the future: give an earlier time, in seconds \
+                 and not milliseconds, or check the clock"
+            );
+            return Err(future.into());
+        }
+        let age = if is_paced { now.saturating_sub(tip_time) } else { 0 };
+        let unheard = age.max(STALE_SECONDS).saturating_add(MARGIN_SECONDS) / BLOCK_SECONDS;
+        let tip = u64::from(chain.tip.height) + u64::from(chain.lag);
+        if !is_blank || u64::from(birthday) <= tip + unheard {
+            return Ok(());
+        }
+        let unreached = error!(
+            BirthdayTooLate,
+            "the birthday, height {birthday}, is far past the chain's last block, {tip}: give the height of a \
+             block from before the first payment, or give a date as a date"
+        );
+        Err(unreached.into())
+    }
+
+    /// Remembers it if this is why a first sync failed.
+    pub(super) fn note_refused_birthday(&self, error: &Error) {
+        let status = match error.code() {
+            ErrorCode::BirthdayTooEarly => BirthdayStatus::TooEarly,
+            ErrorCode::BirthdayTooLate => BirthdayStatus::TooLate,
+            _ => return,
+        };
+        let is_blank = self.public().coverage.is_blank();
+        if is_blank {
+            self.observe(Observation::BirthdayRefused(status));
+        }
+    }
+
     /// Settles the birthday of a wallet that has only a time of birth. It is a multiple of 1,000, so the
     /// servers learn that time only roughly, and it errs on the early side.
     pub(super) async fn find_birthday(&self, chain: &Chain) -> Outcome<()> {

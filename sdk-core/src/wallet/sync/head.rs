@@ -42,8 +42,8 @@ pub(super) struct Chain {
     /// The server whose tip that is.
     slowest: Server,
     /// How many more blocks the other one has.
-    lag: u32,
-    is_stale_by_detectors_clock: bool,
+    pub(super) lag: u32,
+    pub(super) is_stale_by_detectors_clock: bool,
     sapling_activation: Option<u32>,
     /// The mark of the wallet's last block, once it has been asked for.
     own_mark: OnceLock<Mark>,
@@ -78,7 +78,8 @@ impl Chain {
         Err(Interrupt::Failed(error!(
             BirthdayTooEarly,
             "the wallet needs blocks from height {needed}, but this detector starts at {}: use one that starts \
-             at or before the wallet's birthday, or add a light-wallet server",
+             at or before the wallet's birthday, or add a light-wallet server. If the birthday is wrong, give the \
+             right height or date",
             self.start
         )))
     }
@@ -102,6 +103,7 @@ impl Session {
             self.block_hash(&chain, chain.tip.height).await?;
         }
         self.public().tip_height = Some(chain.tip.height);
+        self.refuse_future_birthday(&chain)?;
         self.find_birthday(&chain).await?;
         self.join(&chain).await?;
         chain.anchor = self.anchor(&chain).await?;
@@ -249,7 +251,7 @@ impl Session {
             let fork = self.find_fork(chain, &known).await?;
             self.observe(Observation::Fork(fork.into()));
         } else if tip < top {
-            let is_new = coverage.top() < coverage.birthday;
+            let is_new = coverage.is_blank();
             let (ahead, other) =
                 if is_new { (top + 1, "the wallet's birthday") } else { (top, "the wallet") };
             return Err(self.behind(chain.slowest, tip, ahead, other));

@@ -3,7 +3,7 @@
 //! | Task | Does |
 //! |---|---|
 //! | `head` | Finds a tip that the servers agree on, and where the wallet's chain joins it |
-//! | `birthday` | Finds the block of a wallet's time of birth |
+//! | `birthday` | Refuses a birthday that is yet to come, and finds the block of a time of birth |
 //! | `terms` | Gets the anchor that a transaction needs |
 //! | `subscription` | Keeps the constant digest's key on the detector |
 //! | `preview` | Finds what can be spent, ahead of a long scan. Its steps are the next three |
@@ -66,7 +66,7 @@ use zeroize::Zeroizing;
 use super::{
     Confirmations,
     model::{Coverage, Hole, Ledger, Observation},
-    saved::{Journal, Save},
+    saved::{Journal, Save, UNUSED},
 };
 use crate::{
     Error, Keys, Result,
@@ -90,17 +90,51 @@ pub(super) struct State {
     pub(super) scheduler: Scheduler,
     /// Whether the ledger has taken the last page of a preview, and the app has yet to hear of it.
     has_previewed: bool,
+    /// Whether the last sync ended early, and left the wallet blank.
+    pub(super) is_unused: bool,
 }
 
 impl State {
     pub(super) fn new(ledger: Ledger, backlog: Vec<Observation>, journal: Journal) -> Self {
         let scheduler = Scheduler::default();
-        Self { ledger, backlog: backlog.into(), journal, scheduler, has_previewed: false }
+        Self {
+            ledger,
+            backlog: backlog.into(),
+            journal,
+            scheduler,
+            has_previewed: false,
+            is_unused: false,
+        }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        let has_blocks = |observation: &Observation| {
+            matches!(observation, Observation::Page(_) | Observation::Preview(_))
+        };
+        self.ledger.coverage.is_blank()
+            && !self.backlog.iter().any(has_blocks)
+            && self.ledger.notes.is_empty()
+            && self.ledger.next_event == 1
+    }
+
+    pub(super) fn note_unfinished_sync(&mut self) {
+        self.is_unused = self.is_blank();
+        if self.is_unused {
+            self.journal.detach();
+        }
+    }
+
+    pub(super) fn mark_if_unused(&self, saved: &mut Vec<u8>) {
+        if self.is_unused && self.is_blank() {
+            saved.extend(UNUSED);
+        }
     }
 
     /// What has changed since the last save. Saved pages stay for as long as they are in the backlog.
     pub(super) fn save_changes(&mut self, keys: &Keys) -> Option<Save> {
-        self.journal.changes(keys, &mut self.ledger, !self.backlog.is_empty())
+        let mut save = self.journal.changes(keys, &mut self.ledger, !self.backlog.is_empty())?;
+        self.mark_if_unused(&mut save.bytes);
+        Some(save)
     }
 
     /// The whole ledger, in place of all that is stored.
@@ -219,7 +253,10 @@ impl Session {
             }
             match outcome {
                 Ok(()) => return Ok(()),
-                Err(Interrupt::Failed(error)) => return Err(error),
+                Err(Interrupt::Failed(error)) => {
+                    self.note_refused_birthday(&error);
+                    return Err(error);
+                }
                 Err(Interrupt::Unsettled(error)) => {
                     self.observe(Observation::Tip { is_reached: false });
                     self.state().scheduler.delay_next_request(patience.next().ok_or(error)?);

@@ -1,4 +1,4 @@
-//! Wallets that know when they were made, and not at which block.
+//! Birthdays that are times, and birthdays that are wrong.
 
 use zcash_omr_protocol::lightwalletd::{self as lwd, grpc};
 
@@ -7,9 +7,9 @@ use super::{
     chain::{Chain, Miner},
     keys,
     server::Server,
-    two,
+    small, two,
 };
-use crate::{ErrorCode, Pool, SyncOptions, Wallet};
+use crate::{Birthday, ErrorCode, Keys, Network, Pool, SyncOptions, Wallet};
 
 /// 3,500 blocks of 25 seconds, with a payment in block 2,500.
 fn chain() -> Chain {
@@ -80,4 +80,103 @@ fn one_server_cannot_make_the_birthday_late() {
     };
     app.sync_with([&Server::of(&chain); 2], two(), backdate).unwrap();
     assert_eq!(app.wallet.birthday(), 2000);
+}
+
+fn reopened(app: &App, birthday: Birthday) -> App {
+    App::around(Wallet::open(keys(), Some(&app.storage), birthday).unwrap())
+}
+
+#[test]
+fn a_birthday_that_is_yet_to_come_is_named_and_can_be_corrected() {
+    let chain = chain();
+    let (server, paid) = (Server::of(&chain), u64::from(chain.0[2500].mark.time));
+    let options = SyncOptions { now: Some(chain.0[3500].mark.time.into()), ..two() };
+    for (wrong, shown) in [
+        (Birthday::Height(20_261_229), 20_261_229),
+        (Birthday::Time(1000 * paid), 1000 * paid),
+        (Birthday::Time(paid + 200_000), paid + 200_000),
+    ] {
+        let mut app = App::around(Wallet::open(keys(), None, wrong).unwrap());
+        let error = app.sync([&server; 2], options).unwrap_err();
+        assert_eq!(error.code(), ErrorCode::BirthdayTooLate);
+        assert!(error.to_string().contains(&shown.to_string()), "{error}");
+        assert!(reopened(&app, wrong).wallet.is_birthday_refused());
+
+        for right in [Birthday::Height(2000), Birthday::Time(paid), Birthday::Now(paid)] {
+            let mut again = reopened(&app, right);
+            again.follow(&chain, options);
+            assert_eq!((again.wallet.birthday(), again.wallet.balance().unwrap().total), (2000, 5));
+        }
+        app.wallet.correct_birthday(Birthday::Height(2500)).unwrap();
+        app.follow(&chain, options);
+        app.reopen();
+        assert_eq!((app.wallet.birthday(), app.wallet.balance().unwrap().total), (2500, 5));
+    }
+}
+
+#[test]
+fn a_birthday_that_lagging_servers_explain_is_not_refused() {
+    let chain = chain();
+    let code =
+        |birthday| App::new(birthday).sync([&Server::of(&chain); 2], two()).unwrap_err().code();
+    // Three and a half hours are 504 blocks.
+    assert_eq!([4004, 4005].map(code), [ErrorCode::Stale, ErrorCode::BirthdayTooLate]);
+}
+
+#[test]
+fn a_birthday_before_a_lone_detector_rises_only_when_it_is_given_one() {
+    let chain = chain();
+    let (detector, mut app) = (Server { start: 2400, ..Server::of(&chain) }, App::new(7));
+    let error = app.sync([&detector; 2], SyncOptions::default()).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::BirthdayTooEarly);
+    assert_eq!(reopened(&app, Birthday::Now(1_800_000_000)).wallet.birthday(), 7);
+
+    let mut again = reopened(&app, Birthday::Height(2400));
+    again.sync([&detector; 2], SyncOptions::default()).unwrap();
+    assert_eq!(again.wallet.balance().unwrap().total, 5);
+}
+
+#[test]
+fn other_keys_take_the_place_only_of_a_first_sync_that_failed() {
+    let chain = chain();
+    let testnet = Keys::from_seed(&[2; 32], Network::Test, 0).unwrap();
+    let mut mistaken = App::around(Wallet::new(testnet.clone(), 2400));
+    let error = mistaken.sync([&Server::of(&chain); 2], two()).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::WrongNetwork);
+    assert!(Wallet::open(keys(), Some(&mistaken.wallet.save()), Birthday::Height(1)).is_ok());
+
+    let mut app = reopened(&mistaken, Birthday::Height(2400));
+    app.storage = mistaken.storage;
+    app.sync_with([&Server::of(&chain); 2], two(), |_, _| Meddling::Cancel).unwrap();
+    app.follow(&chain, two());
+    assert_eq!(app.wallet.balance().unwrap().total, 5);
+    let error = Wallet::open(testnet, Some(&app.storage), Birthday::Height(2400)).err().unwrap();
+    assert_eq!(error.code(), ErrorCode::InvalidState);
+}
+
+#[test]
+fn a_first_sync_that_was_killed_keeps_its_pages() {
+    let mut miner = Miner::new(1);
+    for _ in 0..60 {
+        miner.pay(Pool::Ironwood, 1);
+    }
+    let (server, mut app, mut pages) = (Server::of(&miner.chain), App::new(1), 0);
+    let options = SyncOptions { download_threshold: u64::MAX, batch: 64, ..small() };
+    let kill = |request: &crate::Request, _: &mut Vec<u8>| {
+        pages += usize::from(request.path == lwd::GET_BLOCK_RANGE);
+        if pages == 7 { Meddling::Kill } else { Meddling::None }
+    };
+    app.sync_with([&server; 2], options, kill).unwrap();
+    let again = reopened(&app, Birthday::Height(50));
+    assert_eq!((again.wallet.is_blank(), again.wallet.birthday()), (false, 1));
+}
+
+#[test]
+fn the_first_birthday_does_not_undo_a_rescan() {
+    let mut app = App::new(3000);
+    app.wallet.rescan(2000).unwrap();
+    app.storage = app.wallet.save();
+    for birthday in [Birthday::Height(3000), Birthday::Time(1_800_000_000)] {
+        assert_eq!(reopened(&app, birthday).wallet.birthday(), 2000);
+    }
 }

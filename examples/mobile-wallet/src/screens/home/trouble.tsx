@@ -78,6 +78,15 @@ export function Trouble({ wallet, connection, go, rebuild }: TroubleProps) {
       </Notice>
     );
   }
+  if (error.code === "birthday_too_late") {
+    const scanAll = () => wallet.rescan(connection.firstHeight);
+    const button = <Button title="Scan from the start" fill onPress={scanAll} />;
+    return (
+      <Notice tone="bad" title="The birthday is wrong" actions={button}>
+        {explain(error)}
+      </Notice>
+    );
+  }
   if (error.code === "different_chain") {
     const forget = () => wallet.rescan(birthday ?? connection.firstHeight);
     const actions = (

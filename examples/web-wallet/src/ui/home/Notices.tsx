@@ -17,6 +17,7 @@ const UNAVAILABLE: Partial<Record<ErrorCode, string>> = {
 const NEEDS_REBUILD: ErrorCode[] = [
   "different_chain",
   "birthday_too_early",
+  "birthday_too_late",
   "invalid_state",
   "storage_failed",
 ];
