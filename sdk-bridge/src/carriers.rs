@@ -13,23 +13,10 @@ use crate::{
 /// `opReturn` is public, costs more, and needs nodes with a raised `max_datacarrier_bytes`.
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase", try_from = "String")]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Carrier {
     Shielded,
     OpReturn,
-}
-
-/// Serde's own message would quote the caller's text, however long.
-impl TryFrom<String> for Carrier {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> std::result::Result<Self, Self::Error> {
-        match &*name {
-            "shielded" => Ok(Self::Shielded),
-            "opReturn" => Ok(Self::OpReturn),
-            _ => Err("the carrier must be \"shielded\" or \"opReturn\""),
-        }
-    }
 }
 
 impl From<Carrier> for zcash_omr::Carrier {

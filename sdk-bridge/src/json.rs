@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Failure, Result};
 
+/// The TypeScript checks each argument, and names a bad one. Serde's message would not, and could quote a
+/// secret.
 pub(crate) fn read<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|cause| {
-        // The place is in a text that the caller never sees.
-        let text = cause.to_string();
-        Failure::argument(text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message))
+    serde_json::from_str(json).map_err(|_| {
+        Failure::argument(
+            "the core cannot read this call's arguments: check that it is from the same build as the JavaScript",
+        )
     })
 }
 
@@ -30,7 +32,9 @@ impl BigInt {
     }
 
     pub(crate) fn zatoshis(self) -> Result<u64> {
-        self.decimal.parse().map_err(|_| Failure::argument("an amount is over 21 million ZEC"))
+        self.decimal
+            .parse()
+            .map_err(|_| Failure::argument("an amount must be from 0 to 21 million ZEC"))
     }
 }
 
@@ -52,7 +56,8 @@ impl Bytes {
     }
 
     pub(crate) fn decode(self) -> Result<Vec<u8>> {
-        let mut bytes = hex::decode(self.hex).map_err(Failure::argument)?;
+        let mut bytes =
+            hex::decode(self.hex).map_err(|_| Failure::argument("bytes must be a Uint8Array"))?;
         bytes.resize(bytes.len() + self.zeros, 0);
         Ok(bytes)
     }

@@ -30,15 +30,25 @@ export interface PaidOutput {
   index: number;
 }
 
-const COUNTS: readonly (keyof TransactionShape)[] = [
-  "transparentInputBytes",
-  "transparentOutputBytes",
-  "saplingSpends",
-  "saplingOutputs",
-  "orchardActions",
-  "ironwoodSpends",
-  "ironwoodOutputs",
-];
+const CARRIERS: readonly Carrier[] = ["shielded", "opReturn"];
+
+const COUNTS: check.Fields<TransactionShape> = {
+  transparentInputBytes: true,
+  transparentOutputBytes: true,
+  saplingSpends: true,
+  saplingOutputs: true,
+  orchardActions: true,
+  ironwoodSpends: true,
+  ironwoodOutputs: true,
+};
+
+const REQUIREMENTS_FIELDS: check.Fields<RequirementsOptions> = { clues: true, marginalFee: true };
+
+const ATTACH_FIELDS: check.Fields<AttachOptions> = {
+  carrier: true,
+  decoys: true,
+  marginalFee: true,
+};
 
 export function carrierRequirements(
   call: Call<KeylessCore>,
@@ -47,21 +57,17 @@ export function carrierRequirements(
   options: RequirementsOptions = {},
 ): Promise<Requirements> {
   return call(async (core) => {
-    // A misspelt count would quietly give too low a fee.
-    if (
-      !Object.keys(check.object("shape", shape)).every((name) =>
-        COUNTS.some((count) => count === name),
-      )
-    ) {
-      throw check.invalid("each field of shape", `one of ${COUNTS.join(", ")}`);
-    }
-    const { clues = 1, marginalFee } = check.object("options", options);
+    check.fields("shape", shape, COUNTS);
+    const { clues = 1, marginalFee } = check.fields("options", options, REQUIREMENTS_FIELDS);
     const question = {
-      carrier: check.text("carrier", carrier),
+      carrier: check.oneOf("carrier", carrier, CARRIERS),
       clues: check.integer("clues", clues),
       marginalFee: check.optional("marginalFee", marginalFee, check.zatoshis),
       shape: Object.fromEntries(
-        COUNTS.map((name) => [name, check.integer(name, shape[name] ?? 0)]),
+        (Object.keys(COUNTS) as (keyof TransactionShape)[]).map((name) => [
+          name,
+          check.integer(name, shape[name] ?? 0),
+        ]),
       ),
     };
     return decode(await core.carrierRequirements(encode(question)));
@@ -75,12 +81,12 @@ export function attachClues(
   options: AttachOptions,
 ): Promise<Uint8Array> {
   return call((core) => {
-    const { carrier, decoys, marginalFee } = check.object("options", options);
+    const { carrier, decoys, marginalFee } = check.fields("options", options, ATTACH_FIELDS);
     const order = {
       recipients: check
         .list("recipients", recipients)
         .map((address) => check.text("a recipient", address)),
-      carrier: check.text("carrier", carrier),
+      carrier: check.oneOf("carrier", carrier, CARRIERS),
       decoys: check.flag("decoys", decoys),
       marginalFee: check.optional("marginalFee", marginalFee, check.zatoshis),
     };

@@ -6,7 +6,7 @@ import * as check from "./check.js";
 import { caller } from "./core.js";
 import { abortable, exchangeAll } from "./exchange.js";
 import { decode, encode } from "./json.js";
-import { detectorTransport, type TransportOptions } from "./transport.js";
+import { detectorTransport, TRANSPORT_FIELDS, type TransportOptions } from "./transport.js";
 import type { Network } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
@@ -17,6 +17,13 @@ export interface LookUpOptions extends Omit<TransportOptions, "token"> {
   batch?: number;
   signal?: AbortSignal;
 }
+
+const FIELDS: check.Fields<LookUpOptions> = {
+  ...TRANSPORT_FIELDS,
+  network: true,
+  batch: true,
+  signal: true,
+};
 
 const call = caller(loadDirectoryCore);
 
@@ -29,10 +36,10 @@ export async function lookUpNames(
   names: readonly string[],
   options: LookUpOptions,
 ): Promise<(string | null)[]> {
-  const { network, batch, signal } = check.object("options", options);
+  const { network, batch, signal } = check.fields("options", options, FIELDS);
   const order = encode({
     network: check.text("network", network),
-    names: Array.from(check.list("names", names), (name) => check.text("a name", name)),
+    names: check.list("names", names).map((name) => check.text("a name", name)),
     batch: check.optional("batch", batch, check.integer),
   });
   const transport = detectorTransport(options);

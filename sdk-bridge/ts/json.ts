@@ -1,6 +1,6 @@
 /** The bridge's JSON, in which a `bigint` and a `Uint8Array` are objects that name their type. */
 
-import { isBytes } from "./check.js";
+import { invalid, isBytes } from "./check.js";
 
 /** The JSON of a `T`. The field is only for the type checker. */
 export type Json<T> = string & { readonly holds?: T };
@@ -20,10 +20,18 @@ export function fromHex(hex: string, zeros = 0): Uint8Array {
   return bytes;
 }
 
+/** Half of a surrogate pair, as is left when a string is cut within an emoji. Rust has no such text. */
+const LONE_SURROGATE = /[\ud800-\udfff]/u;
+
 export function encode<T>(value: T): Json<T> {
+  /** An item goes by the name of its array. */
+  const arrays = new Map<unknown, string>();
   // The holder has each value as it was before any `toJSON`, which a Buffer has.
   return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
-    const part = this[key];
+    const [part, name] = [this[key], arrays.get(this) ?? key];
+    if (Array.isArray(part)) arrays.set(part, name);
+    if (typeof part === "string" && LONE_SURROGATE.test(part))
+      throw invalid(name, "well-formed text, with no character cut in half");
     if (typeof part === "bigint") return { $bigint: part.toString() };
     return isBytes(part) ? { $hex: toHex(part) } : converted;
   });

@@ -10,7 +10,13 @@ import { Sender } from "./sender.js";
 import { memoryStorage, openStorage } from "./storage.js";
 import { Syncs } from "./syncs.js";
 import { walletTransports } from "./transport.js";
-import { syncCallbacks, syncPlan, usualSettings, walletSettings } from "./wallet-options.js";
+import {
+  syncCallbacks,
+  syncPlan,
+  usualSettings,
+  WALLET_FIELDS,
+  walletSettings,
+} from "./wallet-options.js";
 import type { UsualSettings, WalletOptions } from "./wallet-options.js";
 import { WalletState } from "./wallet-state.js";
 import type { Wallet } from "./wallet.js";
@@ -20,7 +26,7 @@ export async function openWallet(
   callSend: Call<SendCore>,
   options: WalletOptions,
 ): Promise<Wallet> {
-  const { keys } = check.object("options", options);
+  const { keys } = check.fields("options", options, WALLET_FIELDS);
   const { open, account } = walletOpener(keys);
   const [settings, usual] = [walletSettings(options), usualSettings(options)];
   const syncTransports = walletTransports(settings.lightwalletd, options);

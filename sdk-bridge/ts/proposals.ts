@@ -1,6 +1,7 @@
 /** What an app asks to pay, and the proposal that it gets. */
 
 import * as check from "./check.js";
+import { PAYMENT_FIELDS } from "./requests.js";
 import type { Carrier, Payee, ProposalTerms, ProposeOrder } from "./types.js";
 
 /** One payment to make. */
@@ -33,6 +34,13 @@ export interface ProposeOptions {
  */
 export type Proposal = Readonly<ProposalTerms>;
 
+const FIELDS: check.Fields<ProposeOptions> = {
+  carrier: true,
+  decoys: true,
+  marginalFee: true,
+  signal: true,
+};
+
 /** Each proposal as the core reads it. */
 const encodings = new WeakMap<Proposal, Uint8Array>();
 
@@ -48,7 +56,7 @@ export function encodingOf(proposal: Proposal): Uint8Array {
 }
 
 function payee(payment: PayInput): Payee {
-  const { address, amount, memo, memoBytes } = check.object("a payment", payment);
+  const { address, amount, memo, memoBytes } = check.fields("a payment", payment, PAYMENT_FIELDS);
   return {
     address: check.text("address", address),
     amount: amount === "max" ? amount : { exact: check.zatoshis("amount", amount) },
@@ -58,9 +66,8 @@ function payee(payment: PayInput): Payee {
 }
 
 export function proposeOrder(request: PayRequest, options: ProposeOptions): ProposeOrder {
-  const { carrier = "shielded", decoys, marginalFee } = check.object("options", options);
-  if (!["shielded", "opReturn", "none"].includes(carrier))
-    throw check.invalid("carrier", '"shielded", "opReturn" or "none"');
+  const { carrier = "shielded", decoys, marginalFee } = check.fields("options", options, FIELDS);
+  check.oneOf("carrier", carrier, ["shielded", "opReturn", "none"]);
   return {
     payees:
       typeof request === "string"

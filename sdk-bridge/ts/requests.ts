@@ -4,7 +4,23 @@ import * as check from "./check.js";
 import type { Call, KeylessCore } from "./core.js";
 import { decode, encode } from "./json.js";
 import type { NetworkOptions } from "./keys.js";
-import type { PaymentInput, PaymentRequest } from "./types.js";
+import type { PaymentInput, PaymentRequest, RequestedPayment } from "./types.js";
+
+/** What `parsePayment` gives can be passed on as it is. */
+export const PAYMENT_FIELDS: check.Fields<PaymentInput & RequestedPayment> = {
+  address: true,
+  amount: true,
+  memo: true,
+  memoBytes: true,
+  label: true,
+  message: true,
+  otherParameters: true,
+  kind: true,
+  pool: true,
+  clueOnly: true,
+  receivingAddress: true,
+  clueKey: true,
+};
 
 export function parsePayment(
   call: Call<KeylessCore>,
@@ -12,7 +28,8 @@ export function parsePayment(
   options: NetworkOptions = {},
 ): Promise<PaymentRequest> {
   return call(async (core) => {
-    const network = check.optional("network", check.object("options", options).network, check.text);
+    check.fields("options", options, { network: true });
+    const network = check.optional("network", options.network, check.text);
     return decode(await core.parsePayment(check.text("text", text), network));
   });
 }
@@ -32,7 +49,7 @@ function fields(payment: PaymentInput): PaymentInput {
     label,
     message,
     otherParameters = [],
-  } = check.object("a payment", payment);
+  } = check.fields("a payment", payment, PAYMENT_FIELDS);
   return {
     address: check.text("address", address),
     amount: check.optional("amount", amount, check.zatoshis),

@@ -1,5 +1,7 @@
 /** What an app tells a send. */
 
+import type * as check from "./check.js";
+
 /** A send's steps, in order. It leaves out those that it does not need. */
 export type SendStep = "syncing" | "building" | "proving" | "saving" | "broadcasting";
 
@@ -35,3 +37,18 @@ export interface SendPcztOptions extends ProgressOptions {
    */
   exported?: Uint8Array;
 }
+
+export const ABORT_FIELDS: check.Fields<AbortOptions> = { signal: true };
+
+export const SEND_FIELDS: check.Fields<SendOptions> = {
+  seed: true,
+  account: true,
+  signal: true,
+  onProgress: true,
+};
+
+export const SEND_PCZT_FIELDS: check.Fields<SendPcztOptions> = {
+  exported: true,
+  signal: true,
+  onProgress: true,
+};

@@ -19,6 +19,7 @@ import { encodingOf, newProposal, proposeOrder } from "./proposals.js";
 import type { PayRequest, Proposal, ProposeOptions } from "./proposals.js";
 import { Prover } from "./prover.js";
 import type { LoadParameters } from "./sapling.js";
+import { ABORT_FIELDS, SEND_FIELDS, SEND_PCZT_FIELDS } from "./send-options.js";
 import type {
   AbortOptions,
   ProgressOptions,
@@ -81,7 +82,7 @@ export class Sender {
 
   send(proposal: Proposal, options: SendOptions): Promise<SendResult> {
     const encoding = encodingOf(proposal);
-    const { seed, account = this.context.account } = check.object("options", options);
+    const { seed, account = this.context.account } = check.fields("options", options, SEND_FIELDS);
     check.integer("account", account);
     const { syncs, network } = this.context;
     return withSeed(seed, (copy) =>
@@ -106,7 +107,8 @@ export class Sender {
 
   exportPczt(proposal: Proposal, options: AbortOptions): Promise<Uint8Array> {
     const encoding = encodingOf(proposal);
-    return this.operate(check.object("options", options).signal, async (signal) => {
+    check.fields("options", options, ABORT_FIELDS);
+    return this.operate(options.signal, async (signal) => {
       const pczt = await wiping(this.context.syncs.freshFunds(signal), (funds) =>
         this.call(signal, (core) => core.createPczt(encoding, funds, unixTime())),
       );
@@ -117,13 +119,10 @@ export class Sender {
   }
 
   sendPczt(signed: Uint8Array, options: SendPcztOptions): Promise<SendResult> {
+    check.fields("options", options, SEND_PCZT_FIELDS);
+    const given = check.optional("exported", options.exported, check.bytes);
     // Copied now, since the send may wait its turn.
     const copy = Uint8Array.from(check.bytes("pczt", signed));
-    const given = check.optional(
-      "exported",
-      check.object("options", options).exported,
-      check.bytes,
-    );
     const exported = given && Uint8Array.from(given);
     const { syncs } = this.context;
     const run = async (send: Send): Promise<SendResult> => {

@@ -9,12 +9,14 @@ export interface SignOptions extends Omit<AccountOptions, "clueOnly"> {
   seed: Uint8Array;
 }
 
+const FIELDS: check.Fields<SignOptions> = { seed: true, network: true, account: true };
+
 export async function signPczt(
   call: Call<SendCore>,
   pczt: Uint8Array,
   options: SignOptions,
 ): Promise<Uint8Array> {
-  const { seed, network, account = 0 } = check.object("options", options);
+  const { seed, network, account = 0 } = check.fields("options", options, FIELDS);
   check.bytes("pczt", pczt);
   check.text("network", network);
   check.integer("account", account);

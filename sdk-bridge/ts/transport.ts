@@ -27,6 +27,15 @@ export interface TransportOptions {
   token?: string;
 }
 
+/** All but `token`, which only some calls take. */
+export const TRANSPORT_FIELDS: check.Fields<Omit<TransportOptions, "token">> = {
+  detector: true,
+  fetch: true,
+  timeoutMs: true,
+  quickTimeoutMs: true,
+  retries: true,
+};
+
 interface Peer {
   /** For messages. */
   name: string;

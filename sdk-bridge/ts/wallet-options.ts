@@ -1,12 +1,13 @@
 /** What an app tells a wallet, and the checks on it. */
 
 import * as check from "./check.js";
+import { OmrError } from "./errors.js";
 import type { Keys } from "./keys.js";
 import type { SaplingParameterSource } from "./sapling.js";
 import type { WalletStorage } from "./storage.js";
 import type { SyncCallbacks } from "./sync.js";
 import { unixTime } from "./timing.js";
-import { baseUrl, type TransportOptions } from "./transport.js";
+import { baseUrl, TRANSPORT_FIELDS, type TransportOptions } from "./transport.js";
 import type { Birthday, Confirmations, SyncPlace, SyncSettings, WalletSettings } from "./types.js";
 
 /**
@@ -23,8 +24,8 @@ export interface WalletOptions extends TransportOptions {
   keys: Keys;
   /**
    * The first block to look at. Give `"now"` for a new phrase, and for a restored one a height or a date from
-   * before its first payment. A saved wallet keeps its own, which only `rescan` lowers: so it opens with
-   * `"now"` too.
+   * before its first payment. Until a sync has covered a block, another height or date corrects it. From
+   * then on the wallet keeps its own, which only `rescan` lowers. `"now"` never makes a saved wallet start later.
    */
   birthday: number | "now" | Date;
   /**
@@ -116,30 +117,74 @@ export interface Progress extends SyncPlace, Traffic {}
 /** What holds for all of a wallet's syncs. */
 export type UsualSettings = Pick<SyncSettings, "downloadThreshold" | "batch" | "capacity">;
 
+export const WALLET_FIELDS: check.Fields<WalletOptions> = {
+  ...TRANSPORT_FIELDS,
+  keys: true,
+  birthday: true,
+  confirmations: true,
+  saplingParameters: true,
+  lightwalletd: true,
+  trustDetector: true,
+  storage: true,
+  downloadThreshold: true,
+  batch: true,
+  digest: true,
+  token: true,
+};
+
+const SYNC_FIELDS: check.Fields<SyncOptions> = {
+  signal: true,
+  onProgress: true,
+  onUpdate: true,
+  onPreview: true,
+  recover: true,
+  digest: true,
+  scan: true,
+  unsubscribe: true,
+};
+
 const DEFAULT_CAPACITY = 50;
+/** How far ahead today's date can be, if it was read in another time zone. */
+const DAY_SECONDS = 86_400;
+/** The chain reaches this height in about 800 years, and the clock passed it in 2001. */
+const LEAST_TIMESTAMP = 1e9;
 
 function capacityOf(digest: unknown): number | undefined {
   if (digest === "linear") return undefined;
   if (digest === "constant") return DEFAULT_CAPACITY;
   if (Object(digest) !== digest)
     throw check.invalid("digest", '"linear", "constant" or { capacity }');
-  return check.integer("capacity", (digest as { capacity?: unknown }).capacity);
+  const { capacity } = check.fields("digest", digest as { capacity: unknown }, { capacity: true });
+  return check.integer("capacity", capacity);
 }
 
 function birthdayOf(birthday: unknown): Birthday {
   if (birthday === "now") return { now: unixTime() };
-  if (typeof birthday === "number") return { height: check.integer("birthday", birthday) };
+  if (typeof birthday === "number") {
+    if (birthday >= LEAST_TIMESTAMP)
+      throw check.invalid("birthday", "a Date if it is a time, since a number is a block's height");
+    return { height: check.integer("birthday", birthday, 0, LEAST_TIMESTAMP - 1) };
+  }
   // Unlike `instanceof`, this knows dates from another realm.
   const isDate = Object.prototype.toString.call(birthday) === "[object Date]";
   const time = isDate ? Math.floor((birthday as Date).getTime() / 1000) : NaN;
   if (!(time >= 0)) throw check.invalid("birthday", 'a height, "now" or a Date');
+  if (time > unixTime() + DAY_SECONDS) {
+    const day = (birthday as Date).toISOString().replace(/T.*/, "");
+    const message = `the birthday, ${day}, is in the future: give a date from before the first payment`;
+    throw new OmrError("birthday_too_late", message);
+  }
   // A later one would miss what is paid until then.
   return { time: Math.min(time, unixTime()) };
 }
 
 function confirmationsOf(name: string, given: number | Confirmations): Confirmations {
-  const { change, others } = typeof given === "object" ? given : { change: given, others: given };
-  return { change: check.integer(name, change, 1), others: check.integer(name, others, 1) };
+  if (typeof given !== "object") return { change: check.integer(name, given, 1), others: given };
+  const { change, others } = check.fields(name, given, { change: true, others: true });
+  return {
+    change: check.integer(`${name}.change`, change, 1),
+    others: check.integer(`${name}.others`, others, 1),
+  };
 }
 
 export function walletSettings(options: WalletOptions): WalletSettings {
@@ -164,7 +209,7 @@ export function usualSettings({ downloadThreshold, batch, digest }: WalletOption
 export type SyncPlan = Omit<SyncSettings, "now">;
 
 export function syncPlan(usual: UsualSettings, options: SyncOptions): SyncPlan {
-  const { recover, digest, scan, unsubscribe } = check.object("options", options);
+  const { recover, digest, scan, unsubscribe } = check.fields("options", options, SYNC_FIELDS);
   const usualCapacity = unsubscribe ? undefined : usual.capacity;
   return {
     ...usual,

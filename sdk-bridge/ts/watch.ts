@@ -18,11 +18,21 @@ export interface WatchOptions extends Pick<SyncOptions, "onProgress" | "onPrevie
   onError?: (error: OmrError) => void;
 }
 
+const FIELDS: check.Fields<WatchOptions> = {
+  intervalMs: true,
+  scan: true,
+  onProgress: true,
+  onPreview: true,
+  onUpdate: true,
+  onSync: true,
+  onError: true,
+};
+
 const INTERVAL_MS = 25_000;
 
 /** Syncs now and at each tick that finds the wallet idle, and gives the function that stops that. */
 export function watch(syncs: Syncs, usual: UsualSettings, options: WatchOptions): () => void {
-  const { intervalMs = INTERVAL_MS, scan } = check.object("options", options);
+  const { intervalMs = INTERVAL_MS, scan } = check.fields("options", options, FIELDS);
   check.integer("intervalMs", intervalMs, 1);
   const onSync = check.optional("onSync", options.onSync, check.callback);
   const onError = check.optional("onError", options.onError, check.callback);

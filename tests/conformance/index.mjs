@@ -1,6 +1,7 @@
 // What every binding must do. Each case takes `sdk`, a `fetch` that reaches loopback, and the real
 // servers of `startConformanceServices`. Run the cases in order, one at a time.
 
+import { badArguments } from "./arguments.mjs";
 import { birthdays } from "./birthdays.mjs";
 import { confirming } from "./confirming.mjs";
 import { directory } from "./directory.mjs";
@@ -19,6 +20,7 @@ import { watching } from "./watching.mjs";
 export { LISTED } from "./directory.mjs";
 export const cases = Object.entries({
   ...offline,
+  ...badArguments,
   // Early, since a wallet that is born now scans all of a young chain.
   ...birthdays,
   ...syncing,

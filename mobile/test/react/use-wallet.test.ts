@@ -286,3 +286,18 @@ test("names a failure to open, and tries again", async () => {
 test.each([-1, 1.5, NaN])("refuses a scan of %d outputs", async (scan) => {
   await expect(mount({ open: null, scan })).rejects.toMatchObject({ code: "invalid_argument" });
 });
+
+test.each([
+  ['did you mean "intervalMs"', { open: null, interval: 5 }],
+  ["onEvent must be a function", { open: null, onEvent: true }],
+  ["open must be a function", { open: Promise.resolve() }],
+])("names a bad argument: %s", async (words, props) => {
+  await expect(mount(props as Parameters<typeof mount>[0])).rejects.toThrow(words);
+});
+
+test("names an `open` that gives no wallet", async () => {
+  const open = () => Promise.resolve(undefined as unknown as Wallet);
+  const { result, reach } = await mount({ open });
+  await reach("failed");
+  expect(result.current.error?.message).toBe("what open gives must be the result of openWallet");
+});

@@ -9,6 +9,7 @@ import type {
   SendStep,
   Wallet,
 } from "../../../sdk-bridge/ts/api.js";
+import * as check from "../../../sdk-bridge/ts/check.js";
 import { named } from "./named.js";
 import type { Spending } from "./use-spending.js";
 
@@ -57,6 +58,7 @@ export class SendFlow {
     this.show({ status: "proposing" });
     let outcome: Partial<SendState>;
     try {
+      check.optional("options", options, check.record);
       const proposal = await this.wallet.propose(request, { ...options, signal });
       outcome = { status: "ready", proposal };
     } catch (thrown) {
@@ -72,7 +74,7 @@ export class SendFlow {
     this.show({ status: "sending", proposal });
     try {
       const result = await this.wallet.send(proposal, {
-        ...options,
+        ...check.record("options", options),
         signal,
         onProgress: ({ step }) => {
           this.show({ status: "sending", proposal, step });

@@ -13,6 +13,7 @@ import type {
   SyncResult,
   Wallet,
 } from "../../../sdk-bridge/ts/api.js";
+import * as check from "../../../sdk-bridge/ts/check.js";
 import { startClock } from "../../../sdk-bridge/ts/clock.js";
 import { named } from "./named.js";
 
@@ -66,6 +67,12 @@ const RECOVERY: SyncOptions = { recover: true, digest: "linear" };
 
 /** Settles once every closed session has saved, and let go of its storage. */
 let released: Promise<unknown> = Promise.resolve();
+
+function requireWallet(opened: Wallet): Wallet {
+  if (typeof (Object(opened) as Record<keyof Wallet, unknown>).subscribe !== "function")
+    throw check.invalid("what open gives", "the result of openWallet");
+  return opened;
+}
 
 export class Session {
   private state = OPENING;
@@ -177,7 +184,7 @@ export class Session {
   private async openWallet(): Promise<void> {
     try {
       await released;
-      const wallet = this.closed ? undefined : await this.open();
+      const wallet = this.closed ? undefined : requireWallet(await this.open());
       if (!wallet || this.closed) return await wallet?.close();
       this.wallet = wallet;
       wallet.subscribe((event) => {

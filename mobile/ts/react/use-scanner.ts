@@ -2,6 +2,7 @@ import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 
 import { reason, type ErrorCode } from "../../../sdk-bridge/ts/errors.js";
 import type { PaymentRequest } from "../../../sdk-bridge/ts/api.js";
+import * as check from "../../../sdk-bridge/ts/check.js";
 import { named } from "./named.js";
 import { useLatest } from "./use-latest.js";
 
@@ -48,6 +49,8 @@ export interface Scanner {
   reset: () => void;
 }
 
+const FIELDS: check.Fields<ScannerOptions> = { parse: true, onRequest: true, permission: true };
+
 const DENIED: ScanError = { code: "camera_denied", message: "the app may not use the camera" };
 const REFUSALS = ["denied", "blocked", "restricted"];
 
@@ -72,6 +75,10 @@ const newRound = () => ({ seen: new Set<string>(), over: false });
 
 /** Turns a camera's stream of frames into one payment request, or a named error. */
 export function useScanner(options: ScannerOptions): Scanner {
+  check.fields("options", options, FIELDS);
+  check.callback("parse", options.parse);
+  check.callback("onRequest", options.onRequest);
+  check.optional("permission", options.permission, check.text);
   const latest = useLatest(options);
   const round = useRef(newRound());
   const [failure, setFailure] = useState<ScanError | null>(null);

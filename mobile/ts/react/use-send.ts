@@ -1,5 +1,6 @@
 import { useMemo, useSyncExternalStore } from "react";
 
+import * as check from "../../../sdk-bridge/ts/check.js";
 import { SendFlow, type Payer, type SendState } from "./send-flow.js";
 
 export interface SendHandle extends SendState {
@@ -15,7 +16,10 @@ export interface SendHandle extends SendState {
  * The state of a screen that pays from the result of `useWallet`, or from a `Wallet`. Its calls never
  * reject: failures are in `error`. Another wallet starts afresh, and unmounting stops no send.
  */
-export function useSend({ propose, send }: Payer): SendHandle {
+export function useSend(wallet: Payer): SendHandle {
+  const { propose, send } = check.object("wallet", wallet);
+  check.callback("wallet.propose", propose);
+  check.callback("wallet.send", send);
   const flow = useMemo(() => new SendFlow({ propose, send }), [propose, send]);
   const state = useSyncExternalStore(flow.subscribe, flow.snapshot, flow.snapshot);
   return useMemo(

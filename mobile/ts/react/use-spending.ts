@@ -42,7 +42,7 @@ export function useSpending(
 
     /** A send is in the history before it is broadcast, which may take long. */
     function refreshing<Options extends Reporting>(options: Options): Options {
-      const { onProgress } = check.object("options", options);
+      const { onProgress } = check.record("options", options);
       check.optional("onProgress", onProgress, check.callback);
       const report = (progress: SendProgress): void => {
         session()?.refresh();

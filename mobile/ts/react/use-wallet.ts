@@ -29,6 +29,13 @@ export interface UseWalletOptions {
   onPreview?: () => void;
 }
 
+const FIELDS: check.Fields<UseWalletOptions> = {
+  intervalMs: true,
+  scan: true,
+  onEvent: true,
+  onPreview: true,
+};
+
 /** The calls for sending are `Wallet`'s. They wait while it opens, and change only with `open`. */
 export interface WalletHandle extends WalletState, Spending {
   /** Syncs now, unless a sync is under way. The servers see when: never call it for an event. */
@@ -49,8 +56,13 @@ export interface WalletHandle extends WalletState, Spending {
  */
 export function useWallet(
   open: (() => Promise<Wallet>) | null,
-  { intervalMs = BLOCK_MS, scan = Infinity, onEvent, onPreview }: UseWalletOptions = {},
+  options: UseWalletOptions = {},
 ): WalletHandle {
+  if (open) check.callback("open", open);
+  check.fields("options", options, FIELDS);
+  const { intervalMs = BLOCK_MS, scan = Infinity, onEvent, onPreview } = options;
+  check.optional("onEvent", onEvent, check.callback);
+  check.optional("onPreview", onPreview, check.callback);
   if (intervalMs !== null) check.integer("intervalMs", intervalMs, 1, LONGEST_INTERVAL_MS);
   if (scan !== Infinity) check.integer("scan", scan, 0, Number.MAX_SAFE_INTEGER);
   const [report, setReport] = useState({ open, state: open ? OPENING : CLOSED });

@@ -25,7 +25,8 @@ impl Wallet {
     /// The outgoing transaction of the proposal with this id, unless it expired or was withdrawn.
     pub fn sent_for(&self, proposal_id: &str) -> Result<Option<Vec<u8>>> {
         let mut id = [0; 16];
-        hex::decode_to_slice(proposal_id, &mut id).map_err(Failure::argument)?;
+        hex::decode_to_slice(proposal_id, &mut id)
+            .map_err(|_| Failure::argument("proposal must be the object that propose gave"))?;
         Ok(self.core.sent_for(&id).map(|outgoing| outgoing.to_bytes().to_vec()))
     }
 

@@ -41,7 +41,17 @@ let configured: false | (() => WorkerLike) | undefined;
  * a page whose Content Security Policy refuses `blob:` workers.
  */
 export function configureWorkers(start: false | (() => WorkerLike)): void {
-  configured = start === false ? start : check.callback("start", start);
+  configured = start === false ? start : checked(check.callback("start", start));
+}
+
+function checked(start: () => WorkerLike): () => WorkerLike {
+  return () => {
+    const worker = start();
+    const { postMessage, terminate } = Object(worker) as Record<keyof WorkerLike, unknown>;
+    if (typeof postMessage !== "function" || typeof terminate !== "function")
+      throw check.invalid("what the start of configureWorkers gives", "a Worker");
+    return worker;
+  };
 }
 
 /** The script is text, so that it is the same under every bundler, and none has a file to find. */
