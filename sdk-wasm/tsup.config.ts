@@ -9,9 +9,11 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { defineConfig, type Options } from "tsup";
 
+import { ALIASES, LIBRARIES, TEXT_CODEC, licences } from "./build/libraries.js";
+
 const MODULES = ["directory", "keyless", "send", "vault", "wallet"];
 const ENTRIES = ["ts/index.ts", "ts/directory.ts", "ts/vault.ts"];
-const SHARED = { target: "es2020" as const, inject: ["ts/text-codec.ts"] };
+const SHARED = { target: "es2020" as const, inject: [TEXT_CODEC] };
 
 function bundleWorker(buildId: string): string {
   const { outputFiles } = buildSync({
@@ -55,6 +57,7 @@ export default defineConfig(() => {
   mkdirSync("dist/wasm", { recursive: true });
   writeFileSync("dist/worker.js", worker);
   writeAsModule("dist/worker-source", worker);
+  writeFileSync("dist/THIRD-PARTY-LICENSES", licences(LIBRARIES));
   for (const name of MODULES) {
     copyFileSync(`generated/${name}_bg.wasm`, `dist/wasm/${name}.wasm`);
     writeAsModule(`dist/wasm/${name}`, readFileSync(`generated/${name}_bg.wasm`, "base64"));
@@ -66,6 +69,9 @@ export default defineConfig(() => {
     external: [/^node:/],
     removeNodeProtocol: false,
     splitting: false,
+    esbuildOptions(esbuild) {
+      esbuild.alias = ALIASES;
+    },
     define: { BUILD_ID: JSON.stringify(buildId), HAS_WORKERS: "true" },
   };
   return [

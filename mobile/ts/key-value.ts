@@ -7,8 +7,10 @@
  * upwards from 0 and emptied downwards, so counting finds whatever a cut has left in it.
  */
 
+import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
+
 import * as check from "../../sdk-bridge/ts/check.js";
-import { concat, fromHex, toHex } from "../../sdk-bridge/ts/json.js";
+import { concat } from "../../sdk-bridge/ts/json.js";
 import { builtIn, checkKept, extended, type WalletStorage } from "../../sdk-bridge/ts/storage.js";
 import { lockKey } from "./key-value-lock.js";
 import { read, remove, type KeyValueStore } from "./key-value-store.js";
@@ -73,7 +75,7 @@ export function keyValueStorage(store: KeyValueStore, key: string): WalletStorag
     const hex = await read(store, pieceKey(bank, number));
     if (hex === undefined || !isHex(hex))
       throw new Error(`the item ${pieceKey(bank, number)} is missing or damaged`);
-    return fromHex(hex);
+    return hexToBytes(hex);
   }
 
   /** Writes `bytes` as the pieces from `first` on, and then the index that takes them in. */
@@ -91,7 +93,7 @@ export function keyValueStorage(store: KeyValueStore, key: string): WalletStorag
     };
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
       const piece = bytes.subarray(at, at + PIECE_BYTES);
-      await store.setItem(pieceKey(bank, index.pieces++), toHex(piece));
+      await store.setItem(pieceKey(bank, index.pieces++), bytesToHex(piece));
       index.lastPieceBytes = piece.length;
     }
     await store.setItem(key, JSON.stringify(index));
@@ -110,7 +112,7 @@ export function keyValueStorage(store: KeyValueStore, key: string): WalletStorag
 
   async function load(): Promise<Uint8Array | undefined> {
     const { hex, index } = await readRoot();
-    if (!index) return hex === undefined ? undefined : fromHex(hex);
+    if (!index) return hex === undefined ? undefined : hexToBytes(hex);
     const pieces = [];
     for (let number = 0; number < index.pieces; number++)
       pieces.push(await readPiece(index.bank, number));
@@ -121,7 +123,7 @@ export function keyValueStorage(store: KeyValueStore, key: string): WalletStorag
 
   async function replace(old: Index | undefined, state: Uint8Array): Promise<void> {
     let index;
-    if (state.length < SMALL_BYTES) await store.setItem(key, toHex(state));
+    if (state.length < SMALL_BYTES) await store.setItem(key, bytesToHex(state));
     else index = await commit(old?.bank === "a" ? "b" : "a", { number: 0, offset: 0 }, state);
     await sweep(index);
   }

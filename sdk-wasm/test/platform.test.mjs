@@ -1,6 +1,6 @@
 import "fake-indexeddb/auto";
 
-import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
@@ -74,4 +74,29 @@ test("another library scans the PNG, and the SVG draws the same modules", async 
     (i) => i % 4 === 0 && Math.floor(i / width) % 4 === 0,
   );
   expect(corners.filter((i) => data[4 * i] === 0)).toEqual([...dark]);
+});
+
+test.each([4, 5, 32])("a PNG at scale %i has one bit a pixel, and is small", async (scale) => {
+  const address = await (await account(0)).address();
+  const png = Buffer.from(await qrPng(address, { scale }));
+  const { data, width, height, depth } = PNG.sync.read(png);
+  const modules = Number(/viewBox="0 0 (\d+)/.exec(await qrSvg(address))[1]);
+  expect([width, height, depth]).toEqual([modules * scale, modules * scale, 1]);
+  expect(png.length).toBeLessThan((width * height) / 8 / 4);
+
+  const isDark = (x, y) => data[4 * (y * width + x)] === 0;
+  const isFilled = (x, y) => isDark(x, y) === isDark(x + scale - 1, y + scale - 1);
+  const corners = Array.from({ length: modules }, (_, at) => at * scale);
+  expect(corners.every((y) => corners.every((x) => isFilled(x, y)))).toBe(true);
+  if (scale < 32) expect(jsQR(Uint8ClampedArray.from(data), width, height).data).toBe(address);
+});
+
+test("the licence of each bundled library ships with it", async () => {
+  const read = (name) => readFile(new URL(`../dist/${name}`, import.meta.url), "utf8");
+  const names = (text, pattern) => new Set([...text.matchAll(pattern)].map(([, name]) => name));
+  const code = await Promise.all(["index.js", "node.js", "directory.js", "vault.js"].map(read));
+  const bundled = names(code.join("\n"), /^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm);
+  const licensed = names(await read("THIRD-PARTY-LICENSES"), /^# (\S+)$/gm);
+  expect(bundled).toContain("fast-png");
+  expect([...licensed]).toEqual(expect.arrayContaining([...bundled]));
 });

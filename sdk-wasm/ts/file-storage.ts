@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { mkdir, open, readdir, readFile, readlink, realpath, rename, rm } from "node:fs/promises";
+import { mkdir, open, readdir, readFile, readlink, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { Readable } from "node:stream";
+
+import { writeFile } from "atomically";
 
 import * as check from "../../sdk-bridge/ts/check.js";
 import { once } from "../../sdk-bridge/ts/locks.js";
@@ -11,13 +14,14 @@ import { hasCode, ifPresent, lockFile } from "./file-lock.js";
 /** What follows the file's name in that of a replacement that is being written. */
 const DRAFT = /^\.[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.tmp$/;
 const ENDING_BYTES = 32;
+const OWNER_ONLY = 0o600;
 
 async function withFile<T>(
   path: string,
   flags: string,
   work: (file: FileHandle) => Promise<T>,
 ): Promise<T> {
-  const file = await open(path, flags, 0o600);
+  const file = await open(path, flags);
   try {
     return await work(file);
   } finally {
@@ -50,16 +54,13 @@ async function locate(path: string): Promise<string> {
 }
 
 async function replace(target: string, state: Uint8Array): Promise<void> {
-  const draft = `${target}.${randomUUID()}.tmp`;
-  try {
-    await withFile(draft, "wx", async (file) => {
-      await file.writeFile(state);
-      await file.sync();
-    });
-    await rename(draft, target);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  // Only a stream is written to its end. Given bytes, a full disk would put a part of them in place.
+  await writeFile(target, Readable.from([state]), {
+    mode: OWNER_ONLY,
+    chown: false,
+    timeout: 0,
+    tmpCreate: () => `${target}.${randomUUID()}.tmp`,
+  });
   await syncFolder(dirname(target));
 }
 

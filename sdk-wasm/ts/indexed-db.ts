@@ -3,6 +3,8 @@
  * until its first save.
  */
 
+import { openDB, type DBSchema, type IDBPObjectStore } from "idb";
+
 import * as check from "../../sdk-bridge/ts/check.js";
 import { lockName } from "../../sdk-bridge/ts/locks.js";
 import { assemble, builtIn, checkKept, type WalletStorage } from "../../sdk-bridge/ts/storage.js";
@@ -10,69 +12,63 @@ import { assemble, builtIn, checkKept, type WalletStorage } from "../../sdk-brid
 const DATABASE = "zcash-omr";
 const STORE = "wallets";
 
-function answer<T>(request: IDBRequest<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = () => {
-      resolve(request.result);
-    };
-    request.onerror = () => {
-      reject(request.error ?? new Error("IndexedDB refused a request"));
-    };
-  });
+type PieceKey = [name: string, offset: number];
+
+interface Schema extends DBSchema {
+  [STORE]: { key: string | PieceKey; value: Uint8Array };
 }
 
+type Store<Mode extends IDBTransactionMode> = IDBPObjectStore<
+  Schema,
+  [typeof STORE],
+  typeof STORE,
+  Mode
+>;
+
 /** Does all of `work` or none, and waits until it is on disk. `work` may await only its requests. */
-async function transact<T>(
-  mode: IDBTransactionMode,
-  work: (store: IDBObjectStore) => Promise<T>,
+async function transact<Mode extends IDBTransactionMode, T>(
+  mode: Mode,
+  work: (store: Store<Mode>) => Promise<T>,
 ): Promise<T> {
-  const opening = indexedDB.open(DATABASE, 1);
-  opening.onupgradeneeded = () => opening.result.createObjectStore(STORE);
-  const database = await answer(opening);
+  const database = await openDB<Schema>(DATABASE, 1, {
+    upgrade: (created) => created.createObjectStore(STORE),
+  });
   try {
     const transaction = database.transaction(STORE, mode, { durability: "strict" });
-    const committed = new Promise((resolve, reject) => {
-      transaction.oncomplete = resolve;
-      transaction.onabort = () => {
-        reject(transaction.error ?? new Error("IndexedDB aborted the transaction"));
-      };
-    });
-    const working = work(transaction.objectStore(STORE));
+    const working = work(transaction.store);
     working
       .catch(() => {
         transaction.abort();
       })
       .catch(() => undefined); // A failed request has aborted it already.
-    const [result] = await Promise.all([working, committed]);
+    const [result] = await Promise.all([working, transaction.done]);
     return result;
   } finally {
     database.close();
   }
 }
 
-const offsetOf = (key: IDBValidKey): number => (key as [string, number])[1];
+const offsetOf = (key: string | PieceKey): number => (key as PieceKey)[1];
 
 /** Storage in the browser's IndexedDB. Each `name` holds one wallet, open in one tab at a time. */
 export function indexedDbStorage(name: string): WalletStorage {
   check.text("name", name);
-  const between = (first: number, last: number): IDBKeyRange =>
-    IDBKeyRange.bound([name, first], [name, last]);
-  const unsplit = (store: IDBObjectStore): Promise<Uint8Array | undefined> =>
-    answer(store.get(name) as IDBRequest<Uint8Array | undefined>);
+  const from = (offset: number): IDBKeyRange => IDBKeyRange.bound([name, offset], [name, Infinity]);
 
-  async function put(store: IDBObjectStore, offset: number, bytes: Uint8Array): Promise<void> {
-    store.delete(name);
-    store.delete(between(offset, Infinity));
+  async function put(store: Store<"readwrite">, offset: number, bytes: Uint8Array): Promise<void> {
     // A view would be stored with all of its buffer.
-    await answer(store.put(new Uint8Array(bytes), [name, offset]));
+    const copy = new Uint8Array(bytes);
+    await store.delete(name);
+    await store.delete(from(offset));
+    await store.put(copy, [name, offset]);
   }
 
   return builtIn({
     load: () =>
       transact("readonly", async (store) => {
-        const keys = await answer(store.getAllKeys(between(0, Infinity)));
-        if (keys.length === 0) return unsplit(store);
-        const values = await answer(store.getAll(between(0, Infinity)) as IDBRequest<Uint8Array[]>);
+        const keys = await store.getAllKeys(from(0));
+        if (keys.length === 0) return store.get(name);
+        const values = await store.getAll(from(0));
         return assemble(
           keys.map((key, i) => ({ offset: offsetOf(key), bytes: values[i] ?? new Uint8Array() })),
         );
@@ -81,11 +77,11 @@ export function indexedDbStorage(name: string): WalletStorage {
     append: (keep, piece) =>
       transact("readwrite", async (store) => {
         // The user can clear the site's data under an open wallet.
-        const last = await answer(store.openCursor(between(0, Infinity), "prev"));
+        const last = await store.openCursor(from(0), "prev");
         if (last) {
-          checkKept(keep, offsetOf(last.key) + (last.value as Uint8Array).length);
+          checkKept(keep, offsetOf(last.key) + last.value.length);
         } else {
-          const whole = (await unsplit(store)) ?? new Uint8Array();
+          const whole = (await store.get(name)) ?? new Uint8Array();
           checkKept(keep, whole.length);
           await put(store, 0, whole);
         }

@@ -1,5 +1,7 @@
 /** Starts a WebAssembly module on this thread. */
 
+import { fromBase64 } from "@exodus/bytes/base64.js";
+
 import type { Module } from "../../sdk-bridge/ts/core.js";
 
 /**
@@ -14,15 +16,8 @@ export interface Glue {
   Failure: { prototype: { code: string; message: string; free(): void } };
 }
 
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(base64);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  return bytes;
-}
-
 export async function load<G extends Glue>(glue: G, code: Code): Promise<G & Module> {
-  await glue.default({ module_or_path: typeof code === "string" ? decode(code) : code });
+  await glue.default({ module_or_path: typeof code === "string" ? fromBase64(code) : code });
   return {
     ...glue,
     failure(thrown: unknown) {

@@ -1,12 +1,12 @@
 // The state file, against other processes, kills and power cuts.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomInt, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { fstatSync } from "node:fs";
+import fs from "node:fs";
 import { lstat, open, readdir, readFile, rm, stat, symlink, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
@@ -15,9 +15,10 @@ import { fileURLToPath } from "node:url";
 import { stateAfter } from "./saves.mjs";
 import { BUNDLE, fileStorage, hex, isRefusal, newFolder, openStorage } from "./storages.mjs";
 
+const WRITER = fileURLToPath(new URL("writer.mjs", import.meta.url));
+
 function writer(t, path, task) {
-  const script = fileURLToPath(new URL("writer.mjs", import.meta.url));
-  const child = spawn(process.execPath, [script, BUNDLE, path, task], {
+  const child = spawn(process.execPath, [WRITER, BUNDLE, path, task], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const exited = once(child, "exit");
@@ -101,16 +102,25 @@ test("every write is flushed in an order that survives a power cut", async (t) =
   const prototype = Object.getPrototypeOf(handle);
   await handle.close();
   const flushes = [];
-  const { sync } = prototype;
-  t.mock.method(prototype, "sync", async function () {
-    const flushed = fstatSync(this.fd);
-    const isRoot = flushed.ino === (await stat(root)).ino;
+  function note(fd) {
+    const flushed = fs.fstatSync(fd);
+    const isRoot = flushed.ino === fs.statSync(root).ino;
     const what = flushed.isDirectory() ? (isRoot ? "root" : "folder") : `${flushed.size} bytes`;
-    flushes.push(`${what}, file ${await readFile(path, "hex").catch(() => "absent")}`);
+    flushes.push(`${what}, file ${fs.existsSync(path) ? fs.readFileSync(path, "hex") : "absent"}`);
+  }
+  const [{ sync }, { fsync }] = [prototype, fs];
+  t.mock.method(prototype, "sync", function () {
+    note(this.fd);
     return sync.call(this);
   });
+  t.mock.method(fs, "fsync", (fd, done) => {
+    note(fd);
+    fsync(fd, done);
+  });
+  // A copy keeps the `fsync` that it finds when it is imported.
+  const copy = await import(`${BUNDLE}?flushes`);
 
-  const opened = await openStorage(fileStorage(path));
+  const opened = await openStorage(copy.fileStorage(path));
   await opened.write(0, Uint8Array.of(1, 2));
   const { ino, mode } = await stat(path);
   await opened.write(2, Uint8Array.of(3));
@@ -126,6 +136,33 @@ test("every write is flushed in an order that survives a power cut", async (t) =
   ]);
   assert.deepEqual([(await stat(path)).ino, mode & 0o777], [ino, 0o600]);
   assert.deepEqual(await readdir(folder), ["wallet"]);
+});
+
+test("a save that has no room fails, and leaves the old state", async () => {
+  const path = join(newFolder(), "wallet");
+  await writeFile(path, "old");
+  // As on a full disk, the first write is cut short with no error, and only the next one fails.
+  const limited = ["-c", 'ulimit -f 64 && exec "$@"', "sh", process.execPath, WRITER, BUNDLE];
+  assert.match(String(execFileSync("sh", [...limited, path, "overfill"])), /cannot save.*EFBIG/);
+  assert.equal(await readFile(path, "utf8"), "old");
+  assert.deepEqual(await readdir(dirname(path)), ["wallet"]);
+});
+
+test("neither importing nor saving listens for the app's signals or its exit", async (t) => {
+  const heard = [];
+  const listen = (event) => heard.push(event);
+  process.on("newListener", listen);
+  t.after(() => process.off("newListener", listen));
+  const copy = await import(`${BUNDLE}?signals`);
+  await copy.fileStorage(join(newFolder(), "wallet")).save(Uint8Array.of(1));
+  assert.deepEqual(heard, []);
+});
+
+test("a save makes a file that others could read private", async () => {
+  const path = join(newFolder(), "wallet");
+  await writeFile(path, "old", { mode: 0o644 });
+  await fileStorage(path).save(Uint8Array.of(1));
+  assert.equal((await stat(path)).mode & 0o777, 0o600);
 });
 
 test("links lead to one file with one lock, and stay links", async () => {

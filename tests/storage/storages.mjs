@@ -7,6 +7,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { build } from "esbuild";
 
+import { ALIASES } from "../../sdk-wasm/build/libraries.js";
+
 const scratch = mkdtempSync(join(tmpdir(), "zcash-omr-storage-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
@@ -25,6 +27,7 @@ await build({
   bundle: true,
   format: "esm",
   platform: "node",
+  alias: ALIASES,
 });
 
 /** The bundle's URL, for other processes and second copies. */

@@ -1,9 +1,9 @@
-// Another process on a state file: node writer.mjs BUNDLE PATH hold|leave|write|stall|cluster
+// Another process on a state file: node writer.mjs BUNDLE PATH hold|leave|write|stall|overfill|cluster
 // `write` saves without end, and prints the number of each save that is done.
 
 import cluster from "node:cluster";
 import { once } from "node:events";
-import { open } from "node:fs/promises";
+import fs from "node:fs";
 
 import { stateAfter, saveNumber } from "./saves.mjs";
 
@@ -20,17 +20,15 @@ if (task === "cluster" && cluster.isPrimary) {
   );
   for (const worker of workers) worker.kill();
 } else {
+  // Stops for good between writing a draft and giving it the file's name.
+  if (task === "stall") fs.fsync = () => console.log("stalled");
   const { fileStorage, openStorage } = await import(bundle);
   const opened = await openStorage(fileStorage(path)).catch(() => undefined);
   (process.send ?? console.log).call(process, opened ? "opened" : "refused");
-  if (task !== "leave") process.stdin.resume();
-  if (task === "stall") {
-    // Stops for good between writing a draft and giving it the file's name.
-    const file = await open(new URL(bundle));
-    Object.getPrototypeOf(file).sync = () => new Promise(() => console.log("stalled"));
-    await file.close();
-    await opened.write(0, stateAfter(0));
-  }
+  if (task !== "leave" && task !== "overfill") process.stdin.resume();
+  if (task === "stall") await opened.write(0, stateAfter(0));
+  if (task === "overfill")
+    console.log(await opened.write(0, stateAfter(0)).catch((error) => error.message));
   for (let number = 0; task === "write"; number++) {
     const { keep, bytes } = saveNumber(number);
     await opened.write(keep, bytes);

@@ -3,7 +3,7 @@ import { useWindowDimensions, View } from "react-native";
 import { Path, Rect, Svg } from "react-native-svg";
 
 import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
-import { MIN_MODULE_PIXELS, qrMatrix, qrPath } from "../../../sdk-bridge/ts/qr.js";
+import { MIN_MODULE_PIXELS, qrMatrix, qrPath } from "../../../sdk-bridge/ts/qr-matrix.js";
 import { named } from "./named.js";
 
 export interface AddressQrProps {
