@@ -2,14 +2,14 @@ import { readFile, writeFile } from "node:fs/promises";
 
 import { defineConfig, type Options } from "tsup";
 
-import { BRIDGE_LIBRARIES, TEXT_CODEC, licences } from "../sdk-wasm/build/libraries.js";
+import { BRIDGE_LIBRARIES, licences } from "../sdk-wasm/build/libraries.js";
 
-/** The PNG library makes a `TextDecoder` when it is imported. The bindings keep their native conversions. */
-const textCodecForPng: NonNullable<Options["esbuildPlugins"]>[number] = {
-  name: "text-codec-for-png",
+/** Drops the `TextDecoder` that fast-png makes on import, for reading images. Hermes may have no such class. */
+const noPngDecoder: NonNullable<Options["esbuildPlugins"]>[number] = {
+  name: "no-png-decoder",
   setup(build) {
-    build.onLoad({ filter: /node_modules.(fast-png|iobuffer)\b.*\.js$/ }, async ({ path }) => ({
-      contents: `import { TextDecoder } from "${TEXT_CODEC}";\n${await readFile(path, "utf8")}`,
+    build.onLoad({ filter: /fast-png.lib.helpers.text\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace("new TextDecoder", "/* @__PURE__ */ $&"),
     }));
   },
 };
@@ -25,7 +25,7 @@ export default defineConfig({
   format: "esm",
   target: "es2020",
   platform: "neutral",
-  esbuildPlugins: [textCodecForPng],
+  esbuildPlugins: [noPngDecoder],
   // The hooks import the package by its name, so that the app's bundler picks the platform's core.
   external: ["react-native-zcash-omr", "zcash-omr"],
   // The entry points share one copy of the bindings.

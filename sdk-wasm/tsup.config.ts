@@ -9,15 +9,15 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { defineConfig, type Options } from "tsup";
 
-import { ALIASES, LIBRARIES, TEXT_CODEC, licences } from "./build/libraries.js";
+import { ALIASES, LIBRARIES, licences } from "./build/libraries.js";
 
 const MODULES = ["directory", "keyless", "send", "vault", "wallet"];
 const ENTRIES = ["ts/index.ts", "ts/directory.ts", "ts/vault.ts"];
-const SHARED = { target: "es2020" as const, inject: [TEXT_CODEC] };
+const TARGET = "es2020";
 
 function bundleWorker(buildId: string): string {
   const { outputFiles } = buildSync({
-    ...SHARED,
+    target: TARGET,
     entryPoints: ["ts/worker/main.ts"],
     bundle: true,
     minify: true,
@@ -33,10 +33,23 @@ function writeAsModule(path: string, text: string): void {
   writeFileSync(`${path}.cjs`, `module.exports = ${JSON.stringify(text)};\n`);
 }
 
+type Plugin = NonNullable<Options["esbuildPlugins"]>[number];
+
+/** Jest's jsdom has no `TextEncoder` or `TextDecoder`. `inject` would also hide the real ones from the library. */
+const textCodec: Plugin = {
+  name: "text-codec",
+  setup(build) {
+    const line = 'import { TextDecoder, TextEncoder } from "@exodus/bytes/encoding-lite.js";';
+    build.onLoad({ filter: /\.[jt]s$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      const isUser = /new Text(En|De)coder\(/.test(source) && !path.includes("@exodus");
+      return isUser ? { contents: `${line}\n${source}`, loader: "default" } : undefined;
+    });
+  },
+};
+
 /** Leaves the imports of those files as they are, with the path that `locate` gives. */
-function lazyFiles(
-  locate: (name: string, isCommonJs: boolean) => string,
-): NonNullable<Options["esbuildPlugins"]>[number] {
+function lazyFiles(locate: (name: string, isCommonJs: boolean) => string): Plugin {
   return {
     name: "lazy-files",
     setup(build) {
@@ -64,7 +77,7 @@ export default defineConfig(() => {
   }
 
   const options: Options = {
-    ...SHARED,
+    target: TARGET,
     platform: "neutral",
     external: [/^node:/],
     removeNodeProtocol: false,
@@ -80,7 +93,10 @@ export default defineConfig(() => {
       entry: [...ENTRIES, "ts/node.ts"],
       format: ["esm", "cjs"],
       dts: true,
-      esbuildPlugins: [lazyFiles((name, isCommonJs) => `./${name}.${isCommonJs ? "cjs" : "js"}`)],
+      esbuildPlugins: [
+        textCodec,
+        lazyFiles((name, isCommonJs) => `./${name}.${isCommonJs ? "cjs" : "js"}`),
+      ],
     },
     {
       ...options,
@@ -89,6 +105,7 @@ export default defineConfig(() => {
       outDir: "dist/workerd",
       define: { ...options.define, HAS_WORKERS: "false" },
       esbuildPlugins: [
+        textCodec,
         lazyFiles((name) => (name.startsWith("wasm/") ? `../${name}.wasm` : `../${name}.js`)),
       ],
     },

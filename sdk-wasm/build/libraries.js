@@ -8,24 +8,16 @@ import { fileURLToPath } from "node:url";
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 /** Those in both packages. */
-export const BRIDGE_LIBRARIES = [
-  "@exodus/bytes",
-  "@noble/hashes",
-  "fast-png",
-  "fflate",
-  "iobuffer",
-];
+export const BRIDGE_LIBRARIES = ["@noble/hashes", "fast-png", "fflate", "iobuffer"];
 /** Those in zcash-omr. */
 export const LIBRARIES = [
   ...BRIDGE_LIBRARIES,
+  "@exodus/bytes",
   "atomically",
   "idb",
   "stubborn-fs",
   "stubborn-utils",
 ];
-
-/** Stands for `TextEncoder` and `TextDecoder` in a bundle. Jest's jsdom has neither, and Hermes may lack one. */
-export const TEXT_CODEC = "@exodus/bytes/encoding-lite.js";
 
 export const ALIASES = { "when-exit": here("no-exit-hook.js") };
 
