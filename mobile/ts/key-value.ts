@@ -11,7 +11,13 @@ import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 
 import * as check from "../../sdk-bridge/ts/check.js";
 import { concat } from "../../sdk-bridge/ts/json.js";
-import { builtIn, checkKept, extended, type WalletStorage } from "../../sdk-bridge/ts/storage.js";
+import {
+  builtIn,
+  checkKept,
+  extended,
+  refuseOptions,
+  type WalletStorage,
+} from "../../sdk-bridge/ts/storage.js";
 import { lockKey } from "./key-value-lock.js";
 import { read, remove, type KeyValueStore } from "./key-value-store.js";
 
@@ -54,12 +60,18 @@ function parseIndex(text: string): Index | undefined {
  * Keeps a wallet's encrypted state under `key`, and under keys that start with `key` and a dot. No value
  * is over 1 MB. Give each wallet its own key.
  */
-export function keyValueStorage(store: KeyValueStore, key: string): WalletStorage {
+export function keyValueStorage(store: KeyValueStore, key: string): WalletStorage;
+export function keyValueStorage(
+  store: KeyValueStore,
+  key: string,
+  options?: unknown,
+): WalletStorage {
   const methods = check.object("store", store) as Record<keyof KeyValueStore, unknown>;
   check.callback("store.getItem", methods.getItem);
   check.callback("store.setItem", methods.setItem);
   check.optional("store.removeItem", methods.removeItem, check.callback);
   check.text("key", key);
+  refuseOptions("keyValueStorage", options);
   const pieceKey = (bank: Bank, number: number): string => `${key}.piece-${bank}${String(number)}`;
 
   async function readRoot(): Promise<{ hex?: string; index?: Index }> {

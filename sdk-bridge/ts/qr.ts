@@ -11,12 +11,11 @@ export interface QrOptions {
 }
 
 function scaleOf(options: QrOptions): number {
-  return check.integer(
-    "scale",
-    check.object("options", options).scale ?? MIN_MODULE_PIXELS,
-    MIN_MODULE_PIXELS,
-    32,
-  );
+  const { scale, ...others } = check.object("options", options);
+  const [key] = Object.keys(others);
+  if (key !== undefined)
+    throw check.invalid(`the option ${key.slice(0, 40)}`, "left out: the only one is scale");
+  return check.integer("scale", scale ?? MIN_MODULE_PIXELS, MIN_MODULE_PIXELS, 32);
 }
 
 /** Draws an address or URI as the text of an SVG image. */

@@ -1,6 +1,7 @@
 import * as check from "./check.js";
 import { OmrError, reason } from "./errors.js";
 import { inUse, isInUse, type Release } from "./locks.js";
+import { checkGlance, glanceAt } from "./state-size.js";
 
 /** Keeps one wallet's state, which is already encrypted. `load` and `save` are enough. */
 export interface WalletStorage {
@@ -43,6 +44,16 @@ export function builtIn(storage: Required<WalletStorage>): Required<WalletStorag
   return Object.defineProperties(storage, { append: hidden, lock: hidden });
 }
 
+/** No built-in storage has options, and one that was ignored would seem to work. */
+export function refuseOptions(storage: string, options: unknown): void {
+  const [key] = typeof options === "object" && options !== null ? Object.keys(options) : [];
+  if (key !== undefined)
+    throw new OmrError(
+      "invalid_argument",
+      `${storage} has no option ${key.slice(0, 40)}, nor any other`,
+    );
+}
+
 /** Throws unless a state of `length` bytes has `keep` bytes to keep. */
 export function checkKept(keep: number, length: number): void {
   if (keep > length)
@@ -81,7 +92,9 @@ export function extended(
 }
 
 /** Storage that lasts as long as the object. */
-export function memoryStorage(): WalletStorage {
+export function memoryStorage(): WalletStorage;
+export function memoryStorage(options?: unknown): WalletStorage {
+  refuseOptions("memoryStorage", options);
   let pieces: Piece[] = [];
   let holder: object | undefined;
   const soon = <T>(work: () => T): Promise<T> => Promise.resolve().then(work);
@@ -143,6 +156,8 @@ export async function openStorage(storage: WalletStorage): Promise<OpenStorage> 
 
   let state: Uint8Array | undefined;
   try {
+    const glance = await attempt("load", () => glanceAt(storage));
+    if (glance) checkGlance(glance);
     state = (await attempt("load", () => storage.load())) ?? undefined;
     if (state !== undefined && !check.isBytes(state))
       throw check.invalid("what storage.load gives", "a Uint8Array or nothing");

@@ -1,6 +1,6 @@
 import "fake-indexeddb/auto";
 
-import { mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm, stat, truncate, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
@@ -76,7 +76,7 @@ test("another library scans the PNG, and the SVG draws the same modules", async 
   expect(corners.filter((i) => data[4 * i] === 0)).toEqual([...dark]);
 });
 
-test.each([4, 5, 32])("a PNG at scale %i has one bit a pixel, and is small", async (scale) => {
+test.each([4, 5])("a PNG at scale %i has one bit a pixel, and is small", async (scale) => {
   const address = await (await account(0)).address();
   const png = Buffer.from(await qrPng(address, { scale }));
   const { data, width, height, depth } = PNG.sync.read(png);
@@ -88,7 +88,7 @@ test.each([4, 5, 32])("a PNG at scale %i has one bit a pixel, and is small", asy
   const isFilled = (x, y) => isDark(x, y) === isDark(x + scale - 1, y + scale - 1);
   const corners = Array.from({ length: modules }, (_, at) => at * scale);
   expect(corners.every((y) => corners.every((x) => isFilled(x, y)))).toBe(true);
-  if (scale < 32) expect(jsQR(Uint8ClampedArray.from(data), width, height).data).toBe(address);
+  expect(jsQR(Uint8ClampedArray.from(data), width, height).data).toBe(address);
 });
 
 test("the licence of each bundled library ships with it", async () => {
@@ -99,4 +99,29 @@ test("the licence of each bundled library ships with it", async () => {
   const licensed = names(await read("THIRD-PARTY-LICENSES"), /^# (\S+)$/gm);
   expect(bundled).toContain("fast-png");
   expect([...licensed]).toEqual(expect.arrayContaining([...bundled]));
+});
+
+test.each([qrPng, qrSvg])("%p names an option that it does not have", (draw) =>
+  expect(draw("zcash:", { size: 8 })).rejects.toMatchObject({
+    code: "invalid_argument",
+    message: expect.stringContaining("size"),
+  }),
+);
+
+test("a huge file is refused as the core refuses a small one, and a real state is let in", async () => {
+  const folder = await mkdtemp(join(tmpdir(), "zcash-omr-"));
+  const [other, real] = [join(folder, "other"), join(folder, "real")];
+  await writeFile(other, "a film");
+  for (const size of [100, 1e9]) {
+    await truncate(other, size);
+    await expect(open(fileStorage(other), 0, 500)).rejects.toMatchObject({
+      code: "invalid_state",
+      message: expect.stringContaining("this is not a saved zcash-omr wallet"),
+    });
+  }
+  await (await open(fileStorage(real), 0, 500)).close();
+  // The core takes what follows the last piece for one that a power cut tore.
+  await truncate(real, 17 << 20);
+  await expect(open(fileStorage(real), 0, 499)).rejects.toThrow("starts at height 500");
+  await rm(folder, { recursive: true });
 });

@@ -1,14 +1,20 @@
 import { randomUUID } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { mkdir, open, readdir, readFile, readlink, realpath, rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { mkdir, open, readdir, readFile, readlink, realpath, rm, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { Readable } from "node:stream";
 
 import { writeFile } from "atomically";
 
 import * as check from "../../sdk-bridge/ts/check.js";
 import { once } from "../../sdk-bridge/ts/locks.js";
-import { builtIn, checkKept, type WalletStorage } from "../../sdk-bridge/ts/storage.js";
+import { MAGIC, checkSize, withGlance, type Glance } from "../../sdk-bridge/ts/state-size.js";
+import {
+  builtIn,
+  checkKept,
+  refuseOptions,
+  type WalletStorage,
+} from "../../sdk-bridge/ts/storage.js";
 import { hasCode, ifPresent, lockFile } from "./file-lock.js";
 
 /** What follows the file's name in that of a replacement that is being written. */
@@ -39,10 +45,46 @@ async function syncFolder(path: string): Promise<void> {
   }
 }
 
+function checkPath(path: string): string {
+  if (check.text("path", path).trim() === "" || path.includes("\0"))
+    throw check.invalid("path", "the name of a file");
+  if (path.endsWith("/") || path.endsWith(sep))
+    throw check.invalid("path", "the name of a file, with no slash at its end");
+  if (/^~($|[^/\\]*[/\\])/.test(path))
+    throw check.invalid(
+      "path",
+      'without the "~" that only a shell expands: start it with os.homedir(), or with "./~" for a folder of that name',
+    );
+  return resolve(path);
+}
+
+/** The file's size, if it exists. A pipe or a device may never end, and a save would replace it. */
+async function sizeOf(path: string): Promise<number | undefined> {
+  const found = await ifPresent(stat(path));
+  if (found && !found.isFile())
+    throw new Error(
+      `${path} is ${found.isDirectory() ? "a folder" : "a device or a pipe"}, and not a file`,
+    );
+  return found?.size;
+}
+
+async function glance(path: string): Promise<Glance | undefined> {
+  const size = await sizeOf(path);
+  if (size === undefined) return undefined;
+  const { buffer } = await withFile(path, "r", (file) =>
+    file.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, 0),
+  );
+  return { size, start: buffer.toString("latin1") };
+}
+
+async function load(path: string): Promise<Uint8Array | undefined> {
+  checkSize((await sizeOf(path)) ?? 0);
+  return ifPresent(readFile(path));
+}
+
 /** Makes the file's folder. Following links gives a file one lock, and keeps a save from replacing a link. */
 async function locate(path: string): Promise<string> {
-  const real = await ifPresent(realpath(path));
-  if (real !== undefined) return real;
+  if ((await sizeOf(path)) !== undefined) return realpath(path);
   const firstMade = await mkdir(dirname(path), { recursive: true });
   if (firstMade !== undefined) {
     for (let made = dirname(path); made.length >= firstMade.length; made = dirname(made))
@@ -99,8 +141,10 @@ function endingOf(target: string): Promise<string | undefined> {
 }
 
 /** Storage in one file, readable only by its owner, which one wallet can have open at a time. */
-export function fileStorage(path: string): WalletStorage {
-  const given = resolve(check.text("path", path));
+export function fileStorage(path: string): WalletStorage;
+export function fileStorage(path: string, options?: unknown): WalletStorage {
+  const given = checkPath(path);
+  refuseOptions("fileStorage", options);
   /** While it is locked: the file, and its ending as we left it. */
   let held: { target: string; ending: string | undefined } | undefined;
 
@@ -121,7 +165,10 @@ export function fileStorage(path: string): WalletStorage {
   }
 
   return builtIn({
-    load: () => ifPresent(readFile(held?.target ?? given)),
+    load: withGlance(
+      () => load(held?.target ?? given),
+      () => glance(held?.target ?? given),
+    ),
     save: (state) => write((target) => replace(target, state)),
     append: (keep, piece) =>
       write((target) => (keep === 0 ? replace(target, piece) : extend(target, keep, piece))),

@@ -7,7 +7,13 @@ import { openDB, type DBSchema, type IDBPObjectStore } from "idb";
 
 import * as check from "../../sdk-bridge/ts/check.js";
 import { lockName } from "../../sdk-bridge/ts/locks.js";
-import { assemble, builtIn, checkKept, type WalletStorage } from "../../sdk-bridge/ts/storage.js";
+import {
+  assemble,
+  builtIn,
+  checkKept,
+  refuseOptions,
+  type WalletStorage,
+} from "../../sdk-bridge/ts/storage.js";
 
 const DATABASE = "zcash-omr";
 const STORE = "wallets";
@@ -51,8 +57,10 @@ async function transact<Mode extends IDBTransactionMode, T>(
 const offsetOf = (key: string | PieceKey): number => (key as PieceKey)[1];
 
 /** Storage in the browser's IndexedDB. Each `name` holds one wallet, open in one tab at a time. */
-export function indexedDbStorage(name: string): WalletStorage {
+export function indexedDbStorage(name: string): WalletStorage;
+export function indexedDbStorage(name: string, options?: unknown): WalletStorage {
   check.text("name", name);
+  refuseOptions("indexedDbStorage", options);
   const from = (offset: number): IDBKeyRange => IDBKeyRange.bound([name, offset], [name, Infinity]);
 
   async function put(store: Store<"readwrite">, offset: number, bytes: Uint8Array): Promise<void> {

@@ -205,6 +205,6 @@ test("a folder is refused, and its lock is given back", async () => {
   for (let round = 0; round < 2; round++)
     await assert.rejects(openStorage(fileStorage(folder)), {
       code: "storage_failed",
-      message: /EISDIR/,
+      message: /is a folder, and not a file/,
     });
 });
