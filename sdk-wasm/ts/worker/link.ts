@@ -103,6 +103,8 @@ export class Link {
     const what = this.hasStarted
       ? `stopped: ${reason}. ${ADVICE[this.role]}`
       : `did not start: ${reason}`;
-    this.stop(new OmrError("internal", `the ${this.role}'s worker ${what}`));
+    // Only a worker of the app's choice gets this error to the app before it has started.
+    const code = this.hasStarted ? "internal" : "invalid_argument";
+    this.stop(new OmrError(code, `the ${this.role}'s worker ${what}`));
   }
 }
