@@ -3,6 +3,7 @@
 import { fromBase64 } from "@exodus/bytes/base64.js";
 
 import type { Module } from "../../sdk-bridge/ts/core.js";
+import { checkHasWebAssembly, checkMayCompile } from "./platform-errors.js";
 
 /**
  * A module in base64, so that no bundler needs a plug-in to find it. The build for workerd, which compiles
@@ -17,7 +18,13 @@ export interface Glue {
 }
 
 export async function load<G extends Glue>(glue: G, code: Code): Promise<G & Module> {
-  await glue.default({ module_or_path: typeof code === "string" ? fromBase64(code) : code });
+  checkHasWebAssembly();
+  try {
+    await glue.default({ module_or_path: typeof code === "string" ? fromBase64(code) : code });
+  } catch (error) {
+    if (typeof code === "string") await checkMayCompile();
+    throw error;
+  }
   return {
     ...glue,
     failure(thrown: unknown) {

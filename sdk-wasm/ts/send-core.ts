@@ -3,10 +3,11 @@
 import type { SendCore } from "../../sdk-bridge/ts/core.js";
 import { OmrError } from "../../sdk-bridge/ts/errors.js";
 import * as glue from "../generated/send.js";
+import { imported } from "./platform-errors.js";
 import { Host } from "./worker/host.js";
 
 export function loadSendCore(): SendCore {
-  const importCode = () => import("#wasm/send");
+  const importCode = () => imported(import("#wasm/send"));
   const prover = new Host("prover", glue, importCode);
   const { provePczt, extractOutgoing } = prover.functions();
   return {

@@ -16,9 +16,10 @@ const OFFLINE = [
 ];
 
 async function serve(folder, policy) {
-  const headers = policy ? { "content-security-policy": policy } : {};
   const server = createServer((request, response) => {
     const { pathname } = new URL(request.url, "http://127.0.0.1");
+    const own = typeof policy === "function" ? policy(pathname) : policy;
+    const headers = own ? { "content-security-policy": own } : {};
     const type = /\.m?js$/.test(pathname) ? "text/javascript" : "text/html";
     readFile(join(folder, pathname)).then(
       (body) => response.writeHead(200, { ...headers, "content-type": type }).end(body),
@@ -30,8 +31,8 @@ async function serve(folder, policy) {
 }
 
 /**
- * `policy` is a Content Security Policy, and `entry` one of page.mjs's globals. The report gains the
- * protocol of each worker that started, and the path of each script that was loaded.
+ * `policy` is a Content Security Policy, or gives the one for a path. `entry` is one of the page's globals.
+ * The report gains the protocol of each worker that started, and the path of each script that was loaded.
  */
 export function inChromium(project, dist, { policy, entry = "runJob" } = {}) {
   return async (order) => {

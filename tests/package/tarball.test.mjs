@@ -14,6 +14,7 @@ import { demoChain } from "../support/chain.mjs";
 import { startServices } from "../support/services.mjs";
 import { inChromium } from "./browser.mjs";
 import { checkJob, inNode } from "./order.mjs";
+import { policyTests } from "./policy.mjs";
 import { emptyProject } from "./project.mjs";
 import { ROOT, run } from "./run.mjs";
 import { inWorkerd } from "./workerd.mjs";
@@ -215,6 +216,8 @@ describe("in Chromium, with no plug-in for the bundler", () => {
     assert.deepEqual(firstTwo(await job("esbuild-dist")), ["blob:", "blob:"]);
   });
 });
+
+describe("where something that it needs is forbidden", () => policyTests(() => project));
 
 test("the main job runs in workerd, and the directory and the vault load there", async () => {
   const report = await checkJob(services, inWorkerd(project));

@@ -1,6 +1,7 @@
 /** The script that every worker runs. It is told which module to load, and gets its code. */
 
 import { isBytes } from "../../../sdk-bridge/ts/check.js";
+import { OmrError } from "../../../sdk-bridge/ts/errors.js";
 import * as send from "../../generated/send.js";
 import * as wallet from "../../generated/wallet.js";
 import { Instance } from "./instance.js";
@@ -35,10 +36,11 @@ async function answer(request: Request): Promise<Reply> {
 
 async function serve(request: Request): Promise<void> {
   clearTimeout(idleTimer);
-  const reply = await answer(request).catch((thrown: unknown): Reply => ({
-    type: "fault",
-    message: String(thrown),
-  }));
+  const reply = await answer(request).catch((thrown: unknown): Reply =>
+    thrown instanceof OmrError
+      ? { type: "failure", code: thrown.code, message: thrown.message }
+      : { type: "fault", message: String(thrown) },
+  );
   post({ type: "reply", reply }, buffersIn(reply.type === "value" ? [reply.value] : []));
   if (canEnd) idleTimer = setTimeout(post, IDLE_MS, { type: "idle" });
 }

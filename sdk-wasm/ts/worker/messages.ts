@@ -14,7 +14,7 @@ export type Request =
 export type Reply =
   | { type: "value"; value: unknown }
   | { type: "object"; handle: number; methods: string[] }
-  /** Rust gave an error. */
+  /** Rust gave an error, or the platform refused the module. */
   | { type: "failure"; code: string; message: string }
   /** Anything else was thrown, as for a panic or a lack of memory. */
   | { type: "fault"; message: string };

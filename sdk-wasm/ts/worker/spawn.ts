@@ -1,6 +1,8 @@
 /** Starting a worker, in whichever way the platform has. */
 
 import * as check from "../../../sdk-bridge/ts/check.js";
+import { OmrError } from "../../../sdk-bridge/ts/errors.js";
+import { forbidden, imported, WORKER_ADVICE } from "../platform-errors.js";
 import type { FromWorker, Request } from "./messages.js";
 import { nodeThreads } from "./node-threads.js";
 
@@ -57,8 +59,8 @@ function checked(start: () => WorkerLike): () => WorkerLike {
 /** The script is text, so that it is the same under every bundler, and none has a file to find. */
 export async function waysToStart(): Promise<Ways> {
   if (configured === false || !HAS_WORKERS) return { starters: [], isChosen: false };
-  if (configured) return { starters: [configured], isChosen: true };
-  const source = (await import("#worker-source")).default;
+  if (configured) return { starters: [namingFailure(configured)], isChosen: true };
+  const source = (await imported(import("#worker-source"))).default;
   const starters = [];
   const threads = nodeThreads();
   // The app's flags and preloaded scripts are for its own code.
@@ -66,6 +68,17 @@ export async function waysToStart(): Promise<Ways> {
     starters.push(() => new threads.Worker(source, { eval: true, execArgv: [], env: {} }));
   if (typeof Worker === "function") starters.push(() => new Worker(blobUrl(source)));
   return { starters, isChosen: false };
+}
+
+function namingFailure(start: () => WorkerLike): () => WorkerLike {
+  return () => {
+    try {
+      return start();
+    } catch (cause) {
+      if (cause instanceof OmrError) throw cause;
+      throw forbidden(`the worker of configureWorkers did not start. ${WORKER_ADVICE}`, cause);
+    }
+  };
 }
 
 let url: string | undefined;
@@ -95,7 +108,7 @@ export function attach(worker: WorkerLike, listener: ThreadListener): Thread {
     web.onerror = (event) => {
       // Or the page would also get it as an uncaught error.
       event.preventDefault();
-      listener.onCrash(event.message || "its script could not be loaded");
+      listener.onCrash(event.message || `its script could not be loaded. ${WORKER_ADVICE}`);
     };
   }
   return {
