@@ -6,6 +6,8 @@ use zip321::{TransactionRequest, Zip321Error};
 use crate::{Address, Error, Memo, Network, Result, error::error, text};
 
 const SCHEME: &str = "zcash:";
+/// The parameters that ZIP 321 defines.
+const DEFINED_NAMES: [&str; 5] = ["address", "amount", "memo", "label", "message"];
 
 /// One payment that a request asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -168,6 +170,13 @@ fn to_uri(request: &TransactionRequest, payments: &[RequestedPayment]) -> String
 
 /// Notes a payment's address, and returns its receiving address in lower case.
 fn read_address(text: &str, index: u16, addresses: &mut Addresses) -> Result<String> {
+    // `Address` forgives what is around it, and the grammar does not.
+    if text::trim(text)? != text {
+        return Err(error!(
+            InvalidUri,
+            "the URI has a space or an invisible character beside an address: remove it"
+        ));
+    }
     Ok(addresses.entry(index).insert_entry(text.parse()?).get().receiving_address().to_string())
 }
 
@@ -176,12 +185,15 @@ fn is_other_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
         && !lower.starts_with("req-")
-        && !["address", "amount", "memo", "label", "message"].contains(&lower.as_str())
+        && !DEFINED_NAMES.contains(&lower.as_str())
 }
 
 /// Rewrites what follows the scheme in the one spelling that the `zip321` crate accepts. Parameters
 /// are checked here because that crate's errors do not say which one is wrong.
 fn normalise(rest: &str, addresses: &mut Addresses) -> Result<String> {
+    if rest.starts_with('/') {
+        return Err(error!(InvalidUri, "a zcash: URI has no / after its colon: remove it"));
+    }
     let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
     let mut uri = SCHEME.to_owned();
     if !address.is_empty() {
@@ -207,7 +219,13 @@ fn normalise_parameter(parameter: &str, addresses: &mut Addresses) -> Result<Str
     if !index.is_empty() && !is_index(&index[1..]) {
         return Err(error!(InvalidUri, "the index of the parameter \"{shown}\" must be 1 to 9999"));
     }
+    if key == parameter && DEFINED_NAMES.contains(&lower.as_str()) {
+        return Err(error!(InvalidUri, "the parameter \"{shown}\" needs = and a value"));
+    }
     match lower.as_str() {
+        "address" if value.is_empty() => {
+            return Err(error!(InvalidUri, "the parameter \"{shown}\" has no address"));
+        }
         "address" => {
             let number = index.trim_start_matches('.').parse().unwrap_or(0);
             return Ok(format!("address{index}={}", read_address(value, number, addresses)?));
@@ -267,14 +285,22 @@ fn check_memo(value: &str) -> Result<()> {
     }
 }
 
+/// ZIP 321's `*qchar`. The `zip321` crate takes a `%` that starts no escape as itself.
 fn check_text(name: &str, value: &str) -> Result<()> {
-    if value.chars().all(|c| c.is_ascii_alphanumeric() || "-._~!$'()*+,;:@%".contains(c)) {
-        return Ok(());
+    if !value.chars().all(|c| c.is_ascii_alphanumeric() || "-._~!$'()*+,;:@%".contains(c)) {
+        return Err(error!(
+            InvalidUri,
+            "the parameter \"{name}\" has a space or another character that must be percent-encoded"
+        ));
     }
-    Err(error!(
-        InvalidUri,
-        "the parameter \"{name}\" has a space or another character that must be percent-encoded"
-    ))
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    if !value.split('%').skip(1).all(is_escape) {
+        return Err(error!(
+            InvalidUri,
+            "the parameter \"{name}\" has a % without two hex digits after it: write a percent sign as %25"
+        ));
+    }
+    Ok(())
 }
 
 pub(crate) fn uri_error(cause: Zip321Error) -> Error {

@@ -59,6 +59,18 @@ fn several_payments_and_unknown_parameters_are_kept() {
 }
 
 #[test]
+fn the_corners_of_the_grammar_are_read() {
+    let query = "&amount=00.500&&label=100%25%2b+%C3%a9&message=&flag&a+-1=-._~!$'()*,;:@&";
+    let request = PaymentRequest::parse(&format!("zcash:{SAPLING}?{query}")).unwrap();
+    let mut expected = RequestedPayment::new(SAPLING.parse().unwrap());
+    (expected.label, expected.message) = (Some("100%++é".into()), Some(String::new()));
+    expected.amount = Some(50_000_000);
+    expected.other_parameters =
+        vec![("flag".into(), String::new()), ("a+-1".into(), "-._~!$'()*,;:@".into())];
+    assert_eq!(request.payments(), [expected]);
+}
+
+#[test]
 fn addresses_without_a_usable_key_stay_payable() {
     let own = full_address(&keys(Network::Main, 0), 0);
     let item = own.clue_key().unwrap().to_bytes();
@@ -118,6 +130,26 @@ fn bad_text_names_its_cause() {
         (with("amount.0=1"), InvalidUri, "index"),
         (with("amount.1=1"), InvalidUri, "missing"),
         (with("label=a b"), InvalidUri, "percent-encoded"),
+        (with("label=100%"), InvalidUri, "%25"),
+        (with("message=%2"), InvalidUri, "%25"),
+        (with("x=%zz"), InvalidUri, "%25"),
+        (with("label=%%41"), InvalidUri, "%25"),
+        (with("label=%+1"), InvalidUri, "%25"),
+        (with("label"), InvalidUri, "needs ="),
+        (with("amount=1&memo"), InvalidUri, "needs ="),
+        (with("address.1="), InvalidUri, "no address"),
+        (with("amount=1%30"), InvalidUri, "amount"),
+        (with("amount=.5"), InvalidUri, "amount"),
+        (with("amount=50."), InvalidUri, "amount"),
+        (with("%61mount=1"), InvalidUri, "parameter name"),
+        (with("label=a#b"), InvalidUri, "percent-encoded"),
+        (with("x=a=b"), InvalidUri, "percent-encoded"),
+        (with("label.10000=a"), InvalidUri, "index"),
+        (with(&format!("address={address}")), InvalidUri, "duplicate"),
+        (format!("zcash://{address}"), InvalidUri, "no /"),
+        (format!("zcash: {address}"), InvalidUri, "beside an address"),
+        (format!("zcash:{address}\u{200b}?amount=1"), InvalidUri, "beside an address"),
+        (format!("zcash:?address={address}\n&amount=1"), InvalidUri, "beside an address"),
         (with("label=%ff"), InvalidUri, "UTF-8"),
         (with(&format!("address.1={TEST_TRANSPARENT}")), WrongNetwork, "mixes"),
         (format!("zcash:{TRANSPARENT}?memo=aGk"), InvalidUri, "transparent"),
