@@ -6,7 +6,7 @@ use zcash_address::{
 };
 use zcash_protocol::PoolType;
 
-use crate::{ClueKey, Error, Network, Pool, Result, error::error, text};
+use crate::{ClueKey, Error, Expiry, Network, Pool, Result, error::error, receivers, text};
 
 /// The experimental ZIP 316 typecode of a clue key.
 const CLUE_KEY_TYPECODE: u32 = 0xfffa;
@@ -47,7 +47,7 @@ impl AddressKind {
 /// A Zcash address of any kind, with its clue key if it has one.
 ///
 /// Parsing forgives surrounding spaces and all-upper-case Bech32. It displays in lower case,
-/// because other wallets refuse upper case.
+/// because other wallets refuse upper case. One with an invalid Orchard or Sapling receiver does not parse.
 #[derive(Clone)]
 pub struct Address {
     inner: ZcashAddress,
@@ -99,6 +99,14 @@ impl Address {
         self.clue_key.as_ref()
     }
 
+    /// When it stops taking payments. Only a Revision 2 Unified Address can have a limit.
+    pub fn expiry(&self) -> Expiry {
+        self.unified
+            .as_ref()
+            .map(|address| Expiry::of(address.items_as_parsed()))
+            .unwrap_or_default()
+    }
+
     /// Whether the address can be paid only with a clue. Its owner does not scan, so its one receiver is
     /// inside its clue key's item, where a wallet that attaches no clue does not find it.
     pub fn is_clue_only(&self) -> bool {
@@ -137,7 +145,12 @@ impl Address {
         Self::from_unified(network, address.expect("the receiver is not transparent"))
     }
 
+    /// Its receivers must be valid.
     pub(crate) fn from_unified(network: Network, address: unified::Address) -> Self {
+        Self::from_encoded_unified(network, address.encode(&network.into()), address)
+    }
+
+    fn from_encoded_unified(network: Network, text: String, address: unified::Address) -> Self {
         let items = address.items_as_parsed();
         let item = items.iter().find_map(|item| match item {
             Uitem::Data(Receiver::Unknown { typecode: CLUE_KEY_TYPECODE, data }) => Some(&data[..]),
@@ -150,7 +163,7 @@ impl Address {
         let clue_key = clue_key.or_else(|| ClueKey::from_bytes(item?));
         let inner = ZcashAddress::from_unified(network.into(), address.clone());
         Self {
-            text: inner.encode(),
+            text,
             inner,
             kind: AddressKind::Unified,
             network,
@@ -183,6 +196,24 @@ impl Address {
         Ok(Self::from_unified(self.network, address))
     }
 
+    /// The address, with `limit` for its expiry wherever that is earlier.
+    pub(crate) fn expiring_by(&self, limit: Expiry) -> Result<Self> {
+        let expiry = self.expiry().min(limit);
+        if expiry == self.expiry() {
+            return Ok(self.clone());
+        }
+        let items = expiry.put_in(self.require_unified()?.items_as_parsed().iter().cloned());
+        let address =
+            unified::Address::try_from_items(expiry.revision(), items).map_err(malformed)?;
+        Ok(Self::from_unified(self.network, address))
+    }
+
+    fn checked(self) -> Result<Self> {
+        receivers::check(&self.inner)?;
+        self.wrapped_receiver.as_ref().map_or(Ok(()), receivers::check_orchard)?;
+        Ok(self)
+    }
+
     pub(crate) fn require_unified(&self) -> Result<&unified::Address> {
         self.unified
             .as_ref()
@@ -200,7 +231,6 @@ fn is_clue_item(item: &Uitem<Receiver>) -> bool {
 
 fn read_clue_only(item: &[u8]) -> Option<([u8; 43], ClueKey)> {
     let (receiver, key) = item.strip_prefix(&[CLUE_ONLY_LAYOUT])?.split_first_chunk()?;
-    orchard::Address::from_raw_address_bytes(receiver).into_option()?;
     Some((*receiver, ClueKey::from_bytes(key)?))
 }
 
@@ -265,7 +295,7 @@ impl FromStr for Address {
         if kind == AddressKind::Unified {
             return match unified::Address::decode(&lower) {
                 Ok((network, _, address)) => {
-                    Ok(Self { text: lower, ..Self::from_unified(network.into(), address) })
+                    Self::from_encoded_unified(network.into(), lower, address).checked()
                 }
                 Err(unified::ParseError::NotUnified) if text.len() < MIN_UNIFIED_CHARS => {
                     Err(error!(
@@ -286,7 +316,7 @@ impl FromStr for Address {
             return Err(error!(InvalidAddress, "Sprout addresses can no longer be paid"));
         }
         let also_regtest = is_base58 && network == Network::Test;
-        Ok(Self {
+        Self {
             text: inner.encode(),
             inner,
             kind,
@@ -295,7 +325,8 @@ impl FromStr for Address {
             unified: None,
             clue_key: None,
             wrapped_receiver: None,
-        })
+        }
+        .checked()
     }
 }
 

@@ -143,7 +143,8 @@ impl LookUp {
         self.advance(Kind::Directory.open(body)?)
     }
 
-    /// Once the look-up has ended well: each name's address, or `None` for one that is not listed.
+    /// Once the look-up has ended well: each name's address, or `None` for one that is not listed with a valid
+    /// address of the network.
     pub fn addresses(&self) -> Option<&[Option<Address>]> {
         self.addresses.as_deref()
     }
@@ -199,16 +200,17 @@ impl LookUp {
     }
 
     fn finish(&mut self, finder: &Finder, answer: &[u8]) -> Result<()> {
-        let address = |label: Vec<u8>| {
-            let address = from_label(&label).and_then(|text| text.parse::<Address>().ok());
-            let address = address.filter(|x| x.require_network(self.network).is_ok());
-            address.ok_or_else(|| malformed("an entry is not an address of this network"))
-        };
         let labels = finder.labels(answer).map_err(malformed)?.into_iter().take(self.names);
-        self.addresses =
-            Some(labels.map(|label| label.map(address).transpose()).collect::<Result<_>>()?);
+        self.addresses = Some(labels.map(|label| read_entry(&label?, self.network)).collect());
         Ok(())
     }
+}
+
+/// A bad entry is no error. That would fail the batch's other names, and a second try would tell the
+/// operator that the batch had this one.
+fn read_entry(label: &[u8], network: Network) -> Option<Address> {
+    let address: Address = from_label(label)?.parse().ok()?;
+    address.require_network(network).is_ok().then_some(address)
 }
 
 fn start(batch: usize) -> Request {
@@ -219,5 +221,27 @@ fn start(batch: usize) -> Request {
 impl fmt::Debug for LookUp {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("LookUp").field("network", &self.network).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zcash_address::unified::{self, Encoding, Receiver, Revision, Uitem};
+    use zcash_omr_protocol::directory::{LABEL_BYTES, to_label};
+
+    use super::*;
+    use crate::Keys;
+
+    #[test]
+    fn an_entry_that_cannot_be_paid_is_as_good_as_unlisted() {
+        let good = Keys::from_seed(&[7; 32], Network::Test, 0).unwrap().address(0).unwrap();
+        let items = vec![Uitem::Data(Receiver::Orchard([0xff; 43]))];
+        let no_point = unified::Address::try_from_items(Revision::R0, items).unwrap();
+        let no_point = to_label(&no_point.encode(&Network::Test.into())).unwrap();
+        let label = to_label(&good.to_string()).unwrap();
+        assert_eq!(read_entry(&label, Network::Test), Some(good));
+        assert_eq!(read_entry(&label, Network::Main), None);
+        assert_eq!(read_entry(&no_point, Network::Test), None);
+        assert_eq!(read_entry(&[0xff; LABEL_BYTES], Network::Test), None);
     }
 }

@@ -4,7 +4,7 @@
 //! detector finds the payment without learning that it did. This crate is the wallet's and the
 //! sender's side. It does no I/O, reads no clock and starts no thread.
 //!
-//! - **Receive**: [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
+//! - **Receive**: [`Keys::default_address`], [`Keys::add_clue_key`], [`PaymentRequest::to_uri`].
 //! - **Send**: [`PaymentRequest::parse`], [`Carrier::requirements`], [`attach_clues`], [`tag_change`].
 //!   Wallets on `zcash_client_backend` have the `client_backend` module, behind a feature.
 //! - **Sync**: [`Wallet`] yields requests and takes responses. The `zcash-omr-net` crate carries them.
@@ -21,7 +21,7 @@
 //! use zcash_omr::{Keys, Network, PaymentRequest};
 //!
 //! let keys = Keys::from_seed(&[7; 32], Network::Test, 0)?;
-//! let uri = format!("zcash:{}?amount=0.5", keys.address(0)?);
+//! let uri = format!("zcash:{}?amount=0.5", keys.default_address()?);
 //!
 //! let request = PaymentRequest::parse(&uri)?;
 //! assert!(request.payments()[0].address.clue_key().is_some());
@@ -37,6 +37,7 @@ mod decrypt;
 #[cfg(feature = "directory")]
 pub mod directory;
 mod error;
+mod expiry;
 mod http;
 mod keys;
 mod memo;
@@ -45,9 +46,11 @@ mod note;
 mod payment;
 #[cfg(feature = "phrase")]
 mod phrase;
+mod receivers;
 #[cfg(test)]
 mod reference_tests;
 mod request;
+mod seed;
 mod tag;
 mod text;
 #[cfg(feature = "vault")]
@@ -61,6 +64,7 @@ pub use carrier::{
 };
 pub use clue::ClueKey;
 pub use error::{Error, ErrorCode, Result};
+pub use expiry::Expiry;
 pub use http::{Request, Server};
 pub use keys::{Keys, Origin, ViewingKeyKind};
 pub use memo::Memo;
@@ -69,6 +73,7 @@ pub use payment::Payment;
 #[cfg(feature = "phrase")]
 pub use phrase::{new_phrase, seed_from_phrase};
 pub use request::{PaymentRequest, RequestedPayment};
+pub use seed::check_seed;
 pub use wallet::{
     Balance, Birthday, Confirmations, Digest, Event, EventKind, Funds, Gap, HistoryEntry, Job,
     Operators, Outgoing, Part, Phase, Progress, Recipient, Save, SpendableNote, Step, SyncOptions,

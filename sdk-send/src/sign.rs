@@ -5,7 +5,7 @@ use pczt::Pczt;
 use pczt::roles::{signer, signer::Signer, updater::Updater};
 use rand_core::CryptoRng;
 use sapling::zip32::ExtendedSpendingKey;
-use zcash_omr::{Error, Network, Result};
+use zcash_omr::{Error, Network, Result, check_seed};
 use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 use zeroize::Zeroizing;
 use zip32::{AccountId, ChildIndex};
@@ -67,9 +67,7 @@ fn spending_keys(
     network: Network,
     account: u32,
 ) -> Result<(SpendAuthorizingKey, ExtendedSpendingKey)> {
-    if !(32..=252).contains(&seed.len()) {
-        return Err(error!(InvalidKey, "a seed must have 32 to 252 bytes, not {}", seed.len()));
-    }
+    let seed = check_seed(seed)?;
     let (coin_type, path) =
         (NetworkType::from(network).coin_type(), account_path(network, account)?);
     let orchard = SpendingKey::from_zip32_seed(seed, coin_type, account_id(account)?).ok();

@@ -37,9 +37,7 @@ fn a_damaged_or_mixed_item_is_a_foreign_one() {
     let stranger = receivers(&keys(Network::Main, 1).address(0).unwrap()).remove(0);
     for text in [
         edited(0..1, 0x81),
-        // A pk_d that is no point, then the identity, another suite, and an unreduced coefficient.
-        edited(12..44, 0xff),
-        edited(12..44, 0),
+        // Another suite, and an unreduced coefficient.
         edited(44..45, 2),
         edited(100..103, 0xff),
         with(Revision::R0, &item[..item.len() - 1], None),

@@ -58,6 +58,8 @@ fn a_seed_its_ufvk_and_its_uivk_give_the_same_addresses() {
         |keys: &Keys, index| keys.address(index).ok().map(|address| address.clue_key().cloned());
     let [orchard_only, sapling_only] =
         [0, 1].map(|i| Keys::from_viewing_key(&ufvk(Revision::R0, &full[i..=i])).unwrap());
+    assert_eq!(orchard_only.find_address(0).unwrap().0, 0);
+    assert_eq!(sapling_only.find_address(0).unwrap().0, own.find_address(0).unwrap().0);
     for index in 0..8 {
         assert_eq!(clue_key(&orchard_only, index), clue_key(&keys(Network::Main, 0), index));
         assert_ne!(clue_key(&sapling_only, index), clue_key(&orchard_only, index));
@@ -94,6 +96,15 @@ fn bad_keys_are_named() {
         InvalidKey,
         "invalid",
     );
+    // With a key of zero, every receiver would be the identity.
+    for zero in [
+        uivk(Revision::R0, &[Ivk::Orchard([0; 64])]),
+        uivk(Revision::R0, &[Ivk::Sapling([0; 64])]),
+        ufvk(Revision::R0, &[Fvk::Orchard([0; 96])]),
+        ufvk(Revision::R0, &[Fvk::Sapling([0; 128])]),
+    ] {
+        assert_fails(Keys::from_viewing_key(&zero), InvalidKey, "invalid");
+    }
     assert_fails(good.parse::<Address>(), NotZcash, "viewing key");
     assert_eq!(format!("{:?}", keys(Network::Main, 0)), "Keys { network: Main, .. }");
 }

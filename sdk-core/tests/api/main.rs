@@ -1,10 +1,13 @@
 //! The public API on its own, with no detector.
 
 mod clue_only;
+mod expiry;
 mod keys;
 mod public_vectors;
+mod receivers;
 mod requests;
 mod saved_state;
+mod seeds;
 mod vector_files;
 
 use zcash_address::unified::{self, Container, Encoding, Receiver, Revision, Uitem};

@@ -1,16 +1,18 @@
+mod addresses;
+
 use std::fmt;
 
 use omr::compact::ClueSecret;
 use omr_ring::Xof;
 use orchard::keys::FullViewingKey;
 use sapling::zip32::{DiversifiableFullViewingKey, ExtendedSpendingKey};
-use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Receiver, Revision, Uitem};
+use zcash_address::unified::{self, Container, Encoding, Fvk, Ivk, Uitem};
 use zcash_omr_protocol::rows::SUITE;
 use zcash_protocol::consensus::{NetworkConstants, NetworkType};
 use zeroize::Zeroizing;
 use zip32::{AccountId, ChildIndex, DiversifierIndex, Scope, fingerprint::SeedFingerprint};
 
-use crate::{Address, ClueKey, Error, Network, Result, error::error, text};
+use crate::{ClueKey, Error, Expiry, Network, Result, check_seed, error::error, text};
 
 /// An external incoming viewing key, `dk` first, as ZIP 316 encodes it. It is known to be valid.
 type IncomingKey = Zeroizing<[u8; 64]>;
@@ -56,12 +58,15 @@ pub struct Keys {
     clue_secret: Box<ClueSecret>,
     is_clue_only: bool,
     origin: Option<Origin>,
+    /// A viewing key's, which ZIP 316 passes on to every key and address that derives from it.
+    expiry: Expiry,
 }
 
 impl Keys {
     /// The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept.
+    /// [Text is refused](check_seed): `seed_from_phrase` gives a recovery phrase's seed.
     pub fn from_seed(seed: &[u8], network: Network, account: u32) -> Result<Self> {
-        let account = check_account(seed, account)?;
+        let (seed, account) = check_account(seed, account)?;
         let coin_type = NetworkType::from(network).coin_type();
         let path = [ChildIndex::hardened(32), ChildIndex::hardened(coin_type), account.into()];
         let orchard = orchard::keys::SpendingKey::from_zip32_seed(seed, coin_type, account).ok();
@@ -95,7 +100,7 @@ impl Keys {
         let invalid =
             || error!(InvalidKey, "the viewing key holds an invalid Orchard or Sapling key");
         let (mut orchard, mut sapling, mut full) = (None, None, FullKeys::default());
-        let network = if text.starts_with("uview") || text.starts_with("uvf") {
+        let (network, expiry) = if text.starts_with("uview") || text.starts_with("uvf") {
             let (network, _, key) = unified::Ufvk::decode(&text).map_err(unreadable)?;
             for item in key.items_as_parsed() {
                 if let Uitem::Data(Fvk::Orchard(bytes)) = item {
@@ -108,7 +113,7 @@ impl Keys {
                     sapling = Some(sapling_incoming(&sapling_full(bytes).ok_or_else(invalid)?));
                 }
             }
-            network
+            (network, Expiry::of(key.items_as_parsed()))
         } else if text.starts_with("uivk") || text.starts_with("uvi") {
             let (network, _, key) = unified::Uivk::decode(&text).map_err(unreadable)?;
             for item in key.items_as_parsed() {
@@ -118,14 +123,15 @@ impl Keys {
                     sapling = Some(Zeroizing::new(*bytes));
                 }
             }
-            network
+            (network, Expiry::of(key.items_as_parsed()))
         } else {
             return Err(error!(
                 InvalidKey,
                 "this is not a unified viewing key: one starts with uview or uivk"
             ));
         };
-        let keys = Self::new(network.into(), orchard, sapling, full)?;
+        let mut keys = Self::new(network.into(), orchard, sapling, full)?;
+        keys.expiry = expiry;
         let valid = keys.orchard().is_some() == keys.orchard.is_some()
             && keys.sapling().is_some() == keys.sapling.is_some();
         if valid { Ok(keys) } else { Err(invalid()) }
@@ -158,6 +164,7 @@ impl Keys {
             clue_secret,
             is_clue_only: false,
             origin: None,
+            expiry: Expiry::default(),
         })
     }
 
@@ -170,22 +177,22 @@ impl Keys {
         self.origin
     }
 
-    /// The account's Unified Viewing Key, with its shielded parts. Whoever has it can watch the account
-    /// for ever, and cannot spend.
+    /// The account's Unified Viewing Key, with its shielded parts and any expiry. Whoever has it can watch
+    /// the account for ever, and cannot spend.
     pub fn viewing_key(&self, kind: ViewingKeyKind) -> Result<Zeroizing<String>> {
-        let network = self.network.into();
+        let (network, revision) = (self.network.into(), self.expiry.revision());
         let text = match kind {
             ViewingKeyKind::Incoming => {
                 let orchard = self.orchard.iter().map(|key| Ivk::Orchard(**key));
                 let sapling = self.sapling.iter().map(|key| Ivk::Sapling(**key));
-                let items = orchard.chain(sapling).map(Uitem::Data).collect();
-                unified::Uivk::try_from_items(Revision::R0, items).map(|key| key.encode(&network))
+                let items = self.expiry.put_in(orchard.chain(sapling).map(Uitem::Data));
+                unified::Uivk::try_from_items(revision, items).map(|key| key.encode(&network))
             }
             ViewingKeyKind::Full => {
                 let orchard = self.full.orchard.iter().map(|key| Fvk::Orchard(**key));
                 let sapling = self.full.sapling.iter().map(|key| Fvk::Sapling(**key));
-                let items = orchard.chain(sapling).map(Uitem::Data).collect();
-                unified::Ufvk::try_from_items(Revision::R0, items).map(|key| key.encode(&network))
+                let items = self.expiry.put_in(orchard.chain(sapling).map(Uitem::Data));
+                unified::Ufvk::try_from_items(revision, items).map(|key| key.encode(&network))
             }
         };
         text.map(Zeroizing::new)
@@ -212,90 +219,6 @@ impl Keys {
     /// The account's network.
     pub fn network(&self) -> Network {
         self.network
-    }
-
-    /// The Unified Address at a diversifier index (below 2^88), with its clue key. It has every
-    /// shielded receiver that exists there: about half of the indices have no Sapling one. A clue-only
-    /// account's has only the Orchard one, and [needs a clue](Address::is_clue_only).
-    pub fn address(&self, index: u128) -> Result<Address> {
-        let index = DiversifierIndex::try_from(index)
-            .map_err(|_| error!(InvalidArgument, "the index must be below 2^88"))?;
-        let orchard = self.orchard().map(|key| key.address_at(index).to_raw_address_bytes());
-        if let Some(receiver) = orchard.filter(|_| self.is_clue_only) {
-            return Ok(Address::clue_only(self.network, &receiver, &self.clue_key(&index)));
-        }
-        let sapling = self
-            .sapling()
-            .and_then(|key| key.address_at(index))
-            .map(|address| Receiver::Sapling(address.to_bytes()));
-        let items =
-            orchard.map(Receiver::Orchard).into_iter().chain(sapling).map(Uitem::Data).collect();
-        let address = unified::Address::try_from_items(Revision::R0, items).map_err(|_| {
-            error!(
-                InvalidArgument,
-                "this Sapling-only key has no address at that index: try the next"
-            )
-        })?;
-        Address::from_unified(self.network, address).with_clue_key(&self.clue_key(&index))
-    }
-
-    /// One of the account's Unified Addresses, with its clue key added and all else kept.
-    ///
-    /// Addresses that share no receiver get unrelated keys, so they stay unlinkable. The security estimate
-    /// allows for 2^16 published keys an account.
-    ///
-    /// A clue-only account takes only a bare Orchard address, and gives the clue-only address for it.
-    pub fn add_clue_key(&self, address: &Address) -> Result<Address> {
-        address.require_network(self.network)?;
-        let (receiving, mut indices) = (address.receiving_address(), Vec::new());
-        let (mut has_orchard, mut sapling) = (false, None);
-        for receiver in receiving.require_unified()?.items() {
-            let (pool, index) = match receiver {
-                Receiver::Orchard(raw) => {
-                    has_orchard = true;
-                    ("Orchard", self.orchard_index(&raw))
-                }
-                Receiver::Sapling(raw) => ("Sapling", self.sapling_index(sapling.insert(raw))),
-                _ => continue,
-            };
-            indices.push(index.ok_or_else(|| {
-                error!(
-                    ForeignAddress,
-                    "the address's {pool} receiver does not belong to these keys"
-                )
-            })?);
-        }
-        let index = *indices.first().ok_or_else(|| {
-            error!(
-                InvalidAddress,
-                "the address has no shielded receiver, so a clue key would be of no use"
-            )
-        })?;
-        // The wallet finds a payment's clue key from the note alone.
-        if indices.last() != Some(&index) {
-            return Err(error!(
-                InvalidAddress,
-                "the address's receivers have different diversifier indices"
-            ));
-        }
-        if self.is_clue_only {
-            let own = self.address(index.into())?;
-            if *address != own && *address != own.receiving_address() {
-                return Err(error!(
-                    InvalidAddress,
-                    "a clue-only account can miss payments to this address: use one of its clue-only addresses"
-                ));
-            }
-            return Ok(own);
-        }
-        let key = self.clue_key(&index);
-        // An address that is out with its index's key stays as it is: `Note::has_clue` takes both.
-        let needs_own_key =
-            self.orchard.is_some() && !has_orchard && address.clue_key() != Some(&key);
-        match sapling.filter(|_| needs_own_key) {
-            Some(receiver) => address.with_clue_key(&self.sapling_clue_key(&receiver)),
-            None => address.with_clue_key(&key),
-        }
     }
 
     pub(crate) fn orchard_index(&self, receiver: &[u8; 43]) -> Option<DiversifierIndex> {
@@ -356,13 +279,12 @@ impl Keys {
     }
 }
 
-/// Holds a seed and an account number to ZIP 32's limits.
-pub(crate) fn check_account(seed: &[u8], account: u32) -> Result<AccountId> {
-    if !(32..=252).contains(&seed.len()) {
-        return Err(error!(InvalidKey, "a seed must have 32 to 252 bytes, not {}", seed.len()));
-    }
-    AccountId::try_from(account)
-        .map_err(|_| error!(InvalidArgument, "the account must be below 2^31"))
+/// The bytes to derive keys from, and the account, if both are within ZIP 32's limits.
+pub(crate) fn check_account(seed: &[u8], account: u32) -> Result<(&[u8], AccountId)> {
+    let seed = check_seed(seed)?;
+    let account = AccountId::try_from(account)
+        .map_err(|_| error!(InvalidArgument, "the account must be below 2^31"))?;
+    Ok((seed, account))
 }
 
 fn orchard_incoming(key: &FullViewingKey) -> IncomingKey {
