@@ -70,6 +70,10 @@ impl Keys {
         off_thread(move || self.0.address(&index)).await
     }
 
+    pub async fn find_index(self: Arc<Self>, start: String) -> Result<String, Failure> {
+        off_thread(move || self.0.find_index(&start)).await
+    }
+
     pub async fn viewing_key(self: Arc<Self>, kind: String) -> Result<String, Failure> {
         off_thread(move || self.0.viewing_key(&kind)).await.map(hand_over)
     }

@@ -19,6 +19,7 @@ function nativeKeys(keys: rust.Keys): NativeKeys {
   return {
     network: () => keys.network(),
     address: (index) => keys.address(index),
+    findIndex: (start) => keys.findIndex(start),
     viewingKey: (kind) => keys.viewingKey(kind),
     addClueKey: (address) => keys.addClueKey(address),
     tagChange: (pczt) => keys.tagChange(pczt),

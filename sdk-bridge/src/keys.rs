@@ -51,8 +51,12 @@ impl Keys {
 
     /// The address at a decimal diversifier index.
     pub fn address(&self, index: &str) -> Result<String> {
-        let index = index.parse().map_err(|_| Failure::argument("the index must be below 2^88"))?;
-        Ok(self.0.address(index)?.to_string())
+        Ok(self.0.address(read_index(index)?)?.to_string())
+    }
+
+    /// The first index from `start` on whose address has every receiver. Both are decimal.
+    pub fn find_index(&self, start: &str) -> Result<String> {
+        Ok(self.0.find_address(read_index(start)?)?.0.to_string())
     }
 
     /// The Unified Viewing Key of a `ViewingKeyKind`.
@@ -72,4 +76,8 @@ impl Keys {
     pub fn tag_change(&self, pczt: Vec<u8>) -> Result<Vec<u8>> {
         Ok(zcash_omr::tag_change(&Zeroizing::new(pczt), &self.0)?)
     }
+}
+
+fn read_index(decimal: &str) -> Result<u128> {
+    decimal.parse().map_err(|_| Failure::argument("the index must be below 2^88"))
 }

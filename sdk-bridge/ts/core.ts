@@ -89,6 +89,7 @@ export interface SendCore extends Module {
 export interface NativeKeys {
   network(): Awaitable<Json<rust.Network>>;
   address(index: string): Awaitable<string>;
+  findIndex(start: string): Awaitable<string>;
   viewingKey(kind: Json<rust.ViewingKeyKind>): Awaitable<string>;
   addClueKey(address: string): Awaitable<string>;
   tagChange(pczt: Uint8Array): Awaitable<Uint8Array>;

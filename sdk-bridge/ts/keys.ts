@@ -31,11 +31,24 @@ export interface Keys {
   readonly network: Network;
   /** Whether they were derived with `clueOnly`. */
   readonly clueOnly: boolean;
-  /** The Unified Address at a diversifier index (0 by default), with its clue key. */
+  /** The address to show first: the first one that has every receiver, with its clue key. */
+  defaultAddress(): Promise<string>;
+  /**
+   * The first address that has every receiver, from the index `start` (0 by default) on. For the next one,
+   * start at `index + 1n`.
+   */
+  findAddress(start?: number | bigint): Promise<{ index: bigint; address: string }>;
+  /**
+   * The Unified Address at a diversifier index (0 by default), with its clue key. About half of the indices
+   * have no Sapling receiver. It has the expiry of the viewing key that the keys are from, if that has one.
+   */
   address(index?: number | bigint): Promise<string>;
   /** The Unified Viewing Key, for `deriveKeysFromViewingKey` or another wallet. Keep it private. */
   viewingKey(kind: ViewingKeyKind): Promise<string>;
-  /** One of the account's Unified Addresses, with its clue key added and all else kept. */
+  /**
+   * One of the account's Unified Addresses, with its clue key added and all else kept. If it would outlast
+   * the viewing key that the keys are from, it also gets that key's expiry.
+   */
   addClueKey(address: string): Promise<string>;
   /**
    * Returns `pczt` with a tag on its Ironwood change, by which a preview finds that change. **Call it for
@@ -65,6 +78,11 @@ export function walletOpener(keys: Keys): WalletOpener {
   return opener;
 }
 
+function decimalIndex(name: string, index: number | bigint): string {
+  if (typeof index === "bigint") return index.toString();
+  return check.integer(name, index, 0, Number.MAX_SAFE_INTEGER).toString();
+}
+
 /** Only closures hold the handle, so nothing that prints or serialises the result can reach it. */
 async function wrap(call: Call, handle: NativeKeys, clueOnly: boolean, account = 0): Promise<Keys> {
   let native: NativeKeys | undefined = handle;
@@ -75,14 +93,12 @@ async function wrap(call: Call, handle: NativeKeys, clueOnly: boolean, account =
   const keys: Keys = {
     network: decode(await call(() => handle.network())),
     clueOnly,
-    address: (index = 0) =>
-      call(() => {
-        const whole =
-          typeof index === "bigint"
-            ? index
-            : check.integer("index", index, 0, Number.MAX_SAFE_INTEGER);
-        return live().address(whole.toString());
-      }),
+    defaultAddress: async () => (await keys.findAddress()).address,
+    async findAddress(start = 0) {
+      const index = BigInt(await call(() => live().findIndex(decimalIndex("start", start))));
+      return { index, address: await keys.address(index) };
+    },
+    address: (index = 0) => call(() => live().address(decimalIndex("index", index))),
     viewingKey: (kind) =>
       call(() => {
         if (!["incoming", "full"].includes(kind))

@@ -22,3 +22,17 @@ export const ADDRESSES = {
   expired:
     "zuregtest1mz2754r02zvuwcaend7fkasjuusmsnjw3wlvqqwufjqv8xu2g79858qyxc0agag3hl02n32mnjk9krdz70g2q4nt2qek339jlcnxx6vt66mq9lm4n6",
 };
+
+/** Well encoded, with a receiver that is no point or is the identity. */
+export const INVALID_ADDRESSES = {
+  orchard:
+    "uregtest17u9xhc432e95ksnfl9jstlcskjex6d7n3623ugdvyefg8hysadhhzdux76twu9pje2tlsjnzulzzwhk2syvfnywdcryhs4x4fg8c46vf",
+  identity:
+    "uregtest16dws6yrvmktrsw2x80rqp907c2a8ftca5ke3ghq22r5lluxf0azmsgj7r8qv30fhdgsm5jz4znkj3skp9gjynwn6tpc34095ms2henh4",
+  sapling:
+    "uregtest1dxyjkvdunp0erq0f3v2q89y0ctl8c58x3nyx94prwz3y75nrhvyl82e8298x0z8jmg573dkwr90kcmk74n40zcxwa42m9c5zvu6wqscf",
+};
+
+/** The incoming viewing key of 32 bytes of 7, with an expiry height of 1,000. */
+export const EXPIRING_KEY =
+  "uviregtest1jt7dg3f8e5a4sl45swwnsxv520wa3zy56z6ygg6vattvsr6xmmwzlpvvhq3c8wmufuecf2vvh3sle3254pjqn8us920qgj0dgueq9ed8mlsrnflqw9n7gzax8d43dmgqj0vut44q0qydmy7efcwpt3k0kn8fwj7dze2z23r97w5ar9pkucsxlvrrv9za30tvy9ynx30nnv4s45mxlk80fsjed5da2mh8sc5z3dk30694v4rrgrfcacgcf9l5p";

@@ -11,6 +11,7 @@ import { offline } from "./offline.mjs";
 import { operators } from "./operators.mjs";
 import { preview } from "./preview.mjs";
 import { proposing } from "./proposing.mjs";
+import { receiving } from "./receiving.mjs";
 import { saving } from "./saving.mjs";
 import { sending } from "./sending.mjs";
 import { syncing } from "./syncing.mjs";
@@ -24,6 +25,7 @@ export const cases = Object.entries({
   // Early, since a wallet that is born now scans all of a young chain.
   ...birthdays,
   ...syncing,
+  ...receiving,
   ...confirming,
   ...watching,
   ...events,

@@ -1,9 +1,10 @@
 import vectors from "../vectors/bindings.json" with { type: "json" };
 import reference from "../vectors/reference.json" with { type: "json" };
-import { ADDRESSES } from "./addresses.mjs";
+import { ADDRESSES, EXPIRING_KEY, INVALID_ADDRESSES } from "./addresses.mjs";
 import { equal, hex, rejects, unhex } from "./expect.mjs";
 
 const seed = () => new Uint8Array(32).fill(7);
+const ascii = (text) => Uint8Array.from(text, (c) => c.charCodeAt(0));
 const regtest = { network: "regtest" };
 
 export const offline = {
@@ -43,6 +44,69 @@ export const offline = {
     for (const wrong of ["", phrase.replace("art", "zoo"), phrase.replace("art", "hunter2")]) {
       const { message } = await rejects(sdk.seedFromPhrase(wrong), "invalid_phrase");
       equal(/abandon|hunter2/.test(message), false);
+    }
+  },
+
+  async "text is no seed, and a wallet that was made from it still opens"({ sdk }) {
+    const phrase = `${"abandon ".repeat(11)}about`;
+    for (const [text, advice] of [
+      [phrase, "seedFromPhrase"],
+      [hex(seed()), "decode"],
+    ]) {
+      const { message } = await rejects(sdk.deriveKeys(ascii(text), regtest), "invalid_key");
+      equal(
+        [message.startsWith("the seed "), message.includes(advice), message.includes(text)],
+        [true, true, false],
+      );
+    }
+    const keys = await sdk.deriveKeys(ascii(`text-seed:${phrase}`), regtest);
+    // The address that ZIP 32 gives for the phrase's own bytes.
+    equal(
+      await sdk.removeClueKey(await keys.address()),
+      "uregtest17xuwr2dg4y33gcnmgt84hkj0re95z6sq52en2npsnuam4sp9jfpmxezndua6y5my05ngj5ke4tnkdj5kr4ymypsmt9gl6v9pyvj3h5w3",
+    );
+  },
+
+  async "a search finds each address that has every receiver, and no other"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(), regtest);
+    const all = [];
+    for (let index = 0n; index < 16n; index++)
+      all.push({ index, address: await keys.address(index) });
+    const longest = Math.max(...all.map(({ address }) => address.length));
+    const full = all.filter(({ address }) => address.length === longest);
+    equal([full.length < all.length, await keys.defaultAddress()], [true, full[0].address]);
+    let start = 0;
+    for (const expected of full) {
+      equal(await keys.findAddress(start), expected);
+      start = expected.index + 1n;
+    }
+    for (const bad of [-1, 0.5, "1", 1n << 88n])
+      await rejects(keys.findAddress(bad), "invalid_argument");
+  },
+
+  async "a viewing key's expiry stays in its addresses and its export"({ sdk }) {
+    const keys = await sdk.deriveKeysFromViewingKey(EXPIRING_KEY);
+    const lasting = await (await sdk.deriveKeys(seed(), regtest)).address();
+    const address = await keys.address();
+    equal(await keys.viewingKey("incoming"), EXPIRING_KEY);
+    equal(
+      await sdk.removeClueKey(address),
+      "zuregtest1f7wk3flagcej3xyjrg5v96lz6x2lsclzajzllqkxs8excdk2y0q8uz26fdkrwq79czdaqjaqc8vrtd460su3lr35cz09adlg06r2lcks0yyq0hfpp9",
+    );
+    equal(await keys.addClueKey(lasting), address);
+  },
+
+  async "an invalid receiver is refused wherever an address is read"({ sdk }) {
+    const keys = await sdk.deriveKeys(seed(), regtest);
+    for (const address of Object.values(INVALID_ADDRESSES)) {
+      for (const read of [
+        () => sdk.parsePayment(address),
+        () => sdk.parsePayment(`zcash:${address}?amount=1`),
+        () => sdk.paymentUri({ address }),
+        () => sdk.removeClueKey(address),
+        () => keys.addClueKey(address),
+      ])
+        await rejects(read(), "invalid_address");
     }
   },
 
@@ -253,7 +317,9 @@ export const offline = {
       not_zcash: [() => sdk.parsePayment("https://example.com/\ud800")],
       invalid_address: [() => sdk.parsePayment(address.slice(0, -1))],
       invalid_memo: [() => sdk.paymentUri({ address, memo: "é".repeat(257) })],
-      invalid_uri: [() => sdk.parsePayment(`zcash:${address}?req-x=1`)],
+      invalid_uri: ["req-x=1", "label=100%", "memo"].map(
+        (query) => () => sdk.parsePayment(`zcash:${address}?${query}`),
+      ),
       wrong_network: [() => sdk.parsePayment(address, { network: "main" })],
       foreign_address: [() => keys.addClueKey(stranger)],
       invalid_pczt: [

@@ -46,6 +46,11 @@ impl Keys {
         Ok(self.0.address(index)?)
     }
 
+    #[wasm_bindgen(js_name = findIndex)]
+    pub fn find_index(&self, start: &str) -> Result<String, Failure> {
+        Ok(self.0.find_index(start)?)
+    }
+
     #[wasm_bindgen(js_name = viewingKey)]
     pub fn viewing_key(&self, kind: &str) -> Result<Text, Failure> {
         secret_text(|| self.0.viewing_key(kind))
