@@ -4,5 +4,5 @@ import { deriveKeys } from "zcash-omr";
 console.log("name,address");
 for (const name of ["Corner Café", "Book Shop", "Tip Jar"]) {
   const seed = new TextEncoder().encode(name.padEnd(40, "."));
-  console.log(`${name},${await (await deriveKeys(seed, { network: "regtest" })).address()}`);
+  console.log(`${name},${await (await deriveKeys(seed, { network: "regtest" })).defaultAddress()}`);
 }

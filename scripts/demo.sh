@@ -16,6 +16,7 @@ source scripts/servers.sh
 step() { printf '\n== %s\n' "$*"; }
 chain() { "$BIN/demo-chain" "$1" --rpc-url "$CHAIN" "${@:2}"; }
 wallet() { "$BIN/omr-wallet" "$@"; }
+address() { wallet address --seed-file "$WORK/$1.seed" --network regtest --all-receivers "${@:2}"; }
 
 mine_synthetic() {
   TIP=$(chain mine --synthetic "$1")
@@ -46,7 +47,7 @@ wallet new --seed-file "$WORK/sender.seed" --json >/dev/null
 od -An -N32 -tx1 /dev/urandom | tr -d ' \n' >"$WORK/recipient.seed"
 
 step "The recipient shows an address that holds a clue key"
-ADDRESS=$(wallet address --seed-file "$WORK/recipient.seed" --network regtest)
+ADDRESS=$(address recipient)
 wallet qr "$ADDRESS"
 echo "${ADDRESS:0:40}… (${#ADDRESS} characters)"
 
@@ -56,7 +57,7 @@ CHAIN=$URL
 serve omr-detector --network regtest --data-dir "$WORK/detector" --rpc-url "$CHAIN"
 DETECTOR=$URL
 mine_synthetic $((ROWS / 2))
-FUNDED=$(chain fund "$(wallet address --seed-file "$WORK/sender.seed" --network regtest)" 1000000000)
+FUNDED=$(chain fund "$(address sender)" 1000000000)
 TIP=$FUNDED
 echo "The faucet gave the sender 10 ZEC at height $FUNDED."
 
@@ -71,7 +72,7 @@ pay "$ADDRESS" none 0.25 "No clue this time"
 
 step "The sender pays the recipient's second account, whose address can be paid only with a clue"
 CLUE_ONLY=(--account 1 --clue-only)
-CLUE_ONLY_ADDRESS=$(wallet address --seed-file "$WORK/recipient.seed" --network regtest "${CLUE_ONLY[@]}")
+CLUE_ONLY_ADDRESS=$(address recipient "${CLUE_ONLY[@]}")
 pay "$CLUE_ONLY_ADDRESS" shielded 3 "Your salary"
 
 step "The chain grows, and the detector indexes it"

@@ -37,7 +37,7 @@ interface PhoneOptions {
 
 export async function addressOf(phrase: string, network: Network = "regtest"): Promise<string> {
   const keys = await deriveKeys(await seedFromPhrase(phrase), { network });
-  return keys.address();
+  return keys.defaultAddress();
 }
 
 export class Phone {

@@ -10,6 +10,7 @@ use zcash_client_backend::data_api::wallet::ConfirmationsPolicy;
 use zcash_client_backend::data_api::{AccountBirthday, WalletRead, WalletWrite};
 use zcash_client_backend::util::SystemClock;
 use zcash_client_sqlite::{AccountUuid, WalletDb, wallet::init::init_wallet_db};
+use zcash_omr::check_seed;
 use zcash_omr_net::Node;
 use zcash_omr_send::Consensus;
 use zcash_protocol::TxId;
@@ -41,6 +42,7 @@ pub struct Store {
 impl Store {
     /// Opens the database, or creates it with the seed's first account, born at `birthday`.
     pub fn open(path: &Path, seed: &[u8], birthday: u32, node: &Node) -> Result<Self> {
+        let seed = check_seed(seed)?;
         let (consensus, seed) =
             (Consensus::from(node.network()?), || SecretVec::new(seed.to_vec()));
         let mut db = WalletDb::for_path(path, consensus, SystemClock, rand::rng())

@@ -49,7 +49,7 @@ test("the code holds the amount and the memo that the card shows", async ({ wall
   await shows("asks for 12.5 ZEC", 1_250_000_000n, null);
   await wallet.field("Ask for a memo").fill("Table 4");
   await wallet.press("New address");
-  await shows("Address 2 · asks for 12.5 ZECTable 4", 1_250_000_000n, "Table 4");
+  await shows(`${await wallet.caption(1)} asks for 12.5 ZECTable 4`, 1_250_000_000n, "Table 4");
   expect(await wallet.copied("request")).toBe(await readCode(await image.screenshot()));
 
   // A code for an earlier amount must not stay up.
@@ -64,7 +64,7 @@ test("after a restore, a new address is none that has been paid", async ({ walle
   await chain.pay(await wallet.address(4), ZEC);
   await expect(wallet.total).toHaveText("1");
   await wallet.press("New address");
-  await expect(wallet.card("Receive")).toContainText("Address 6");
+  await expect(wallet.card("Receive")).toContainText(await wallet.caption(5));
 });
 
 test("a payment is unconfirmed, then received, and leaves with its block", async ({

@@ -41,7 +41,7 @@ test("the camera reads the codes of many addresses from the screen", async ({
     const amount = index % 2 ? 50_000_000n : undefined;
     if (amount) await wallet.field("Ask for an amount").fill("0.5");
     await expect(page.locator("figcaption")).toContainText(
-      `Address ${String(index + 1)} · ${amount ? "asks for 0.5 ZEC" : "any amount"}`,
+      `${await wallet.caption(index)} ${amount ? "asks for 0.5 ZEC" : "any amount"}`,
     );
     await page.getByAltText("QR code").evaluate(async (image: HTMLImageElement) => {
       await image.decode();

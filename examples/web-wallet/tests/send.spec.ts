@@ -159,7 +159,7 @@ test("a name is looked up privately, and the detector's list has it", async ({ w
   // The demo's directory lists the wallet of this seed.
   const seed = new TextEncoder().encode("Corner Café".padEnd(40, "."));
   const cafe = await deriveKeys(seed, { network: "regtest" });
-  await expect(wallet.field("To")).toHaveValue(await cafe.address());
+  await expect(wallet.field("To")).toHaveValue(await cafe.defaultAddress());
   await expect(wallet.payees).toContainText(["corner CAFE"]);
   expect(requests.filter((bytes) => /nobody|corner/i.test(bytes.toString("latin1")))).toEqual([]);
 

@@ -180,19 +180,19 @@ test("a second tab waits, and then has the history and the next address", async 
   await second.page.goto(demoUrl("PAGE"));
   await expect(second.page.getByRole("heading")).toHaveText("Open in another tab");
   await wallet.press("New address");
-  await expect(wallet.card("Receive")).toContainText("Address 2");
+  await expect(wallet.card("Receive")).toContainText(await wallet.caption(1));
 
   await second.press("Use it here");
   await expect(wallet.page.getByRole("heading", { name: "Open in another tab" })).toBeVisible();
   await second.unlock();
   await expect(second.activity).toHaveText([/Shared/]);
   await second.press("New address");
-  await expect(second.card("Receive")).toContainText("Address 3");
+  await expect(second.card("Receive")).toContainText(await wallet.caption(2));
   expect(await second.copied("address: with a clue key")).toBe(await wallet.address(2));
 
   await second.page.close();
   await wallet.unlock();
-  await expect(wallet.card("Receive")).toContainText("Address 3");
+  await expect(wallet.card("Receive")).toContainText(await wallet.caption(2));
 });
 
 test.describe("what the first release stored", () => {

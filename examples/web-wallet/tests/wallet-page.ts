@@ -52,10 +52,22 @@ export class WalletPage {
     await expect(radio).toBeChecked();
   }
 
-  /** The address that the SDK itself gives for this wallet's phrase. */
-  async address(index = 0): Promise<string> {
+  /** The address with every receiver that the SDK gives for this wallet's phrase, after `skipped` others. */
+  async address(skipped = 0): Promise<string> {
+    return (await this.find(skipped)).address;
+  }
+
+  /** How the caption of that address's code starts. */
+  async caption(skipped: number): Promise<string> {
+    return `Address #${String((await this.find(skipped)).index)} ·`;
+  }
+
+  private async find(skipped: number): Promise<{ index: bigint; address: string }> {
     const keys = await deriveKeys(await seedFromPhrase(this.phrase), { network: "regtest" });
-    return keys.address(index);
+    let found = await keys.findAddress();
+    for (let count = 0; count < skipped; count++) found = await keys.findAddress(found.index + 1n);
+    keys.dispose();
+    return found;
   }
 
   /** Presses a Copy button, and gives what it copied. */

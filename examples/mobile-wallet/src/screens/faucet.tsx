@@ -12,7 +12,7 @@ import type { Connection } from "../wallet/servers";
 export function Faucet({ keys, connection: { chain } }: { keys: Keys; connection: Connection }) {
   const [given, setGiven] = useState(0n);
   const asking = useAction(async () => {
-    await askFaucet(chain, await keys.address());
+    await askFaucet(chain, await keys.defaultAddress());
     setGiven(given + FAUCET_ZATOSHIS);
   });
   if (!chain) return null;

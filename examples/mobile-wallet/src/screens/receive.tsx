@@ -42,7 +42,8 @@ function readAmount(typed = ""): { amount?: bigint; complaint?: string } {
 
 interface ReceiveProps {
   keys: Keys;
-  index: number;
+  /** `null` for the default address. */
+  index: number | null;
   /** Moves on to an index that nobody has been given. */
   renew: () => Promise<void>;
   onBack: () => void;
@@ -56,7 +57,7 @@ export function Receive({ keys, index, renew, onBack }: ReceiveProps) {
   // The code, its caption and the copy all come from this one value, so they cannot differ.
   const { value: shown, error } = useAsync(
     useCallback(async () => {
-      const full = await keys.address(index);
+      const full = await (index === null ? keys.defaultAddress() : keys.address(index));
       const address = form === "plain" ? await removeClueKey(full) : full;
       return { address, amount, text: amount ? await paymentUri({ address, amount }) : address };
     }, [keys, index, form, amount]),
@@ -84,7 +85,12 @@ export function Receive({ keys, index, renew, onBack }: ReceiveProps) {
           )}
           <View style={styles.row}>
             <Button title="New address" icon="plus" fill onPress={renewing.start} />
-            <CopyButton title="Copy" look="primary" fill text={shown?.text} />
+            <CopyButton
+              title="Copy"
+              look="primary"
+              fill
+              text={renewing.isBusy ? undefined : shown?.text}
+            />
           </View>
         </>
       }

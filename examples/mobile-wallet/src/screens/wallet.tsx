@@ -74,7 +74,7 @@ export function Wallet({ keys, connection, profile: stored, restart }: WalletPro
         <Receive
           keys={keys}
           index={profile.addressIndex}
-          renew={() => change({ addressIndex: nextAddressIndex(profile) })}
+          renew={async () => change({ addressIndex: await nextAddressIndex(keys, profile) })}
           onBack={back}
         />
       );

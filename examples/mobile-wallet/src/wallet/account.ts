@@ -20,7 +20,7 @@ const STATE_PREFIX = "wallet-";
 export async function createAccount(secret: Secret, profile: Partial<Profile>): Promise<void> {
   if (await loadSecret()) throw new Error("this device already has a wallet");
   await eraseAccount();
-  await updateProfile(profile);
+  await updateProfile({ addressIndex: null, ...profile });
   await saveSecret(secret);
 }
 

@@ -1,5 +1,7 @@
 /** What the app knows of its wallet, apart from the secret and the chain. */
 
+import type { Keys } from "react-native-zcash-omr";
+
 import { store } from "../platform/stores";
 import { asBirthday, type Birthday } from "./birthday";
 import { isCount, readRecord, writeRecord } from "./records";
@@ -9,8 +11,8 @@ const KEY = "profile";
 export interface Profile {
   birthday: Birthday;
   isBackedUp: boolean;
-  /** The diversifier index of the address on show. */
-  addressIndex: number;
+  /** The diversifier index of the address on show, or `null` for the keys' default address. */
+  addressIndex: number | null;
 }
 
 export async function loadProfile(): Promise<Profile> {
@@ -18,7 +20,7 @@ export async function loadProfile(): Promise<Profile> {
   return {
     birthday: asBirthday(birthday),
     isBackedUp: isBackedUp === true,
-    addressIndex: isCount(addressIndex) ? addressIndex : 0,
+    addressIndex: addressIndex === null || isCount(addressIndex) ? addressIndex : 0,
   };
 }
 
@@ -33,9 +35,10 @@ export async function removeProfile(): Promise<void> {
 }
 
 /**
- * An index that has not been handed out. It follows the clock, since a counter would start again after
- * a restore or on a second device, and give two payers the same address.
+ * An index that has every receiver, and has not been handed out. It follows the clock, since a counter would
+ * start again after a restore or on a second device, and give two payers the same address.
  */
-export function nextAddressIndex({ addressIndex }: Profile): number {
-  return Math.max(addressIndex + 1, Math.floor(Date.now() / 1000));
+export async function nextAddressIndex(keys: Keys, { addressIndex }: Profile): Promise<number> {
+  const start = Math.max((addressIndex ?? 0) + 1, Math.floor(Date.now() / 1000));
+  return Number((await keys.findAddress(start)).index);
 }

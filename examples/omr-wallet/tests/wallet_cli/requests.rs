@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use zcash_address::unified::{Address, Container, Encoding, Receiver, Revision, Uitem};
 use zcash_protocol::consensus::NetworkType::Regtest;
 
-use crate::support::{TRANSPARENT, address, assert_refused, printed, run, sapling_address, utf16};
+use crate::support::{
+    Folder, TRANSPARENT, address, assert_refused, printed, run, sapling_address, utf16,
+};
 
 const CLUE_KEY_TYPECODE: u32 = 0xFFFA;
 
@@ -149,6 +151,7 @@ fn bad_text_is_refused_with_its_cause() {
         (mistyped, "checksum"),
         (address[..address.len() / 2].into(), "cut"),
         (format!("zcash:{address}?memo=Pz8/Pw=="), "base64"),
+        (format!("zcash:{address}?label=100%"), "%25"),
         (format!("zcash:{address}?req-future=1"), "req-"),
         (format!("zcash:{address}?message={}", "a".repeat(70_000)), "64 kB"),
         (" ".into(), "empty"),
@@ -160,6 +163,41 @@ fn bad_text_is_refused_with_its_cause() {
         printed(&["inspect", &address, "--network", "regtest"]),
         printed(&["inspect", &address])
     );
+}
+
+#[test]
+fn an_invalid_receiver_is_neither_shown_nor_drawn() {
+    for (receiver, pool) in
+        [(Receiver::Orchard([0xff; 43]), "Orchard"), (Receiver::Sapling([0xff; 43]), "Sapling")]
+    {
+        let address = Address::try_from_items(Revision::R0, vec![Uitem::Data(receiver)]);
+        let address = address.unwrap().encode(&Regtest);
+        for command in ["inspect", "qr"] {
+            assert_refused(&[command, &address], &format!("{pool} receiver"));
+        }
+    }
+}
+
+#[test]
+fn all_receivers_passes_over_an_index_with_no_sapling_receiver() {
+    let at = |index: u32| address(&["--index", &index.to_string()]);
+    let is_full = |index: &u32| receivers(&at(*index)).len() == 3;
+    let start = (0..).find(|index| !is_full(index)).unwrap();
+    let index = (start..).find(is_full).unwrap();
+    let report = address(&["--index", &start.to_string(), "--all-receivers", "--json"]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&report).unwrap(),
+        json!({"address": at(index), "network": "regtest", "index": index})
+    );
+}
+
+#[test]
+fn a_phrase_that_was_put_in_hex_is_no_seed() {
+    let (folder, phrase) = (Folder::new(), format!("{}about", "abandon ".repeat(11)));
+    let seed = folder.write("seed", hex::encode(&phrase));
+    assert_refused(&["address", "--seed-file", &seed], "recovery phrase's text");
+    let marked = folder.write("marked", hex::encode(format!("text-seed:{phrase}")));
+    assert!(printed(&["address", "--seed-file", &marked]).starts_with("u1"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { paymentUri, qrSvg, removeClueKey } from "zcash-omr";
-import { formatCount, formatZec, parseZec } from "../format";
+import { formatZec, parseZec } from "../format";
 import type { Session } from "../wallet/session";
 import { Address, Card, Untrusted } from "./parts/display";
 import { CopyButton, Field, Problem, TaskButton } from "./parts/forms";
@@ -60,7 +60,7 @@ export function Receive({ session }: { session: Session }) {
         </div>
         <figcaption>
           <div>
-            <strong>Address {formatCount(addressIndex + 1)}</strong>
+            <strong>Address #{addressIndex}</strong>
             {invoice &&
               (invoice.amount ? ` · asks for ${formatZec(invoice.amount)} ZEC` : " · any amount")}
             {invoice?.memo && <Untrusted text={invoice.memo} />}

@@ -42,7 +42,8 @@ export async function start(): Promise<void> {
 /** Stores a new, restored or unprotected wallet under a password, and opens it. */
 export async function protect({ secret, ...settings }: Draft, password: string): Promise<void> {
   const keys = await keysOf(secret, settings);
-  const profile = { ...settings, sealed: await seal(secret, password) };
+  const addressIndex = settings.addressIndex ?? Number((await keys.findAddress()).index);
+  const profile = { ...settings, addressIndex, sealed: await seal(secret, password) };
   await createProfile(profile);
   // Otherwise a browser that is short of room may drop the site's storage.
   void navigator.storage.persist();

@@ -16,6 +16,7 @@ export interface Profile {
   storage: string;
   /** The run of the demo chain that the history is of. */
   demoChain?: string;
+  /** The diversifier index of the address on show. */
   addressIndex: number;
   showsClueKey: boolean;
   /** Set during a send, so that the next start knows if the page died in one. */
@@ -23,7 +24,9 @@ export interface Profile {
 }
 
 /** A wallet that has no password yet. */
-export interface Draft extends Omit<Profile, "sealed"> {
+export interface Draft extends Omit<Profile, "sealed" | "addressIndex"> {
+  /** Absent until the wallet has shown an address. */
+  addressIndex?: number;
   secret: Secret;
 }
 
@@ -43,7 +46,7 @@ export function newDraft(
   choices: Pick<Draft, "secret" | "network" | "servers" | "birthday">,
 ): Draft {
   const storage = newStorageName();
-  return { version: 1, storage, addressIndex: 0, showsClueKey: true, isSending: false, ...choices };
+  return { version: 1, storage, showsClueKey: true, isSending: false, ...choices };
 }
 
 export async function loadStored(): Promise<Stored> {

@@ -133,14 +133,14 @@ export class Session {
     await this.update(() => ({ isSending: false }));
   }
 
-  /** Moves on to an address that was never shown here, nor paid before a restore. */
-  nextAddress(): Promise<void> {
+  /** Moves on to an address with every receiver that was never shown here, nor paid before a restore. */
+  async nextAddress(): Promise<void> {
     const lastPaid = this.wallet.payments
       .filter(({ addressIndex }) => addressIndex < MAX_OWN_INDEX)
       .reduce((last, { addressIndex }) => Math.max(last, Number(addressIndex)), 0);
-    return this.update(({ addressIndex }) => ({
-      addressIndex: Math.max(addressIndex, lastPaid) + 1,
-    }));
+    const start = Math.max(this.profile.value.addressIndex, lastPaid) + 1;
+    const { index } = await this.keys.findAddress(start);
+    await this.update(() => ({ addressIndex: Number(index) }));
   }
 
   async update(change: (stored: Profile) => Partial<Profile>): Promise<void> {
