@@ -122,3 +122,22 @@ fn wrong_seed() -> Error {
         "this seed and account number are not the wallet's, so they cannot sign for it"
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use zcash_omr::Keys;
+
+    use super::*;
+
+    #[test]
+    fn a_signer_reads_a_seed_as_the_wallet_does() {
+        let phrase = format!("{}about", "abandon ".repeat(11));
+        let error = spending_keys(phrase.as_bytes(), Network::Test, 0).err().unwrap();
+        assert!(error.to_string().contains("seed_from_phrase"), "{error}");
+
+        let marked = format!("text-seed:{phrase}");
+        let (_, sapling) = spending_keys(marked.as_bytes(), Network::Test, 0).unwrap();
+        let keys = Keys::from_seed(marked.as_bytes(), Network::Test, 0).unwrap();
+        assert_eq!(sapling.default_address(), keys.sapling_full().unwrap().default_address());
+    }
+}

@@ -71,7 +71,7 @@ fn the_default_address_is_the_first_with_every_receiver() {
     for account in 0..8 {
         let keys = keys(Network::Main, account);
         let (index, address) = keys.find_address(0).unwrap();
-        assert_eq!(index, keys.sapling_full().unwrap().default_address().0.into());
+        assert_eq!(index, u128::from(keys.sapling_full().unwrap().default_address().0));
         assert_eq!(address, full_address(&keys, 0));
         assert_eq!(keys.default_address().as_ref(), Ok(&address));
         assert_eq!(keys.find_address(index), Ok((index, address)));
