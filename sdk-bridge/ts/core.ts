@@ -140,6 +140,8 @@ export interface NativeVault extends Machine<rust.VaultStep> {
   start(operation: Json<rust.VaultOperation>, name: string, value: Uint8Array): Awaitable<void>;
   value(): Awaitable<Uint8Array | undefined>;
   existed(): Awaitable<boolean>;
+  exists(): Awaitable<boolean>;
+  expirySeconds(): Awaitable<number | undefined>;
   names(): Awaitable<string[]>;
 }
 

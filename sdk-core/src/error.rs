@@ -114,6 +114,8 @@ error_codes! {
     Conflict = "conflict",
     /// The vault has no room for another name.
     VaultFull = "vault_full",
+    /// The detector no longer has a vault that this one saw. It has expired, or was erased or lost.
+    VaultGone = "vault_gone",
     /// What the vault holds is not what was written.
     Tampered = "tampered",
     /// The light-wallet server is busy or failing. The same request may succeed later.

@@ -154,7 +154,7 @@ pub(crate) fn router(
         .route(routes::UNSUBSCRIBE, post(constant::unsubscribe))
         .route(names::START, post(directory::start))
         .route(names::STEP, post(directory::step))
-        .merge(vault::routes())
+        .merge(vault::routes(&app.vaults))
         .route(calls::GET_LIGHTD_INFO, post(lightwalletd::get_lightd_info))
         .route(calls::GET_LATEST_BLOCK, post(lightwalletd::get_latest_block))
         .route(calls::GET_BLOCK_RANGE, post(lightwalletd::get_block_range))
