@@ -8,7 +8,10 @@ use zcash_omr::{
     directory::{LookUp, LookUpOptions},
     vault::{Vault, VaultOptions},
 };
-use zcash_omr_protocol::{Kind, directory};
+use zcash_omr_protocol::{
+    Kind, directory,
+    vault::{Route, Standing, Terms, split_ticket, with_ticket},
+};
 
 use crate::{stretched, tagged};
 
@@ -50,7 +53,9 @@ impl server::Files for Memory {
 
 fn vault() -> Vault {
     // The shape that a reply names decides, and a build for fuzzing knows the toy one.
-    Vault::new(&[1; 32], Network::Regtest, 0, VaultOptions::default()).unwrap()
+    let mut vault = Vault::new(&[1; 32], Network::Regtest, 0, VaultOptions::default()).unwrap();
+    vault.set_detector("https://omr.example").unwrap();
+    vault
 }
 
 /// Each request of a toy vault's life through an eviction, with the files that it met.
@@ -79,6 +84,10 @@ pub fn seeds() -> Vec<Vec<u8>> {
         tagged(1, directory::to_label(&address.unwrap().to_string()).unwrap()),
         tagged(2, [&[0; 32][..], &[2, 1, 0, 0, 0, 7]].concat()),
         tagged(3, [&[205, 0, 1, 1, 3, 16, 0, 0, 0, 1][..], &[0; 39]].concat()),
+        tagged(5, Terms::new(None, [1; 16], &[[2; 16]]).to_bytes()),
+        tagged(5, Standing { exists: true, ticket: [3; 32] }.to_bytes()),
+        tagged(5, with_ticket(&[3; 32], b"step")),
+        tagged(6, "HTTPS://a:b@OMR.example.:443/%7e/../x/"),
     ];
     seeds.extend((0..HISTORY.len() as u8).map(|number| tagged(4, [number, 0, 0, 0, 0, 0, 0])));
     seeds
@@ -87,7 +96,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
 /// See the crate.
 pub fn run(input: &[u8]) {
     let Some((tag, bytes)) = input.split_first() else { return };
-    match (tag % 5, bytes) {
+    match (tag % 7, bytes) {
         (0, _) => _ = directory::normalise(&String::from_utf8_lossy(bytes)),
         (1, _) => _ = directory::from_label(bytes),
         // A greeting, and a pattern that fills every later reply.
@@ -112,6 +121,7 @@ pub fn run(input: &[u8]) {
             let (mut vault, mut page) = (vault(), start.to_vec());
             page.resize(u16::from_le_bytes([*low, *high]).into(), 0);
             vault.start_list(&mut rand::rng()).unwrap();
+            vault.respond(200, &no_terms()).unwrap();
             let _ = vault.respond(200, &Kind::Vault.seal(&page));
         }
         // A request of the history, changes to its call and length, and bytes to add in at an offset.
@@ -123,8 +133,41 @@ pub fn run(input: &[u8]) {
             let call = call.checked_sub(252).map_or(*own, |call| CALLS[usize::from(call)]);
             let _ = server::respond(&Memory(files.clone().into()), call, &message);
         }
+        // The terms, a ticket, and a message that makes a vault.
+        (5, _) => {
+            assert!(Terms::from_bytes(bytes).is_none_or(|terms| terms.to_bytes() == bytes));
+            assert!(
+                Standing::from_bytes(bytes).is_none_or(|standing| standing.to_bytes() == bytes)
+            );
+            let (ticket, step) = split_ticket(bytes);
+            assert_eq!(ticket.map_or(step.to_vec(), |ticket| with_ticket(ticket, step)), bytes);
+            let _ = zcash_omr_protocol::vault::open(Route::Erase, bytes);
+
+            // No terms but those that know the shared key change which key is shown.
+            let [mut honest, mut fuzzed] = [vault(), vault()];
+            honest.start_erase();
+            fuzzed.start_erase();
+            honest.respond(200, &no_terms()).unwrap();
+            if fuzzed.respond(200, &Kind::Vault.seal(bytes)).is_ok() {
+                assert_eq!(fuzzed.request(), honest.request());
+            }
+            let is_taken = honest.respond(200, &Kind::Vault.seal(bytes)).is_ok();
+            assert_eq!(is_taken, Standing::from_bytes(bytes).is_some());
+        }
+        // A detector's URL, which a last slash does not change.
+        (6, _) => {
+            let url = String::from_utf8_lossy(bytes);
+            let mut vault = Vault::new(&[1; 32], Network::Regtest, 0, Default::default()).unwrap();
+            if vault.set_detector(&url).is_ok() {
+                vault.set_detector(&format!("{}/", url.trim())).unwrap();
+            }
+        }
         _ => {}
     }
+}
+
+fn no_terms() -> Vec<u8> {
+    Kind::Vault.seal(&Terms::new(None, [0; 16], &[]).to_bytes())
 }
 
 /// One reply is smaller than the room that a request leaves for an error.

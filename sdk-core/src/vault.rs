@@ -6,6 +6,7 @@
 //! use zcash_omr::{Network, vault::{Vault, VaultOptions}};
 //!
 //! let mut vault = Vault::new(&[7; 32], Network::Test, 0, VaultOptions::default())?;
+//! vault.set_detector("https://omr.example")?;
 //! vault.start_get("contacts", &mut rand::rng())?;
 //! while let Some(request) = vault.request() {
 //!     let (status, body) = send(request);
@@ -15,15 +16,19 @@
 //! # Ok::<(), zcash_omr::Error>(())
 //! ```
 
-use std::fmt;
+mod keys;
 
-use ed25519_dalek::SigningKey;
+use std::{fmt, time::Duration};
+
+use keys::{AccountKeys, DetectorName, VaultKeys};
 use omr_ring::Xof;
-use onion_oram::{Client, MAX_LEVELS, MAX_VALUE_BYTES, MIN_LEVELS, Operation, Outcome, Shape};
+use onion_oram::{
+    Call, Client, MAX_LEVELS, MAX_VALUE_BYTES, MIN_LEVELS, Operation, Outcome, Shape,
+};
 use rand_core::CryptoRng;
 use zcash_omr_protocol::{
-    Kind, VERSION,
-    vault::{CONFLICT, route, seal},
+    Kind, Problem,
+    vault::{CONFLICT, Route, Standing, Terms, seal, with_ticket},
 };
 use zeroize::Zeroizing;
 
@@ -31,7 +36,8 @@ use crate::{
     Error, ErrorCode, Network, Request, Result, error::error, http::post, keys::check_account,
 };
 
-/// The size of a new vault, which the detector sees. A vault that exists keeps its own.
+/// Where a vault was made, and the size of a new one, which the detector sees. A vault that exists keeps
+/// its own size.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VaultOptions {
@@ -40,6 +46,9 @@ pub struct VaultOptions {
     /// The longest value, up to 65,536 bytes. Every access costs as if for this many. The default is
     /// 7,000.
     pub max_value_bytes: usize,
+    /// The URL that the detector had when the vault was made, if it has moved since. The detector is shown
+    /// that URL's key, so name only one that you know to have been its own.
+    pub original_url: Option<String>,
     /// Small buckets on a toy ring, which hide nothing.
     #[cfg(feature = "insecure")]
     pub insecure: bool,
@@ -50,6 +59,7 @@ impl Default for VaultOptions {
         Self {
             capacity: 996,
             max_value_bytes: 7000,
+            original_url: None,
             #[cfg(feature = "insecure")]
             insecure: false,
         }
@@ -85,7 +95,7 @@ pub enum VaultPhase {
     Creating,
     /// An eviction, which comes once in 249 operations, and takes the detector many seconds.
     Evicting,
-    /// The get, put or delete itself.
+    /// The get, put, delete or erasure itself.
     Accessing,
 }
 
@@ -118,13 +128,68 @@ pub struct VaultProgress {
 /// Start an operation, and answer [`Self::request`] until there is none. Starting another gives up the
 /// first, which loses nothing that was acknowledged. A write that ends in an error may have been made.
 pub struct Vault {
-    client: Client,
-    signer: SigningKey,
-    /// Mixed into the randomness, so that a weak generator gives no secret away.
-    hedge: Zeroizing<[u8; 32]>,
-    request: Option<Request>,
+    account: AccountKeys,
+    shape: Shape,
+    original: Option<DetectorName>,
+    detector: Option<DetectorName>,
+    expiry: Option<Duration>,
+    store: Option<Store>,
+    pending: Option<(Stage, Request)>,
     outcome: Outcome,
 }
+
+/// The vault that the detector has, or the place of a new one.
+struct Store {
+    client: Client,
+    keys: VaultKeys,
+}
+
+/// An operation that waits to learn which keys are the vault's.
+struct Task {
+    kind: TaskKind,
+    entropy: Zeroizing<[u8; 32]>,
+}
+
+type Bytes = Zeroizing<Vec<u8>>;
+
+enum TaskKind {
+    List,
+    Get(Bytes),
+    Put(Bytes, Bytes),
+    Delete(Bytes),
+}
+
+impl TaskKind {
+    fn operation(&self) -> Operation<'_> {
+        match self {
+            Self::List => Operation::List,
+            Self::Get(name) => Operation::Get(name),
+            Self::Put(name, value) => Operation::Put(name, value),
+            Self::Delete(name) => Operation::Delete(name),
+        }
+    }
+}
+
+/// What the pending request asks for.
+enum Stage {
+    /// The terms, to find the vault.
+    Terms(Task),
+    /// Whether there is a vault under these keys, which comes before one under the shared keys.
+    Choice(Task, Box<VaultKeys>),
+    /// A ticket, to make the vault.
+    CreationTicket,
+    /// What the store's client asks.
+    Store,
+    /// The terms, to find what to erase.
+    ErasureTerms,
+    /// A ticket, to erase the last of these.
+    ErasureTicket(Vec<VaultKeys>),
+    /// An erasure, after which these are left.
+    Erasure(Vec<VaultKeys>),
+}
+
+/// The request that a reply leads to, unless it ends the operation.
+type Next = Option<(Stage, Request)>;
 
 fn translate(cause: onion_oram::Error) -> Error {
     use onion_oram::Error::*;
@@ -133,22 +198,86 @@ fn translate(cause: onion_oram::Error) -> Error {
         Name(_) | Value(_) => ErrorCode::TooLarge,
         Full(_) | Overflow => ErrorCode::VaultFull,
         Conflict => ErrorCode::Conflict,
+        Gone => ErrorCode::VaultGone,
         TamperedLog | TamperedBlock => ErrorCode::Tampered,
         Shape | Malformed(_) => return error!(BadResponse, "the vault's reply is wrong: {cause}"),
     };
     Error::new(code, cause.to_string())
 }
 
+fn copy(bytes: impl AsRef<[u8]>) -> Bytes {
+    Zeroizing::new(bytes.as_ref().to_vec())
+}
+
+fn ask_terms() -> Request {
+    post(Route::Terms.path(), Kind::Vault.seal(&[]), Terms::MAX_BYTES + Kind::OVERHEAD)
+}
+
+fn ask(keys: &VaultKeys, route: Route, message: &[u8], reply_bytes: usize) -> Request {
+    post(route.path(), seal(&keys.signer, route, message), reply_bytes + Kind::OVERHEAD)
+}
+
+fn ask_ticket(keys: &VaultKeys) -> Request {
+    ask(keys, Route::Ticket, &[], Standing::BYTES)
+}
+
+fn standing(reply: &[u8]) -> Result<Standing> {
+    Standing::from_bytes(reply)
+        .ok_or_else(|| error!(BadResponse, "the vault's ticket is malformed"))
+}
+
+fn unnamed_detector() -> Error {
+    error!(
+        InvalidArgument,
+        "a vault's keys depend on its detector's URL: give that to `Vault::set_detector`"
+    )
+}
+
+/// The payload of a response.
+fn payload<'a>(request: &Request, status: u16, body: &'a [u8]) -> Result<&'a [u8]> {
+    let has_no_route =
+        || serde_json::from_slice(body).is_ok_and(|p: Problem| p.code == "not_found");
+    match status {
+        CONFLICT => Err(translate(onion_oram::Error::Conflict)),
+        404 if has_no_route() => Err(error!(
+            DetectorRefused,
+            "the detector does not know this wallet's vault requests: check its URL, or ask its operator to upgrade it"
+        )),
+        _ => request.check(status, body).and_then(|()| Ok(Kind::Vault.open(body)?)),
+    }
+}
+
 impl Vault {
-    /// The vault of a ZIP 32 account, from a seed of 32 to 252 bytes. No viewing key opens it.
+    /// The vault of a ZIP 32 account, from a seed of 32 to 252 bytes. No viewing key opens it. Call
+    /// [`Self::set_detector`] next.
     pub fn new(seed: &[u8], network: Network, account: u32, options: VaultOptions) -> Result<Self> {
         check_account(seed, account)?;
-        let parts = [seed, network.as_str().as_bytes(), &account.to_le_bytes()];
-        let mut stream = Xof::new("zcash-omr/vault", &parts);
-        let [secret, signer, hedge] = [(); 3].map(|()| Zeroizing::new(stream.array()));
-        let (client, signer) =
-            (Client::new(&secret, options.shape()?), SigningKey::from_bytes(&signer));
-        Ok(Self { client, signer, hedge, request: None, outcome: Outcome::default() })
+        let original = options.original_url.as_deref();
+        let original = original.map(|url| DetectorName::parse("the vault's original URL", url));
+        Ok(Self {
+            account: AccountKeys::new(seed, network, account),
+            shape: options.shape()?,
+            original: original.transpose()?,
+            detector: None,
+            expiry: None,
+            store: None,
+            pending: None,
+            outcome: Outcome::default(),
+        })
+    }
+
+    /// Takes the base URL that the requests go to. The keys depend on it, so that detectors cannot link an
+    /// account's vaults. Without it, or [`VaultOptions::original_url`], only a vault of format 1 opens.
+    pub fn set_detector(&mut self, url: &str) -> Result<()> {
+        let name = DetectorName::parse("the detector's URL", url)?;
+        if self.original.is_none() && self.detector.as_ref().is_some_and(|known| *known != name) {
+            return Err(error!(
+                InvalidArgument,
+                "this vault is in use with another detector: open one for each detector"
+            ));
+        }
+        self.detector = Some(name);
+        Ok(())
     }
 
     /// Starts to read a name's [`Self::value`]. A name has 1 to 128 bytes, and is matched exactly.
@@ -166,33 +295,48 @@ impl Vault {
         self.start(Operation::Delete(name.as_bytes()), rng)
     }
 
-    /// Starts to bring [`Self::names`] up to date. The detector can tell this from the other three.
+    /// Starts to bring [`Self::names`], [`Self::exists`] and [`Self::expiry`] up to date. The detector can
+    /// tell this from the other three.
     pub fn start_list(&mut self, rng: &mut impl CryptoRng) -> Result<()> {
         self.start(Operation::List, rng)
     }
 
-    fn start(&mut self, operation: Operation, rng: &mut impl CryptoRng) -> Result<()> {
-        let mut entropy = Zeroizing::new([0; 32]);
-        rng.fill_bytes(&mut entropy[..]);
-        let random = Xof::new("zcash-omr/vault/operation", &[&self.hedge[..], &entropy[..]]);
-        self.client.stop();
-        self.outcome = Outcome::default();
-        let started = self.client.start(operation, random);
-        self.sign();
-        started.map_err(translate)
+    /// Starts to erase the whole vault, even a damaged one. [`Self::existed`] then says whether there was
+    /// one, and the next put makes another.
+    pub fn start_erase(&mut self) {
+        self.stop();
+        self.pending = Some((Stage::ErasureTerms, ask_terms()));
     }
 
-    fn sign(&mut self) {
-        self.request = self.client.request().map(|request| {
-            let path = format!("/v{VERSION}/vault/{}", route(request.call));
-            let body = seal(&self.signer, request.call, &request.message);
-            post(path, body, request.max_reply_bytes + Kind::OVERHEAD)
-        });
+    fn start(&mut self, operation: Operation, rng: &mut impl CryptoRng) -> Result<()> {
+        self.stop();
+        operation.check().map_err(translate)?;
+        let kind = match operation {
+            Operation::List => TaskKind::List,
+            Operation::Get(name) => TaskKind::Get(copy(name)),
+            Operation::Put(name, value) => TaskKind::Put(copy(name), copy(value)),
+            Operation::Delete(name) => TaskKind::Delete(copy(name)),
+        };
+        let mut task = Task { kind, entropy: Zeroizing::new([0; 32]) };
+        rng.fill_bytes(&mut task.entropy[..]);
+        self.pending = if self.exists() && !matches!(task.kind, TaskKind::List) {
+            self.run(&task)?
+        } else {
+            Some((Stage::Terms(task), ask_terms()))
+        };
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if let Some(store) = &mut self.store {
+            store.client.stop();
+        }
+        (self.pending, self.outcome) = (None, Outcome::default());
     }
 
     /// The request to send next, or `None` when no operation is under way. It is safe to send it again.
     pub fn request(&self) -> Option<&Request> {
-        self.request.as_ref()
+        self.pending.as_ref().map(|(_, request)| request)
     }
 
     /// Takes the HTTP status and body of the response to [`Self::request`].
@@ -200,28 +344,121 @@ impl Vault {
     /// After [`ErrorCode::DetectorUnavailable`] the request stands, to be sent again after a pause. Any
     /// other error ends the operation.
     pub fn respond(&mut self, status: u16, body: &[u8]) -> Result<()> {
-        let request = self
-            .request
-            .as_ref()
-            .ok_or_else(|| error!(InvalidArgument, "no operation is under way"))?;
-        let reply = match status {
-            CONFLICT => Err(translate(onion_oram::Error::Conflict)),
-            _ => request.check(status, body).and_then(|()| Ok(Kind::Vault.open(body)?)),
+        let pending = self.pending.take();
+        let (stage, request) =
+            pending.ok_or_else(|| error!(InvalidArgument, "no operation is under way"))?;
+        let next = match payload(&request, status, body) {
+            Err(error) if error.code() == ErrorCode::DetectorUnavailable => {
+                self.pending = Some((stage, request));
+                return Err(error);
+            }
+            reply => reply.and_then(|reply| self.advance(stage, reply)),
         };
-        let outcome = reply.and_then(|reply| self.client.respond(reply).map_err(translate));
-        match &outcome {
-            Err(error) if error.code() == ErrorCode::DetectorUnavailable => {}
-            Err(_) => self.client.stop(),
-            Ok(_) => {}
-        }
-        self.sign();
-        self.outcome = outcome?.unwrap_or_default();
+        self.pending = next.inspect_err(|_| self.stop())?;
         Ok(())
+    }
+
+    fn advance(&mut self, stage: Stage, reply: &[u8]) -> Result<Next> {
+        match stage {
+            Stage::Terms(task) => match self.candidates(reply)? {
+                _ if self.exists() => self.run(&task),
+                (Some(own), Some(_)) => {
+                    let request = ask_ticket(&own);
+                    Ok(Some((Stage::Choice(task, own.into()), request)))
+                }
+                (own, shared) => self.open(own.or(shared).ok_or_else(unnamed_detector)?, &task),
+            },
+            Stage::Choice(task, own) => {
+                let keys = if standing(reply)?.exists { *own } else { self.account.shared.clone() };
+                self.open(keys, &task)
+            }
+            Stage::CreationTicket => {
+                let Store { client, keys } = self.store();
+                let step = client.request().expect("its first step waits for the ticket");
+                let message = with_ticket(&standing(reply)?.ticket, &step.message);
+                Ok(Some((Stage::Store, ask(keys, Route::Store(Call::Create), &message, 0))))
+            }
+            Stage::Store => {
+                self.outcome =
+                    self.store().client.respond(reply).map_err(translate)?.unwrap_or_default();
+                self.next_of_store()
+            }
+            Stage::ErasureTerms => match self.candidates(reply)? {
+                (None, None) => Err(unnamed_detector()),
+                (own, shared) => Ok(self.erase(own.into_iter().chain(shared).collect())),
+            },
+            Stage::ErasureTicket(mut left) => {
+                let Standing { exists, ticket } = standing(reply)?;
+                let keys = left.pop().expect("the ticket is for the last");
+                if !exists {
+                    return Ok(self.erase(left));
+                }
+                Ok(Some((Stage::Erasure(left), ask(&keys, Route::Erase, &ticket, 0))))
+            }
+            Stage::Erasure(left) => {
+                self.outcome.existed = true;
+                Ok(self.erase(left))
+            }
+        }
+    }
+
+    /// Takes the terms, and gives the keys that the detector may be shown: its own, and the shared ones.
+    fn candidates(&mut self, terms: &[u8]) -> Result<(Option<VaultKeys>, Option<VaultKeys>)> {
+        let terms = Terms::from_bytes(terms)
+            .ok_or_else(|| error!(BadResponse, "the detector's terms for vaults are malformed"))?;
+        self.expiry = terms.expiry;
+        let own =
+            self.original.as_ref().or(self.detector.as_ref()).map(|name| self.account.at(name));
+        let shared = &self.account.shared;
+        Ok((own, terms.lists(&shared.id()).then(|| shared.clone())))
+    }
+
+    fn store(&mut self) -> &mut Store {
+        self.store.as_mut().expect("the keys have been chosen")
+    }
+
+    fn open(&mut self, keys: VaultKeys, task: &Task) -> Result<Next> {
+        self.store = Some(Store { client: Client::new(&keys.secret, self.shape), keys });
+        self.run(task)
+    }
+
+    fn run(&mut self, task: &Task) -> Result<Next> {
+        let Store { client, keys } = self.store();
+        let random = Xof::new("zcash-omr/vault/operation", &[&keys.hedge[..], &task.entropy[..]]);
+        client.start(task.kind.operation(), random).map_err(translate)?;
+        self.next_of_store()
+    }
+
+    fn next_of_store(&mut self) -> Result<Next> {
+        let shared = self.account.shared.id();
+        let Store { client, keys } = self.store();
+        let Some(next) = client.request() else { return Ok(None) };
+        match next.call {
+            // The vault went after the terms had listed it. Another try makes one under the detector's keys.
+            Call::Create if keys.id() == shared => Err(translate(onion_oram::Error::Conflict)),
+            Call::Create => Ok(Some((Stage::CreationTicket, ask_ticket(keys)))),
+            call => {
+                let request = ask(keys, Route::Store(call), &next.message, next.max_reply_bytes);
+                Ok(Some((Stage::Store, request)))
+            }
+        }
+    }
+
+    fn erase(&mut self, left: Vec<VaultKeys>) -> Next {
+        let Some(request) = left.last().map(ask_ticket) else {
+            self.store = None;
+            return None;
+        };
+        Some((Stage::ErasureTicket(left), request))
     }
 
     /// How far the operation under way has come.
     pub fn progress(&self) -> Option<VaultProgress> {
-        let (phase, done, total) = self.client.progress()?;
+        let (phase, done, total) = match self.pending.as_ref()?.0 {
+            Stage::CreationTicket | Stage::Store => self.store.as_ref()?.client.progress()?,
+            Stage::Erasure(_) => (onion_oram::Phase::Accessing, 0, 1),
+            _ => (onion_oram::Phase::Opening, 0, 1),
+        };
         let phase = match phase {
             onion_oram::Phase::Opening => VaultPhase::Opening,
             onion_oram::Phase::Creating => VaultPhase::Creating,
@@ -231,19 +468,32 @@ impl Vault {
         Some(VaultProgress { phase, done, total })
     }
 
+    /// Whether the detector had the vault, as of the last operation that ended well.
+    pub fn exists(&self) -> bool {
+        self.store.as_ref().is_some_and(|store| store.client.has_store())
+    }
+
+    /// After how long without an operation the detector deletes a vault, if it does. It is as of the first
+    /// operation, or the last list.
+    pub fn expiry(&self) -> Option<Duration> {
+        self.expiry
+    }
+
     /// The value that a get has just read, if the name had one.
     pub fn value(&self) -> Option<&[u8]> {
         self.outcome.value.as_ref().map(|value| &value[..])
     }
 
-    /// Whether the name of the get, put or delete that has just ended had a value before it.
+    /// Whether the name of the get, put or delete that has just ended had a value before it, or an
+    /// erasure found a vault.
     pub fn existed(&self) -> bool {
         self.outcome.existed
     }
 
     /// The names as of the last operation, in order.
     pub fn names(&self) -> Vec<String> {
-        let names = self.client.names().map(|name| String::from_utf8_lossy(name).into_owned());
+        let names = self.store.iter().flat_map(|store| store.client.names());
+        let names = names.map(|name| String::from_utf8_lossy(name).into_owned());
         let mut names: Vec<String> = names.collect();
         names.sort();
         names

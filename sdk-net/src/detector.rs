@@ -18,8 +18,20 @@ use crate::{Options, Result, Traffic};
 /// A detector, as the keeper of vaults and of a directory. Neither needs a second operator.
 pub struct Detector {
     endpoint: Arc<Endpoint>,
+    #[cfg(feature = "vault")]
+    url: String,
     retries: u32,
     network_thread: NetworkThread,
+}
+
+/// A password may hold characters that the core's stricter parser refuses.
+#[cfg(feature = "vault")]
+fn without_credentials(url: &str) -> String {
+    let uri = url.parse::<hyper::Uri>().unwrap_or_default();
+    match uri.authority().and_then(|authority| authority.as_str().rsplit_once('@')) {
+        Some((credentials, _)) => url.replacen(&format!("{credentials}@"), "", 1),
+        None => url.into(),
+    }
 }
 
 impl Detector {
@@ -27,18 +39,22 @@ impl Detector {
     pub fn open(url: &str, options: &Options) -> Result<Self> {
         Ok(Self {
             endpoint: Arc::new(Endpoint::new(Server::Detector, url, options)?),
+            #[cfg(feature = "vault")]
+            url: without_credentials(url),
             retries: options.retries,
             network_thread: NetworkThread::start()?,
         })
     }
 
-    /// Runs the operation that `vault` has started. `on_progress` is called before each request.
+    /// Gives `vault` this detector's URL, and runs the operation that it has started. `on_progress` is
+    /// called before each request.
     #[cfg(feature = "vault")]
     pub fn run_vault(
         &self,
         vault: &mut Vault,
         mut on_progress: impl FnMut(VaultProgress),
     ) -> Result<Traffic> {
+        vault.set_detector(&self.url)?;
         let mut traffic = Traffic::default();
         while let Some((progress, request)) = vault.progress().zip(vault.request().cloned()) {
             on_progress(progress);

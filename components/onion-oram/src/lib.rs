@@ -59,8 +59,15 @@ pub enum Error {
     /// The head that a request names is not the server's.
     #[error("another device is using the vault: try again")]
     Conflict,
+    /// The server no longer has a store that the client saw.
+    #[error(
+        "the detector no longer has this vault, which has expired, or was erased or lost: open it again to start an empty one"
+    )]
+    Gone,
     /// The log is not one that the client wrote, or is older than one that it saw.
-    #[error("the vault's log has been altered or rolled back")]
+    #[error(
+        "the vault's log has been altered or rolled back, or the vault was erased and made anew"
+    )]
     TamperedLog,
     /// A block is not the one that the client wrote. The operation ran to its end all the same.
     #[error("a record in the vault has been altered")]

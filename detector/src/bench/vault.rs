@@ -4,13 +4,13 @@ use std::{collections::HashMap, num::NonZero, sync::atomic::AtomicBool};
 
 use anyhow::Result;
 use omr_ring::Xof;
-use onion_oram::{Call, Shape};
+use onion_oram::Shape;
 use serde_json::{Value, json};
 use zcash_omr::{
     Network,
     vault::{Vault, VaultOptions},
 };
-use zcash_omr_protocol::vault::route;
+use zcash_omr_protocol::vault::Route;
 
 use super::{Cost, on_threads};
 use crate::{Config, SourceConfig, memory, vaults::Vaults};
@@ -42,12 +42,11 @@ type Phases = HashMap<&'static str, Phase>;
 /// Answers the operation under way.
 fn finish(vault: &mut Vault, vaults: &Vaults, phases: &mut Phases) -> Result<()> {
     while let Some((request, progress)) = vault.request().zip(vault.progress()) {
-        let mut calls = [Call::Log, Call::Create, Call::Read, Call::Commit].into_iter();
-        let call =
-            calls.find(|&call| request.path.ends_with(route(call))).expect("one of the routes");
+        let route = Route::ALL.into_iter().find(|route| route.path() == request.path);
+        let route = route.expect("one of the routes");
         let phase = phases.entry(progress.phase.as_str()).or_default();
         let reply = phase.server.measure(|| {
-            vaults.respond(vaults.verify(call, &request.body)?, None, &AtomicBool::new(false))
+            vaults.respond(vaults.verify(route, &request.body)?, None, &AtomicBool::new(false))
         })?;
         phase.bytes += request.body.len() + reply.len();
         phase.client.measure(|| vault.respond(200, &reply))?;
@@ -67,6 +66,7 @@ fn cycle(args: &VaultArgs) -> Result<Value> {
     (config.max_vaults, config.vault_bytes) = (1, u64::MAX);
     let mut options = VaultOptions::default();
     (options.capacity, options.max_value_bytes) = (shape.capacity(), args.block_bytes);
+    options.original_url = Some("http://localhost".into());
     let (vaults, seed) = (Vaults::new(&config), rand::random::<[u8; 32]>());
     let open = || Vault::new(&seed, Network::Main, 0, options.clone());
     let value =

@@ -1,30 +1,46 @@
-//! The vaults' routes.
+//! The vaults' routes, and the task that expires vaults.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, Weak},
+    time::{Duration, SystemTime},
+};
 
 use axum::{
     Router,
     extract::{Request, State},
     routing::post,
 };
-use onion_oram::Call;
+use zcash_omr_protocol::vault::Route;
 
 use super::{Answer, App, Shared, bearer};
+use crate::vaults::Vaults;
 
-pub(super) fn routes() -> Router<Arc<App>> {
-    let vault = |call| post(move |app, request| answer(app, call, request));
-    Router::new()
-        .route("/v1/vault/log", vault(Call::Log))
-        .route("/v1/vault/create", vault(Call::Create))
-        .route("/v1/vault/read", vault(Call::Read))
-        .route("/v1/vault/commit", vault(Call::Commit))
+const SWEEP_EVERY: Duration = Duration::from_secs(3600);
+
+/// Needs a runtime.
+pub(super) fn routes(vaults: &Arc<Vaults>) -> Router<Arc<App>> {
+    tokio::spawn(sweep(Arc::downgrade(vaults)));
+    Route::ALL.into_iter().fold(Router::new(), |all, route| {
+        all.route(&route.path(), post(move |app, request| answer(app, route, request)))
+    })
 }
 
-async fn answer(State(app): Shared, call: Call, request: Request) -> Answer {
+async fn sweep(vaults: Weak<Vaults>) {
+    while let Some(vaults) = vaults.upgrade() {
+        tokio::task::spawn_blocking(move || {
+            if let Err(error) = vaults.sweep(SystemTime::now()) {
+                tracing::warn!(%error, "cannot look for vaults that have expired");
+            }
+        });
+        tokio::time::sleep(SWEEP_EVERY).await;
+    }
+}
+
+async fn answer(State(app): Shared, route: Route, request: Request) -> Answer {
     let token = bearer(request.headers());
     let upload = app.queue.receive(request).await?;
     let (vaults, message) = (app.vaults.clone(), upload.bytes.clone());
-    let signed = app.queue.briefly(&upload.caller, move || vaults.verify(call, &message)).await?;
+    let signed = app.queue.briefly(&upload.caller, move || vaults.verify(route, &message)).await?;
     let (vaults, lock) = (app.vaults.clone(), signed.lock.clone().lock_owned().await);
     let respond = move |_: &[u8], cancelled: &_| {
         let _lock = lock;

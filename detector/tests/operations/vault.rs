@@ -1,4 +1,4 @@
-use std::{thread, time::Duration};
+use std::{collections::HashSet, thread, time::Duration};
 
 use demo_chain::DemoChain;
 use tempfile::TempDir;
@@ -11,9 +11,15 @@ use zcash_omr_protocol::Kind;
 
 use super::*;
 
-/// A vault with small buckets, which evicts after every 12 operations.
+/// A vault that follows its detector from port to port.
 pub(crate) fn vault(account: u32) -> Vault {
+    made_at(Some("https://omr.example"), account)
+}
+
+/// A vault with small buckets, which evicts after every 12 operations.
+fn made_at(original_url: Option<&str>, account: u32) -> Vault {
     let mut options = VaultOptions::default();
+    options.original_url = original_url.map(Into::into);
     (options.insecure, options.capacity, options.max_value_bytes) = (true, 24, 16);
     Vault::new(&[3; 32], Network::Regtest, account, options).unwrap()
 }
@@ -103,6 +109,8 @@ fn vaults_are_off_by_default_and_need_a_quota_a_token_and_a_signature() {
     let [own, other] = [0, 1].map(|account| {
         let mut vault = vault(account);
         vault.start_list(&mut rand::rng()).unwrap();
+        let (status, terms) = detector.answer(vault.request().unwrap());
+        vault.respond(status, &terms).unwrap();
         Kind::Vault.open(&vault.request().unwrap().body).unwrap().to_vec()
     });
     let forged = Kind::Vault.seal(&[&own[..32], &other[32..]].concat());
@@ -136,4 +144,50 @@ fn a_damaged_file_is_the_operators_error_and_costs_no_record() {
         assert_eq!(get(&detector, &mut vault, "5"), Ok(Some(vec![5])));
     }
     assert!(detector.process.output().contains("restore its folder from a backup"));
+}
+
+#[test]
+fn two_detectors_see_nothing_in_common_and_one_that_moves_keeps_its_vaults() {
+    let (folders, node) =
+        ([(); 2].map(|()| TempDir::new().unwrap()), DemoChain::new().serve("127.0.0.1:0").unwrap());
+    let start = |folder: &TempDir| {
+        Served::start(serve(&node.url(), folder.path()).args(["--max-vaults", "1"]))
+    };
+    let detectors = folders.each_ref().map(start);
+    let seen = detectors.each_ref().map(|detector| {
+        let (mut vault, mut pieces) = (made_at(None, 0), HashSet::new());
+        vault.set_detector(&detector.url()).unwrap();
+        // The same randomness at both, as from a generator that is broken.
+        let mut rng = <rand::rngs::StdRng as rand::SeedableRng>::from_seed([0; 32]);
+        vault.start_put("name", b"value", &mut rng).unwrap();
+        while let Some(request) = vault.request() {
+            let payload = Kind::Vault.open(&request.body).unwrap();
+            // The head before the first step is zeros everywhere.
+            let has_no_zeros = |piece: &[u8; 32]| !piece.ends_with(&[0; 16]);
+            pieces.extend(payload.as_chunks().0.iter().copied().filter(has_no_zeros));
+            let (status, body) = detector.answer(request);
+            vault.respond(status, &body).unwrap();
+        }
+        pieces
+    });
+    assert!(seen[0].len() > 1000 && seen[0].is_disjoint(&seen[1]));
+
+    let [first, second] = detectors;
+    let read = |vault: &mut Vault, url: &str| {
+        vault.start_get("name", &mut rand::rng()).unwrap();
+        let outcome = client(url, None).run_vault(vault, |_| ());
+        outcome.map(|_| vault.value() == Some(b"value")).map_err(|error| error.to_string())
+    };
+    let (mut vault, original) = (made_at(None, 0), first.url());
+    assert_eq!(read(&mut vault, &(original.replace("://", "://a:b%20c@") + "/")), Ok(true));
+    assert!(read(&mut vault, &second.url()).unwrap_err().contains("another detector"));
+    let unnamed = get(&first, &mut made_at(None, 0), "name").unwrap_err();
+    assert!(unnamed.to_string().contains("set_detector"));
+
+    // The first detector's vaults come to the second's URL.
+    let [from, to] = folders.each_ref().map(|folder| folder.path().join("vaults"));
+    fs::remove_dir_all(&to).unwrap();
+    fs::rename(from, to).unwrap();
+    assert_eq!(read(&mut made_at(None, 0), &second.url()), Ok(false));
+    assert_eq!(read(&mut made_at(Some(&original), 0), &second.url()), Ok(true));
 }

@@ -35,6 +35,19 @@ pub enum Operation<'a> {
     Delete(&'a [u8]),
 }
 
+impl Operation<'_> {
+    /// Fails if no store would take its name or its value.
+    pub fn check(&self) -> Result<(), Error> {
+        match *self {
+            Self::List => Ok(()),
+            Self::Put(_, value) if value.len() > MAX_VALUE_BYTES => {
+                Err(Error::Value(MAX_VALUE_BYTES))
+            }
+            Self::Get(name) | Self::Put(name, _) | Self::Delete(name) => pad(name).map(drop),
+        }
+    }
+}
+
 /// How an operation ended.
 #[derive(Default)]
 pub struct Outcome {
@@ -111,12 +124,10 @@ impl Client {
 
     /// Starts an operation, giving up any that is under way.
     pub fn start(&mut self, operation: Operation, random: Xof) -> Result<(), Error> {
+        operation.check()?;
         let (name, change) = match operation {
             Operation::List => (None, Change::Keep),
             Operation::Get(name) => (Some(name), Change::Keep),
-            Operation::Put(_, value) if value.len() > MAX_VALUE_BYTES => {
-                return Err(Error::Value(MAX_VALUE_BYTES));
-            }
             Operation::Put(name, value) => (Some(name), Change::Set(value.to_vec().into())),
             Operation::Delete(name) => (Some(name), Change::Remove),
         };
@@ -156,6 +167,11 @@ impl Client {
         })
     }
 
+    /// Whether the client has seen its store, or made it.
+    pub fn has_store(&self) -> bool {
+        self.store.as_ref().is_some_and(|store| store.state.version > 0)
+    }
+
     /// The names, as of the last operation.
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.store.iter().flat_map(|store| store.state.names())
@@ -188,7 +204,7 @@ impl Client {
         let exists = !reply.is_empty();
         let shape = if exists { Shape::from_bytes(take(&mut reply)?)? } else { self.shape };
         if self.store.as_ref().is_some_and(|store| !exists || store.state.shape() != shape) {
-            return Err(Error::TamperedLog);
+            return Err(if exists { Error::TamperedLog } else { Error::Gone });
         }
         let store = self.store.get_or_insert_with(|| Store {
             secrets: Secrets::new(&self.secret, shape),

@@ -21,7 +21,8 @@ use crate::{
     take,
 };
 
-const HEAD: &str = "head";
+/// The file that changes with every step.
+pub const HEAD: &str = "head";
 const HEAD_BYTES: usize = Shape::BYTES + 8 + 32;
 
 /// One store's files, each a list of equal-sized items. Only one request may use them at a time.
@@ -73,11 +74,15 @@ struct Store<'a, F> {
     head: Head,
 }
 
+/// Whether a store has been made. One that has lost its head fails to open, and must not be taken for a
+/// new one.
+pub fn exists<F: Files>(files: &F) -> Result<bool, F::Error> {
+    Ok(files.exists(HEAD)? || files.exists("key-1")?)
+}
+
 /// Answers a request, on the current rayon pool.
 pub fn respond<F: Files>(files: &F, call: Call, mut message: &[u8]) -> Result<Vec<u8>, F::Error> {
-    // A store that has lost its head fails to open. It must not be taken for a new one.
-    let exists = files.exists(HEAD)? || files.exists("key-1")?;
-    let existing = exists.then(|| files.read(HEAD, HEAD_BYTES, 0)).transpose()?;
+    let existing = exists(files)?.then(|| files.read(HEAD, HEAD_BYTES, 0)).transpose()?;
     let existing = existing.map(|bytes| Store::from_bytes(files, &bytes)).transpose()?;
     if call == Call::Log {
         let [mut since] = split(message, [8]).map_err(Error::from)?;

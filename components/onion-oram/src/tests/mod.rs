@@ -281,9 +281,9 @@ fn a_log_that_is_altered_stale_or_rolled_back_is_an_error() {
         world.memory.files.borrow_mut().get_mut(&new).unwrap()[part].copy_from_slice(&stale);
         assert_eq!(world.get(&mut world.client(), b"a"), Err(error.into()));
     }
-    for memory in [Memory::default(), early] {
+    for (memory, error) in [(Memory::default(), Error::Gone), (early, Error::TamperedLog)] {
         world.memory = memory;
-        assert_eq!(world.get(&mut client, b"a"), Err(Error::TamperedLog.into()));
+        assert_eq!(world.get(&mut client, b"a"), Err(error.into()));
     }
     // Another history of the same length.
     world.put(&mut world.client(), b"a", b"fork");
