@@ -10,13 +10,15 @@ use crate::{
     rng,
 };
 
-/// Whose vault it is, and the sizes of a new one.
+/// Whose vault it is, where it is, and the sizes of a new one.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct VaultSettings {
     network: Network,
     account: u32,
+    detector: String,
+    original_url: Option<String>,
     capacity: Option<usize>,
     max_value_bytes: Option<usize>,
 }
@@ -30,6 +32,7 @@ pub(crate) enum VaultOperation {
     Put,
     Delete,
     List,
+    Erase,
 }
 
 /// What an operation is busy with.
@@ -67,12 +70,11 @@ impl Vault {
             (json::read::<VaultSettings>(settings)?, VaultOptions::default());
         options.capacity = settings.capacity.unwrap_or(options.capacity);
         options.max_value_bytes = settings.max_value_bytes.unwrap_or(options.max_value_bytes);
-        Ok(Self(zcash_omr::vault::Vault::new(
-            &seed,
-            settings.network.parse()?,
-            settings.account,
-            options,
-        )?))
+        options.original_url = settings.original_url;
+        let network = settings.network.parse()?;
+        let mut vault = zcash_omr::vault::Vault::new(&seed, network, settings.account, options)?;
+        vault.set_detector(&settings.detector)?;
+        Ok(Self(vault))
     }
 
     /// Starts a `VaultOperation`, and wipes the binding's copies of the name and the value.
@@ -83,6 +85,10 @@ impl Vault {
             VaultOperation::Put => self.0.start_put(&name, &value, rng),
             VaultOperation::Delete => self.0.start_delete(&name, rng),
             VaultOperation::List => self.0.start_list(rng),
+            VaultOperation::Erase => {
+                self.0.start_erase();
+                Ok(())
+            }
         }?)
     }
 
@@ -109,9 +115,19 @@ impl Vault {
         self.0.value().map(<[u8]>::to_vec)
     }
 
-    /// Whether the last operation's name had a value.
+    /// Whether the last operation's name had a value, or its erasure found a vault.
     pub fn existed(&self) -> bool {
         self.0.existed()
+    }
+
+    /// Whether the detector has the vault.
+    pub fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
+    /// After how many seconds without use the detector deletes a vault, if it does.
+    pub fn expiry_seconds(&self) -> Option<f64> {
+        self.0.expiry().map(|expiry| expiry.as_secs_f64())
     }
 
     /// The names.

@@ -23,6 +23,7 @@ export type ErrorCode =
   | "bad_response"
   | "conflict"
   | "vault_full"
+  | "vault_gone"
   | "tampered"
   | "lightwalletd_unavailable"
   | "lightwalletd_refused"
@@ -901,11 +902,13 @@ export interface LookUpStep {
 export type Addresses = Array<string | null>;
 
 /**
- * Whose vault it is, and the sizes of a new one.
+ * Whose vault it is, where it is, and the sizes of a new one.
  */
 export interface VaultSettings {
   network: Network;
   account: number;
+  detector: string;
+  originalUrl?: string;
   capacity?: number;
   maxValueBytes?: number;
 }
@@ -913,7 +916,7 @@ export interface VaultSettings {
 /**
  * What a vault can do.
  */
-export type VaultOperation = "get" | "put" | "delete" | "list";
+export type VaultOperation = "get" | "put" | "delete" | "list" | "erase";
 
 /**
  * What an operation is busy with.

@@ -9,7 +9,12 @@ import { abortable, exchangeAll, report } from "./exchange.js";
 import { encode } from "./json.js";
 import { withSeed, type AccountOptions } from "./keys.js";
 import { aborted } from "./timing.js";
-import { detectorTransport, type TransportOptions } from "./transport.js";
+import {
+  baseUrl,
+  detectorTransport,
+  TRANSPORT_FIELDS,
+  type TransportOptions,
+} from "./transport.js";
 import type { VaultOperation, VaultProgress } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
@@ -20,6 +25,18 @@ export interface VaultOptions extends AccountOptions, TransportOptions {
   capacity?: number;
   /** The longest value in a new vault, up to 65,536 bytes. The default is 7,000. */
   maxValueBytes?: number;
+  /**
+   * The URL that the detector had when the vault was made, if it has moved since. The detector is shown
+   * that URL's key, so name only one that you know to have been its own.
+   */
+  originalUrl?: string;
+}
+
+export interface VaultStatus {
+  /** Whether the detector has a vault for the account. */
+  exists: boolean;
+  /** After how long without an operation the detector deletes a vault, if it does. */
+  expirySeconds?: number;
 }
 
 export interface OperationOptions {
@@ -39,12 +56,38 @@ export interface Vault {
   delete(name: string, options?: OperationOptions): Promise<boolean>;
   /** The names, in order. */
   list(options?: OperationOptions): Promise<string[]>;
+  /** To the detector, this is a list. */
+  status(options?: OperationOptions): Promise<VaultStatus>;
+  /** Erases the whole vault, and gives whether there was one. The next put makes another. */
+  erase(options?: OperationOptions): Promise<boolean>;
   /** Aborts what is under way, and wipes the keys. */
   close(): Promise<void>;
 }
 
 const call = caller(loadVaultCore);
 const NOTHING = new Uint8Array(0);
+const FIELDS: check.Fields<VaultOptions> = {
+  ...TRANSPORT_FIELDS,
+  token: true,
+  network: true,
+  account: true,
+  clueOnly: true,
+  capacity: true,
+  maxValueBytes: true,
+  originalUrl: true,
+};
+const OPERATION_FIELDS: check.Fields<OperationOptions> = { onProgress: true, signal: true };
+
+/** The URL as `fetch` reads it, so that the keys are bound to the place that the requests go to. */
+function checkUrl(name: string, url: string): string {
+  const base = baseUrl(name, url);
+  try {
+    const { origin, pathname } = new URL(base);
+    return origin + pathname;
+  } catch {
+    throw check.invalid(name, "an http or https URL with no query");
+  }
+}
 
 /** Half a surrogate pair has no UTF-8, so two such names could become one. */
 function checkName(name: string): string {
@@ -55,10 +98,17 @@ function checkName(name: string): string {
 
 /** The vault of a ZIP 32 account. The seed is not kept, and nothing is sent until the first operation. */
 export async function openVault(seed: Uint8Array, options: VaultOptions): Promise<Vault> {
-  const { network, account = 0, capacity, maxValueBytes } = check.object("options", options);
+  const {
+    network,
+    account = 0,
+    capacity,
+    maxValueBytes,
+  } = check.fields("options", options, FIELDS);
   const settings = encode({
     network: check.text("network", network),
     account: check.integer("account", account),
+    detector: checkUrl("detector", options.detector),
+    originalUrl: check.optional("originalUrl", options.originalUrl, checkUrl),
     capacity: check.optional("capacity", capacity, check.integer),
     maxValueBytes: check.optional("maxValueBytes", maxValueBytes, check.integer),
   });
@@ -73,7 +123,7 @@ export async function openVault(seed: Uint8Array, options: VaultOptions): Promis
     result: () => Awaitable<T>,
     operationOptions: OperationOptions = {},
   ): Promise<T> {
-    const { onProgress, signal } = check.object("options", operationOptions);
+    const { onProgress, signal } = check.fields("options", operationOptions, OPERATION_FIELDS);
     check.optional("onProgress", onProgress, check.callback);
     if (closing) throw new OmrError("disposed", "the vault has been closed");
     return abortable(signal, (controller) => {
@@ -98,6 +148,11 @@ export async function openVault(seed: Uint8Array, options: VaultOptions): Promis
     });
   }
 
+  async function status(): Promise<VaultStatus> {
+    const [exists, expirySeconds] = [await native.exists(), await native.expirySeconds()];
+    return expirySeconds === undefined ? { exists } : { exists, expirySeconds };
+  }
+
   const vault: Vault = {
     get: async (name, how) => run(["get", checkName(name), NOTHING], () => native.value(), how),
     async put(name, value, how) {
@@ -112,6 +167,8 @@ export async function openVault(seed: Uint8Array, options: VaultOptions): Promis
     delete: async (name, how) =>
       run(["delete", checkName(name), NOTHING], () => native.existed(), how),
     list: (how) => run(["list", "", NOTHING], () => native.names(), how),
+    status: (how) => run(["list", "", NOTHING], status, how),
+    erase: (how) => run(["erase", "", NOTHING], () => native.existed(), how),
     close() {
       for (const controller of operations) controller.abort();
       return (closing ??= queue.then(() => {

@@ -78,3 +78,38 @@ test("bad input has a code, and costs nothing", async () => {
   expect(await vault.get("label")).toEqual(bytes("fast"));
   expect(inspect(vault, { showHidden: true, depth: 9 })).not.toMatch(/wbg|Uint8Array/);
 });
+
+test("unknown options and bad URLs are refused by name", async () => {
+  const names = async (promise, name) => {
+    await failsWith(promise, "invalid_argument");
+    await expect(promise).rejects.toThrow(name);
+  };
+  await names(open(1, { max_value_bytes: 5 }), "max_value_bytes");
+  await names(open(1, { originalUrl: "omr.example" }), "originalUrl");
+  await names((await open(1)).list({ onprogress() {} }), "onprogress");
+});
+
+test("a vault is found under any spelling of its URL, and after a move by its original one", async () => {
+  const spelt = await open(1, { detector: `${services.detectorUrl.toUpperCase()}/` });
+  expect(await spelt.get("label")).toEqual(bytes("fast"));
+
+  const moved = {
+    detector: "https://new.example",
+    fetch: (url, init) => fetch(url.replace("https://new.example", services.detectorUrl), init),
+  };
+  expect(await (await open(1, moved)).status()).toEqual({ exists: false });
+  const found = await open(1, { ...moved, originalUrl: services.detectorUrl });
+  expect([await found.status(), await found.list()]).toEqual([{ exists: true }, ["label"]]);
+});
+
+test("erasing frees the place, and a device that was open is told", async () => {
+  const [eraser, other] = [await open(1), await open(1)];
+  await other.list();
+  expect([await eraser.erase(), await eraser.erase(), await eraser.list()]).toEqual([
+    true,
+    false,
+    [],
+  ]);
+  await failsWith(other.put("label", bytes("late")), "vault_gone");
+  await (await open(2)).put("a", bytes("b"));
+});

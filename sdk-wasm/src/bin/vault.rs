@@ -43,6 +43,15 @@ impl Vault {
         self.0.existed()
     }
 
+    pub fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
+    #[wasm_bindgen(js_name = expirySeconds)]
+    pub fn expiry_seconds(&self) -> Option<f64> {
+        self.0.expiry_seconds()
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.0.names()
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use rand::rngs::ThreadRng;
 use serde_json::json;
 use zcash_omr::Network;
-use zcash_omr::vault::{Vault, VaultOptions};
+use zcash_omr::vault::{Vault, VaultOptions, VaultPhase};
 use zcash_omr_net::Detector;
 use zeroize::Zeroizing;
 
@@ -45,6 +45,16 @@ pub enum Command {
     },
     /// Print the names
     List(Place),
+    /// Say whether there is a vault, and after how long without use the detector deletes one
+    Status(Place),
+    /// Erase the whole vault from the detector. This cannot be undone
+    Erase {
+        /// Confirm that every value is to be lost
+        #[arg(long, required = true)]
+        yes: bool,
+        #[command(flatten)]
+        place: Place,
+    },
 }
 
 #[derive(clap::Args)]
@@ -61,6 +71,9 @@ pub struct Place {
     /// main, test or regtest. Each has a vault of its own
     #[arg(long)]
     network: Network,
+    /// The URL that the detector had when the vault was made, if it has moved since
+    #[arg(long, value_name = "URL")]
+    original_url: Option<String>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -68,30 +81,54 @@ pub struct Place {
 impl Place {
     fn run(
         &self,
-        options: VaultOptions,
+        mut options: VaultOptions,
         start: impl FnOnce(&mut Vault, &mut ThreadRng) -> zcash_omr::Result<()>,
     ) -> Result<Vault> {
         let seed = read_seed(&self.seed_file, self.passphrase_file.as_deref())?;
+        options.original_url.clone_from(&self.original_url);
         let mut vault = Vault::new(&seed, self.network, self.account, options)?;
         start(&mut vault, &mut rand::rng())?;
         let detector = Detector::open(&self.connection.detector, &self.connection.options()?)?;
-        let bar = terminal::progress_bar("opening");
+        let (bar, mut is_new) = (terminal::progress_bar("opening"), false);
         detector.run_vault(&mut vault, |progress| {
+            is_new |= progress.phase == VaultPhase::Creating;
             bar.set_message(progress.phase.as_str());
             bar.set_length(progress.total as u64);
             bar.set_position(progress.done as u64);
         })?;
+        drop(bar);
+        if is_new {
+            terminal::note(
+                "made a new vault: if this detector had one for you at another URL, give --original-url",
+            );
+            expiry(&vault).iter().for_each(|expiry| terminal::note(expiry));
+        }
         Ok(vault)
     }
 }
 
+const NO_VAULT: &str = "this detector has no vault for the account: if there was one, it has expired or was erased, or it was made at another URL, which --original-url takes";
+
+fn missing(vault: &Vault) -> String {
+    if vault.exists() {
+        "the vault has no such name".into()
+    } else {
+        format!("no such name, as {NO_VAULT}")
+    }
+}
+
+/// What a user must know to keep the vault.
+fn expiry(vault: &Vault) -> Option<String> {
+    let days = vault.expiry()?.as_secs_f64() / 86_400.0;
+    Some(format!("this detector deletes a vault that is not used for {days} days"))
+}
+
 pub fn run(command: &Command, json: bool) -> Result<()> {
-    const MISSING: &str = "the vault has no such name";
     let mut options = VaultOptions::default();
     let report = match command {
         Command::Get { name, place } => {
             let vault = place.run(options, |vault, rng| vault.start_get(name, rng))?;
-            let value = vault.value().context(MISSING)?;
+            let value = vault.value().with_context(|| missing(&vault))?;
             if !json {
                 return print(value);
             }
@@ -106,18 +143,42 @@ pub fn run(command: &Command, json: bool) -> Result<()> {
             json!({ "existed": vault.existed() })
         }
         Command::Delete { name, place } => {
-            ensure!(
-                place.run(options, |vault, rng| vault.start_delete(name, rng))?.existed(),
-                MISSING
-            );
+            let vault = place.run(options, |vault, rng| vault.start_delete(name, rng))?;
+            ensure!(vault.existed(), missing(&vault));
             json!({ "existed": true })
         }
         Command::List(place) => {
-            let names = place.run(options, Vault::start_list)?.names();
-            if !json {
+            let vault = place.run(options, Vault::start_list)?;
+            let names = vault.names();
+            if !json && !vault.exists() {
+                terminal::note(NO_VAULT);
+            } else if !json {
                 names.iter().try_for_each(|name| terminal::line(terminal::escape(name)))?;
             }
             json!({ "names": names })
+        }
+        Command::Status(place) => {
+            let vault = place.run(options, Vault::start_list)?;
+            if !json {
+                terminal::line(if vault.exists() {
+                    "this detector has the vault"
+                } else {
+                    NO_VAULT
+                })?;
+                terminal::line(expiry(&vault).as_deref().unwrap_or("its vaults do not expire"))?;
+            }
+            let seconds = vault.expiry().map(|expiry| expiry.as_secs());
+            json!({ "exists": vault.exists(), "expiry_seconds": seconds })
+        }
+        Command::Erase { place, .. } => {
+            let vault = place.run(options, |vault, _| {
+                vault.start_erase();
+                Ok(())
+            })?;
+            if !json {
+                terminal::line(if vault.existed() { "the vault is erased" } else { NO_VAULT })?;
+            }
+            json!({ "existed": vault.existed() })
         }
     };
     if json {

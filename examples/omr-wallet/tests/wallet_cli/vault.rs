@@ -23,4 +23,14 @@ fn a_vault_keeps_any_bytes_with_nothing_but_the_seed() {
     assert_eq!(json(&command(&["delete", "receipt"]))["existed"], true);
     assert_refused(&command(&["delete", "receipt"]), "no such name");
     assert_eq!(json(&command(&["list", "--account", "1"]))["names"], serde_json::json!([]));
+
+    let status = |exists| serde_json::json!({ "exists": exists, "expiry_seconds": null });
+    assert_eq!(json(&command(&["status"])), status(true));
+    assert_eq!(json(&command(&["status", "--original-url", "https://omr.example"])), status(false));
+    assert_refused(&command(&["list", "--original-url", "omr.example"]), "original URL");
+    assert!(!run(&command(&["erase"]), b"").status.success());
+    assert_eq!(json(&command(&["erase", "--yes"]))["existed"], true);
+    assert_eq!(json(&command(&["erase", "--yes"]))["existed"], false);
+    assert_refused(&command(&["get", "receipt"]), "--original-url");
+    assert!(run(&command(&["put", "a", "--account", "1"]), b"b").status.success());
 }
