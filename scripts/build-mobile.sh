@@ -50,7 +50,7 @@ build_js() {
   generate_bindings
   cp LICENSE-APACHE LICENSE-MIT mobile/
   local stamp=mobile/generated/bundled
-  [ -d mobile/dist ] && is_current $stamp sdk-bridge/ts mobile/{ts,spec,*.json,*.ts} ./*.json && return 0
+  [ -d mobile/dist ] && is_current $stamp sdk-bridge/ts sdk-wasm/build mobile/{ts,spec,*.json,*.ts} ./*.json && return 0
   rm -f $stamp
   (cd mobile && ../node_modules/.bin/tsup --silent)
   touch $stamp

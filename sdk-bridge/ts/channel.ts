@@ -44,6 +44,6 @@ export function withStatus(
   if (field("grpc-status") === undefined) return body;
   const line = (name: string): string =>
     `${name}:${(field(name) ?? "").slice(0, MAX_FIELD_LENGTH).replace(/[^ -~]/g, "?")}\r\n`;
-  const text = Uint8Array.from(line("grpc-status") + line("grpc-message"), (c) => c.charCodeAt(0));
+  const text = new TextEncoder().encode(line("grpc-status") + line("grpc-message"));
   return concat([body, Uint8Array.of(TRAILERS_FLAG, 0, 0, text.length >> 8, text.length), text]);
 }

@@ -28,9 +28,9 @@ const FIELDS: check.Fields<LookUpOptions> = {
 const call = caller(loadDirectoryCore);
 
 /**
- * The address of each of up to 64 names, or `null` for one that is not listed. The detector does not
- * learn the names, but its operator is trusted to give the right address. Letter case, Unicode forms
- * and spacing make no difference.
+ * The address of each of up to 64 names, or `null` for one that is not listed with a valid address.
+ * The detector does not learn the names, but its operator is trusted to give the right address. Letter
+ * case, Unicode forms and spacing make no difference.
  */
 export async function lookUpNames(
   names: readonly string[],

@@ -1,24 +1,11 @@
 /** The bridge's JSON, in which a `bigint` and a `Uint8Array` are objects that name their type. */
 
+import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
+
 import { invalid, isBytes } from "./check.js";
 
 /** The JSON of a `T`. The field is only for the type checker. */
 export type Json<T> = string & { readonly holds?: T };
-
-export function toHex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-/** The value of a hex digit in either case, from its character code. */
-const digit = (code: number): number => (code & 15) + 9 * (code >> 6);
-
-/** The bytes of `hex`, and then as many `zeros`. */
-export function fromHex(hex: string, zeros = 0): Uint8Array {
-  const bytes = new Uint8Array(hex.length / 2 + zeros);
-  for (let at = 0; at < hex.length; at += 2)
-    bytes[at / 2] = 16 * digit(hex.charCodeAt(at)) + digit(hex.charCodeAt(at + 1));
-  return bytes;
-}
 
 /** Half of a surrogate pair, as is left when a string is cut within an emoji. Rust has no such text. */
 const LONE_SURROGATE = /[\ud800-\udfff]/u;
@@ -33,7 +20,7 @@ export function encode<T>(value: T): Json<T> {
     if (typeof part === "string" && LONE_SURROGATE.test(part))
       throw invalid(name, "well-formed text, with no character cut in half");
     if (typeof part === "bigint") return { $bigint: part.toString() };
-    return isBytes(part) ? { $hex: toHex(part) } : converted;
+    return isBytes(part) ? { $hex: bytesToHex(part) } : converted;
   });
 }
 
@@ -42,7 +29,7 @@ export function decode<T>(json: Json<T>): T {
     if (typeof part !== "object" || part === null) return part;
     const { $bigint, $hex, zeros } = part as { $bigint?: string; $hex?: string; zeros?: number };
     if ($bigint !== undefined) return BigInt($bigint);
-    return $hex === undefined ? part : fromHex($hex, zeros);
+    return $hex === undefined ? part : concat([hexToBytes($hex), new Uint8Array(zeros ?? 0)]);
   }) as T;
 }
 

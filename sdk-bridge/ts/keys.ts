@@ -137,7 +137,11 @@ export async function deriveKeys(
   seed: Uint8Array,
   options: AccountOptions,
 ): Promise<Keys> {
-  const { network, account = 0 } = check.object("options", options);
+  const { network, account = 0 } = check.fields("options", options, {
+    network: true,
+    account: true,
+    clueOnly: true,
+  });
   const clueOnly = check.flag("clueOnly", options.clueOnly);
   const derive = (copy: Uint8Array): Promise<NativeKeys> =>
     call((core) =>
@@ -157,7 +161,7 @@ export function deriveKeysFromViewingKey(
   options: ViewingKeyOptions = {},
 ): Promise<Keys> {
   return call(async (core) => {
-    const { network } = check.object("options", options);
+    const { network } = check.fields("options", options, { network: true, clueOnly: true });
     const clueOnly = check.flag("clueOnly", options.clueOnly);
     const handle = await core.keysFromViewingKey(check.text("viewingKey", viewingKey), clueOnly);
     const keys = await wrap(call, handle, clueOnly);

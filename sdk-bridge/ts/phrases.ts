@@ -14,7 +14,7 @@ export function seedFromPhrase(
   options: PhraseOptions = {},
 ): Promise<Uint8Array> {
   return call((core) => {
-    const { passphrase = "" } = check.object("options", options);
+    const { passphrase = "" } = check.fields("options", options, { passphrase: true });
     return core.seedFromPhrase(check.text("phrase", phrase), check.text("passphrase", passphrase));
   });
 }

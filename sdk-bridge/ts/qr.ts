@@ -11,10 +11,7 @@ export interface QrOptions {
 }
 
 function scaleOf(options: QrOptions): number {
-  const { scale, ...others } = check.object("options", options);
-  const [key] = Object.keys(others);
-  if (key !== undefined)
-    throw check.invalid(`the option ${key.slice(0, 40)}`, "left out: the only one is scale");
+  const { scale } = check.fields("options", options, { scale: true });
   return check.integer("scale", scale ?? MIN_MODULE_PIXELS, MIN_MODULE_PIXELS, 32);
 }
 

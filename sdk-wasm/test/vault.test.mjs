@@ -25,6 +25,11 @@ const open = (account, options) =>
   });
 const failsWith = (promise, code) => expect(promise).rejects.toMatchObject({ code });
 
+test("a phrase's text is no seed", async () => {
+  const options = { network: "regtest", detector: services.detectorUrl };
+  await failsWith(openVault(bytes(`${"abandon ".repeat(11)}about`), options), "invalid_key");
+});
+
 test("the seed alone restores a vault, through an eviction that reports its progress", async () => {
   const first = await open(0);
   expect([await first.get("contact/0"), await first.list()]).toEqual([undefined, []]);

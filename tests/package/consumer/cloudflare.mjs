@@ -9,7 +9,7 @@ import { mainJob } from "./job.mjs";
 /** The codes with which the other two modules refuse bad input. */
 async function optIn() {
   const options = { network: "test", detector: "http://127.0.0.1" };
-  (await sdk.deriveKeys(new Uint8Array(32), options)).dispose();
+  (await sdk.deriveKeys(new Uint8Array(32), { network: "test" })).dispose();
   return [
     await lookUpNames(["n".repeat(300)], options).catch(({ code }) => code),
     await openVault(new Uint8Array(3), options).catch(({ code }) => code),

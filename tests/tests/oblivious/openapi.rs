@@ -164,10 +164,16 @@ fn wallets_and_the_detector_keep_to_the_description() {
         let (status, body) = exchange(request);
         look_up.respond(status, &body).unwrap();
     }
-    for (account, expected) in [(0, None), (1, Some(ErrorCode::DetectorRefused))] {
+    let refused = Some(ErrorCode::DetectorRefused);
+    for (account, erases, expected) in [(0, false, None), (1, false, refused), (0, true, None)] {
         let mut vault =
             Vault::new(&[1; 32], Network::Regtest, account, Default::default()).unwrap();
-        vault.start_put("name", b"value", &mut rand::rng()).unwrap();
+        vault.set_detector("https://omr.example").unwrap();
+        if erases {
+            vault.start_erase();
+        } else {
+            vault.start_put("name", b"value", &mut rand::rng()).unwrap();
+        }
         let mut failure = None;
         while let Some(request) = vault.request().cloned() {
             let (status, body) = exchange(request);

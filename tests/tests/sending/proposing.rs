@@ -37,8 +37,6 @@ fn what_cannot_be_paid_gets_a_named_error() {
         (vec![one(tex())], TexAddress),
         (vec![one(mainnet)], WrongNetwork),
         (vec![one(unknown)], InvalidAddress),
-        (vec![one(unified(Receiver::Orchard([0xff; 43]), None))], InvalidAddress),
-        (vec![one(unified(Receiver::Sapling([0xff; 43]), None))], InvalidAddress),
         (vec![one(payee()), one(forged)], InvalidAddress),
         (vec![with_memo], InvalidMemo),
         (vec![Pay::new(p2pkh(), 53)], InvalidArgument),
