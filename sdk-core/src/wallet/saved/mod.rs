@@ -12,6 +12,7 @@ mod format2;
 mod journal;
 mod pages;
 mod sends;
+mod start;
 pub(super) mod transfer;
 
 use envelope::{Cipher, Link, MAGIC};
