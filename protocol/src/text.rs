@@ -1,24 +1,82 @@
 //! Text files, which wallets and detectors read alike.
 
-/// Decodes UTF-8, or UTF-16 told by its byte-order mark or by its first character being ASCII.
-pub fn decode_text(bytes: &[u8]) -> Option<zeroize::Zeroizing<String>> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => u16::from_be_bytes,
-        _ => {
-            let text = str::from_utf8(bytes).ok()?;
-            return Some(zeroize::Zeroizing::new(text.trim_start_matches('\u{FEFF}').into()));
-        }
-    };
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    let mut text = zeroize::Zeroizing::new(String::with_capacity(2 * bytes.len()));
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match character.ok()? {
-            '\u{FEFF}' if text.is_empty() => {}
-            character => text.push(character),
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use zeroize::Zeroizing;
+
+/// Why bytes are not text. It holds none of them.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NotText {
+    /// This line is in another encoding, or damaged.
+    #[error("line {0} is not UTF-8, or UTF-16 with a byte-order mark: save the file as UTF-8")]
+    Malformed(usize),
+    /// This line has U+0000, which nobody types.
+    #[error(
+        "line {0} has a zero byte, as in UTF-16 with no byte-order mark: save the file as UTF-8"
+    )]
+    Zero(usize),
+}
+
+/// Decodes UTF-8, or what a byte-order mark names.
+pub fn decode_text(bytes: &[u8]) -> Result<Zeroizing<String>, NotText> {
+    TextDecoder::default().decode(bytes, true)
+}
+
+/// [`decode_text`] for a file that comes in parts.
+pub struct TextDecoder {
+    decoder: Decoder,
+    line: usize,
+}
+
+impl Default for TextDecoder {
+    fn default() -> Self {
+        Self { decoder: UTF_8.new_decoder(), line: 1 }
+    }
+}
+
+impl TextDecoder {
+    /// The text of the next part. Nothing may follow the last part, or an error.
+    pub fn decode(&mut self, bytes: &[u8], is_last: bool) -> Result<Zeroizing<String>, NotText> {
+        // Sized up front, so that growing leaves no copy behind.
+        let room = self.decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut text = Zeroizing::new(String::with_capacity(room.expect("it is in memory")));
+        let (result, _) =
+            self.decoder.decode_to_string_without_replacement(bytes, &mut text, is_last);
+        let zero = text.find('\0');
+        self.line += text[..zero.unwrap_or(text.len())].matches('\n').count();
+        match (zero, result) {
+            (Some(_), _) => Err(NotText::Zero(self.line)),
+            (None, DecoderResult::InputEmpty) => Ok(text),
+            (None, _) => Err(NotText::Malformed(self.line)),
         }
     }
-    Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(unit).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding() {
+        let text = "名前 café 🦓\r\n";
+        let marked = format!("\u{feff}{text}");
+        let (little, big) = (utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes));
+        for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
+            assert_eq!(*decode_text(bytes).unwrap(), text);
+            let (mut decoder, mut joined) = (TextDecoder::default(), String::new());
+            bytes.chunks(1).for_each(|byte| joined.push_str(&decoder.decode(byte, false).unwrap()));
+            assert_eq!(joined, text);
+        }
+    }
+
+    #[test]
+    fn nothing_else_is_guessed() {
+        assert_eq!(decode_text(&utf16("ab", u16::to_le_bytes)), Err(NotText::Zero(1)));
+        assert_eq!(decode_text(&utf16("é", u16::to_be_bytes)), Err(NotText::Zero(1)));
+        assert_eq!(decode_text(b"a\ncaf\xe9\n"), Err(NotText::Malformed(2)));
+        assert_eq!(decode_text(b"\xff\xfea\0b"), Err(NotText::Malformed(1)));
+    }
 }

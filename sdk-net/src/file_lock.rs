@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
+use tempfile::NamedTempFile;
 
 /// The system ends the lock with the process, so a file left by a crash holds nobody up.
 #[derive(Debug)]
@@ -65,10 +66,17 @@ fn open_existing(path: &Path) -> io::Result<File> {
 }
 
 /// Makes a file that only its owner can read. It fails on any name that is taken, even by a link.
-pub(crate) fn new_private_file() -> OpenOptions {
+fn new_private_file() -> OpenOptions {
     let mut options = File::options();
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options
+}
+
+/// Such a file at an absolute path, which is removed unless it is kept or persisted.
+pub(crate) fn private_draft(path: &Path) -> io::Result<NamedTempFile> {
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::IsADirectory)?;
+    let open = |path: &Path| new_private_file().open(path);
+    tempfile::Builder::new().prefix(name).rand_bytes(0).make_in(folder, open)
 }

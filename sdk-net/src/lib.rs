@@ -44,7 +44,7 @@
 //! |---|---|
 //! | `send` | `OpenWallet`'s `propose`, `send`, `export_pczt` and `send_pczt`, and the next two |
 //! | `node` | `Node`, a client for Zebra's JSON-RPC, and the next |
-//! | `secrets` | `secrets`, which reads phrase, seed and key files |
+//! | `secrets` | `secrets`, which reads phrase, seed and key files, and `files`, for other files that people name |
 //! | `vault`, `directory` | `Detector`, which runs a vault or a look-up of names |
 
 mod cancel;
@@ -54,6 +54,8 @@ mod detector;
 mod endpoint;
 mod error;
 mod file_lock;
+#[cfg(feature = "secrets")]
+pub mod files;
 mod network_thread;
 #[cfg(feature = "node")]
 mod node;

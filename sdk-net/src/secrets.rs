@@ -1,16 +1,12 @@
 //! Seed and key files, as editors and shells save them. No error repeats a file's contents, or its path:
 //! people paste the secret itself where its file should go.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
 use std::path::Path;
 
 pub use zcash_omr_protocol::text::decode_text;
 use zeroize::Zeroizing;
 
-use crate::file_lock::new_private_file;
-use crate::state_file::sync_folder_of;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const MAX_FILE_BYTES: usize = 64 * 1024;
 /// The lengths that ZIP 32 allows.
@@ -38,7 +34,7 @@ pub fn read_seed_with_passphrase(path: &Path, passphrase: &str) -> Result<Zeroiz
 /// Reads a passphrase of one line. Spaces and quotes are part of it.
 pub fn read_passphrase(path: &Path) -> Result<Zeroizing<String>> {
     let text = read_text("passphrase file", path)?;
-    let line = text.trim_end_matches(['\r', '\n']);
+    let line = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
     require(
         !line.is_empty() && !line.contains(['\r', '\n']),
         "the passphrase file must hold one line",
@@ -64,25 +60,16 @@ pub fn read_token(path: &Path) -> Result<Zeroizing<String>> {
 
 /// Durably writes a phrase to a new file that only its owner can read. It never replaces a file.
 pub fn write_phrase(path: &Path, phrase: &str) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut file = new_private_file().open(path)?;
-        writeln!(file, "{phrase}")?;
-        file.sync_all()?;
-        sync_folder_of(&std::path::absolute(path)?)
-    };
-    write().map_err(|cause| Error::SecretFile(format!("cannot make the seed file: {cause}")))
+    files::write_new(path, Zeroizing::new([phrase, "\n"].concat()).as_bytes())
+        .map_err(|cause| Error::SecretFile(format!("cannot make the seed file: {cause}")))
 }
 
-/// Reads a small text file in UTF-8 or UTF-16. `what` names it in errors.
+/// Reads a small text file in UTF-8, or UTF-16 with a byte-order mark. `what` names it in errors.
 pub(crate) fn read_text(what: &str, path: &Path) -> Result<Zeroizing<String>> {
-    // Sized up front, so that growing leaves no copy behind.
-    let mut bytes = Zeroizing::new(Vec::with_capacity(MAX_FILE_BYTES + 2));
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::SecretFile(format!("cannot read the {what}: {cause}")))?;
-    require(bytes.len() <= MAX_FILE_BYTES, &format!("the {what} is over 64 kB"))?;
-    decode_text(&bytes)
-        .ok_or_else(|| Error::SecretFile(format!("the {what} is not UTF-8 or UTF-16 text")))
+    let refuse = |cause: String| Error::SecretFile(format!("cannot read the {what}: {cause}"));
+    let bytes =
+        files::read_within(path, MAX_FILE_BYTES).map_err(|cause| refuse(cause.to_string()))?;
+    decode_text(&bytes).map_err(|cause| refuse(cause.to_string()))
 }
 
 fn require(is_met: bool, message: &str) -> Result<()> {

@@ -1,17 +1,19 @@
 //! A wallet's state in one file.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use zcash_omr::Save;
+use zcash_omr::{Save, Wallet};
 
-use crate::file_lock::{FileLock, new_private_file};
+use crate::file_lock::{FileLock, private_draft};
 use crate::storage::check_length;
 use crate::{Error, Result, Storage};
 
 /// Linux's own limit on a chain of symbolic links.
 const MAX_LINKS: usize = 40;
+/// A larger file is read only if it starts as a wallet's state does.
+const MAX_UNCHECKED_BYTES: u64 = 4 << 20;
 
 /// Sole use of a state file, until this is dropped or the process ends.
 ///
@@ -45,13 +47,22 @@ impl StateFile {
         &self.path
     }
 
-    /// The state, for [`Wallet::restore`](zcash_omr::Wallet::restore), or `None` before the first save.
+    /// The state, for [`Wallet::restore`], or `None` before the first save.
     pub fn load(&self) -> Result<Option<Vec<u8>>> {
-        match fs::read(&self.path) {
-            Ok(state) => Ok(Some(state)),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            Err(source) => Err(Error::StateFile { path: self.path.clone(), source }),
+        let failed = |source| Error::StateFile { path: self.path.clone(), source };
+        let mut file = match File::open(&self.path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            file => file.map_err(failed)?,
+        };
+        let (length, mut state) = (file.metadata().map_err(failed)?.len(), Vec::new());
+        if length > MAX_UNCHECKED_BYTES {
+            let mut start = [0; Wallet::SAVED_START_BYTES];
+            file.read_exact(&mut start).and_then(|()| file.rewind()).map_err(failed)?;
+            Wallet::check_saved(&start, length)?;
         }
+        state.reserve_exact(length as usize);
+        file.take(length).read_to_end(&mut state).map_err(failed)?;
+        Ok(Some(state))
     }
 
     fn append(&self, save: &Save) -> io::Result<()> {
@@ -69,13 +80,11 @@ impl StateFile {
     }
 
     fn replace(&self, state: &[u8]) -> io::Result<()> {
-        let write = || {
-            let mut file = new_private_file().open(self.draft())?;
-            file.write_all(state)?;
-            file.sync_all()?;
-            fs::rename(self.draft(), &self.path)
-        };
-        write().inspect_err(|_| _ = self.remove_draft())?;
+        // Its name is fixed, so that the next use finds what a crash has left.
+        let mut draft = private_draft(&self.draft())?;
+        draft.as_file_mut().write_all(state)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&self.path)?;
         sync_folder_of(&self.path)
     }
 
@@ -102,6 +111,7 @@ impl Storage for StateFile {
 /// Where the file really is, in a folder that exists. Following links, even to a file that is yet to be
 /// made, gives each file one lock, and keeps a save from replacing the link.
 fn locate(given: &Path) -> io::Result<PathBuf> {
+    require_path(given)?;
     let mut path = std::path::absolute(given)?;
     for _ in 0..MAX_LINKS {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
@@ -119,6 +129,13 @@ fn locate(given: &Path) -> io::Result<PathBuf> {
         }
     }
     Err(io::Error::other("its symbolic links go round in a circle"))
+}
+
+pub(crate) fn require_path(path: &Path) -> io::Result<()> {
+    if path.as_os_str().is_empty() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "the path is empty"));
+    }
+    Ok(())
 }
 
 /// Makes a folder and those above it, durably and for their owner alone.

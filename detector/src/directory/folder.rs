@@ -6,13 +6,14 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
+    fs::File,
     io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
 use zcash_omr::Network;
+use zcash_omr_net::files::read_within;
 use zcash_omr_protocol::{checked, directory::shape, with_checksum};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
@@ -21,6 +22,7 @@ use crate::{
     files,
     item_file::ItemFile,
     table::{Encoding, Stored},
+    text::MAX_BYTES,
 };
 
 const MANIFEST: &str = "manifest";
@@ -69,9 +71,9 @@ impl Folder {
     /// Its manifest, of this format or an earlier one.
     pub(super) fn manifest(&self) -> Result<Option<Manifest>> {
         let path = self.0.join(MANIFEST);
-        let bytes = match fs::read(&path) {
+        let bytes = match read_within(&path, MAX_BYTES) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => Zeroizing::new(bytes.at(&path)?),
+            bytes => bytes.at(&path)?,
         };
         let content = checked(&bytes).ok_or_else(|| Error::Lost { path: path.clone(), item: 0 })?;
         let manifest = serde_json::from_slice::<Manifest>(content).ok();

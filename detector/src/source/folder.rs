@@ -9,16 +9,18 @@ use std::{
 };
 
 use zcash_omr::Network;
+use zcash_omr_net::files::read_within;
+use zcash_omr_protocol::text::decode_text;
 use zcash_primitives::block::BlockHeader;
 
 use super::{Source, TreeState};
 use crate::{
-    block::MAX_BLOCK_BYTES,
     error::{At, Error, Result},
+    text,
 };
 
 /// A full block in UTF-16 hex, with room for line ends.
-const MAX_FILE_BYTES: u64 = 5 * MAX_BLOCK_BYTES as u64;
+const MAX_FILE_BYTES: usize = 10 << 20;
 
 #[derive(Clone)]
 struct BlockFile {
@@ -40,35 +42,24 @@ fn refuse(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::Source(format!("{}: {cause}", path.display()))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    if fs::metadata(path).at(path)?.len() > MAX_FILE_BYTES {
-        return Err(refuse(path, "the file is too large to be a block or a tree state"));
-    }
-    fs::read(path).at(path)
-}
-
-/// The file's ASCII text, whether it was saved as UTF-8 or UTF-16, with or without a BOM.
-fn ascii(bytes: &[u8]) -> Vec<u8> {
-    let marks = [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"];
-    let text = marks.iter().find_map(|mark| bytes.strip_prefix(*mark)).unwrap_or(bytes);
-    text.iter().copied().filter(|&byte| byte != 0).collect()
-}
-
 fn read_block(path: &Path) -> Result<Vec<u8>> {
-    let bytes = read(path)?;
-    // A binary block starts with its version, 4.
-    if bytes.starts_with(&[4, 0, 0, 0]) {
-        return Ok(bytes);
+    let bytes = read_within(path, MAX_FILE_BYTES).at(path)?;
+    let not_a_block =
+        |cause: String| refuse(path, format!("not a block in hex or binary: {cause}"));
+    // A binary block is never text, whatever its version: its coinbase has 32 zero bytes, and then 0xFF.
+    match decode_text(&bytes) {
+        Ok(mut digits) => {
+            digits.retain(|digit| !digit.is_ascii_whitespace() && digit != '"');
+            hex::decode(digits.as_bytes()).map_err(|cause| not_a_block(cause.to_string()))
+        }
+        Err(_) if bytes.iter().skip(4).any(|byte| !byte.is_ascii()) => Ok(bytes.to_vec()),
+        Err(cause) => Err(not_a_block(cause.to_string())),
     }
-    let mut digits = ascii(&bytes);
-    digits.retain(|byte| !byte.is_ascii_whitespace() && *byte != b'"');
-    hex::decode(digits)
-        .map_err(|cause| refuse(path, format_args!("not a block in hex or binary: {cause}")))
 }
 
 impl Folder {
     pub(super) fn open(folder: &Path, tree_state: &Path) -> Result<Self> {
-        let json = serde_json::from_slice(&ascii(&read(tree_state)?))
+        let json = serde_json::from_str(&text::read(tree_state)?)
             .map_err(|cause| refuse(tree_state, format_args!("not JSON: {cause}")))?;
         let base = TreeState::from_rpc(&json).map_err(|cause| refuse(tree_state, cause))?;
         let (folder, tree_state) =
@@ -173,5 +164,49 @@ impl Source for Folder {
 
     fn blocks(&mut self, heights: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
         heights.map(|height| read_block(&self.file(height)?.path)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::block::Block;
+
+    fn read(content: &[u8]) -> Result<Vec<u8>> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, content).unwrap();
+        read_block(file.path())
+    }
+
+    fn utf16(text: &str) -> Vec<u8> {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }
+
+    #[test]
+    fn a_block_is_read_in_hex_or_binary_whatever_its_version() {
+        let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden/1/blocks/2");
+        let mut block = read_block(&golden).unwrap();
+        // The second is that of mainnet block 434,873. The others look like the start of a text.
+        for version in [b"\x04\0\0\0", b"\0\0\0\x20", b"0400", b"\xff\xfe4\0", b"\xef\xbb\xbf4"] {
+            block[..4].copy_from_slice(version);
+            let digits = hex::encode(&block);
+            let wide = utf16(&format!("\u{feff}\"{digits}\"\r\n"));
+            for content in [&block[..], digits.as_bytes(), &wide] {
+                assert_eq!(read(content).unwrap(), block);
+            }
+            Block::parse(&block, 2).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_no_block_is_refused_with_the_cause() {
+        for (content, cause) in [
+            (utf16(&"04".repeat(500)), "UTF-16 with no byte-order mark"),
+            (format!("{}0g", "04".repeat(500)).into_bytes(), "'g'"),
+            (vec![b'0'; MAX_FILE_BYTES + 1], "over the limit of 10 MiB"),
+        ] {
+            let error = read(&content).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
     }
 }

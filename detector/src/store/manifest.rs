@@ -1,11 +1,12 @@
 //! What a data folder is: `manifest.json`, written once.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use rand::Rng;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use subtle::ConstantTimeEq;
 use zcash_omr::Network;
+use zcash_omr_net::files::read_within;
 use zcash_omr_protocol::MAX_HEIGHT;
 use zeroize::Zeroizing;
 
@@ -13,6 +14,7 @@ use crate::{
     error::{At, Error, Result},
     files,
     source::TreeState,
+    text::MAX_BYTES,
 };
 
 const NAME: &str = "manifest.json";
@@ -56,7 +58,7 @@ struct Header {
 }
 
 fn header(folder: &Path) -> Option<Header> {
-    serde_json::from_slice(&Zeroizing::new(fs::read(folder.join(NAME)).ok()?)).ok()
+    serde_json::from_slice(&read_within(&folder.join(NAME), MAX_BYTES).ok()?).ok()
 }
 
 /// The network that the folder's manifest names, if it can be read.
@@ -76,7 +78,7 @@ impl<B: Base> Manifest<B> {
         if !path.exists() {
             return Ok(None);
         }
-        let bytes = Zeroizing::new(fs::read(&path).at(&path)?);
+        let bytes = read_within(&path, MAX_BYTES).at(&path)?;
         let refuse = |cause: String| Error::Config(format!("{}: {cause}", path.display()));
         // serde_json's own messages can quote the seed.
         let damaged = |cause: serde_json::Error| {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
 use tempfile::TempDir;
-use zcash_omr::Save;
+use zcash_omr::{ErrorCode, Keys, Network, Save, Wallet};
 use zcash_omr_net::{Error, StateFile, Storage};
 
 fn save(keep: u64, text: &str) -> Save {
@@ -42,6 +42,40 @@ fn saves_replace_append_and_cut_a_torn_tail() {
     assert_eq!(file.load().unwrap().unwrap(), b"new");
     drop(file);
     assert_eq!(names(&folder), ["state"]);
+}
+
+#[test]
+fn a_large_file_is_read_only_if_it_starts_as_a_state() {
+    let folder = TempDir::new().unwrap();
+    let mut file = StateFile::open(folder.path().join("state")).unwrap();
+    let keys = || Keys::from_seed(&[1; 32], Network::Regtest, 0).unwrap();
+    file.save_changes(&mut Wallet::new(keys(), 7)).unwrap();
+    let sound = file.load().unwrap().unwrap();
+    let load = |start: &[u8], length| {
+        fs::write(file.path(), start).unwrap();
+        fs::File::options().write(true).open(file.path()).unwrap().set_len(length).unwrap();
+        file.load()
+    };
+    for (start, length, code, cause) in [
+        (&b"a film"[..], 1_000_000_000, ErrorCode::InvalidState, "not a saved"),
+        (b"ZOMRW\x02", 1_000_000_000, ErrorCode::InvalidState, "damaged"),
+        (b"ZOMRW\x09", 1_000_000_000, ErrorCode::InvalidState, "later release"),
+        (&sound, (1 << 30) + 1, ErrorCode::TooLarge, "1 GiB"),
+    ] {
+        let error = load(start, length).err().unwrap();
+        assert!(error.code() == Some(code) && error.to_string().contains(cause), "{error}");
+    }
+    // The zeros are a torn last save.
+    let large = load(&sound, 5 << 20).unwrap().unwrap();
+    assert_eq!(large.len(), 5 << 20);
+    Wallet::restore(keys(), &large).unwrap();
+    assert_eq!(load(b"ZOMRW\x01", 5 << 20).unwrap().unwrap().len(), 5 << 20);
+}
+
+#[test]
+fn an_empty_path_is_refused() {
+    let Err(Error::StateFile { source, .. }) = StateFile::open("") else { panic!("it was opened") };
+    assert_eq!(source.to_string(), "the path is empty");
 }
 
 #[test]

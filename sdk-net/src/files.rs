@@ -1,0 +1,63 @@
+//! Files that people name on a command line. No error repeats a path: people paste a secret where its file
+//! should go.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use zeroize::Zeroizing;
+
+use crate::file_lock::private_draft;
+use crate::state_file::{require_path, sync_folder_of};
+
+/// A path that no shell has read, as after `--flag=` or in a file of settings, with a leading `~` expanded.
+///
+/// It refuses an empty path, and one that starts with anything else that a shell would expand.
+pub fn expand_path(path: impl Into<PathBuf>) -> io::Result<PathBuf> {
+    let mut path: PathBuf = path.into();
+    require_path(&path)?;
+    if let Some(text) = path.to_str() {
+        path = shellexpand::tilde(text).into_owned().into();
+    }
+    let cause = match path.as_os_str().as_encoded_bytes() {
+        [b'~', ..] => "this ~ cannot be expanded: write the whole path, or ./~ if that is its name",
+        [b'$', ..] => {
+            "variables are not expanded: write the whole path, or ./$ if that is its name"
+        }
+        _ => return Ok(path),
+    };
+    Err(io::Error::new(ErrorKind::InvalidInput, cause))
+}
+
+/// Reads a file or a pipe, which may hold secrets. Past `limit` bytes it fails with
+/// [`ErrorKind::FileTooLarge`].
+pub fn read_within(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
+    require_path(path)?;
+    let file = File::open(path)?;
+    let (metadata, limit) = (file.metadata()?, limit as u64);
+    let length = if metadata.is_file() { metadata.len() } else { limit };
+    if length <= limit {
+        // Sized up front, so that growing leaves no copy behind.
+        let mut bytes = Zeroizing::new(Vec::with_capacity(length as usize + 2));
+        if file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+            return Ok(bytes);
+        }
+    }
+    let limit = match limit >> 20 {
+        0 => format!("{} kB", limit >> 10),
+        mib => format!("{mib} MiB"),
+    };
+    Err(io::Error::new(ErrorKind::FileTooLarge, format!("the file is over the limit of {limit}")))
+}
+
+/// Durably makes a file that only its owner can read. It replaces none, and a failed write leaves none.
+pub fn write_new(path: &Path, content: &[u8]) -> io::Result<()> {
+    require_path(path)?;
+    // Written under its own name, so that a crash leaves no hidden copy of a secret.
+    let path = std::path::absolute(path)?;
+    let mut file = private_draft(&path)?;
+    file.as_file_mut().write_all(content)?;
+    file.as_file().sync_all()?;
+    file.keep()?;
+    sync_folder_of(&path)
+}
