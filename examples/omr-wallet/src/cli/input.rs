@@ -6,28 +6,34 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use zcash_omr::{Keys, Network, PaymentRequest};
-use zcash_omr_net::{Options, secrets};
+use zcash_omr_net::{Options, files, secrets};
 use zeroize::Zeroizing;
 
 /// Well over the SDK's own limit on text, even in UTF-16, so that the SDK's error is the one seen.
 const MAX_STDIN_BYTES: u64 = 1 << 20;
+
+/// The parser of every path.
+pub fn path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().try_map(files::expand_path)
+}
 
 /// Where a wallet's keys come from.
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("key").required(true).args(["seed_file", "viewing_key_file"])))]
 pub struct KeySource {
     /// A file that holds the recovery phrase, or the seed in hex
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     seed_file: Option<PathBuf>,
     /// A file that holds the phrase's BIP 39 passphrase, if it has one
-    #[arg(long, value_name = "FILE", conflicts_with = "viewing_key_file")]
+    #[arg(long, value_name = "FILE", conflicts_with = "viewing_key_file", value_parser = path())]
     passphrase_file: Option<PathBuf>,
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0, conflicts_with = "viewing_key_file")]
     pub account: u32,
     /// A file that holds a unified full or incoming viewing key
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     viewing_key_file: Option<PathBuf>,
     /// The account gives out only addresses that need a clue, so it skips long scans. Use a dedicated
     /// account: payments to its ordinary addresses can be missed
@@ -81,7 +87,7 @@ pub struct Connection {
     #[arg(long, value_name = "URL")]
     pub detector: String,
     /// A file with the token that the detector asks for before it gives the constant digest or a vault
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     token_file: Option<PathBuf>,
     /// How long to wait for each response
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
@@ -119,7 +125,7 @@ impl RequestText {
         (io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes))
             .context("cannot read standard input")?;
         ensure!((bytes.len() as u64) < MAX_STDIN_BYTES, "the text is over 64 kB");
-        let text = secrets::decode_text(&bytes).context("the input is not UTF-8 or UTF-16 text")?;
+        let text = secrets::decode_text(&bytes).context("cannot read standard input")?;
         Ok(text.to_string())
     }
 

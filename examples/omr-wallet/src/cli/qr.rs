@@ -18,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     request: RequestText,
     /// Write an SVG file instead of drawing in the terminal
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     svg: Option<PathBuf>,
     /// Make a smaller code of a bare address, which wallets without zcash-omr may refuse
     #[arg(long)]

@@ -3,7 +3,7 @@
 use zcash_keys::keys::UnifiedSpendingKey;
 use zcash_omr_send::Consensus;
 
-use crate::support::{Folder, SEED, address, assert_refused, json, printed, utf16};
+use crate::support::{Folder, SEED, address, assert_refused, command, json, printed, utf16};
 
 /// BIP 39's first vector, whose passphrase is `TREZOR`.
 const PHRASE: &str =
@@ -48,6 +48,36 @@ fn a_new_phrase_is_private_and_replaces_no_file() {
     assert!(a != b && b != c && a != c);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_path_starts_at_home_with_a_tilde_and_is_never_empty() {
+    let home = Folder::new();
+    for arguments in [["new", "--seed-file=~/seed"], ["address", "--seed-file=~/seed"]] {
+        let mut command = command(&arguments);
+        let output = command.current_dir(home.path("")).env("HOME", home.path("")).output();
+        assert!(output.unwrap().status.success());
+    }
+    assert_eq!(std::fs::read_to_string(home.path("seed")).unwrap().split(' ').count(), 24);
+    for [command, flag] in [
+        ["new", "--seed-file"],
+        ["address", "--passphrase-file"],
+        ["address", "--viewing-key-file"],
+        ["qr", "--svg"],
+        ["sync", "--state-file"],
+        ["sync", "--token-file"],
+        ["send", "--export-pczt"],
+        ["send", "--rpc-cookie-file"],
+        ["send-pczt", "--exported"],
+    ] {
+        assert!(assert_refused(&[command, flag, ""], "the path is empty").contains(flag));
+        assert_refused(&[command, flag, "~someone/file"], "cannot be expanded");
+    }
+    assert_refused(&["address", "--seed-file", "/dev/zero"], "64 kB");
+    let (seed, state) = (home.path("seed"), home.path("state"));
+    let wallet = ["--seed-file", &seed, "--state-file", &state, "--detector", "http://127.0.0.1:1"];
+    assert_refused(&[&["send-pczt", "/dev/zero"][..], &wallet].concat(), "32 MiB");
+}
+
 #[test]
 fn a_seed_file_reads_the_same_however_it_was_saved() {
     let expected = address(&[]);
@@ -61,7 +91,6 @@ fn a_seed_file_reads_the_same_however_it_was_saved() {
         format!("\"{SEED}\" \r\n").into_bytes(),
         format!("{}\n{}\n", &SEED[..60], &SEED[60..]).into_bytes(),
         utf16(SEED),
-        utf16(SEED)[2..].to_vec(),
         big_endian,
     ] {
         let file = folder.write("seed", contents);
@@ -82,6 +111,7 @@ fn a_bad_seed_file_is_named_and_never_repeated() {
         ("abandon ".repeat(23).into(), "this has 23"),
         (PHRASE.replace("about", "abuot").into(), "word 12 "),
         (vec![0x80; 32], "not UTF-8"),
+        (utf16(SEED)[2..].to_vec(), "no byte-order mark"),
         (SEED.repeat(2_000).into(), "64 kB"),
     ] {
         let file = folder.write("seed", contents);

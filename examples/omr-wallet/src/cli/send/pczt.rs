@@ -1,26 +1,24 @@
 //! `omr-wallet send-pczt`, and the files in which a PCZT leaves and comes back.
 
-use std::fs::File;
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use zcash_omr_net::Cancel;
+use anyhow::{Context, Result};
+use zcash_omr_net::{Cancel, files};
 use zeroize::Zeroizing;
 
 use super::{report::Report, route::Route};
 use crate::cli::terminal;
 
 /// Far more than the PCZT of a transaction that fills a block.
-const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_FILE_BYTES: usize = 32 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The signed PCZT
-    #[arg(value_name = "FILE")]
+    #[arg(value_name = "FILE", value_parser = crate::cli::input::path())]
     signed: PathBuf,
     /// The file that `send --export-pczt` wrote, if the signer strips fields from what it signs
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     exported: Option<PathBuf>,
     #[command(flatten)]
     route: Route,
@@ -43,20 +41,11 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
-    let mut bytes = Zeroizing::new(Vec::new());
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is too long for a PCZT", path.display());
-    Ok(bytes)
+    files::read_within(path, MAX_FILE_BYTES)
+        .with_context(|| format!("cannot read {} as a PCZT", path.display()))
 }
 
 /// A PCZT holds a viewing key, so only its owner can read the file. It replaces no other.
 pub fn write(path: &Path, pczt: &[u8]) -> Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    (options.write(true).create_new(true).open(path))
-        .and_then(|mut file| file.write_all(pczt))
-        .with_context(|| format!("cannot make {}", path.display()))
+    files::write_new(path, pczt).with_context(|| format!("cannot make {}", path.display()))
 }
