@@ -10,7 +10,7 @@ use super::terminal;
 #[derive(clap::Args)]
 pub struct Args {
     /// Write the phrase to this new file, which only you can read, instead of printing it
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     seed_file: Option<PathBuf>,
 }
 

@@ -28,7 +28,7 @@ pub struct Syncing {
     #[arg(long)]
     trust_detector: bool,
     /// Where the wallet's encrypted state is kept between syncs
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     state_file: PathBuf,
     /// Where to start: a height, a date such as 2026-12-31, or `now` for a wallet that has never been paid.
     /// Needed until the state file exists

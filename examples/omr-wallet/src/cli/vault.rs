@@ -60,10 +60,10 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Place {
     /// A file that holds the recovery phrase, or the seed in hex
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     seed_file: PathBuf,
     /// A file that holds the phrase's BIP 39 passphrase, if it has one
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::cli::input::path())]
     passphrase_file: Option<PathBuf>,
     /// The seed's ZIP 32 account
     #[arg(long, default_value_t = 0)]

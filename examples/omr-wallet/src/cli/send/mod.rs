@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Send nothing, and write a PCZT for a hardware signer to this new file. A full viewing key is enough
-    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run", value_parser = crate::cli::input::path())]
     export_pczt: Option<PathBuf>,
     #[command(flatten)]
     route: Route,

@@ -20,7 +20,7 @@ pub struct Route {
     #[arg(long, value_name = "URL")]
     rpc_url: Option<String>,
     /// The node's `.cookie` file, if it asks for one
-    #[arg(long, value_name = "FILE", requires = "rpc_url")]
+    #[arg(long, value_name = "FILE", requires = "rpc_url", value_parser = crate::cli::input::path())]
     rpc_cookie_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "The sync that comes first")]
     syncing: Syncing,
