@@ -1,71 +1,100 @@
-//! Rows from CSV and its relatives. No line that holds an address is ever skipped.
+//! Rows from CSV. The first line that has the titles or an address gives the layout. No line that holds
+//! an address is ever skipped.
 
-use super::import::{Lines, Row, columns, holds_address, parse_address};
+use std::io::{self, Read};
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::{
+    import::{Cells, Rows, bare, holds_address},
+    stream::Stream,
+};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The rows that decide the separator.
-const SAMPLE_ROWS: usize = 50;
+/// The titles of the two columns. Of two that a row has, the earlier one here counts.
+const NAME_TITLES: &str = "name,names,username,user name,full name,display name,contact name,handle,\
+    alias,nickname,contact,user,label";
+const ADDRESS_TITLES: &str = "zcash address,address,ua,addresses,addr,unified address,zec address,\
+    wallet address,wallet,zcash";
 
-/// A row that is not blank.
-struct Record<'a> {
+struct Layout {
+    /// The line that shows it.
     line: usize,
-    text: &'a str,
-    cells: Vec<String>,
+    separator: u8,
+    /// The columns of the name and the address.
+    places: [usize; 2],
+    titles: Option<Vec<String>>,
 }
 
-/// Trims a cell. The reader leaves in quotes that follow a separator's space.
-fn clean(cell: &str) -> String {
-    let quoted = cell.strip_prefix(' ').and_then(|x| x.trim().strip_prefix('"')?.strip_suffix('"'));
-    let bare = quoted.map_or(cell.into(), |quoted| quoted.replace("\"\"", "\""));
-    bare.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned()
+fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
 }
 
-fn split(content: &str, separator: u8) -> impl Iterator<Item = Record<'_>> {
-    let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.has_headers(false).flexible(true).delimiter(separator);
-    let (mut reader, mut lines) = (reader.from_reader(content.as_bytes()), Lines::new(content));
-    let records = std::iter::from_fn(move || {
-        let (start, mut record) = (reader.position().byte() as usize, csv::StringRecord::new());
-        reader.read_record(&mut record).expect("it is UTF-8, and in memory").then(|| Record {
-            line: lines.at(start),
-            text: content[start..reader.position().byte() as usize].trim(),
-            cells: record.iter().map(clean).collect(),
-        })
-    });
-    records.filter(|record| !record.filled().is_empty())
+/// The cells up to the last that is filled. The reader leaves in quotes that follow a separator's space.
+fn cells(record: &StringRecord) -> Vec<String> {
+    let clean = |cell: &str| {
+        let quoted =
+            cell.strip_prefix(' ').and_then(|x| x.trim().strip_prefix('"')?.strip_suffix('"'));
+        let cell = quoted.map_or(cell.into(), |quoted| quoted.replace("\"\"", "\""));
+        cell.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{1a}".contains(c)).to_owned()
+    };
+    let mut cells: Vec<String> = record.iter().map(clean).collect();
+    cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+    cells
 }
 
-impl Record<'_> {
-    fn filled(&self) -> Vec<usize> {
-        (0..self.cells.len()).filter(|&place| !self.cells[place].is_empty()).collect()
+/// The one column that has the first of these titles.
+fn column(cells: &[String], titles: &str) -> Option<usize> {
+    let cells = cells.iter().map(|cell| cell.replace(['_', '-', '#'], " ").trim().to_lowercase());
+    let cells: Vec<String> = cells.collect();
+    let place = titles.split(',').find_map(|title| cells.iter().position(|cell| cell == title))?;
+    (!cells[place + 1..].contains(&cells[place])).then_some(place)
+}
+
+impl Layout {
+    fn of(text: &str, line: usize, separator: u8) -> Option<Self> {
+        let cells = cells(&reader(text.as_bytes(), separator).records().next()?.ok()?);
+        let is_address = |cell: &String| {
+            bare(cell).bytes().all(|byte| byte.is_ascii_alphanumeric()) && holds_address(cell)
+        };
+        if let Some(address) = cells.iter().rposition(is_address) {
+            let name = (0..cells.len()).find(|&at| at != address && !cells[at].is_empty())?;
+            return Some(Self { line, separator, places: [name, address], titles: None });
+        }
+        let places = [column(&cells, NAME_TITLES)?, column(&cells, ADDRESS_TITLES)?];
+        Some(Self { line, separator, places, titles: Some(cells) })
     }
 
-    /// The place of a cell that is an address.
-    fn address(&self) -> Option<usize> {
-        self.cells.iter().rposition(|cell| parse_address(cell).is_ok())
+    fn is_heading_or_comment(&self, line: usize, text: &str, record: &StringRecord) -> bool {
+        let is_heading = match &self.titles {
+            Some(titles) => line <= self.line || cells(record) == *titles,
+            // Spreadsheets write `sep=;`.
+            None => line < self.line && (record.len() == 1 || &record[0] == "sep="),
+        };
+        (is_heading || text.starts_with('#')) && !holds_address(text)
     }
 
-    fn titles(&self) -> Option<Result<[usize; 2], String>> {
-        columns(&self.cells.iter().map(String::as_str).collect::<Vec<_>>())
-    }
-
-    /// Its name and address. `width` is that of the title row, if there is one.
-    fn entry(&self, places: [usize; 2], width: Option<usize>) -> Result<[String; 2], &'static str> {
-        let [name, address] =
-            places.map(|place| self.cells.get(place).cloned().unwrap_or_default());
-        let is_extra =
-            |place: &usize| width.map_or(!places.contains(place), |width| *place >= width);
-        if self.cells.iter().any(|cell| cell.contains('\n') && holds_address(cell)) {
+    fn entry(&self, line: usize, text: &str, cells: &[String]) -> Cells {
+        let [name, address] = self.places.map(|at| cells.get(at).cloned().unwrap_or_default());
+        let is_extra = |at: usize| match &self.titles {
+            Some(titles) => at >= titles.len(),
+            None => !self.places.contains(&at) && !cells[at].is_empty(),
+        };
+        if cells.iter().any(|cell| cell.contains('\n') && holds_address(cell)) {
             Err("a quote is not closed on this line")
-        } else if self.text.starts_with('#') {
+        } else if text.starts_with('#') {
             Err(
                 "this starts with #: delete the line, or if that is part of the name, put it in quotes",
             )
-        } else if self.filled().iter().any(is_extra) {
+        } else if line == 1 && !holds_address(text) {
+            Err(
+                "this has no Zcash address. If it is a title row, call one column name and one address",
+            )
+        } else if (0..cells.len()).any(is_extra) {
             Err(
                 "there are too many columns: quote the name, or add a title row with name and address",
             )
-        } else if !self.text.contains(&name) && !self.text.contains(&name.replace('"', "\"\"")) {
+        } else if !text.contains(&name) && !text.contains(&name.replace('"', "\"\"")) {
             Err(
                 "the name goes on after its closing quote: quote all of it, and double the quotes in it",
             )
@@ -75,47 +104,29 @@ impl Record<'_> {
     }
 }
 
-/// The rows, and the lines that were skipped as titles or comments.
-pub(super) fn rows(content: &str) -> (Vec<Row>, Vec<usize>) {
-    let score = |&separator: &u8| {
-        let sample: Vec<_> = split(content, separator).take(SAMPLE_ROWS).collect();
-        let count = |test: fn(&&Record) -> bool| sample.iter().filter(test).count();
-        (count(|record| record.address().is_some()), count(|record| record.cells.len() > 1))
-    };
-    let separator = SEPARATORS.into_iter().rev().max_by_key(score).expect("there are some");
-    let all: Vec<Record> = split(content, separator).collect();
-
-    let above = all.iter().take_while(|record| !holds_address(record.text)).count();
-    let header = (0..above).rev().find_map(|place| Some((place, all[place].titles()?)));
-    let (header, places) = match header {
-        Some((place, Err(cause))) => return (vec![(all[place].line, Err(cause))], Vec::new()),
-        Some((place, Ok(places))) => (Some(place), places),
-        None => {
-            let places = all.iter().find_map(|record| {
-                let address = record.address()?;
-                Some([record.filled().into_iter().find(|&place| place != address)?, address])
-            });
-            (None, places.unwrap_or([0, 1]))
+pub(super) fn read(stream: &Stream, start: &str, rows: &mut Rows) -> io::Result<()> {
+    let mut lines = start.lines().zip(1..).filter(|(text, _)| !text.is_empty());
+    let layout = lines.find_map(|(text, line)| {
+        SEPARATORS
+            .into_iter()
+            .filter(|&separator| text.as_bytes().contains(&separator))
+            .find_map(|separator| Layout::of(text, line, separator))
+    });
+    let layout =
+        layout.unwrap_or(Layout { line: 0, separator: b',', places: [0, 1], titles: None });
+    for record in reader(stream, layout.separator).records() {
+        let (record, (last_line, text)) = (record?, stream.end_row()?);
+        let text = text.strip_suffix('\n').unwrap_or(&text).trim_start_matches('\n');
+        let (line, text) = (last_line - text.matches('\n').count(), text.trim());
+        let cells = cells(&record);
+        if cells.is_empty() {
+            continue;
         }
-    };
-    let width = header.and_then(|header| Some(all[header].filled().last()? + 1));
-
-    let (mut rows, mut skipped) = (Vec::new(), Vec::new());
-    for (place, record) in all.iter().enumerate() {
-        let is_title = match header {
-            Some(header) => place <= header || record.cells == all[header].cells,
-            // A heading, or a spreadsheet's `sep=;`.
-            None => place < above && (record.cells.len() == 1 || record.cells[0] == "sep="),
-        };
-        let is_comment = record.text.starts_with('#') && !holds_address(record.text);
-        if is_title || is_comment {
-            skipped.push(record.line);
-        } else if place == 0 && above > 0 && record.filled().len() > 1 {
-            let cause = "this has no Zcash address. If it is a title row, call the columns name and address";
-            rows.push((record.line, Err(cause.into())));
+        if layout.is_heading_or_comment(line, text, &record) {
+            rows.skip(line);
         } else {
-            rows.push((record.line, record.entry(places, width).map_err(Into::into)));
+            rows.add(line, layout.entry(line, text, &cells))?;
         }
     }
-    (rows, skipped)
+    Ok(())
 }

@@ -1,124 +1,157 @@
 //! Rows from JSON: objects with a name and an address, pairs, or one object from names to addresses. The
 //! first two may be in a list, in a list in an object, or one to a line.
 
-use std::fmt;
+use std::{fmt, io};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
+    de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
 };
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use super::import::{Lines, Row, columns, holds_address, is_address_title, is_name_title};
+use super::{
+    import::{Cells, MAX_LISTED, Rows, holds_address, long_words},
+    stream::Stream,
+};
 
-/// An object's members in order. A map would drop one of two with the same key.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+/// An object, or a pair.
+#[derive(Deserialize)]
+struct Named {
+    #[serde(alias = "Name")]
+    name: String,
+    #[serde(alias = "Address")]
+    address: String,
+}
 
-impl<'a> Deserialize<'a> for Members<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
+fn entry(value: &RawValue) -> Cells {
+    let Named { name, address } = serde_json::from_str(value.get()).map_err(|_| {
+        r#"this has no name and address: write {"name": …, "address": …} or a pair, with two strings"#
+    })?;
+    if long_words(value.get()).any(|word| !address.contains(word) && holds_address(word)) {
+        return Err("this has several addresses: give each an entry of its own");
+    }
+    Ok([name, address])
+}
+
+fn add(stream: &Stream, rows: &mut Rows, value: &RawValue) -> io::Result<()> {
+    rows.add(stream.end_row()?.0 - value.get().matches('\n').count(), entry(value))
+}
+
+/// Adds the entries of a list, or of the whole file's object, as they come. Any other value is given back.
+struct Entries<'a> {
+    stream: &'a Stream,
+    rows: &'a mut Rows,
+    is_whole_file: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Entries<'_> {
+    type Value = Option<Value>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
-impl<'a> Visitor<'a> for Members<'a> {
-    type Value = Self;
+impl<'de> Visitor<'de> for Entries<'_> {
+    type Value = Option<Value>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
+        f.write_str("names and addresses")
     }
 
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        while let Some(value) = list.next_element::<Box<RawValue>>()? {
+            add(self.stream, self.rows, &value).map_err(A::Error::custom)?;
         }
-        Ok(self)
+        Ok(None)
     }
-}
 
-fn read<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
-    serde_json::from_str(value.get()).ok()
-}
-
-/// A string, or a number as it is written.
-fn text(value: &RawValue) -> Result<String, String> {
-    let number = || read::<f64>(value).map(|_| value.get().to_owned());
-    read(value).or_else(number).ok_or_else(|| "a name and an address must be strings".into())
-}
-
-fn is_nested(value: &RawValue) -> bool {
-    value.get().starts_with(['[', '{'])
-}
-
-/// The cells of an object with a name and an address, or of a pair.
-fn entry(value: &RawValue) -> Option<Result<[String; 2], String>> {
-    let values = match read::<Members>(value) {
-        Some(Members(members)) => {
-            let keys: Vec<&str> = members.iter().map(|(key, _)| key.as_str()).collect();
-            let places = columns(&keys)?;
-            if members.iter().any(|(_, value)| is_nested(value) && holds_address(value.get())) {
-                return Some(Err("this entry has others inside it".into()));
-            }
-            // In a map from names to addresses, a name can have "wallet" in it.
-            let addresses = members.iter().filter(|(_, value)| holds_address(value.get())).count();
-            if addresses > 1 && !keys.iter().any(|key| is_address_title(key)) {
-                return Some(Err("this has several addresses, and none is called address".into()));
-            }
-            places.map(|places| places.map(|place| members[place].1))
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let Self { stream, rows, is_whole_file } = self;
+        if !is_whole_file {
+            return Value::deserialize(MapAccessDeserializer::new(object)).map(Some);
         }
-        None => Ok(read::<[&RawValue; 2]>(value).filter(|pair| !is_nested(pair[0]))?),
-    };
-    Some(values.and_then(|[name, address]| Ok([text(name)?, text(address)?])))
-}
-
-/// The rows, and the lines of the members that were skipped beside a list.
-pub(super) fn rows(content: &str) -> (Vec<Row>, Vec<usize>) {
-    let (mut rows, mut skipped, mut lines) = (Vec::new(), Vec::new(), Lines::new(content));
-    let mut line =
-        |value: &RawValue| lines.at(value.get().as_ptr().addr() - content.as_ptr().addr());
-    let cells = |value| entry(value).unwrap_or_else(|| Err("this has no name and address".into()));
-    let list = read::<Vec<&RawValue>>;
-    for value in serde_json::Deserializer::from_str(content).into_iter::<&RawValue>() {
-        let value = match value {
-            Ok(value) => value,
-            Err(cause) => {
-                // The parser's message names only a kind of mistake, and its place.
-                rows.push((cause.line(), Err(format!("this is not JSON: {cause}"))));
-                break;
-            }
-        };
-        // A name can look like a title, but an entry's own name is no address.
-        let is_own_name = |(key, value): &(String, &RawValue)| {
-            is_name_title(key) && !holds_address(value.get()) && !is_nested(value)
-        };
-        let is_entry = |members: &[(String, &RawValue)]| {
-            let holds = |nested| {
-                members.iter().any(|(_, x)| is_nested(x) == nested && holds_address(x.get()))
-            };
-            members.iter().any(is_own_name)
-                && entry(value).is_some()
-                && (holds(false) || !holds(true))
-        };
-        match (read::<Members>(value), list(value)) {
-            (Some(Members(members)), _) if !is_entry(&members) => {
-                let has_list = members.iter().any(|(_, value)| list(value).is_some());
-                for (name, value) in members {
-                    match list(value) {
-                        Some(items) => rows.extend(items.into_iter().map(|x| (line(x), cells(x)))),
-                        None if has_list && !holds_address(value.get()) => {
-                            skipped.push(line(value))
-                        }
-                        None => {
-                            rows.push((line(value), text(value).map(|address| [name, address])))
-                        }
-                    }
+        // Members with no address describe a list, if there turns out to be one.
+        let (mut has_list, mut others) = (false, Vec::new());
+        while let Some(name) = object.next_key::<String>()? {
+            let value = object.next_value_seed(Entries {
+                stream,
+                rows: &mut *rows,
+                is_whole_file: false,
+            })?;
+            let (line, text) = stream.end_row().map_err(A::Error::custom)?;
+            let cells = match value {
+                None => {
+                    has_list = true;
+                    continue;
                 }
+                Some(Value::String(address)) => Ok([name, address]),
+                Some(_) => Err("an address must be a string"),
+            };
+            if others.len() <= MAX_LISTED && !holds_address(&text) {
+                others.push((line, cells));
+            } else {
+                rows.add(line, cells).map_err(A::Error::custom)?;
             }
-            (_, Some(items)) if entry(value).is_none() => {
-                rows.extend(items.into_iter().map(|item| (line(item), cells(item))));
-            }
-            _ => rows.push((line(value), cells(value))),
         }
+        for (line, cells) in others {
+            if has_list {
+                rows.skip(line)
+            } else {
+                rows.add(line, cells).map_err(A::Error::custom)?
+            }
+        }
+        Ok(None)
     }
-    skipped.retain(|line| rows.binary_search_by_key(line, |row| row.0).is_err());
-    (rows, skipped)
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Some(text.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self::Value, E> {
+        Ok(Some(number.into()))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Self::Value, E> {
+        Ok(Some(number.into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Self::Value, E> {
+        Ok(Some(number.into()))
+    }
+
+    fn visit_bool<E>(self, is_set: bool) -> Result<Self::Value, E> {
+        Ok(Some(is_set.into()))
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Value::Null))
+    }
+}
+
+pub(super) fn read(stream: &Stream, start: &str, rows: &mut Rows) -> io::Result<()> {
+    let refuse = |cause: serde_json::Error| {
+        if cause.is_syntax() || cause.is_eof() {
+            io::Error::other(format!("this is not JSON: {cause}"))
+        } else {
+            io::Error::from(cause)
+        }
+    };
+    let mut values = serde_json::Deserializer::from_str(start).into_iter::<&RawValue>();
+    // In an object from names to addresses, `name` can be a name.
+    let is_entry = |value: &RawValue| {
+        serde_json::from_str::<Named>(value.get()).is_ok_and(|entry| !holds_address(&entry.name))
+    };
+    let is_one_to_a_line = match values.next() {
+        Some(Ok(first)) => is_entry(first) || matches!(values.next(), Some(Ok(_))),
+        Some(Err(_)) => false,
+        None => true,
+    };
+    let mut json = serde_json::Deserializer::from_reader(stream);
+    if is_one_to_a_line {
+        let mut values = json.into_iter::<Box<RawValue>>();
+        return values.try_for_each(|value| add(stream, rows, &value.map_err(refuse)?));
+    }
+    let entries = Entries { stream, rows, is_whole_file: true };
+    entries.deserialize(&mut json).and_then(|_| json.end()).map_err(refuse)
 }

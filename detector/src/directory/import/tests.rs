@@ -34,9 +34,10 @@ fn files_are_read_as_people_save_them() {
         "\u{feff}Name;Address\r\n\r\nCAFE\u{301};@0\r\n;\r\nBooks,  used;@U\r\n\u{1a}",
         "sep=;\ncafé;@0\nbooks, used;@1\n",
         "Our shops\r\rcafé\t@0\rbooks, used\tzcash:@1\r",
+        "name,address,note\ncafé,@0,\"two\nlines\"\n\"books, used\",@1",
         "Our shops,,\nid,Zcash address,user_name\n1,@0,café\n# closed on Mondays\n2,@1,\"books, used\"\n",
         "@0 | café\n@1 | books, used\n@0 | Café\n",
-        "Nom, Adresse\n\"café\", \"@0\",\nNom, Adresse\n\"books, used\", @1,\n",
+        "Name, UA\n\"café\", \"@0\",\nName, UA\n\"books, used\", @1,\n",
         r#"[{"name": "café", "address": "@0"}, {"Address": "@1", "Name": "books, used", "id": 2}]"#,
         r#"{"version": 1, "contacts": [["caf\u00e9", "@0"], ["books, used", "@1"]]}"#,
         r#"{"name": "Shops", "addresses": [["café", "@0"], ["books, used", "@1"]]}"#,
@@ -73,36 +74,41 @@ fn bad_rows_are_reported_by_line() {
             ][..],
         ),
         ("a,oops\nb,@0", &["line 1: this has no Zcash address"]),
-        ("a,\nb,@0", &["line 1: there is no address"]),
+        ("a,\nb,@0", &["line 1: this has no Zcash address"]),
+        ("Nom;Adresse\nb;@0", &["line 1: ", "call one column name and one address"]),
+        ("name,name,address\na,b,@0", &["line 1: ", "call one column name"]),
+        ("@0\nname,address\nb,@1", &["line 1: there is no address"]),
         ("name,address\na,oops\nb,@0", &["line 2: this is not a Zcash address"]),
         ("a,@0\nb,c,@1", &["line 2: there are too many columns"]),
         ("a,@0\n\"b,@0\nc\",@1", &["line 2: a quote is not closed"]),
-        ("a;@0\nb,@1\nc,@1", &["line 1: there is no address"]),
+        ("a;@0\nb,@1\nc,@1", &["line 2: there is no address", "line 3: "]),
         ("a,address to follow\nb,@0", &["line 1: this has no Zcash address"]),
         ("a,@0\n\"#1,@1\nb,@1", &["line 2: a quote is not closed"]),
         ("name,address,\"note\na,@0,x\nb,@1,\"hi\"\nc,@1", &["line 1: a quote is not closed"]),
         ("a,@0\n# b,@1", &["line 2: this starts with #"]),
         ("\"Best\" Pizza\t@0", &["line 1: the name goes on"]),
         ("address,name,\n@0,Books, used", &["line 2: there are too many columns"]),
-        (r#"{"name": "a", "address": "@0", "more": [["b", "@1"]]}"#, &["has others inside"]),
-        (r#"{"shops": [["a", "@0"]], "people": {"b": "@1"}}"#, &["must be strings"]),
+        (r#"{"name": "a", "address": "@0", "more": [["b", "@1"]]}"#, &["several addresses"]),
+        (r#"{"shops": [["a", "@0"]], "people": {"b": "@1"}}"#, &["must be a string"]),
         ("[\"a\", \"@0\"]\n\"b,@1\"", &["line 2: this has no name and address"]),
         ("{\"Zcash Club\": \"@0\",\n\"a\": \"soon\"}", &["line 2: this is not a Zcash address"]),
-        (r#"{"name": "Shops", "a": "@0", "Wallet repair": "@1"}"#, &["several addresses"]),
-        ("first,last,address\na,b,@0", &["line 1: it is not clear"]),
+        (r#"{"name": "Shops", "a": "@0", "Wallet repair": "@1"}"#, &["not a Zcash address"]),
+        (r#"[{"name": "a", "address": "@0", "more": [["b", "@1"]]}]"#, &["several addresses"]),
+        (r#"[{"name": "a", "name": "b", "address": "@0"}]"#, &["no name and address"]),
+        ("first,last,address\na,b,@0", &["line 1: this has no Zcash address"]),
         (
             "[\n{\"name\": \"a\"},\n\n{\"name\": null, \"address\": \"@0\"},\n7]",
             &[
                 "line 2: this has no name and address",
-                "line 4: a name and an address must be strings",
+                "line 4: this has no name and address",
                 "line 5: this has no name",
             ],
         ),
         ("{\"a\": \"@0\",\n\"a\": \"@1\"}", &["line 2: line 1 has the same name"]),
-        ("[[\"a\", \"@0\"],\n]", &["line 2: this is not JSON"]),
+        ("[[\"a\", \"@0\"],\n]", &["this is not JSON", "line 2"]),
         ("name,address\n\n", &["no entries"]),
         ("[]", &["no entries"]),
-        (&"a,b\n".repeat(150), &["150 rows", "line 100:", "and 50 more"]),
+        (&"a,b\n".repeat(150), &["over 100 rows", "line 100:"]),
     ] {
         let error = import("names", text, utf8).err().unwrap().to_string();
         assert!(causes.iter().all(|cause| error.contains(cause)), "{text}: {error}");
@@ -110,4 +116,43 @@ fn bad_rows_are_reported_by_line() {
     let latin1 = |text: &str| text.chars().map(|character| character as u8).collect();
     let error = import("names.csv", "a,@0\ncafé,@1", latin1).err().unwrap().to_string();
     assert!(error.contains("line 2 is not UTF-8"), "{error}");
+}
+
+#[test]
+fn skipped_lines_are_told_and_counted_across_the_whole_file() {
+    let comments = "# a comment\r\n".repeat(20_000);
+    let text = format!("Shops\r\n\r\nname,address\r\na,@0\r\n{comments}b,@1");
+    let read = import("names.csv", &text, utf8).unwrap();
+    assert!(read.skipped.into_iter().eq([1, 3].into_iter().chain(5..20_005)));
+    assert_eq!(read.entries.len(), 2);
+    let text = "{\n\"version\": 1,\n\"all\": [[\"a\", \"@0\"]],\n\"by\": {\"us\": true}\n}";
+    assert_eq!(import("names.json", text, utf8).unwrap().skipped, [2, 4]);
+}
+
+#[test]
+fn an_endless_file_is_refused() {
+    use std::{io::Write, os::fd::AsRawFd};
+
+    for (start, repeated, cause) in [
+        ("", "a,b\n", "over 100 rows are bad"),
+        ("", "a", "over 256 kB"),
+        ("a,\"", "b\n", "over 256 kB"),
+        ("", "\0", "zero byte"),
+        ("[", "[\"a\", \"b\"],", "over 100 rows are bad"),
+        ("[", "[", "over 256 kB"),
+        ("{", "\"a\": \"b\",", "over 100 rows are bad"),
+        ("", "{}\n", "over 100 rows are bad"),
+    ] {
+        let (reader, mut writer) = io::pipe().unwrap();
+        let writing = std::thread::spawn(move || {
+            writer.write_all(start.as_bytes()).unwrap();
+            let part = repeated.repeat(1000);
+            (0..).take_while(|_| writer.write_all(part.as_bytes()).is_ok()).count() * part.len()
+        });
+        let path = format!("/dev/fd/{}", reader.as_raw_fd());
+        let error = read(Path::new(&path), Network::Regtest).err().unwrap().to_string();
+        drop(reader);
+        assert!(error.contains(cause), "{repeated}: {error}");
+        assert!(writing.join().unwrap() < 2 << 20, "{repeated}");
+    }
 }
