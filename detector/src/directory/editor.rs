@@ -58,12 +58,13 @@ impl Editor {
         migration::check_manifest(data_dir, network)?;
         found.map_or(Ok(()), |manifest| manifest.require_network(network))?;
         let lock = folder.lock()?;
-        let manifest = conversion::current_manifest(&folder)?.unwrap_or_else(|| Manifest {
-            format: FORMAT,
-            network: network.to_string(),
-            seed: rand::random(),
-            generations: Vec::new(),
-        });
+        let manifest =
+            conversion::current_manifest(&folder, &mut None)?.unwrap_or_else(|| Manifest {
+                format: FORMAT,
+                network: network.to_string(),
+                seed: rand::random(),
+                generations: Vec::new(),
+            });
         manifest.require_network(network)?;
         let (table, stored) = (shape(manifest.runs()).table(), folder.runs(&manifest)?);
         let mut bytes = vec![0; table.bins as usize * table.bin_bytes()];

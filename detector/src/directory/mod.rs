@@ -9,6 +9,7 @@ pub(crate) mod editor;
 mod folder;
 pub(crate) mod import;
 mod json;
+mod stream;
 
 use std::{
     collections::HashMap,
@@ -72,6 +73,7 @@ struct Session {
 pub(crate) struct Directory {
     folder: Folder,
     network: Network,
+    damage: Mutex<Option<conversion::Damage>>,
     latest: Mutex<Option<Arc<Snapshot>>>,
     sessions: Mutex<HashMap<[u8; 32], Session>>,
 }
@@ -98,8 +100,13 @@ impl Directory {
     /// A directory that is missing or damaged stops nothing else, and is served once it is there.
     pub(crate) fn open(data_dir: &Path, network: Network) -> Self {
         let folder = Folder::new(data_dir);
-        let directory =
-            Self { folder, network, latest: Mutex::default(), sessions: Mutex::default() };
+        let directory = Self {
+            folder,
+            network,
+            damage: Mutex::default(),
+            latest: Mutex::default(),
+            sessions: Mutex::default(),
+        };
         match directory.snapshot() {
             // A conversion may have been killed before it deleted the old files.
             Ok(Some(_)) => directory.tidy(),
@@ -126,7 +133,8 @@ impl Directory {
             return Ok(Some(manifest));
         }
         let _lock = self.folder.lock()?;
-        conversion::current_manifest(&self.folder)
+        let mut damage = self.damage.lock().expect("nothing panics under this lock");
+        conversion::current_manifest(&self.folder, &mut damage)
     }
 
     fn snapshot(&self) -> Result<Option<Arc<Snapshot>>> {

@@ -114,7 +114,9 @@ fn a_damaged_directory_is_named_and_kept_until_it_is_put_right() {
     fs::write(&path, [b"rot", &sound[3..]].concat()).unwrap();
     let detector = Served::start(&mut serve(&node.url(), data.path()));
     assert!(detector.process.output().contains("bins-2-1: item 0 is corrupt"));
-    assert!(files(&data).is_superset(&before));
+    assert!(detector.look_up(&["shop"]).is_err());
+    assert!(!detector.process.output().contains("converting the directory"));
+    assert!(files(&data).iter().filter(|name| *name != "lock").eq(&before));
 
     fs::write(&path, sound).unwrap();
     assert_lists_all(&detector, &data);
