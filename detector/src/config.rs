@@ -2,7 +2,7 @@ use std::{net::SocketAddr, num::NonZero, path::PathBuf, time::Duration};
 
 use zcash_omr::Network;
 
-use crate::{SourceConfig, memory};
+use crate::{Error, SourceConfig, memory};
 
 /// A detector's settings.
 #[derive(Clone)]
@@ -79,6 +79,27 @@ impl Config {
             max_vaults: 0,
             vault_bytes: 300_000_000,
             vault_expiry: None,
+        }
+    }
+
+    /// Fails on an empty path, which would stand for the current folder.
+    pub(crate) fn require_paths(&self) -> Result<(), Error> {
+        let mut paths = vec![
+            ("data_dir", Some(&self.data_dir)),
+            ("decoy_seed_file", self.decoy_seed_file.as_ref()),
+            ("tokens_file", self.tokens_file.as_ref()),
+        ];
+        match &self.source {
+            SourceConfig::Node { cookie_file, .. } => {
+                paths.push(("cookie_file", cookie_file.as_ref()));
+            }
+            SourceConfig::Folder { blocks, tree_state } => {
+                paths.extend([("blocks", Some(blocks)), ("tree_state", Some(tree_state))]);
+            }
+        }
+        match paths.iter().find(|(_, path)| path.is_some_and(|path| path.as_os_str().is_empty())) {
+            Some((name, _)) => Err(Error::Config(format!("{name}: the path is empty"))),
+            None => Ok(()),
         }
     }
 }

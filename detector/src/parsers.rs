@@ -1,11 +1,12 @@
-//! What no route reaches, for the fuzz targets and the tests. Each parser tells whether it took its input.
+//! What no route reaches, for the fuzz targets and the tests. Each parser tells whether it took its input, or what it read.
 //! Not part of the library's API.
 
 use std::{path::Path, time::Duration};
 
 use zcash_omr::Network;
+use zcash_omr_protocol::directory::from_label;
 
-use crate::{SourceConfig, block::Block, migration};
+use crate::{Config, SourceConfig, block::Block, migration};
 
 /// Reads a raw block.
 pub fn read_block(bytes: &[u8]) -> bool {
@@ -22,9 +23,18 @@ pub fn read_manifest(folder: &Path) -> bool {
     migration::check_manifest(folder, Network::Regtest).is_ok()
 }
 
-/// Reads a file for the directory.
-pub fn read_directory(path: &Path) -> bool {
-    crate::directory::import::read(path, Network::Regtest).is_ok()
+/// Reads the TOML file of `serve`.
+pub fn read_config(path: &Path) -> Result<Config, String> {
+    crate::cli::read_config(path).map_err(|error| format!("{error:#}"))
+}
+
+/// Reads a file for the directory: its names and addresses, and the lines that were skipped.
+pub fn read_directory(path: &Path) -> Option<(Vec<[String; 2]>, Vec<usize>)> {
+    let import = crate::directory::import::read(path, Network::Regtest).ok()?;
+    let entries = import.entries.into_iter();
+    let entries =
+        entries.map(|entry| [entry.name, from_label(&entry.label).expect("it was made here")]);
+    Some((entries.collect(), import.skipped))
 }
 
 /// Imports it into a data folder.

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use zcash_omr::Network;
+use serde::{Deserialize, Serialize};
 use zcash_omr_protocol::directory::normalise;
 
+use super::{
+    file::File,
+    values::{NetworkName, path},
+};
 use crate::directory::{
     editor::{Editor, Summary},
     import,
@@ -17,6 +21,7 @@ pub(super) enum Change {
     /// Add or change the entries in a CSV or JSON file: all of them, or if any is bad, none.
     Import {
         /// The names and their addresses.
+        #[arg(value_parser = path())]
         file: PathBuf,
         /// Also remove every entry that is not in the file.
         #[arg(long)]
@@ -34,23 +39,26 @@ pub(super) enum Change {
     },
 }
 
-#[derive(Args)]
+#[derive(Args, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(super) struct Place {
     /// The TOML file of `serve`.
-    #[arg(long, env = "OMR_CONFIG", value_name = "FILE")]
+    #[arg(long, env = "OMR_CONFIG", value_name = "FILE", value_parser = path())]
+    #[serde(skip)]
     config: Option<PathBuf>,
     /// The data folder. A detector may be serving it, and sees the change at once.
-    #[arg(long, env = "OMR_DATA_DIR")]
+    #[arg(long, env = "OMR_DATA_DIR", value_parser = path())]
     data_dir: Option<PathBuf>,
     /// main, test or regtest [default: the data folder's].
     #[arg(long, env = "OMR_NETWORK")]
-    network: Option<Network>,
+    network: Option<NetworkName>,
 }
 
 impl Place {
-    fn open(&self) -> Result<Editor> {
-        let data_dir = self.data_dir.as_ref().context("name the data folder with --data-dir")?;
-        Ok(Editor::open(data_dir, self.network)?)
+    fn open(self) -> Result<Editor> {
+        let place = File::read(self.config.as_deref())?.under(self)?;
+        let data_dir = place.data_dir.context("name the data folder with --data-dir")?;
+        Ok(Editor::open(&data_dir, place.network.map(|name| name.0))?)
     }
 }
 

@@ -1,77 +1,80 @@
-//! The TOML file. Its keys are the flags, so each setting is declared and checked in one place.
+//! The TOML file. Its keys are the flags of `serve`, and other commands take those that they have.
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Args, ValueHint};
+use figment::{
+    Figment,
+    error::Kind,
+    providers::Serialized,
+    value::{Dict, Value},
 };
+use serde::{Serialize, de::DeserializeOwned};
+use zcash_omr_net::files::expand_path;
 
-use anyhow::{Result, anyhow, bail};
-use clap::{ArgMatches, Parser, ValueHint, parser::ValueSource};
-use toml::{Table, Value};
-
+use super::settings::{Common, Serve};
 use crate::text;
 
-/// Parses the arguments, taking from the file that `--config` names whatever they and the environment
-/// leave unset.
-pub(super) fn parse<P: Parser>(mut arguments: Vec<OsString>) -> Result<P> {
-    let (command, matches) = (P::command(), P::command().get_matches_from(&arguments));
-    let (mut leaf, mut given, mut depth) = (&command, &matches, 0);
-    while let Some((name, matches)) = given.subcommand() {
-        (leaf, given, depth) =
-            (leaf.find_subcommand(name).expect("it is defined"), matches, depth + 1);
+/// The file that `--config` names, if it names one.
+pub(super) struct File(Option<(PathBuf, Dict)>);
+
+impl File {
+    pub(super) fn read(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self(None)) };
+        let values = parse(&text::read(path)?, path).with_context(|| path.display().to_string())?;
+        Ok(Self(Some((path.into(), values))))
     }
-    let Ok(Some(path)) = given.try_get_one::<PathBuf>("config") else {
-        return Ok(P::from_arg_matches(&matches)?);
-    };
-    let serve = command.find_subcommand("serve").expect("it is defined");
-    let content = text::read(path)?;
-    let refuse = |cause: String| anyhow!("{}: {cause}", path.display());
-    let flags = flags(&content, path, [leaf, serve], given);
-    arguments.splice(depth + 1..depth + 1, flags.map_err(|cause| refuse(cause.to_string()))?);
-    P::try_parse_from(arguments).map_err(|cause| {
-        let cause = cause.to_string();
-        refuse(cause.lines().next().unwrap_or_default().trim_start_matches("error: ").into())
-    })
+
+    /// The settings that flags and the environment have `given`, with the file's for those left unset.
+    pub(super) fn under<T: Serialize + DeserializeOwned>(&self, given: T) -> Result<T> {
+        let Some((path, values)) = &self.0 else { return Ok(given) };
+        let mut given = Value::serialize(given)?.into_dict().expect("settings are a struct");
+        given.retain(|_, value| !matches!(value, Value::Empty(..)));
+        let layers = Figment::from(Serialized::defaults(values)).merge(Serialized::defaults(given));
+        layers.extract_lossy().map_err(|error| {
+            // The library's own messages quote the value, which can be a password.
+            let cause = match &error.kind {
+                Kind::Message(cause) => cause.clone(),
+                Kind::InvalidType(_, kind) | Kind::InvalidValue(_, kind) => {
+                    format!("expected {kind}")
+                }
+                Kind::UnknownVariant(_, names) => format!("expected {}", names.join(" or ")),
+                _ => "its flag does not take this value".into(),
+            };
+            anyhow!("{}: {}: {cause}", path.display(), error.path.join("."))
+        })
+    }
 }
 
-/// The flags that a file adds to `command`. It may also hold keys that only `widest` takes, so that a
-/// detector and its workers can share one.
-fn flags(
-    content: &str,
-    path: &Path,
-    [command, widest]: [&clap::Command; 2],
-    given: &ArgMatches,
-) -> Result<Vec<OsString>> {
-    // The parser's own messages quote the line, which can hold a password.
-    let table: Table = content.parse().map_err(|cause: toml::de::Error| {
+/// The values by their flags' names, with paths taken from the folder of the file at `path`.
+fn parse(content: &str, path: &Path) -> Result<Dict> {
+    // The parser's own messages quote the line.
+    let table: toml::Table = content.parse().map_err(|cause: toml::de::Error| {
         let before = cause.span().and_then(|span| content.get(..span.start)).unwrap_or_default();
         anyhow!("line {} is not TOML: {}", before.split('\n').count(), cause.message())
     })?;
-    let mut flags = Vec::new();
+    let serve = Common::augment_args(Serve::augment_args(clap::Command::new("serve")));
+    let mut values = Dict::new();
     for (key, value) in table {
         let long = key.replace('_', "-");
-        let is_named = |flag: &&clap::Arg| flag.get_long() == Some(&long) && long != "config";
-        if !widest.get_arguments().any(|flag| is_named(&flag)) {
+        let flag = serve.get_arguments().find(|flag| flag.get_long() == Some(&long));
+        let Some(flag) = flag.filter(|_| long != "config") else {
             bail!(
                 "there is no setting {key:?}: the keys are the flags of `serve`, at the top level"
             );
-        }
-        let Some(flag) = command.get_arguments().find(is_named) else { continue };
-        let source = given.value_source(flag.get_id().as_str());
-        if source.is_some_and(|source| source != ValueSource::DefaultValue) {
-            continue;
-        }
-        let mut argument = OsString::from(format!("--{long}="));
-        match value {
-            Value::String(text) if flag.get_value_hint() == ValueHint::AnyPath => {
-                argument.push(path.with_file_name(text));
+        };
+        let value = match value {
+            toml::Value::String(text) if flag.get_value_hint() == ValueHint::AnyPath => {
+                let named = expand_path(text).with_context(|| key.clone())?;
+                Value::serialize(path.with_file_name(named)).with_context(|| key.clone())?
             }
-            Value::String(text) => argument.push(text),
-            Value::Integer(number) => argument.push(number.to_string()),
-            Value::Boolean(is_set) => argument.push(is_set.to_string()),
+            toml::Value::String(text) => text.into(),
+            toml::Value::Integer(number) => number.into(),
+            toml::Value::Boolean(is_set) => is_set.into(),
             _ => bail!("{key} takes a string, a whole number, or true or false"),
-        }
-        flags.push(argument);
+        };
+        ensure!(values.insert(long, value).is_none(), "{key} is set twice, with - and with _");
     }
-    Ok(flags)
+    Ok(values)
 }

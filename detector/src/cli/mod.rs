@@ -3,16 +3,18 @@
 mod directory;
 mod file;
 mod settings;
+pub(crate) mod values;
 
-use std::{ffi::OsString, io::IsTerminal, process::ExitCode, sync::mpsc, thread, time::Duration};
+use std::{io::IsTerminal, path::Path, process::ExitCode, sync::mpsc, thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
+use file::File;
 use settings::{Common, LogFormat, Serve};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use crate::bench;
+use crate::{Config, bench};
 
 /// How long a stop may take. Past it the process just ends, which the data folder survives.
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -22,7 +24,12 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 #[command(name = "omr-detector", version)]
 enum Command {
     /// Follow a chain, and answer wallets over HTTP.
-    Serve(Box<Serve>),
+    Serve {
+        #[command(flatten)]
+        settings: Box<Serve>,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Take constant-digest jobs from NATS.
     Worker(Common),
     /// Change the directory of names.
@@ -103,15 +110,24 @@ fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn run(arguments: Vec<OsString>) -> Result<()> {
-    match file::parse::<Command>(arguments)? {
-        Command::Serve(settings) => {
-            start_logs(settings.common.log_format);
-            let running = crate::start(&settings.into_config()?)?;
+/// The settings that a file gives `serve` by itself.
+pub(crate) fn read_config(path: &Path) -> Result<Config> {
+    let file = File::read(Some(path))?;
+    file.under(Serve::default())?.into_config(file.under(Common::default())?)
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Serve { settings, common } => {
+            let file = File::read(common.config.as_deref())?;
+            let (settings, common) = (file.under(*settings)?, file.under(common)?);
+            start_logs(common.log_format);
+            let running = crate::start(&settings.into_config(common)?)?;
             let banner = format!("listening on {}", running.url());
             until_signal(running, &banner)
         }
         Command::Worker(settings) => {
+            let settings = File::read(settings.config.as_deref())?.under(settings)?;
             start_logs(settings.log_format);
             let url = settings.nats_url.context("name the queue with --nats-url")?;
             until_signal(crate::cluster::Worker::start(&url)?, "waiting for jobs")
@@ -123,7 +139,7 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    run(std::env::args_os().collect()).map_or_else(
+    run(Command::parse()).map_or_else(
         |error| {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE

@@ -1,7 +1,9 @@
-use std::{fs, process::Command};
+use std::{fs, process::Command, time::Duration};
 
 use demo_chain::DemoChain;
 use serde_json::Value;
+use zcash_omr::Network;
+use zcash_omr_detector::{Config, SourceConfig, parsers};
 use zcash_omr_tests::{account, amounts, payment, process::wait_for};
 
 use crate::{BINARY, Served, refusal, serve};
@@ -36,7 +38,17 @@ fn a_bad_file_is_refused_with_the_cause_and_none_of_its_secrets() {
     let cases = [
         ("--config", "max-queu = 3", "no setting \"max-queu\""),
         ("--config", "[serve]\nmax-queue = 3", "at the top level"),
-        ("--config", "max-queue = 0", "--max-queue"),
+        ("--config", "max-queue = 0", "file: max-queue: expected a whole number from 1 to 512"),
+        ("--config", "max-queue = 'SECRET'", "file: max-queue: expected a whole number"),
+        ("--config", "vault-days = 36501", "vault-days: expected a whole number from 1 to 36500"),
+        ("--config", "cache-mb = -1", "cache-mb: expected a whole number"),
+        ("--config", "behind-proxy = 'SECRET'", "behind-proxy: expected a boolean"),
+        ("--config", "log-format = 'SECRET'", "log-format: expected text or json"),
+        ("--config", "rpc-header = ['SECRET']", "rpc-header takes a string"),
+        ("--config", "max-queue = 1\nmax_queue = 2", "set twice"),
+        ("--config", "data-dir = ''", "file: data-dir: the path is empty"),
+        ("--config", "tokens-file = '~SECRET/a'", "tokens-file: this ~ cannot be expanded"),
+        ("--config", "tokens-file = '$HOME/a'", "tokens-file: variables are not expanded"),
         ("--config", "max-queue = 1.5", "whole number"),
         ("--config", "\nnats-url = \"nats://me:SECRET@host", "line 2"),
         ("--config", "nats-url = 'ftp://me:SECRET@host'", "a NATS URL"),
@@ -53,6 +65,72 @@ fn a_bad_file_is_refused_with_the_cause_and_none_of_its_secrets() {
         assert!(printed.contains(cause) && !printed.contains("SECRET"), "{printed}");
     }
     assert!(refusal(Command::new(BINARY).arg("worker")).contains("--nats-url"));
+}
+
+#[test]
+fn the_file_sets_each_kind_of_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("omr.toml");
+    let text = "network = 'Testnet'\ndata-dir = 'data'\nrpc-url = 'http://127.0.0.1:1'\n\
+        rpc_header = 'X-Key: 12'\nvault-days = 2\nmax-queue = '7'\nbehind-proxy = true\n\
+        listen = '[::1]:9'\nlog-format = 'json'\ntokens-file = '/etc/tokens'";
+    fs::write(&path, text).unwrap();
+    let config = parsers::read_config(&path).unwrap();
+    assert_eq!((config.network, config.data_dir), (Network::Test, folder.path().join("data")));
+    assert_eq!(config.rpc_header.as_deref(), Some("X-Key: 12"));
+    assert_eq!(config.vault_expiry, Some(Duration::from_secs(2 * 86_400)));
+    assert_eq!((config.max_queue, config.behind_proxy, config.listen.port()), (7, true, 9));
+    assert_eq!(config.tokens_file, Some("/etc/tokens".into()));
+
+    let mut help = Command::new(BINARY);
+    help.args(["serve", "--help"]).env("OMR_RPC_HEADER", "X-Key: SECRET");
+    let help = String::from_utf8(help.output().unwrap().stdout).unwrap();
+    assert!(help.contains("OMR_RPC_HEADER") && !help.contains("SECRET"), "{help}");
+}
+
+#[test]
+fn a_path_starts_at_home_with_a_tilde_and_is_never_empty() {
+    let (home, work) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    fs::write(home.path().join("names.csv"), format!("a,{}", account(1).address(0).unwrap()))
+        .unwrap();
+    fs::write(home.path().join("omr.toml"), "data-dir = '~/file'").unwrap();
+    let import = || {
+        let mut command = Command::new(BINARY);
+        command.current_dir(&work).env("HOME", home.path());
+        command.args(["directory", "import", "~/names.csv", "--network=regtest"]);
+        command.arg("--config=~/omr.toml");
+        command
+    };
+    assert!(import().status().unwrap().success());
+    assert!(import().env("OMR_DATA_DIR", "~/variable").status().unwrap().success());
+    assert!(import().arg("--data-dir=~/flag").status().unwrap().success());
+    for name in ["file", "variable", "flag"] {
+        assert!(home.path().join(name).join("directory/manifest").exists(), "{name}");
+    }
+    for printed in [refusal(import().arg("--data-dir=")), refusal(import().env("OMR_DATA_DIR", ""))]
+    {
+        assert!(printed.contains("--data-dir") && printed.contains("is empty"), "{printed}");
+    }
+    assert_eq!(fs::read_dir(&work).unwrap().count(), 0);
+
+    let source = SourceConfig::Folder { blocks: work.path().into(), tree_state: "a".into() };
+    let error = zcash_omr_detector::start(&Config::new(Network::Regtest, "".into(), source)).err();
+    assert_eq!(error.unwrap().to_string(), "data_dir: the path is empty");
+}
+
+#[test]
+fn endless_and_huge_files_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = DemoChain::new().serve("127.0.0.1:0").unwrap();
+    let data = folder.path().join("data");
+    for flag in ["--config", "--tokens-file", "--decoy-seed-file"] {
+        let printed = refusal(serve(&node.url(), &data).args([flag, "/dev/zero"]));
+        assert!(printed.contains("over the limit"), "{flag}: {printed}");
+    }
+    let source = SourceConfig::Folder { blocks: data.clone(), tree_state: "/dev/zero".into() };
+    assert!(!parsers::read_source(&source));
+    fs::File::create(data.join("manifest.json")).unwrap().set_len(1 << 30).unwrap();
+    assert!(refusal(&mut serve(&node.url(), &data)).contains("over the limit"));
 }
 
 #[test]
