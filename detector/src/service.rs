@@ -49,6 +49,7 @@ impl Drop for Running {
 
 /// Opens the data folder, and starts to follow the chain and to serve, on threads of its own.
 pub fn start(config: &Config) -> Result<Running> {
+    config.require_paths()?;
     let cannot_listen =
         |cause| Error::Config(format!("cannot listen on {}: {cause}", config.listen));
     let listener = TcpListener::bind(config.listen).map_err(cannot_listen)?;

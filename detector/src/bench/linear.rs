@@ -47,7 +47,7 @@ pub(super) struct Options {
     #[arg(long)]
     cache_mb: Option<u32>,
     /// Where to build the board, which takes about 2 kB a row [default: the temporary folder].
-    #[arg(long)]
+    #[arg(long, value_parser = crate::cli::values::path())]
     scratch_dir: Option<PathBuf>,
 }
 
