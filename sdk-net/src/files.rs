@@ -14,17 +14,24 @@ use crate::state_file::{require_path, sync_folder_of};
 ///
 /// It refuses an empty path, and one that starts with anything else that a shell would expand.
 pub fn expand_path(path: impl Into<PathBuf>) -> io::Result<PathBuf> {
-    let mut path: PathBuf = path.into();
-    require_path(&path)?;
-    if let Some(text) = path.to_str() {
-        path = shellexpand::tilde(text).into_owned().into();
-    }
-    let cause = match path.as_os_str().as_encoded_bytes() {
+    expand_path_from(Path::new(""), &path.into())
+}
+
+/// [`expand_path`] for a path that is relative to `folder`.
+pub fn expand_path_from(folder: &Path, path: &Path) -> io::Result<PathBuf> {
+    require_path(path)?;
+    let expanded: PathBuf =
+        path.to_str().map_or(path.into(), |text| shellexpand::tilde(text).into_owned().into());
+    let cause = match expanded.as_os_str().as_encoded_bytes() {
         [b'~', ..] => "this ~ cannot be expanded: write the whole path, or ./~ if that is its name",
         [b'$', ..] => {
             "variables are not expanded: write the whole path, or ./$ if that is its name"
         }
-        _ => return Ok(path),
+        // What is kept there would seem lost.
+        _ if expanded != path && folder.join(path).exists() => {
+            "this is in a folder that is named ~: move it to the home folder, or write ./~"
+        }
+        _ => return Ok(folder.join(expanded)),
     };
     Err(io::Error::new(ErrorKind::InvalidInput, cause))
 }

@@ -11,7 +11,7 @@ use figment::{
     value::{Dict, Value},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use zcash_omr_net::files::expand_path;
+use zcash_omr_net::files::expand_path_from;
 
 use super::settings::{Common, Serve};
 use crate::text;
@@ -55,7 +55,7 @@ fn parse(content: &str, path: &Path) -> Result<Dict> {
         anyhow!("line {} is not TOML: {}", before.split('\n').count(), cause.message())
     })?;
     let serve = Common::augment_args(Serve::augment_args(clap::Command::new("serve")));
-    let mut values = Dict::new();
+    let (folder, mut values) = (path.with_file_name(""), Dict::new());
     for (key, value) in table {
         let long = key.replace('_', "-");
         let flag = serve.get_arguments().find(|flag| flag.get_long() == Some(&long));
@@ -66,8 +66,9 @@ fn parse(content: &str, path: &Path) -> Result<Dict> {
         };
         let value = match value {
             toml::Value::String(text) if flag.get_value_hint() == ValueHint::AnyPath => {
-                let named = expand_path(text).with_context(|| key.clone())?;
-                Value::serialize(path.with_file_name(named)).with_context(|| key.clone())?
+                let named =
+                    expand_path_from(&folder, Path::new(&text)).with_context(|| key.clone())?;
+                Value::serialize(named).with_context(|| key.clone())?
             }
             toml::Value::String(text) => text.into(),
             toml::Value::Integer(number) => number.into(),

@@ -112,6 +112,8 @@ fn a_path_starts_at_home_with_a_tilde_and_is_never_empty() {
         assert!(printed.contains("--data-dir") && printed.contains("is empty"), "{printed}");
     }
     assert_eq!(fs::read_dir(&work).unwrap().count(), 0);
+    fs::create_dir_all(home.path().join("~/file")).unwrap();
+    assert!(refusal(&mut import()).contains("data-dir: this is in a folder that is named ~"));
 
     let source = SourceConfig::Folder { blocks: work.path().into(), tree_state: "a".into() };
     let error = zcash_omr_detector::start(&Config::new(Network::Regtest, "".into(), source)).err();
