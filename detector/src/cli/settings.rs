@@ -36,6 +36,7 @@ pub(super) struct Common {
 
 #[derive(Args, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[group(skip)]
 pub(super) struct Serve {
     /// main, test or regtest.
     #[arg(long, env = "OMR_NETWORK")]
