@@ -251,7 +251,7 @@ impl Vault {
     /// The vault of a ZIP 32 account, from a seed of 32 to 252 bytes. No viewing key opens it. Call
     /// [`Self::set_detector`] next.
     pub fn new(seed: &[u8], network: Network, account: u32, options: VaultOptions) -> Result<Self> {
-        check_account(seed, account)?;
+        let (seed, _) = check_account(seed, account)?;
         let original = options.original_url.as_deref();
         let original = original.map(|url| DetectorName::parse("the vault's original URL", url));
         Ok(Self {
