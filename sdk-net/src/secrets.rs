@@ -58,6 +58,11 @@ pub fn read_token(path: &Path) -> Result<Zeroizing<String>> {
     Ok(Zeroizing::new(token.into()))
 }
 
+/// Reads a header for a node, such as `X-Api-Key: KEY`.
+pub fn read_header(path: &Path) -> Result<Zeroizing<String>> {
+    Ok(Zeroizing::new(read_text("header file", path)?.trim().trim_matches(['"', '\'']).into()))
+}
+
 /// Durably writes a phrase to a new file that only its owner can read. It never replaces a file.
 pub fn write_phrase(path: &Path, phrase: &str) -> Result<()> {
     files::write_new(path, Zeroizing::new([phrase, "\n"].concat()).as_bytes())
