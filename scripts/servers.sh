@@ -4,6 +4,11 @@
 # Only ends a hang.
 PATIENCE_SECONDS=1800
 
+# Our programs never ask a proxy for loopback. curl, Node.js and browsers have to be told.
+no_proxy=${no_proxy:-${NO_PROXY:-}}
+[ "$no_proxy" = '*' ] || no_proxy=${no_proxy:+$no_proxy,}127.0.0.1,::1,localhost
+export no_proxy NO_PROXY=$no_proxy
+
 WORK=$(mktemp -d)
 servers=()
 clean_up() {

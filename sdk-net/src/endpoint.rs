@@ -10,14 +10,16 @@ use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::{Uri, body::Incoming};
 use hyper_util::client::legacy;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
+use percent_encoding::percent_decode_str;
 use zcash_omr::{Request, Server};
 use zcash_omr_protocol::lightwalletd::grpc;
 use zeroize::Zeroizing;
 
-use crate::connector::{Connector, connector};
+use crate::connector::{Connector, Proxying, connector};
 use crate::error::Cause;
 use crate::{Error, Options, Result, retry};
 
+const USER_AGENT: &str = "zcash-omr";
 const TOKEN_ROUTES: [&str; 2] = ["/v1/subscribe", "/v1/vault/create"];
 /// Shorter than servers and routers commonly keep an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -44,6 +46,8 @@ pub(crate) struct Endpoint {
     token: Option<HeaderValue>,
     timeout: Duration,
     connector: Connector,
+    #[cfg_attr(not(feature = "node"), expect(dead_code))]
+    proxying: Proxying,
     client: Mutex<Client>,
 }
 
@@ -55,21 +59,8 @@ impl Endpoint {
         Ok(Self { token, ..Self::named(&server.to_string(), is_http2, url, options)? })
     }
 
-    #[cfg(feature = "node")]
-    pub fn of_node(url: &str, options: &Options) -> Result<Self> {
-        // A hosted node can have its key in the query, and no path is ever appended.
-        let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-        let mut endpoint = Self::named("node", false, url, options)?;
-        endpoint.base.extend(url.ends_with('/').then_some("/").into_iter().chain([query]));
-        Ok(endpoint)
-    }
-
     fn named(name: &str, is_http2: bool, url: &str, options: &Options) -> Result<Self> {
-        let invalid = || {
-            Error::InvalidOption(format!(
-                "the {name}'s URL must look like http://HOST:PORT or https://HOST"
-            ))
-        };
+        let invalid = || invalid_url(name);
         let uri: Uri = url.parse().map_err(|_| invalid())?;
         let (Some(scheme @ ("http" | "https")), Some(authority), None) =
             (uri.scheme_str(), uri.authority(), uri.query())
@@ -85,15 +76,17 @@ impl Endpoint {
         if authority.host().is_empty() || has_bad_port {
             return Err(invalid());
         }
-        let connector = connector(is_http2, &uri, options)?;
+        let (connector, proxying) = connector(is_http2, &uri, options)?;
+        let user = user.map(|user| Zeroizing::new(percent_decode_str(user).collect::<Vec<u8>>()));
         Ok(Self {
             is_http2,
             base: format!("{scheme}://{address}{}", uri.path().trim_end_matches('/')),
-            credentials: user.map(basic_credentials).transpose()?,
+            credentials: user.map(|user| basic_credentials(&user)).transpose()?,
             token: None,
             timeout: options.timeout,
             client: Mutex::new(client(is_http2, &connector)),
             connector,
+            proxying,
         })
     }
 
@@ -101,23 +94,6 @@ impl Endpoint {
     pub async fn exchange(&self, request: &Request) -> Result<Response> {
         let outcome = self.in_time(self.send(request)).await;
         outcome.map_err(|source| Error::Unreachable { server: request.server, source })
-    }
-
-    /// Posts `json` to the URL itself, with these credentials in place of the URL's.
-    #[cfg(feature = "node")]
-    pub async fn post_json(
-        &self,
-        json: String,
-        credentials: Option<HeaderValue>,
-        max_response_bytes: usize,
-    ) -> Tried {
-        let mut message =
-            hyper::Request::post(&self.base).header(header::CONTENT_TYPE, "application/json");
-        if let Some(value) = credentials.as_ref().or(self.credentials.as_ref()) {
-            message = message.header(header::AUTHORIZATION, value);
-        }
-        let sending = self.client().request(message.body(Full::from(json))?);
-        self.in_time(async { read(sending.await?, max_response_bytes, false).await }).await
     }
 
     async fn in_time(&self, exchange: impl Future<Output = Tried>) -> Tried {
@@ -139,7 +115,7 @@ impl Endpoint {
         let mut message = hyper::Request::builder()
             .method(request.method)
             .uri(format!("{}{}", self.base, request.path))
-            .header(header::USER_AGENT, "zcash-omr");
+            .header(header::USER_AGENT, USER_AGENT);
         if self.is_http2 {
             message = message.header(header::CONTENT_TYPE, grpc::CONTENT_TYPE);
             message = message.header(header::TE, "trailers");
@@ -156,6 +132,58 @@ impl Endpoint {
         let sending = self.client().request(message);
         read(sending.await?, request.max_response_bytes, request.is_grpc()).await
     }
+}
+
+#[cfg(feature = "node")]
+impl Endpoint {
+    pub fn of_node(url: &str, options: &Options) -> Result<Self> {
+        // A hosted node can have its key in the path or the query, and nothing is ever appended.
+        let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let mut endpoint = Self::named("node", false, url, options)?;
+        endpoint.base.extend(url.ends_with('/').then_some("/").into_iter().chain([query]));
+        endpoint.base.parse::<Uri>().map_err(|_| invalid_url("node"))?;
+        Ok(endpoint)
+    }
+
+    pub fn proxying(&self) -> Proxying {
+        self.proxying
+    }
+
+    /// Whether the URL has a user.
+    pub fn has_credentials(&self) -> bool {
+        self.credentials.is_some()
+    }
+
+    /// Whether the URL is plain HTTP with no path or query, as that of Zebra itself is.
+    pub fn is_like_zebras(&self) -> bool {
+        let rest = self.base.strip_prefix("http://");
+        rest.is_some_and(|rest| !rest.trim_end_matches('/').contains(['/', '?']))
+    }
+
+    /// Posts `json` to the URL itself. Credentials in `headers` take the place of the URL's.
+    pub async fn post_json(
+        &self,
+        json: String,
+        headers: HeaderMap,
+        max_response_bytes: usize,
+    ) -> Tried {
+        let mut message = hyper::Request::post(&self.base)
+            .header(header::CONTENT_TYPE, "application/json")
+            .header(header::USER_AGENT, USER_AGENT);
+        if let Some(value) = &self.credentials {
+            message = message.header(header::AUTHORIZATION, value);
+        }
+        let mut message = message.body(Full::from(json))?;
+        message.headers_mut().extend(headers);
+        let sending = self.client().request(message);
+        self.in_time(async { read(sending.await?, max_response_bytes, false).await }).await
+    }
+}
+
+fn invalid_url(name: &str) -> Error {
+    Error::InvalidOption(format!(
+        "the {name}'s URL must look like http://HOST:PORT or https://HOST"
+    ))
 }
 
 fn client(is_http2: bool, connector: &Connector) -> Client {
@@ -205,17 +233,21 @@ fn text<'a>(fields: &'a HeaderMap, name: &str) -> Option<&'a str> {
     fields.get(name)?.to_str().ok()
 }
 
-/// `user` is what a URL has before its `@`.
-pub(crate) fn basic_credentials(user: &str) -> Result<HeaderValue> {
-    let pair = Zeroizing::new([user, if user.contains(':') { "" } else { ":" }].concat());
+/// `user` is a name, or a name, a colon and a password.
+pub(crate) fn basic_credentials(user: &[u8]) -> Result<HeaderValue> {
+    let colon: &[u8] = if user.contains(&b':') { b"" } else { b":" };
+    let pair = Zeroizing::new([user, colon].concat());
     authorization("Basic", &Zeroizing::new(BASE64_STANDARD.encode(&*pair)))
 }
 
 fn authorization(scheme: &str, secret: &str) -> Result<HeaderValue> {
-    // The header shares these bytes, which are wiped when its last clone is dropped.
-    let bytes = Zeroizing::new([scheme.as_bytes(), b" ", secret.as_bytes()].concat());
-    let mut value = HeaderValue::from_maybe_shared(Bytes::from_owner(bytes))
-        .map_err(|_| Error::InvalidOption("the token must be one line of text".into()))?;
+    secret_value(Zeroizing::new([scheme.as_bytes(), b" ", secret.as_bytes()].concat()))
+        .ok_or_else(|| Error::InvalidOption("the token must be one line of text".into()))
+}
+
+/// The header shares these bytes, which are wiped when its last clone is dropped.
+pub(crate) fn secret_value(bytes: Zeroizing<Vec<u8>>) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_maybe_shared(Bytes::from_owner(bytes)).ok()?;
     value.set_sensitive(true);
-    Ok(value)
+    Some(value)
 }

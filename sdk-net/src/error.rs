@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use zcash_omr::{ErrorCode, Server};
 
@@ -30,8 +31,36 @@ pub enum Error {
         source: Box<dyn std::error::Error + Send + Sync>,
     },
     /// A call to a node's JSON-RPC got no whole response.
-    #[error("no answer from the node (check its URL, and its cookie file if it uses one)")]
+    #[error("no answer from the node")]
     NodeUnreachable(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// A node took the connection, and closed it with no response.
+    #[error("no answer from the node, which closed the connection: {advice}")]
+    NodeHungUp {
+        /// What may be wrong, given the settings.
+        advice: &'static str,
+    },
+    /// A node's TLS certificate cannot be trusted.
+    #[error(
+        "the node's certificate is bad (if a private authority signed it, name that one's in \
+         SSL_CERT_FILE)"
+    )]
+    NodeCertificate(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// A node, or the gateway before it, did not let the call in.
+    #[error("the node denied access (HTTP {status}): {advice}")]
+    NodeDenied {
+        /// 401 or 403.
+        status: u16,
+        /// What to check, given the settings.
+        advice: &'static str,
+    },
+    /// A node, or the gateway before it, cannot take the call now.
+    #[error("{}", busy(*.status, *.retry_after))]
+    NodeBusy {
+        /// 429 for a rate limit. Otherwise 408, or one from 500.
+        status: u16,
+        /// What is left of the pause that it asked for, if it did.
+        retry_after: Duration,
+    },
     /// A node answered a JSON-RPC call with an error.
     #[error("{message} (code {code})")]
     NodeRefused {
@@ -82,6 +111,10 @@ impl Error {
                 Some(ErrorCode::LightwalletdUnavailable)
             }
             Self::NodeUnreachable(_)
+            | Self::NodeHungUp { .. }
+            | Self::NodeCertificate(_)
+            | Self::NodeDenied { .. }
+            | Self::NodeBusy { .. }
             | Self::NodeRefused { .. }
             | Self::SecretFile(_)
             | Self::StateInUse { .. }
@@ -96,7 +129,27 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Core(error) => error.is_transient(),
-            other => matches!(other, Self::Unreachable { .. } | Self::NodeUnreachable(_)),
+            Self::Unreachable { .. }
+            | Self::NodeUnreachable(_)
+            | Self::NodeHungUp { .. }
+            | Self::NodeBusy { .. } => true,
+            _ => false,
         }
+    }
+
+    /// The pause that a node has asked for before another call. It is zero if none has.
+    pub fn retry_after(&self) -> Duration {
+        match self {
+            Self::NodeBusy { retry_after, .. } => *retry_after,
+            _ => Duration::ZERO,
+        }
+    }
+}
+
+fn busy(status: u16, retry_after: Duration) -> String {
+    let cause = if status == 429 { "has had too many requests" } else { "is not available" };
+    match retry_after.as_millis().div_ceil(1000) {
+        0 => format!("the node {cause} (HTTP {status}): try again later"),
+        seconds => format!("the node {cause} (HTTP {status}): try again in {seconds} s"),
     }
 }

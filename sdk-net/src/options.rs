@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 /// Whom to ask beside the detector, how to reach the servers, and how patient to be.
 ///
-/// It is not `Debug`, since URLs and the token can be secrets.
+/// It is not `Debug`, since URLs, the token and the header can be secrets.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -30,10 +30,15 @@ pub struct Options {
     /// loopback. The proxy resolves the servers' names.
     ///
     /// The default is the first of `ALL_PROXY`, `HTTPS_PROXY` and `HTTP_PROXY` that is set, whatever a
-    /// server's scheme, for all hosts but those in `NO_PROXY`.
+    /// server's scheme, for all hosts but those in `NO_PROXY`. A node's credentials go through that
+    /// one only encrypted: over HTTPS, or to an onion service.
     pub proxy: Option<String>,
-    /// Certificates in PEM to trust beside Mozilla's roots, for servers under a private authority.
+    /// Certificates in PEM to trust beside Mozilla's roots and the system's, for servers under a private
+    /// authority. `SSL_CERT_FILE` and `SSL_CERT_DIR` take the place of the system's.
     pub root_certificates: Option<String>,
+    /// A header for each call to a node's JSON-RPC, as `Name: value`, such as a hosted node's API key. No
+    /// other server gets it.
+    pub rpc_header: Option<Zeroizing<String>>,
 }
 
 impl Default for Options {
@@ -47,6 +52,7 @@ impl Default for Options {
             threads: None,
             proxy: None,
             root_certificates: None,
+            rpc_header: None,
         }
     }
 }

@@ -13,7 +13,7 @@ const HTTP_2: u8 = b'P';
 
 /// A URL that is not loopback's by its name, and yet leads only to the test's own server at `url`.
 fn as_if_remote(url: &str) -> String {
-    format!("http://0.0.0.0:{}", port_of(url))
+    format!("http://127.1:{}", port_of(url))
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_proxy_carries_both_servers_but_not_loopback() {
     let with_password = http.url().replace("//", "//user:secret@");
     through(with_password, &first.url, as_if_remote(&lightwalletd.url()));
     let [head] = &http.seen()[..] else { panic!("{:?}", http.seen()) };
-    assert!(head.starts_with(&format!("CONNECT 0.0.0.0:{} ", lightwalletd.port)), "{head}");
+    assert!(head.starts_with(&format!("CONNECT 127.1:{} ", lightwalletd.port)), "{head}");
     assert!(head.contains("Basic dXNlcjpzZWNyZXQ="), "{head}");
     assert_eq!(lightwalletd.seen(), [HTTP_2]);
 

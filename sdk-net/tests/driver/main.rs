@@ -3,6 +3,7 @@
 mod connections;
 mod interrupted;
 mod mocks;
+mod node;
 mod payer;
 mod preview;
 mod responses;

@@ -174,12 +174,14 @@ pub fn http_proxy() -> Mock<String> {
     })
 }
 
-/// A SOCKS5 proxy for IPv4 that notes each port, and takes every host for loopback.
+/// A SOCKS5 proxy for names that notes each port, and takes every host for loopback.
 pub fn socks_proxy() -> Mock<u16> {
     Mock::listen(|mut stream, log| async move {
         stream.read_exact(&mut [0; 3]).await?; // The version, and one way to authenticate.
         stream.write_all(&[5, 0]).await?;
-        stream.read_exact(&mut [0; 8]).await?; // The command, and the address.
+        stream.read_exact(&mut [0; 4]).await?; // The command, and the kind of address.
+        let mut name = vec![0; stream.read_u8().await?.into()];
+        stream.read_exact(&mut name).await?;
         let port = stream.read_u16().await?;
         log.lock().unwrap().push(port);
         stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
@@ -216,4 +218,14 @@ pub fn answering(status: u16, headers: &[(&'static str, &str)]) -> Mock<Parts> {
     }
     let response = response.body(Full::<Bytes>::default()).unwrap();
     server(move || response.clone())
+}
+
+/// Reads the start of each request, answers with `bytes`, and closes the connection.
+pub fn raw(bytes: &'static [u8]) -> Mock<()> {
+    Mock::listen(move |mut stream, _| async move {
+        stream.read_u8().await?;
+        stream.write_all(bytes).await?;
+        stream.shutdown().await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
+    })
 }

@@ -1,5 +1,6 @@
 //! `omr-wallet` through its real binary.
 
+mod hosted_node;
 mod key_files;
 mod operators;
 mod qr;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use zcash_omr::{Keys, Network};
-use zcash_omr_net::{Node, Options};
+use zcash_omr_net::{Node, Options, secrets};
 
 use crate::cli::input::KeySource;
 use crate::cli::syncing::{Synced, Syncing};
@@ -22,6 +22,9 @@ pub struct Route {
     /// The node's `.cookie` file, if it asks for one
     #[arg(long, value_name = "FILE", requires = "rpc_url", value_parser = crate::cli::input::path())]
     rpc_cookie_file: Option<PathBuf>,
+    /// A file with a header for the node, such as `X-Api-Key: KEY` for a hosted one
+    #[arg(long, value_name = "FILE", requires = "rpc_url")]
+    rpc_header_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "The sync that comes first")]
     syncing: Syncing,
 }
@@ -52,7 +55,10 @@ impl Route {
     }
 
     fn node(&self, options: &Options) -> Result<Option<Node>> {
-        let open = |url| Node::with_options(url, self.rpc_cookie_file.clone(), options);
-        Ok(self.rpc_url.as_deref().map(open).transpose()?)
+        let Some(url) = &self.rpc_url else { return Ok(None) };
+        let mut options = options.clone();
+        options.rpc_header =
+            self.rpc_header_file.as_deref().map(secrets::read_header).transpose()?;
+        Ok(Some(Node::with_options(url, self.rpc_cookie_file.clone(), &options)?))
     }
 }
