@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use incrementalmerkletree::frontier::CommitmentTree;
 use orchard::tree::MerkleHashOrchard;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use zcash_omr_net::{Error, Node, Options};
 use zcash_primitives::merkle_tree::{HashSer, read_commitment_tree};
 use zcash_primitives::{block::Block, transaction::Transaction};
 
@@ -14,11 +15,9 @@ use crate::REGTEST;
 
 /// Mining is the slowest call: minutes for the most synthetic rows, on a busy machine.
 const TIMEOUT: Duration = Duration::from_secs(900);
-/// The hashes of the most blocks that one call mines, with room to spare.
-const MAX_REPLY_BYTES: u64 = 16 << 20;
 
 /// An error that the node itself answered with.
-#[derive(Debug, Deserialize, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[error("{message} (code {code})")]
 pub struct RpcError {
     /// The JSON-RPC error code.
@@ -27,57 +26,44 @@ pub struct RpcError {
     pub message: String,
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    #[serde(default)]
-    result: Value,
-    error: Option<RpcError>,
-}
-
 /// A connection to a regtest node.
-pub struct Client {
-    agent: ureq::Agent,
-    url: String,
-}
+pub struct Client(Node);
 
 impl Client {
     /// A client for the node at `url`, which may have a user and a password.
+    pub fn open(url: &str) -> Result<Self> {
+        let mut options = Options::default();
+        options.timeout = TIMEOUT;
+        Ok(Self(Node::with_options(url, None, &options)?))
+    }
+
+    /// [`Self::open`] for the URL that a test's own server gave. It panics if that is malformed.
     pub fn new(url: &str) -> Self {
-        let config = ureq::Agent::config_builder().proxy(None).timeout_global(Some(TIMEOUT));
-        Self { agent: config.build().into(), url: url.to_owned() }
+        Self::open(url).expect("a server's own URL is sound")
     }
 
     /// Calls any method. The node's refusal comes back as an [`RpcError`].
     pub fn call<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        let call = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let mut response = (self.agent.post(&self.url).send_json(call))
-            .context("no answer from the chain (check --rpc-url)")?;
-        let reply: Reply = (response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_json())
-            .context("the chain's answer is not JSON-RPC")?;
-        match reply.error {
-            Some(error) => Err(error.into()),
-            None => serde_json::from_value(reply.result)
-                .with_context(|| format!("the chain's answer to {method} has an unknown form")),
-        }
+        self.0.call(method, params).map_err(|error| match error {
+            Error::NodeRefused { code, message } => RpcError { code: code.into(), message }.into(),
+            other => other.into(),
+        })
     }
 
     /// The tip's height.
     pub fn tip_height(&self) -> Result<u32> {
-        self.call("getblockcount", json!([]))
+        Ok(self.0.tip_height()?)
     }
 
     /// The block at `height`, which is at least 1.
     pub fn block(&self, height: u32) -> Result<Block> {
-        let text: String = self.call("getblock", json!([height.to_string(), 0]))?;
-        Ok(Block::read(&hex::decode(text)?[..], &REGTEST)?)
+        Ok(Block::read(&self.0.raw_block(height)?[..], &REGTEST)?)
     }
 
     /// The tree of the pool with this name, after the block at `height`.
     pub fn tree<H: HashSer>(&self, pool: &str, height: u32) -> Result<CommitmentTree<H, 32>> {
-        let state: Value = self.call("z_gettreestate", json!([height.to_string()]))?;
-        // A node leaves a pool out until it activates.
-        match state[pool]["commitments"]["finalState"].as_str() {
-            Some(tree) => Ok(read_commitment_tree(&hex::decode(tree)?[..])?),
+        match self.0.raw_tree(pool, height)? {
+            Some(tree) => Ok(read_commitment_tree(&tree[..])?),
             None => Ok(CommitmentTree::empty()),
         }
     }

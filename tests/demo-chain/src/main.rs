@@ -80,8 +80,8 @@ struct Connection {
 }
 
 impl Connection {
-    fn node(&self) -> Client {
-        Client::new(&self.rpc_url)
+    fn node(&self) -> Result<Client> {
+        Client::open(&self.rpc_url)
     }
 }
 
@@ -102,10 +102,10 @@ fn run(command: Command) -> Result<()> {
             }
         }
         Command::Fund { chain, address, zatoshis } => {
-            chain.node().call("demo_fund", json!([address.trim(), zatoshis]))?
+            chain.node()?.call("demo_fund", json!([address.trim(), zatoshis]))?
         }
         Command::Mine { chain, synthetic } => {
-            let node = chain.node();
+            let node = chain.node()?;
             match synthetic {
                 Some(rows) => node.call::<Value>("demo_mineSynthetic", json!([rows]))?,
                 None => node.call("generate", json!([1]))?,
@@ -113,7 +113,7 @@ fn run(command: Command) -> Result<()> {
             node.tip_height()?.into()
         }
         Command::TrialDecrypt { chain, seed_file, account, birthday } => {
-            let node = chain.node();
+            let node = chain.node()?;
             let seed = fs::read_to_string(seed_file).context("cannot read the seed file")?;
             let seed = hex::decode(seed.trim()).map_err(|_| anyhow!("the seed must be in hex"))?;
             let key = (account.try_into().ok())
