@@ -1,12 +1,12 @@
 //! What no route reaches, for the fuzz targets and the tests. Each parser tells whether it took its input, or what it read.
 //! Not part of the library's API.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use zcash_omr::Network;
 use zcash_omr_protocol::directory::from_label;
 
-use crate::{Config, SourceConfig, block::Block, migration};
+use crate::{Config, SourceConfig, block::Block, migration, source};
 
 /// Reads a raw block.
 pub fn read_block(bytes: &[u8]) -> bool {
@@ -15,7 +15,8 @@ pub fn read_block(bytes: &[u8]) -> bool {
 
 /// Reads a folder of blocks and its tree state.
 pub fn read_source(source: &SourceConfig) -> bool {
-    source.open(Duration::MAX).and_then(|mut source| source.tip_height()).is_ok()
+    let config = Config::new(Network::Regtest, Default::default(), source.clone());
+    source::open(&config).and_then(|(mut source, _)| source.tip_height()).is_ok()
 }
 
 /// Reads a data folder's manifest, of either format.

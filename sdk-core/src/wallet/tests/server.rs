@@ -180,6 +180,7 @@ impl Server {
             tip_time: tip.time,
             is_stale: false,
             marginal_fee: self.marginal_fee,
+            node_problem: None,
         }
     }
 
