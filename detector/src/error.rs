@@ -17,6 +17,9 @@ pub enum Error {
     /// The node or the block folder failed. It may recover.
     #[error("{0}")]
     Source(String),
+    /// The node is not up, is busy, or lacks a block that it will have. Nothing says that a setting is wrong.
+    #[error("{0}")]
+    NodeNotReady(String),
     /// A file cannot be read or written.
     #[error("{}: {cause}", path.display())]
     Io {

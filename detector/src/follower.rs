@@ -11,7 +11,8 @@ use crate::{
     block::Block,
     error::{Error, Result},
     metrics::Metrics,
-    source::Source,
+    node_watch::NodeWatch,
+    source::{Node, Source},
     store::Store,
 };
 
@@ -19,20 +20,32 @@ use crate::{
 const BATCH_BLOCKS: u32 = 48;
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
+/// The pause before another try of the source, after a failure that followed a pause of `last`.
+pub(crate) fn backoff(last: Duration, poll: Duration) -> Duration {
+    (2 * last).clamp(poll, MAX_BACKOFF.max(poll))
+}
+
 /// Follows `source` until the sender of `stop` is dropped. Errors are logged and retried, and
 /// meanwhile the detector serves what it has.
 pub(crate) fn follow(
     store: &Store,
     source: &mut dyn Source,
+    node: Option<Node>,
     metrics: &Metrics,
     poll: Duration,
     stop: &Receiver<()>,
 ) {
     let (mut pause, mut is_checked) = (Duration::ZERO, false);
+    let mut watch = node.map(|node| NodeWatch::new(node, store, metrics, poll));
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         // A node that comes back may be another.
         let checked = if is_checked { Ok(()) } else { meet(store, source) };
-        let outcome = checked.and_then(|()| step(store, source, metrics));
+        let theirs = checked.and_then(|()| source.tip_height());
+        // Before any block is read, since one from after an unknown upgrade may not parse.
+        if let Some(watch) = &mut watch {
+            watch.see(theirs.as_ref().copied());
+        }
+        let outcome = theirs.and_then(|theirs| step(store, source, theirs, metrics));
         is_checked = outcome.is_ok();
         metrics.following.set(outcome.is_ok().into());
         pause = match outcome {
@@ -40,7 +53,7 @@ pub(crate) fn follow(
             Ok(false) => poll,
             Err(error) => {
                 tracing::error!(%error, "cannot follow the chain; will try again");
-                (2 * pause).clamp(poll, MAX_BACKOFF.max(poll))
+                backoff(pause, poll)
             }
         };
     }
@@ -61,8 +74,8 @@ fn read_fee(store: &Store, source: &mut dyn Source) {
 }
 
 /// Rolls back, adds one batch, or with nothing new warms the cache. Returns whether there may be more to do.
-fn step(store: &Store, source: &mut dyn Source, metrics: &Metrics) -> Result<bool> {
-    let (ours, theirs) = (store.tip(), source.tip_height()?);
+fn step(store: &Store, source: &mut dyn Source, theirs: u32, metrics: &Metrics) -> Result<bool> {
+    let ours = store.tip();
     metrics.node_height.set(theirs.into());
     let common = ours.height.min(theirs);
     // A node that is only behind, as after a restart, is no reason to forget anything.

@@ -22,6 +22,7 @@ mod memory;
 mod mempool;
 mod metrics;
 mod migration;
+mod node_watch;
 #[doc(hidden)]
 pub mod parsers;
 mod service;

@@ -11,6 +11,15 @@ use prometheus_client::{
     },
     registry::{Metric, Registry},
 };
+use zcash_omr_protocol::NodeProblem;
+
+/// By their names in the status.
+const NODE_PROBLEMS: [(NodeProblem, &str); 4] = [
+    (NodeProblem::Unreachable, "unreachable"),
+    (NodeProblem::Syncing, "syncing"),
+    (NodeProblem::Stalled, "stalled"),
+    (NodeProblem::UnknownUpgrade, "unknown_upgrade"),
+];
 
 type Labelled<M, const N: usize> = Family<[(&'static str, String); N], M>;
 
@@ -19,6 +28,9 @@ pub(crate) struct Metrics {
     pub(crate) tip_height: Gauge,
     pub(crate) rows: Gauge,
     pub(crate) node_height: Gauge,
+    pub(crate) node_estimated_height: Gauge,
+    pub(crate) unknown_upgrade_height: Gauge,
+    node_problem: Labelled<Gauge, 1>,
     pub(crate) following: Gauge,
     pub(crate) reorgs: Counter,
     pub(crate) panics: Counter,
@@ -47,6 +59,17 @@ impl Metrics {
             tip_height: add(all, "tip_height", "The last block indexed"),
             rows: add(all, "rows", "The rows indexed"),
             node_height: add(all, "node_height", "The node's last block"),
+            node_estimated_height: add(
+                all,
+                "node_estimated_height",
+                "The node's estimate of the network's last block",
+            ),
+            unknown_upgrade_height: add(
+                all,
+                "unknown_upgrade_height",
+                "The height of a network upgrade that only the node knows, or 0",
+            ),
+            node_problem: add(all, "node_problem", "1 for what is wrong with the node"),
             following: add(all, "following", "1 if the last step after the node went well"),
             reorgs: add(all, "reorgs", "Rollbacks"),
             panics: add(all, "panics", "Threads that a bug has ended"),
@@ -64,6 +87,13 @@ impl Metrics {
         let route = || ("route", route.to_owned());
         self.seconds.get_or_create(&[route()]).observe(time.as_secs_f64());
         self.requests.get_or_create(&[route(), ("status", status.to_string())]).inc();
+    }
+
+    pub(crate) fn set_node_problem(&self, current: Option<NodeProblem>) {
+        for (problem, name) in NODE_PROBLEMS {
+            let is_current = current == Some(problem);
+            self.node_problem.get_or_create(&[("problem", name.to_owned())]).set(is_current.into());
+        }
     }
 
     /// All of them, in the OpenMetrics text format.

@@ -109,7 +109,8 @@ pub(crate) fn migrate(
             folder.display()
         );
         match error {
-            Error::Source(_) => Error::Source(message),
+            // A migration cannot be undone, so it does not begin later, when nobody is watching.
+            Error::Source(_) | Error::NodeNotReady(_) => Error::Source(message),
             _ => Error::Config(message),
         }
     })?;

@@ -1,34 +1,44 @@
 //! Starting and stopping a detector.
 
 use std::{
+    io,
     net::{SocketAddr, TcpListener},
     panic::{self, AssertUnwindSafe},
-    sync::{Arc, mpsc},
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
     thread::{self, JoinHandle},
 };
 
-use tokio::sync::oneshot;
+use axum::Router;
+use tokio::sync::{oneshot, watch};
+use zeroize::Zeroizing;
 
 use crate::{
     Config,
     cluster::Dispatcher,
     directory::Directory,
     error::{Error, Result},
-    follower, http,
+    follower,
+    http::{
+        self,
+        waiting::{self, Wait},
+    },
     metrics::Metrics,
     migration,
-    source::Source,
+    source::{self, Node, Source},
     store::{Lock, Manifest, Store, manifest},
     subscriptions::{Subscriptions, worker},
     sweep, text,
+    tokens::Tokens,
     usage::Usage,
 };
 
 /// A detector at work. Dropping it stops it gracefully.
 pub struct Running {
     address: SocketAddr,
-    stop: Option<([mpsc::Sender<()>; 2], oneshot::Sender<()>)>,
-    threads: Vec<JoinHandle<()>>,
+    _threads: Threads,
 }
 
 impl Running {
@@ -38,105 +48,234 @@ impl Running {
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.stop = None;
-        for thread in self.threads.drain(..) {
-            let _ = thread.join();
-        }
-    }
-}
-
 /// Opens the data folder, and starts to follow the chain and to serve, on threads of its own.
+///
+/// A new data folder needs the node's state at the start height. If the node is not up yet, or is below
+/// that height, this returns a detector that waits for it: until then `/readyz` and every route for wallets
+/// give 503.
 pub fn start(config: &Config) -> Result<Running> {
     config.require_paths()?;
-    let cannot_listen =
-        |cause| Error::Config(format!("cannot listen on {}: {cause}", config.listen));
-    let listener = TcpListener::bind(config.listen).map_err(cannot_listen)?;
-    let address = listener.local_addr().map_err(cannot_listen)?;
-    listener.set_nonblocking(true).map_err(cannot_listen)?;
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(cannot_listen)?;
-    let listener = {
-        let _context = runtime.enter();
-        tokio::net::TcpListener::from_std(listener).map_err(cannot_listen)?
-    };
+    let listener = TcpListener::bind(config.listen).map_err(cannot_listen(config))?;
+    let address = listener.local_addr().map_err(cannot_listen(config))?;
+    listener.set_nonblocking(true).map_err(cannot_listen(config))?;
 
-    let mut source = config.source.open(config.rpc_timeout)?;
-    let node = config.source.node(config.rpc_timeout)?;
-    let (store, metrics) = (Arc::new(open_store(config, &mut *source)?), Arc::new(Metrics::new()));
-    let subscriptions = Arc::new(Subscriptions::open(config, store.clone(), metrics.clone())?);
-    let directory = Directory::open(&config.data_dir, config.network);
-    let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, &config.data_dir));
-    let dispatcher = dispatcher.transpose()?;
-    // A pool of its own, so that a request never queues behind a minute of phase 1.
-    let pool = rayon::ThreadPoolBuilder::new()
-        .build()
-        .map_err(|cause| Error::Config(format!("cannot start threads: {cause}")))?;
-
-    let ((stop_following, following), (stop_serving, serving)) =
-        (mpsc::channel(), oneshot::channel());
-    let ((stop_working, working), (orders, ordered)) = (mpsc::channel(), mpsc::channel());
-    let usage = Arc::new(Usage::default());
-    let router = {
-        let _context = runtime.enter();
-        http::router(
-            config,
-            store.clone(),
-            subscriptions.clone(),
-            (orders, usage.clone()),
-            metrics.clone(),
-            directory,
-            node,
-        )
-    };
-    let (watched, poll) = (metrics.clone(), config.poll_interval);
-    let threads = vec![
-        spawn(&watched, move || match dispatcher {
-            Some(dispatcher) => dispatcher.run(&subscriptions, poll, &working),
-            None => worker::work(&subscriptions, &pool, poll, working),
-        }),
-        spawn(&watched, move || follower::follow(&store, &mut *source, &metrics, poll, &following)),
-        spawn(&watched, move || runtime.block_on(http::serve(listener, router, serving))),
-        spawn(&watched, move || sweep::run(&ordered, &usage)),
-    ];
-    Ok(Running { address, stop: Some(([stop_following, stop_working], stop_serving)), threads })
-}
-
-/// Starts a thread whose panic shows in the detector's health.
-fn spawn(metrics: &Metrics, work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
-    let panics = metrics.panics.clone();
-    thread::spawn(move || {
-        if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
-            panics.inc();
-        }
-    })
-}
-
-fn open_store(config: &Config, source: &mut dyn Source) -> Result<Store> {
-    let (folder, network) = (&config.data_dir, config.network);
-    match source.check_network(network) {
+    let (mut source, node) = source::open(config)?;
+    let (folder, is_new) = (&config.data_dir, !manifest::is_in(&config.data_dir));
+    let met = match source.check_network(config.network) {
         // The follower checks again.
-        Err(error @ Error::Source(_)) if manifest::is_in(folder) => {
+        Err(error @ (Error::Source(_) | Error::NodeNotReady(_))) if !is_new => {
             tracing::warn!(%error, "starting without the node");
+            Ok(())
         }
-        checked => checked?,
-    }
-    let decoy_seed = config.decoy_seed_file.as_deref().map(text::read_seed).transpose()?;
-    let decoy_seed = decoy_seed.as_deref();
-    let lock = Lock::take(folder)?;
-    if let Some(old) = migration::read_manifest(folder, network)? {
-        old.require_settings(config.start_height, decoy_seed)?;
-        migration::migrate(config, &old, source)?;
-    }
-    let manifest = match <Manifest>::read(folder, network)? {
-        Some(manifest) => manifest,
-        None => {
-            Store::require_none_in(folder)?;
-            let base = source.base(network, config.start_height)?;
-            Manifest::create(folder, network, base, decoy_seed)?
-        }
+        met @ (Ok(()) | Err(Error::NodeNotReady(_))) => met,
+        Err(error) => return Err(error),
     };
-    manifest.require_settings(config.start_height, decoy_seed)?;
-    Store::open(folder, lock, network, &manifest, config.cache_bytes)
+    // All that can be checked without the node is, so that no mistake shows only after a wait.
+    let decoy_seed = config.decoy_seed_file.as_deref().map(text::read_seed).transpose()?;
+    let lock = Lock::take(folder)?;
+    if is_new {
+        Store::require_none_in(folder)?;
+    }
+    Tokens::read(config.tokens_file.as_deref())?;
+    let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, folder));
+    let mut parts = Parts {
+        config: config.clone(),
+        listener,
+        source,
+        node,
+        decoy_seed,
+        lock,
+        dispatcher: dispatcher.transpose()?,
+        metrics: Arc::new(Metrics::new()),
+    };
+    let threads = match met.and_then(|()| parts.manifest()) {
+        Err(Error::NodeNotReady(cause)) => parts.run_later(cause)?,
+        manifest => parts.run(&manifest?, || ())?,
+    };
+    Ok(Running { address, _threads: threads })
+}
+
+fn cannot_listen(config: &Config) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Config(format!("cannot listen on {}: {cause}", config.listen))
+}
+
+/// What a detector has before it has a store.
+struct Parts {
+    config: Config,
+    listener: TcpListener,
+    source: Box<dyn Source>,
+    node: Option<Node>,
+    decoy_seed: Option<Zeroizing<[u8; 32]>>,
+    lock: Lock,
+    dispatcher: Option<Dispatcher>,
+    metrics: Arc<Metrics>,
+}
+
+impl Parts {
+    /// Reads the data folder's manifest, after migrating or creating it if need be.
+    fn manifest(&mut self) -> Result<Manifest> {
+        let (config, decoy_seed) = (&self.config, self.decoy_seed.as_deref());
+        let (folder, network) = (&config.data_dir, config.network);
+        if let Some(old) = migration::read_manifest(folder, network)? {
+            old.require_settings(config.start_height, decoy_seed)?;
+            migration::migrate(config, &old, &mut *self.source)?;
+        }
+        let manifest = match <Manifest>::read(folder, network)? {
+            Some(manifest) => manifest,
+            None => {
+                let base = self.source.base(network, config.start_height)?;
+                Manifest::create(folder, network, base, decoy_seed)?
+            }
+        };
+        manifest.require_settings(config.start_height, decoy_seed)?;
+        Ok(manifest)
+    }
+
+    /// Opens the store, and starts all threads. `on_ready` is called just before the routes are served.
+    fn run(self, manifest: &Manifest, on_ready: impl FnOnce()) -> Result<Threads> {
+        let Self { config, listener, mut source, node, lock, dispatcher, metrics, .. } = self;
+        let (folder, network, poll) = (&config.data_dir, config.network, config.poll_interval);
+        let store = Arc::new(Store::open(folder, lock, network, manifest, config.cache_bytes)?);
+        let subscriptions = Arc::new(Subscriptions::open(&config, store.clone(), metrics.clone())?);
+        let directory = Directory::open(folder, network);
+        // A pool of its own, so that a request never queues behind a minute of phase 1.
+        let pool = rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|cause| Error::Config(format!("cannot start threads: {cause}")))?;
+
+        let ((orders, ordered), usage) = (mpsc::channel(), Arc::new(Usage::default()));
+        let mut threads = Threads::new(&metrics);
+        let router = || {
+            let (store, subscriptions, node) = (store.clone(), subscriptions.clone(), node.clone());
+            let router = http::router(
+                &config,
+                store,
+                subscriptions,
+                (orders, usage.clone()),
+                metrics.clone(),
+                directory,
+                node,
+            );
+            on_ready();
+            router
+        };
+        threads.serve(listener, router).map_err(cannot_listen(&config))?;
+        threads.spawn_stoppable(move |stop| match dispatcher {
+            Some(dispatcher) => dispatcher.run(&subscriptions, poll, &stop),
+            None => worker::work(&subscriptions, &pool, poll, stop),
+        });
+        threads.spawn_stoppable(move |stop| {
+            follower::follow(&store, &mut *source, node, &metrics, poll, &stop);
+        });
+        // It ends with the routes, which hold its sender.
+        threads.spawn(move || sweep::run(&ordered, &usage));
+        Ok(threads)
+    }
+
+    /// Serves the routes of a detector that waits, and runs once the node can give the first state.
+    fn run_later(mut self, cause: String) -> Result<Threads> {
+        tracing::warn!(%cause, "waiting for the node");
+        let (wait, shown) = watch::channel(Wait::For(cause));
+        let mut interim = Threads::new(&self.metrics);
+        let router = || waiting::router(self.metrics.clone(), shown);
+        (self.listener.try_clone().and_then(|listener| interim.serve(listener, router)))
+            .map_err(cannot_listen(&self.config))?;
+
+        let mut threads = Threads::new(&self.metrics);
+        threads.spawn_stoppable(move |stop| {
+            let Some(manifest) = self.wait_for_manifest(&wait, &stop) else { return };
+            let running = self.run(&manifest, || interim.tell_to_stop());
+            if let Err(error) = &running {
+                tracing::error!(%error, "cannot start");
+                wait.send_replace(Wait::Failed);
+            }
+            let _ = stop.recv();
+        });
+        Ok(threads)
+    }
+
+    /// Tries until it has the manifest, or the sender of `stop` is dropped. As in following the chain, no
+    /// failure is final: the node that comes up next may be the right one.
+    fn wait_for_manifest(
+        &mut self,
+        wait: &watch::Sender<Wait>,
+        stop: &Receiver<()>,
+    ) -> Option<Manifest> {
+        let poll = self.config.poll_interval;
+        let mut pause = poll;
+        while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            let met = self.source.check_network(self.config.network);
+            let cause = match met.and_then(|()| self.manifest()) {
+                Ok(manifest) => return Some(manifest),
+                Err(Error::NodeNotReady(cause)) => {
+                    tracing::warn!(%cause, "waiting for the node");
+                    cause
+                }
+                // It can name the operator's files, and so is only for the log.
+                Err(error) => {
+                    tracing::error!(%error, "cannot start; will try again");
+                    "the log has the cause".into()
+                }
+            };
+            wait.send_replace(Wait::For(cause));
+            pause = follower::backoff(pause, poll);
+        }
+        None
+    }
+}
+
+/// Threads that are told to stop, and then awaited, when this is dropped. A panic in one shows in the
+/// detector's health.
+struct Threads {
+    metrics: Arc<Metrics>,
+    /// Senders of channels, each of which stops a thread by being dropped.
+    stops: Vec<Box<dyn Send + Sync>>,
+    handles: Vec<JoinHandle<()>>,
+}
+
+impl Threads {
+    fn new(metrics: &Arc<Metrics>) -> Self {
+        Self { metrics: metrics.clone(), stops: Vec::new(), handles: Vec::new() }
+    }
+
+    fn spawn(&mut self, work: impl FnOnce() + Send + 'static) {
+        let panics = self.metrics.panics.clone();
+        self.handles.push(thread::spawn(move || {
+            if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
+                panics.inc();
+            }
+        }));
+    }
+
+    fn spawn_stoppable(&mut self, work: impl FnOnce(Receiver<()>) + Send + 'static) {
+        let (stop, stopped) = mpsc::channel();
+        self.stops.push(Box::new(stop));
+        self.spawn(move || work(stopped));
+    }
+
+    /// Serves on a runtime of its own, inside which `router` is called.
+    fn serve(&mut self, listener: TcpListener, router: impl FnOnce() -> Router) -> io::Result<()> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let (listener, router) = {
+            let _context = runtime.enter();
+            (tokio::net::TcpListener::from_std(listener)?, router())
+        };
+        let (stop, stopped) = oneshot::channel();
+        self.stops.push(Box::new(stop));
+        self.spawn(move || runtime.block_on(http::serve(listener, router, stopped)));
+        Ok(())
+    }
+
+    fn tell_to_stop(&mut self) {
+        self.stops.clear();
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.tell_to_stop();
+        for handle in self.handles.drain(..) {
+            let _ = handle.join();
+        }
+    }
 }

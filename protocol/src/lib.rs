@@ -24,7 +24,7 @@ pub mod vault;
 mod wire;
 
 pub use error::{Error, Result};
-pub use messages::{Kind, Mark, Problem, Status, Subscribed};
+pub use messages::{Kind, Mark, NodeProblem, Problem, Status, Subscribed};
 pub use pool::{PerPool, Pool};
 pub use record::{Detail, Record};
 pub use summary::{Summary, page_hash};

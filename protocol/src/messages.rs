@@ -114,6 +114,26 @@ pub struct Status {
     /// The zatoshis for each ZIP 317 action that the detector's node calls standard, if it says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub marginal_fee: Option<u64>,
+    /// What is wrong with the detector's node, if anything is. The tip may then not be the network's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_problem: Option<NodeProblem>,
+}
+
+/// Why a detector's node may lack the network's newest blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NodeProblem {
+    /// It does not answer the detector.
+    Unreachable,
+    /// It is far behind, and gets blocks.
+    Syncing,
+    /// It is far behind, and gets none.
+    Stalled,
+    /// Its consensus rules are not those that the detector knows for that height.
+    UnknownUpgrade,
+    /// One that a later release names.
+    #[serde(other)]
+    Other,
 }
 
 impl Status {

@@ -17,6 +17,7 @@ mod slices;
 mod turns;
 mod upload;
 mod vault;
+pub(crate) mod waiting;
 mod work;
 
 use std::{

@@ -1,16 +1,18 @@
 //! Where blocks come from.
 
+mod chain_info;
 mod folder;
 mod node;
 mod tree_state;
 
-use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{ops::RangeInclusive, path::PathBuf};
 
+pub(crate) use chain_info::ChainInfo;
 pub(crate) use node::{ITEMS_PER_CALL, Node, RpcError};
 pub(crate) use tree_state::{FinalState, TreeState};
 use zcash_omr::Network;
 
-use crate::error::Result;
+use crate::{Config, error::Result};
 
 /// The chain that a detector follows.
 #[derive(Clone)]
@@ -18,7 +20,7 @@ use crate::error::Result;
 pub enum SourceConfig {
     /// A Zebra node.
     Node {
-        /// Its JSON-RPC endpoint.
+        /// Its JSON-RPC endpoint, which may have a path, a query, and a user and a password.
         url: String,
         /// Its cookie file, if it has cookie authentication on.
         cookie_file: Option<PathBuf>,
@@ -46,21 +48,15 @@ pub(crate) trait Source: Send {
     fn blocks(&mut self, heights: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>>;
 }
 
-impl SourceConfig {
-    /// A connection of its own to the node, if the source is one.
-    pub(crate) fn node(&self, timeout: Duration) -> Result<Option<Node>> {
-        let Self::Node { url, cookie_file } = self else { return Ok(None) };
-        Node::new(url, cookie_file.clone(), timeout).map(Some)
-    }
-
-    pub(crate) fn open(&self, timeout: Duration) -> Result<Box<dyn Source>> {
-        Ok(match self {
-            Self::Node { url, cookie_file } => {
-                Box::new(Node::new(url, cookie_file.clone(), timeout)?)
-            }
-            Self::Folder { blocks, tree_state } => {
-                Box::new(folder::Folder::open(blocks, tree_state)?)
-            }
-        })
+/// Opens the source that `config` names. If that is a node, it also gives a handle on the same client.
+pub(crate) fn open(config: &Config) -> Result<(Box<dyn Source>, Option<Node>)> {
+    match &config.source {
+        SourceConfig::Node { url, cookie_file } => {
+            let node = Node::new(url, cookie_file.clone(), config)?;
+            Ok((Box::new(node.clone()), Some(node)))
+        }
+        SourceConfig::Folder { blocks, tree_state } => {
+            Ok((Box::new(folder::Folder::open(blocks, tree_state)?), None))
+        }
     }
 }

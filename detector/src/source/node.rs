@@ -1,36 +1,31 @@
 //! A Zebra node's JSON-RPC interface.
 
-use std::{fmt::Display, fs, ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{fmt::Display, ops::RangeInclusive, path::PathBuf, sync::Arc};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use zcash_omr::Network;
-use zcash_omr_protocol::{display_hash, parse_hash};
+use zcash_omr_net::{self as net, Options};
+use zcash_omr_protocol::{MAX_HEIGHT, display_hash, parse_hash};
 use zcash_protocol::consensus::{MAIN_NETWORK, NetworkUpgrade, Parameters, TEST_NETWORK};
 use zeroize::Zeroizing;
 
-use super::{Source, TreeState};
-use crate::error::{Error, Result};
+use super::{ChainInfo, Source, TreeState};
+use crate::{
+    Config,
+    error::{Error, Result},
+};
 
-/// Regtest nodes call their chain "test", so networks are told apart by their first block.
-const MAIN_GENESIS: &str = "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08";
-const TEST_GENESIS: &str = "05a60a92d99d85997cce3b87616c089f6124d7342af37106edc76126334a2c38";
-/// Zebra's limit on a reply, which this many full blocks, or transactions as large, stay under in hex.
-const MAX_REPLY_BYTES: u64 = 50 << 20;
-pub(crate) const ITEMS_PER_CALL: usize = 12;
+pub(crate) const ITEMS_PER_CALL: usize = net::Node::BATCH_CALLS;
 /// JSON-RPC's own errors, such as an unknown method or a busy server.
 const PROTOCOL_ERRORS: RangeInclusive<i32> = -32768..=-32000;
-
-#[derive(Deserialize)]
-struct Reply<T> {
-    id: usize,
-    result: Option<T>,
-    error: Option<RpcError>,
-}
+/// Those of them that say that the request is at fault.
+const REQUEST_ERRORS: RangeInclusive<i32> = -32768..=-32600;
+/// A start this far past the network's tip, a month or more, is a slip and not worth waiting for.
+const MAX_BLOCKS_AHEAD: u32 = 100_000;
 
 /// An error that the node itself answered with.
-#[derive(Deserialize, thiserror::Error, Debug)]
+#[derive(thiserror::Error, Debug)]
 #[error("{message} (code {code})")]
 pub(crate) struct RpcError {
     pub(crate) code: i32,
@@ -40,83 +35,79 @@ pub(crate) struct RpcError {
 /// What the node made of one call.
 pub(crate) type Verdict<T> = std::result::Result<T, RpcError>;
 
-fn failure(method: &str, cause: impl Display) -> Error {
-    Error::Source(format!("the node failed at {method}: {cause}"))
+fn describe(method: &str, cause: impl Display) -> String {
+    format!("the node failed at {method}: {cause:#}")
 }
 
-pub(crate) struct Node {
-    agent: ureq::Agent,
-    url: String,
-    cookie_file: Option<PathBuf>,
+fn failure(method: &str, cause: impl Display) -> Error {
+    Error::Source(describe(method, cause))
 }
+
+fn no_verdict(method: &str, error: net::Error) -> Error {
+    let kind = match error {
+        net::Error::NodeUnreachable(_) | net::Error::NodeBusy { .. } => Error::NodeNotReady,
+        _ => Error::Source,
+    };
+    kind(describe(method, anyhow::Error::new(error)))
+}
+
+fn verdict<T>(method: &str, outcome: net::Result<T>) -> Result<Verdict<T>> {
+    match outcome {
+        Ok(result) => Ok(Ok(result)),
+        Err(net::Error::NodeRefused { code, message }) => Ok(Err(RpcError { code, message })),
+        Err(error) => Err(no_verdict(method, error)),
+    }
+}
+
+/// Clones share connections, and any pause that the node has asked for.
+#[derive(Clone)]
+pub(crate) struct Node(Arc<net::Node>);
 
 impl Node {
-    pub(super) fn new(url: &str, cookie_file: Option<PathBuf>, timeout: Duration) -> Result<Self> {
-        if !url.starts_with("http://") && !url.starts_with("https://") {
-            return Err(Error::Config("the node's URL must start with http:// or https://".into()));
-        }
-        let agent = ureq::Agent::config_builder()
-            .timeout_global(Some(timeout))
-            .max_redirects(0)
-            .build()
-            .into();
-        Ok(Self { agent, url: url.to_owned(), cookie_file })
+    pub(super) fn new(url: &str, cookie_file: Option<PathBuf>, config: &Config) -> Result<Self> {
+        let mut options = Options::default();
+        options.timeout = config.rpc_timeout;
+        options.rpc_header = config.rpc_header.clone().map(Zeroizing::new);
+        let node = net::Node::with_options(url, cookie_file, &options);
+        Ok(Self(Arc::new(node.map_err(|error| Error::Config(error.to_string()))?)))
     }
 
-    /// Calls `method` once for each list of parameters, in one batch.
+    /// Calls `method` once for each list of parameters.
     fn ask_each<T: DeserializeOwned>(
         &self,
         method: &str,
         parameters: &[Value],
     ) -> Result<Vec<Verdict<T>>> {
-        let failed = |cause: String| failure(method, cause);
-        let mut request = self.agent.post(&self.url);
-        // A node writes a new cookie when it restarts, and drops connections with the old one.
-        if let Some(path) = &self.cookie_file {
-            let cookie = fs::read_to_string(path)
-                .map_err(|cause| failed(format!("{}: {cause}", path.display())))?;
-            request = request.header(
-                "Authorization",
-                format!("Basic {}", BASE64_STANDARD.encode(Zeroizing::new(cookie).trim())),
-            );
-        }
-        let call = |(id, params)| json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
-        let calls: Vec<Value> = parameters.iter().enumerate().map(call).collect();
-        let mut response = request.send_json(calls).map_err(|cause| {
-            failed(format!("{cause} (is it running, and is the cookie file right?)"))
-        })?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(MAX_REPLY_BYTES)
-            .read_to_vec()
-            .map_err(|cause| failed(cause.to_string()))?;
-        let mut replies: Vec<Reply<T>> = serde_json::from_slice(&body)
-            .map_err(|_| failed("its reply is not the JSON-RPC of Zebra".into()))?;
-        replies.sort_by_key(|reply| reply.id);
-        if !replies.iter().map(|reply| reply.id).eq(0..parameters.len()) {
-            return Err(failed("it did not answer every call".into()));
-        }
-        let verdict = |reply: Reply<T>| match (reply.result, reply.error) {
-            (Some(result), _) => Ok(Ok(result)),
-            (None, Some(error)) => Ok(Err(error)),
-            (None, None) => Err(failed("its reply is empty".into())),
-        };
-        replies.into_iter().map(verdict).collect()
+        let outcomes = self.0.call_each(method, parameters).map_err(|e| no_verdict(method, e))?;
+        outcomes.into_iter().map(|outcome| verdict(method, outcome)).collect()
     }
 
     fn ask<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<Verdict<T>> {
-        Ok(self.ask_each(method, &[parameters])?.remove(0))
+        verdict(method, self.0.call(method, parameters))
     }
 
-    /// [`Self::ask_each`], where any error of the node's is a failure.
-    fn call_each<T: DeserializeOwned>(&self, method: &str, parameters: &[Value]) -> Result<Vec<T>> {
-        let verdicts = self.ask_each(method, parameters)?.into_iter();
-        verdicts.map(|verdict| verdict.map_err(|cause| failure(method, cause))).collect()
-    }
-
+    /// [`Self::ask`], where any error of the node's is a failure.
     fn call<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<T> {
-        Ok(self.call_each(method, &[parameters])?.remove(0))
+        self.ask(method, parameters)?.map_err(|cause| failure(method, cause))
+    }
+
+    pub(crate) fn chain_info(&self) -> Result<ChainInfo> {
+        self.call("getblockchaininfo", json!([]))
+    }
+
+    /// Why a node whose last block is `tip` cannot give the state before `start`.
+    fn below(&self, network: Network, start: u32, tip: u32) -> Error {
+        let is_synced = || {
+            network != Network::Regtest
+                && self.chain_info().is_ok_and(|info| info.is_at_networks_tip())
+        };
+        if start > MAX_HEIGHT || (start - tip > MAX_BLOCKS_AHEAD && is_synced()) {
+            Error::Config(format!(
+                "the start height {start} is far past the network's tip, {tip}: give a block's height"
+            ))
+        } else {
+            Error::NodeNotReady(format!("the start height {start} is past the node's tip, {tip}"))
+        }
     }
 
     /// The ids of the transactions in the mempool.
@@ -154,11 +145,13 @@ impl Node {
 
 impl Source for Node {
     fn check_network(&mut self, network: Network) -> Result<()> {
-        let actual = match self.call::<String>("getblockhash", json!([0]))?.as_str() {
-            MAIN_GENESIS => Network::Main,
-            TEST_GENESIS => Network::Test,
-            _ => Network::Regtest,
-        };
+        const METHOD: &str = "getblockhash";
+        let actual = verdict(METHOD, self.0.network())?.map_err(|cause| {
+            // A node that has just started refuses until it has the genesis block.
+            let is_our_fault = REQUEST_ERRORS.contains(&cause.code);
+            let kind = if is_our_fault { Error::Source } else { Error::NodeNotReady };
+            kind(describe(METHOD, cause))
+        })?;
         if actual == network {
             Ok(())
         } else {
@@ -175,10 +168,7 @@ impl Source for Node {
         let base = start_height.or(ironwood.map(u32::from)).unwrap_or(1).saturating_sub(1);
         let tip = self.tip_height()?;
         if base > tip {
-            return Err(Error::Config(format!(
-                "the start height {} is past the node's tip, {tip}",
-                base + 1
-            )));
+            return Err(self.below(network, base + 1, tip));
         }
         TreeState::from_rpc(&self.call("z_gettreestate", json!([base.to_string()]))?)
             .map_err(Error::Source)
@@ -202,15 +192,14 @@ impl Source for Node {
     }
 
     fn blocks(&mut self, heights: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
+        const METHOD: &str = "getblock";
         let parameters: Vec<Value> = heights.map(|height| json!([height.to_string(), 0])).collect();
         let mut blocks = Vec::new();
+        // A batch at a time, so that only one is ever held in hex.
         for parameters in parameters.chunks(ITEMS_PER_CALL) {
-            for block in self.call_each::<String>("getblock", parameters)? {
-                blocks.push(
-                    hex::decode(block).map_err(|_| {
-                        Error::Source("the node gave a block that is not hex".into())
-                    })?,
-                );
+            for block in self.ask_each::<String>(METHOD, parameters)? {
+                let block = hex::decode(block.map_err(|cause| failure(METHOD, cause))?);
+                blocks.push(block.map_err(|_| failure(METHOD, "it gave a block that is not hex"))?);
             }
         }
         Ok(blocks)

@@ -43,6 +43,7 @@ use crate::{
     block::Block,
     error::{Error, Result},
     item_file::{Advice, ItemFile},
+    node_watch::Trouble,
     source::TreeState,
     table::{Encoding, Growing},
 };
@@ -99,6 +100,7 @@ pub(crate) struct Store {
     chain: RwLock<Chain>,
     /// The node's word, which is not kept on disk.
     marginal_fee: RwLock<Option<u64>>,
+    node_trouble: RwLock<Option<Trouble>>,
     blocks: ItemFile,
     compact: CompactBlocks,
     /// Every output's details, by its number.
@@ -145,6 +147,7 @@ impl Store {
             network,
             chain: RwLock::new(Chain { links, generation: 0 }),
             marginal_fee: RwLock::default(),
+            node_trouble: RwLock::default(),
             blocks: ItemFile::open(folder, "blocks", Link::BYTES)?,
             compact: CompactBlocks::open(folder, base)?,
             details,
@@ -227,7 +230,16 @@ impl Store {
             tip_time: tip.time,
             is_stale: self.network != Network::Regtest && now > u64::from(tip.time) + STALE_SECONDS,
             marginal_fee: *self.marginal_fee.read().expect("no writer panics"),
+            node_problem: self.node_trouble().map(|trouble| trouble.problem),
         }
+    }
+
+    pub(crate) fn node_trouble(&self) -> Option<Trouble> {
+        self.node_trouble.read().expect("no writer panics").clone()
+    }
+
+    pub(crate) fn set_node_trouble(&self, trouble: Option<Trouble>) {
+        *self.node_trouble.write().expect("no writer panics") = trouble;
     }
 
     pub(crate) fn set_marginal_fee(&self, fee: Option<u64>) {

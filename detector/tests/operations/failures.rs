@@ -3,6 +3,7 @@ use std::{fs, net::TcpListener, path::Path, process::Command, thread, time::Dura
 use demo_chain::DemoChain;
 use tempfile::{TempDir, tempdir};
 use zcash_omr::{Request, Wallet};
+use zcash_omr_protocol::NodeProblem;
 use zcash_omr_tests::{
     account, amounts, oblivious, payment,
     process::{Daemon, wait_for},
@@ -140,13 +141,14 @@ fn with_its_node_down_or_slow_it_serves_what_it_has_and_then_catches_up() {
     detector.catch_up(&chain);
     drop(node);
     detector.process.word_after("is it running, ");
+    assert_eq!(detector.status().node_problem, Some(NodeProblem::Unreachable));
     assert_eq!((readiness(&detector), amounts(&detector.detect(account(1)))), (503, vec![1, 2]));
     drop(detector);
 
     // It accepts connections, and never answers.
     let silent = TcpListener::bind(&url["http://".len()..]).unwrap();
     let mut detector = Served::start(serve(&url, folder.path()).arg("--rpc-timeout-ms=500"));
-    detector.process.word_after("getblockhash: timeout");
+    detector.process.word_after("the timeout of 500ms has ");
     assert_eq!((readiness(&detector), amounts(&detector.detect(account(1)))), (503, vec![1, 2]));
 
     drop(silent);
@@ -154,5 +156,6 @@ fn with_its_node_down_or_slow_it_serves_what_it_has_and_then_catches_up() {
     let _node = chain.serve(&url["http://".len()..]).unwrap();
     detector.catch_up(&chain);
     wait_for("readiness", || (readiness(&detector) == 200).then_some(()));
+    assert_eq!(detector.status().node_problem, None);
     assert_eq!(amounts(&detector.detect(account(1))), [1, 2, 3]);
 }

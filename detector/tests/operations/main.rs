@@ -8,6 +8,7 @@ mod hogs;
 mod light_wallet;
 mod limits;
 mod migration;
+mod node;
 mod preview;
 mod relay;
 mod scan;

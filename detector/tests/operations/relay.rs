@@ -52,23 +52,24 @@ impl Tap {
         let (node, state) =
             (chain.serve("127.0.0.1:0").unwrap(), Arc::<Mutex<TapState>>::default());
         let (node_url, shared) = (node.url(), state.clone());
-        let forward = move |calls: Vec<Value>| {
+        let forward = move |request: Value| {
+            let calls = request.as_array().cloned().unwrap_or_else(|| vec![request.clone()]);
             let mut state = shared.lock().unwrap();
             state.methods.extend(calls.iter().map(|call| call["method"].as_str().unwrap().into()));
             match state.barred.clone() {
                 Some((method, error)) if calls[0]["method"] == method => {
                     let error = error.ok_or(StatusCode::FORBIDDEN)?;
-                    return Ok(Json(json!([{"id": 0, "error": error}])));
+                    return Ok(Json(json!({"id": calls[0]["id"], "error": error})));
                 }
                 _ => drop(state),
             }
             let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-            let mut response = agent.post(&node_url).send_json(calls).unwrap();
+            let mut response = agent.post(&node_url).send_json(request).unwrap();
             let replies = response.body_mut().with_config().limit(1 << 26).read_json::<Value>();
             Ok::<_, StatusCode>(Json(replies.unwrap()))
         };
         let answer =
-            move |Json(calls)| async move { tokio::task::block_in_place(|| forward(calls)) };
+            move |Json(request)| async move { tokio::task::block_in_place(|| forward(request)) };
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
