@@ -82,6 +82,18 @@ impl Config {
         }
     }
 
+    /// Fails on a setting that this build cannot honour.
+    pub(crate) fn require_features(&self) -> Result<(), Error> {
+        let (setting, feature) = if self.nats_url.is_some() && !cfg!(feature = "cluster") {
+            ("nats-url", "cluster")
+        } else if self.max_vaults > 0 && !cfg!(feature = "vault") {
+            ("max-vaults", "vault")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Config(format!("{setting} needs a build with the cargo feature `{feature}`")))
+    }
+
     /// Fails on an empty path, which would stand for the current folder.
     pub(crate) fn require_paths(&self) -> Result<(), Error> {
         let mut paths = vec![

@@ -4,14 +4,24 @@
 //! compact blocks and the mempool, relays transactions, and computes digests and private fetches for
 //! wallets without learning their results.
 //! Most operators want the `omr-detector` binary; [`start`] runs the same service inside another program.
+//!
+//! The features `cluster`, `directory` and `vault` are on by default, and each can be left out.
+
+// Some shared code serves only those.
+#![cfg_attr(
+    not(all(feature = "cluster", feature = "directory", feature = "vault")),
+    allow(dead_code)
+)]
 
 #[doc(hidden)]
 pub mod bench;
 mod block;
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cluster")]
 mod cluster;
 mod config;
+#[cfg(feature = "directory")]
 mod directory;
 mod error;
 mod files;
@@ -34,6 +44,7 @@ mod table;
 mod text;
 mod tokens;
 mod usage;
+#[cfg(feature = "vault")]
 mod vaults;
 
 pub use config::Config;

@@ -4,7 +4,6 @@
 use std::path::Path;
 
 use zcash_omr::Network;
-use zcash_omr_protocol::directory::from_label;
 
 use crate::{Config, SourceConfig, block::Block, migration, source};
 
@@ -30,7 +29,10 @@ pub fn read_config(path: &Path) -> Result<Config, String> {
 }
 
 /// Reads a file for the directory: its names and addresses, and the lines that were skipped.
+#[cfg(feature = "directory")]
 pub fn read_directory(path: &Path) -> Option<(Vec<[String; 2]>, Vec<usize>)> {
+    use zcash_omr_protocol::directory::from_label;
+
     let import = crate::directory::import::read(path, Network::Regtest).ok()?;
     let entries = import.entries.into_iter();
     let entries =
@@ -39,6 +41,7 @@ pub fn read_directory(path: &Path) -> Option<(Vec<[String; 2]>, Vec<usize>)> {
 }
 
 /// Imports it into a data folder.
+#[cfg(feature = "directory")]
 pub fn import_directory(path: &Path, data_dir: &Path) -> Result<(), crate::Error> {
     let mut editor = crate::directory::editor::Editor::open(data_dir, None)?;
     editor.set(&crate::directory::import::read(path, editor.network)?.entries, false)?;

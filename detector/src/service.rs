@@ -15,10 +15,10 @@ use axum::Router;
 use tokio::sync::{oneshot, watch};
 use zeroize::Zeroizing;
 
+#[cfg(feature = "cluster")]
+use crate::cluster::Dispatcher;
 use crate::{
     Config,
-    cluster::Dispatcher,
-    directory::Directory,
     error::{Error, Result},
     follower,
     http::{
@@ -55,6 +55,7 @@ impl Running {
 /// give 503.
 pub fn start(config: &Config) -> Result<Running> {
     config.require_paths()?;
+    config.require_features()?;
     let listener = TcpListener::bind(config.listen).map_err(cannot_listen(config))?;
     let address = listener.local_addr().map_err(cannot_listen(config))?;
     listener.set_nonblocking(true).map_err(cannot_listen(config))?;
@@ -77,6 +78,7 @@ pub fn start(config: &Config) -> Result<Running> {
         Store::require_none_in(folder)?;
     }
     Tokens::read(config.tokens_file.as_deref())?;
+    #[cfg(feature = "cluster")]
     let dispatcher = config.nats_url.as_ref().map(|url| Dispatcher::open(url, folder));
     let mut parts = Parts {
         config: config.clone(),
@@ -85,6 +87,7 @@ pub fn start(config: &Config) -> Result<Running> {
         node,
         decoy_seed,
         lock,
+        #[cfg(feature = "cluster")]
         dispatcher: dispatcher.transpose()?,
         metrics: Arc::new(Metrics::new()),
     };
@@ -107,6 +110,7 @@ struct Parts {
     node: Option<Node>,
     decoy_seed: Option<Zeroizing<[u8; 32]>>,
     lock: Lock,
+    #[cfg(feature = "cluster")]
     dispatcher: Option<Dispatcher>,
     metrics: Arc<Metrics>,
 }
@@ -133,11 +137,10 @@ impl Parts {
 
     /// Opens the store, and starts all threads. `on_ready` is called just before the routes are served.
     fn run(self, manifest: &Manifest, on_ready: impl FnOnce()) -> Result<Threads> {
-        let Self { config, listener, mut source, node, lock, dispatcher, metrics, .. } = self;
+        let Self { config, listener, mut source, node, lock, metrics, .. } = self;
         let (folder, network, poll) = (&config.data_dir, config.network, config.poll_interval);
         let store = Arc::new(Store::open(folder, lock, network, manifest, config.cache_bytes)?);
         let subscriptions = Arc::new(Subscriptions::open(&config, store.clone(), metrics.clone())?);
-        let directory = Directory::open(folder, network);
         // A pool of its own, so that a request never queues behind a minute of phase 1.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()
@@ -151,18 +154,21 @@ impl Parts {
                 &config,
                 store,
                 subscriptions,
-                (orders, usage.clone()),
+                orders,
+                usage.clone(),
                 metrics.clone(),
-                directory,
                 node,
             );
             on_ready();
             router
         };
         threads.serve(listener, router).map_err(cannot_listen(&config))?;
-        threads.spawn_stoppable(move |stop| match dispatcher {
-            Some(dispatcher) => dispatcher.run(&subscriptions, poll, &stop),
-            None => worker::work(&subscriptions, &pool, poll, stop),
+        threads.spawn_stoppable(move |stop| {
+            #[cfg(feature = "cluster")]
+            if let Some(dispatcher) = self.dispatcher {
+                return dispatcher.run(&subscriptions, poll, &stop);
+            }
+            worker::work(&subscriptions, &pool, poll, stop);
         });
         threads.spawn_stoppable(move |stop| {
             follower::follow(&store, &mut *source, node, &metrics, poll, &stop);

@@ -1,19 +1,23 @@
 //! `omr-detector bench`. Not part of the library's API.
 
 mod constant;
+#[cfg(feature = "directory")]
 mod directory;
 mod linear;
 mod retrieve;
 mod trial;
+#[cfg(feature = "vault")]
 mod vault;
 
 use std::{num::NonZero, time::Instant};
 
 use anyhow::Result;
 use cpu_time::ProcessTime;
+#[cfg(feature = "directory")]
 pub use directory::{DirectoryArgs, directory};
 pub use retrieve::{RetrieveArgs, retrieve};
 use serde_json::Value;
+#[cfg(feature = "vault")]
 pub use vault::{VaultArgs, vault};
 
 /// Time spent in one part of a benchmark.

@@ -1,5 +1,6 @@
 //! The `omr-detector` command. Not part of the library's API.
 
+#[cfg(feature = "directory")]
 mod directory;
 mod file;
 mod settings;
@@ -7,7 +8,7 @@ pub(crate) mod values;
 
 use std::{io::IsTerminal, path::Path, process::ExitCode, sync::mpsc, thread, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 use file::File;
 use settings::{Common, LogFormat, Serve};
@@ -31,8 +32,10 @@ enum Command {
         common: Common,
     },
     /// Take constant-digest jobs from NATS.
+    #[cfg(feature = "cluster")]
     Worker(Common),
     /// Change the directory of names.
+    #[cfg(feature = "directory")]
     #[command(subcommand)]
     Directory(directory::Change),
     /// Measure the detector on synthetic data.
@@ -50,17 +53,18 @@ enum Benchmark {
     /// One wallet's digest and private fetch, beside trial decryption.
     Retrieve(bench::RetrieveArgs),
     /// One look-up of names, and Leap's phases.
+    #[cfg(feature = "directory")]
     Directory(bench::DirectoryArgs),
     /// A vault's accesses, through an eviction.
+    #[cfg(feature = "vault")]
     Vault(bench::VaultArgs),
 }
 
 fn start_logs(format: Option<LogFormat>) {
     let filter =
         EnvFilter::try_from_default_env().unwrap_or_else(|_| "zcash_omr_detector=info".into());
-    // At their lower levels, these clients show the credentials that they send.
-    let quiet = ["async_nats=warn", "ureq=warn", "ureq_proto=warn"];
-    let filter = quiet.into_iter().flat_map(str::parse).fold(filter, EnvFilter::add_directive);
+    // At its lower levels, this client shows the credentials that it sends.
+    let filter = filter.add_directive("async_nats=warn".parse().expect("it is well formed"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // A log that cannot be written, as on a full disk, is no reason to stop.
     let logs = logs.with_target(false).log_internal_errors(false);
@@ -91,7 +95,9 @@ fn until_signal(service: impl Send + 'static, banner: &str) -> Result<()> {
 fn benchmark(benchmark: &Benchmark, json: bool) -> Result<()> {
     let report = match benchmark {
         Benchmark::Retrieve(args) => bench::retrieve(args)?,
+        #[cfg(feature = "directory")]
         Benchmark::Directory(args) => bench::directory(args)?,
+        #[cfg(feature = "vault")]
         Benchmark::Vault(args) => bench::vault(args)?,
     };
     if json {
@@ -126,12 +132,14 @@ fn run(command: Command) -> Result<()> {
             let banner = format!("listening on {}", running.url());
             until_signal(running, &banner)
         }
+        #[cfg(feature = "cluster")]
         Command::Worker(settings) => {
             let settings = File::read(settings.config.as_deref())?.under(settings)?;
             start_logs(settings.log_format);
-            let url = settings.nats_url.context("name the queue with --nats-url")?;
+            let url = settings.nats_url.ok_or(anyhow::anyhow!("name the queue with --nats-url"))?;
             until_signal(crate::cluster::Worker::start(&url)?, "waiting for jobs")
         }
+        #[cfg(feature = "directory")]
         Command::Directory(change) => directory::run(change),
         Command::Bench { benchmark: which, json } => benchmark(&which, json),
     }

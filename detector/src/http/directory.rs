@@ -1,15 +1,26 @@
 //! The directory's routes.
 
-use axum::extract::{Request, State};
-use serde::Deserialize;
+use std::sync::Arc;
 
-use super::{Answer, Parameters, Shared};
+use axum::{
+    Router,
+    extract::{Request, State},
+    routing::post,
+};
+use serde::Deserialize;
+use zcash_omr_protocol::directory::{START, STEP};
+
+use super::{Answer, App, Parameters, Shared};
 use crate::directory;
 
 /// The base transfers cost about as much as this many names, so no look-up counts as fewer.
 const LEAST_NAMES: usize = 8;
 
-pub(super) async fn start(State(app): Shared, request: Request) -> Answer {
+pub(super) fn routes() -> Router<Arc<App>> {
+    Router::new().route(START, post(start)).route(STEP, post(step))
+}
+
+async fn start(State(app): Shared, request: Request) -> Answer {
     let upload = app.queue.receive(request).await?;
     let (directory, names) = (app.directory.clone(), directory::batch_in(&upload.bytes)?);
     if let Some(limiter) = &app.names_limiter {
@@ -19,11 +30,11 @@ pub(super) async fn start(State(app): Shared, request: Request) -> Answer {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Step {
+struct Step {
     step: u8,
 }
 
-pub(super) async fn step(State(app): Shared, query: Parameters<Step>, request: Request) -> Answer {
+async fn step(State(app): Shared, query: Parameters<Step>, request: Request) -> Answer {
     let upload = app.queue.receive(request).await?;
     let (directory, step) = (app.directory.clone(), query?.step);
     if step == directory::QUERY_STEP {

@@ -5,6 +5,7 @@ mod caller;
 mod chain;
 mod connections;
 mod constant;
+#[cfg(feature = "directory")]
 mod directory;
 mod grpc;
 mod lightwalletd;
@@ -16,6 +17,7 @@ mod relay;
 mod slices;
 mod turns;
 mod upload;
+#[cfg(feature = "vault")]
 mod vault;
 pub(crate) mod waiting;
 mod work;
@@ -44,11 +46,10 @@ use relay::Relay;
 use tower_http::cors::{AllowHeaders, CorsLayer};
 use upload::discard;
 use work::{Queue, Upload};
-use zcash_omr_protocol::{directory as names, lightwalletd as calls, routes};
+use zcash_omr_protocol::{lightwalletd as calls, routes};
 
 use crate::{
     Config,
-    directory::Directory,
     metrics::Metrics,
     source::Node,
     store::Store,
@@ -56,7 +57,6 @@ use crate::{
     sweep::{Request, Rider},
     tokens::Token,
     usage::Usage,
-    vaults::Vaults,
 };
 
 struct App {
@@ -68,9 +68,11 @@ struct App {
     usage: Arc<Usage>,
     behind_proxy: bool,
     limiter: Option<Limiter>,
-    directory: Arc<Directory>,
+    #[cfg(feature = "directory")]
+    directory: Arc<crate::directory::Directory>,
     names_limiter: Option<Limiter>,
-    vaults: Arc<Vaults>,
+    #[cfg(feature = "vault")]
+    vaults: Arc<crate::vaults::Vaults>,
     /// `None` if blocks come from a folder.
     relay: Option<Relay>,
 }
@@ -109,12 +111,11 @@ pub(crate) fn router(
     config: &Config,
     store: Arc<Store>,
     subscriptions: Arc<Subscriptions>,
-    (orders, usage): (Sender<Rider>, Arc<Usage>),
+    orders: Sender<Rider>,
+    usage: Arc<Usage>,
     metrics: Arc<Metrics>,
-    directory: Directory,
     node: Option<Node>,
 ) -> Router {
-    let limiter = Limiter::new;
     let app = Arc::new(App {
         store,
         subscriptions,
@@ -123,10 +124,14 @@ pub(crate) fn router(
         queue: Queue::new(config.max_queue.into(), &usage),
         usage,
         behind_proxy: config.behind_proxy,
-        limiter: config.rate_limit.map(|n| limiter(Quota::per_minute(n), "requests a minute")),
-        directory: Arc::new(directory),
-        names_limiter: config.names_limit.map(|n| limiter(Quota::per_hour(n), "names an hour")),
-        vaults: Arc::new(Vaults::new(config)),
+        limiter: config.rate_limit.map(|n| Limiter::new(Quota::per_minute(n), "requests a minute")),
+        #[cfg(feature = "directory")]
+        directory: Arc::new(crate::directory::Directory::open(&config.data_dir, config.network)),
+        names_limiter: config
+            .names_limit
+            .map(|n| Limiter::new(Quota::per_hour(n), "names an hour")),
+        #[cfg(feature = "vault")]
+        vaults: Arc::new(crate::vaults::Vaults::new(config)),
         relay: node.map(|node| Relay::new(node, config.poll_interval)),
     });
     tokio::spawn(caller::forget_old(Arc::downgrade(&app)));
@@ -136,6 +141,14 @@ pub(crate) fn router(
         .expose_headers([RETRY_AFTER])
         .max_age(Duration::from_secs(86_400));
     let retired = RETIRED.iter().fold(Router::new(), |all, path| all.route(path, any(retired)));
+    #[cfg(feature = "directory")]
+    let directory = directory::routes();
+    #[cfg(not(feature = "directory"))]
+    let directory = not_offered("/v2/directory/{call}", "directory");
+    #[cfg(feature = "vault")]
+    let vaults = vault::routes(&app.vaults);
+    #[cfg(not(feature = "vault"))]
+    let vaults = not_offered("/v1/vault/{call}", "vaults");
     Router::new()
         .route(routes::STATUS, get(chain::status))
         .route(routes::BLOCKS, get(chain::blocks))
@@ -153,9 +166,8 @@ pub(crate) fn router(
         .route(routes::KEY_CHUNK, post(constant::key_chunk))
         .route(routes::CONSTANT_DIGEST, post(constant::digest))
         .route(routes::UNSUBSCRIBE, post(constant::unsubscribe))
-        .route(names::START, post(directory::start))
-        .route(names::STEP, post(directory::step))
-        .merge(vault::routes(&app.vaults))
+        .merge(directory)
+        .merge(vaults)
         .route(calls::GET_LIGHTD_INFO, post(lightwalletd::get_lightd_info))
         .route(calls::GET_LATEST_BLOCK, post(lightwalletd::get_latest_block))
         .route(calls::GET_BLOCK_RANGE, post(lightwalletd::get_block_range))
@@ -192,6 +204,16 @@ pub(crate) fn router(
 fn bearer(headers: &HeaderMap) -> Option<Token> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token))
+}
+
+/// Stands for the routes of a feature that this build lacks, and answers as if the operator had not set it up.
+#[cfg(not(all(feature = "directory", feature = "vault")))]
+fn not_offered(path: &str, what: &'static str) -> Router<Arc<App>> {
+    let refuse = async move |body: Body| {
+        discard(body).await;
+        Refusal::from(crate::Error::NotOffered(what))
+    };
+    Router::new().route(path, post(refuse))
 }
 
 async fn retired(body: Body) -> Refusal {
