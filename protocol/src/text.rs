@@ -1,6 +1,6 @@
 //! Text files, which wallets and detectors read alike.
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::{DecoderResult, UTF_8};
 use zeroize::Zeroizing;
 
 /// Why bytes are not text. It holds none of them.
@@ -18,36 +18,16 @@ pub enum NotText {
 
 /// Decodes UTF-8, or what a byte-order mark names.
 pub fn decode_text(bytes: &[u8]) -> Result<Zeroizing<String>, NotText> {
-    TextDecoder::default().decode(bytes, true)
-}
-
-/// [`decode_text`] for a file that comes in parts.
-pub struct TextDecoder {
-    decoder: Decoder,
-    line: usize,
-}
-
-impl Default for TextDecoder {
-    fn default() -> Self {
-        Self { decoder: UTF_8.new_decoder(), line: 1 }
-    }
-}
-
-impl TextDecoder {
-    /// The text of the next part. Nothing may follow the last part, or an error.
-    pub fn decode(&mut self, bytes: &[u8], is_last: bool) -> Result<Zeroizing<String>, NotText> {
-        // Sized up front, so that growing leaves no copy behind.
-        let room = self.decoder.max_utf8_buffer_length_without_replacement(bytes.len());
-        let mut text = Zeroizing::new(String::with_capacity(room.expect("it is in memory")));
-        let (result, _) =
-            self.decoder.decode_to_string_without_replacement(bytes, &mut text, is_last);
-        let zero = text.find('\0');
-        self.line += text[..zero.unwrap_or(text.len())].matches('\n').count();
-        match (zero, result) {
-            (Some(_), _) => Err(NotText::Zero(self.line)),
-            (None, DecoderResult::InputEmpty) => Ok(text),
-            (None, _) => Err(NotText::Malformed(self.line)),
-        }
+    let mut decoder = UTF_8.new_decoder();
+    // Sized up front, so that growing leaves no copy of a secret behind.
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = Zeroizing::new(String::with_capacity(room.expect("it is in memory")));
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
+    let line = |end: usize| 1 + text[..end].matches('\n').count();
+    match (text.find('\0'), result) {
+        (Some(zero), _) => Err(NotText::Zero(line(zero))),
+        (None, DecoderResult::InputEmpty) => Ok(text),
+        (None, _) => Err(NotText::Malformed(line(text.len()))),
     }
 }
 
@@ -66,9 +46,6 @@ mod tests {
         let (little, big) = (utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes));
         for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
             assert_eq!(*decode_text(bytes).unwrap(), text);
-            let (mut decoder, mut joined) = (TextDecoder::default(), String::new());
-            bytes.chunks(1).for_each(|byte| joined.push_str(&decoder.decode(byte, false).unwrap()));
-            assert_eq!(joined, text);
         }
     }
 

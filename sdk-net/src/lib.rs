@@ -5,7 +5,7 @@
 //! it on a thread that may block.
 //!
 //! ```no_run
-//! use zcash_omr::{EventKind, Keys, SyncOptions, Wallet};
+//! use zcash_omr::{Birthday, EventKind, Keys, SyncOptions, Wallet};
 //! use zcash_omr_net::{Options, Servers, StateFile, Storage};
 //!
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -17,10 +17,8 @@
 //!     let servers = Servers::open(keys.network(), "https://detector.example", &options)?;
 //!
 //!     let mut file = StateFile::open("wallet.state")?;
-//!     let mut wallet = match file.load()? {
-//!         Some(state) => Wallet::restore(keys, &state)?,
-//!         None => Wallet::new(keys, 3_500_000), // The height at which the account was made.
-//!     };
+//!     let birthday = Birthday::Height(3_500_000); // The height at which the account was made.
+//!     let mut wallet = Wallet::open(keys, file.load()?.as_deref(), birthday)?;
 //!     servers.sync(&mut wallet, SyncOptions::default(), &mut file)?;
 //!
 //!     for event in wallet.events() {

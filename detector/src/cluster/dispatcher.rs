@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fs,
     path::Path,
     sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError},
     time::{Duration, Instant},
@@ -13,12 +12,14 @@ use super::{
     nats::{Nats, Session},
 };
 use crate::{
-    error::{At, Error, Result},
+    error::{Error, Result},
+    files,
     subscriptions::{
         Subscriptions,
         due::{self, Due, Sealed},
         worker::TURN,
     },
+    text,
 };
 
 /// The jobs of one subscription that are offered at a time. Each batch's clues take 19 MB in NATS.
@@ -38,11 +39,11 @@ impl Dispatcher {
     pub(crate) fn open(url: &str, data_dir: &Path) -> Result<Self> {
         let (nats, path) = (Nats::connect(url)?, data_dir.join("nats-name"));
         let is_sound = |name: &String| name.len() == 32 && hex::decode(name).is_ok();
-        let name = match fs::read_to_string(&path).ok().filter(is_sound) {
+        let name = match text::read(&path).ok().map(|name| name.to_string()).filter(is_sound) {
             Some(name) => name,
             None => {
                 let name = hex::encode(rand::random::<[u8; 16]>());
-                fs::write(&path, &name).at(&path).map(|()| name)?
+                files::replace(&path, name.as_bytes()).map(|()| name)?
             }
         };
         Ok(Self { nats, prefix: name + "/" })

@@ -1,14 +1,9 @@
 //! Rows from CSV. The first line that has the titles or an address gives the layout. No line that holds
 //! an address is ever skipped.
 
-use std::io::{self, Read};
-
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{
-    import::{Cells, Rows, bare, holds_address},
-    stream::Stream,
-};
+use super::import::{Row, bare, holds_address, offset};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The titles of the two columns. Of two that a row has, the earlier one here counts.
@@ -18,16 +13,17 @@ const ADDRESS_TITLES: &str = "zcash address,address,ua,addresses,addr,unified ad
     wallet address,wallet,zcash";
 
 struct Layout {
-    /// The line that shows it.
-    line: usize,
+    /// Where the line that shows it ends, in the file.
+    end: usize,
     separator: u8,
     /// The columns of the name and the address.
     places: [usize; 2],
     titles: Option<Vec<String>>,
 }
 
-fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
-    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
+fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
 }
 
 /// The cells up to the last that is filled. The reader leaves in quotes that follow a separator's space.
@@ -52,81 +48,65 @@ fn column(cells: &[String], titles: &str) -> Option<usize> {
 }
 
 impl Layout {
-    fn of(text: &str, line: usize, separator: u8) -> Option<Self> {
-        let cells = cells(&reader(text.as_bytes(), separator).records().next()?.ok()?);
+    fn of(text: &str, end: usize, separator: u8) -> Option<Self> {
+        let cells = cells(&reader(text, separator).records().next()?.ok()?);
         let is_address = |cell: &String| {
             bare(cell).bytes().all(|byte| byte.is_ascii_alphanumeric()) && holds_address(cell)
         };
         if let Some(address) = cells.iter().rposition(is_address) {
             let name = (0..cells.len()).find(|&at| at != address && !cells[at].is_empty())?;
-            return Some(Self { line, separator, places: [name, address], titles: None });
+            return Some(Self { end, separator, places: [name, address], titles: None });
         }
         let places = [column(&cells, NAME_TITLES)?, column(&cells, ADDRESS_TITLES)?];
-        Some(Self { line, separator, places, titles: Some(cells) })
+        Some(Self { end, separator, places, titles: Some(cells) })
     }
 
-    fn is_heading_or_comment(&self, line: usize, text: &str, record: &StringRecord) -> bool {
+    /// What a record is. `text` is as it was written, and starts at `start` in the file.
+    fn row(&self, start: usize, text: &str, record: &StringRecord) -> Row {
+        let cells = cells(record);
         let is_heading = match &self.titles {
-            Some(titles) => line <= self.line || cells(record) == *titles,
+            Some(titles) => start < self.end || cells == *titles,
             // Spreadsheets write `sep=;`.
-            None => line < self.line && (record.len() == 1 || &record[0] == "sep="),
+            None => start < self.end && (record.len() == 1 || &record[0] == "sep="),
         };
-        (is_heading || text.starts_with('#')) && !holds_address(text)
-    }
-
-    fn entry(&self, line: usize, text: &str, cells: &[String]) -> Cells {
-        let [name, address] = self.places.map(|at| cells.get(at).cloned().unwrap_or_default());
         let is_extra = |at: usize| match &self.titles {
             Some(titles) => at >= titles.len(),
             None => !self.places.contains(&at) && !cells[at].is_empty(),
         };
-        if cells.iter().any(|cell| cell.contains('\n') && holds_address(cell)) {
-            Err("a quote is not closed on this line")
+        let [name, address] = self.places.map(|at| cells.get(at).cloned().unwrap_or_default());
+        Row::Bad(if (is_heading || text.starts_with('#')) && !holds_address(text) {
+            return Row::Skipped;
+        } else if cells.iter().any(|cell| cell.contains('\n') && holds_address(cell)) {
+            "a quote is not closed on this line"
         } else if text.starts_with('#') {
-            Err(
-                "this starts with #: delete the line, or if that is part of the name, put it in quotes",
-            )
-        } else if line == 1 && !holds_address(text) {
-            Err(
-                "this has no Zcash address. If it is a title row, call one column name and one address",
-            )
+            "this starts with #: delete the line, or if that is part of the name, put it in quotes"
+        } else if start == 0 && !holds_address(text) {
+            "this has no Zcash address. If it is a title row, call one column name and one address"
         } else if (0..cells.len()).any(is_extra) {
-            Err(
-                "there are too many columns: quote the name, or add a title row with name and address",
-            )
+            "there are too many columns: quote the name, or add a title row with name and address"
         } else if !text.contains(&name) && !text.contains(&name.replace('"', "\"\"")) {
-            Err(
-                "the name goes on after its closing quote: quote all of it, and double the quotes in it",
-            )
+            "the name goes on after its closing quote: quote all of it, and double the quotes in it"
         } else {
-            Ok([name, address])
-        }
+            return Row::Entry { name, address };
+        })
     }
 }
 
-pub(super) fn read(stream: &Stream, start: &str, rows: &mut Rows) -> io::Result<()> {
-    let mut lines = start.lines().zip(1..).filter(|(text, _)| !text.is_empty());
-    let layout = lines.find_map(|(text, line)| {
-        SEPARATORS
-            .into_iter()
-            .filter(|&separator| text.as_bytes().contains(&separator))
-            .find_map(|separator| Layout::of(text, line, separator))
+pub(super) fn rows(text: &str) -> impl Iterator<Item = (&str, Row)> {
+    let layout = text.lines().find_map(|line| {
+        let mut separators = SEPARATORS.into_iter().filter(|byte| line.as_bytes().contains(byte));
+        separators.find_map(|byte| Layout::of(line, offset(text, line) + line.len(), byte))
     });
-    let layout =
-        layout.unwrap_or(Layout { line: 0, separator: b',', places: [0, 1], titles: None });
-    for record in reader(stream, layout.separator).records() {
-        let (record, (last_line, text)) = (record?, stream.end_row()?);
-        let text = text.strip_suffix('\n').unwrap_or(&text).trim_start_matches('\n');
-        let (line, text) = (last_line - text.matches('\n').count(), text.trim());
-        let cells = cells(&record);
-        if cells.is_empty() {
-            continue;
+    let layout = layout.unwrap_or(Layout { end: 0, separator: b',', places: [0, 1], titles: None });
+    let (mut reader, mut record) = (reader(text, layout.separator), StringRecord::new());
+    std::iter::from_fn(move || {
+        loop {
+            let start = reader.position().byte() as usize;
+            reader.read_record(&mut record).expect("the text is valid").then_some(())?;
+            let written = text[start..reader.position().byte() as usize].trim();
+            if !cells(&record).is_empty() {
+                return Some((written, layout.row(offset(text, written), written, &record)));
+            }
         }
-        if layout.is_heading_or_comment(line, text, &record) {
-            rows.skip(line);
-        } else {
-            rows.add(line, layout.entry(line, text, &cells))?;
-        }
-    }
-    Ok(())
+    })
 }

@@ -9,7 +9,6 @@ pub(crate) mod editor;
 mod folder;
 pub(crate) mod import;
 mod json;
-mod stream;
 
 use std::{
     collections::HashMap,

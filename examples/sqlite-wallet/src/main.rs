@@ -5,21 +5,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 use sqlite_wallet::merge::{Standing, merge};
 use sqlite_wallet::store::Store;
 use zcash_omr::{AttachOptions, Birthday, Carrier, Keys, PaymentRequest, SyncOptions, Wallet};
-use zcash_omr_net::{Node, Options, Servers, StateFile, secrets};
+use zcash_omr_net::{Node, Options, Servers, StateFile, files, secrets};
+
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().try_map(files::expand_path)
+}
 
 /// A stock zcash_client_sqlite wallet, with zcash-omr beside it.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
     /// A file that holds the seed in hex
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     seed_file: PathBuf,
     /// Where the database and the SDK's state are kept
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", value_parser = path())]
     data_dir: PathBuf,
     /// The first block of a new wallet
     #[arg(long, value_name = "HEIGHT")]
@@ -28,7 +33,7 @@ struct Cli {
     #[arg(long, value_name = "URL")]
     rpc_url: String,
     /// The node's `.cookie` file, if it asks for one
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     rpc_cookie_file: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,

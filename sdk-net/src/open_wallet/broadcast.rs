@@ -1,7 +1,5 @@
 //! Hands a saved transaction to a server, or to a node.
 
-use std::time::Duration;
-
 use zcash_omr::Outgoing;
 use zcash_omr_protocol::lightwalletd::{SendResponse, grpc};
 
@@ -38,8 +36,9 @@ impl<S> OpenWallet<S> {
         cancel: &Cancel,
     ) -> Result<()> {
         let mut backoff = Backoff::new(self.servers.retries);
-        while outcome.as_ref().is_err_and(Error::is_transient)
-            && let Some(pause) = backoff.next_pause(Duration::ZERO)
+        while let Err(error) = &outcome
+            && error.is_transient()
+            && let Some(pause) = backoff.next_pause(error.retry_after())
         {
             let sleep = async move { tokio::time::sleep(pause).await };
             self.servers.network_thread.wait_or_cancel(cancel, sleep)?;

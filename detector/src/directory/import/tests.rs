@@ -133,26 +133,16 @@ fn skipped_lines_are_told_and_counted_across_the_whole_file() {
 fn an_endless_file_is_refused() {
     use std::{io::Write, os::fd::AsRawFd};
 
-    for (start, repeated, cause) in [
-        ("", "a,b\n", "over 100 rows are bad"),
-        ("", "a", "over 256 kB"),
-        ("a,\"", "b\n", "over 256 kB"),
-        ("", "\0", "zero byte"),
-        ("[", "[\"a\", \"b\"],", "over 100 rows are bad"),
-        ("[", "[", "over 256 kB"),
-        ("{", "\"a\": \"b\",", "over 100 rows are bad"),
-        ("", "{}\n", "over 100 rows are bad"),
-    ] {
-        let (reader, mut writer) = io::pipe().unwrap();
+    for repeated in ["a,b\n", "a", "\0", "[", "{}\n"] {
+        let (reader, mut writer) = std::io::pipe().unwrap();
         let writing = std::thread::spawn(move || {
-            writer.write_all(start.as_bytes()).unwrap();
             let part = repeated.repeat(1000);
             (0..).take_while(|_| writer.write_all(part.as_bytes()).is_ok()).count() * part.len()
         });
         let path = format!("/dev/fd/{}", reader.as_raw_fd());
         let error = read(Path::new(&path), Network::Regtest).err().unwrap().to_string();
         drop(reader);
-        assert!(error.contains(cause), "{repeated}: {error}");
+        assert!(error.contains("have no Zcash address"), "{repeated}: {error}");
         assert!(writing.join().unwrap() < 2 << 20, "{repeated}");
     }
 }

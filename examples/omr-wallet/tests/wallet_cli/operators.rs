@@ -12,7 +12,7 @@ use crate::support::{Files, address, assert_refused, command, events, json, prin
 
 /// A URL that is not loopback's by its name, and yet leads only to the test's own server at `url`.
 fn as_if_remote(url: &str) -> String {
-    url.replace("127.0.0.1", "0.0.0.0")
+    url.replace("127.0.0.1", "127.1")
 }
 
 #[track_caller]
@@ -83,7 +83,7 @@ fn the_environments_proxy_is_asked_for_all_but_loopback_and_its_exemptions() {
     let options = ["--birthday", "1", "--retries", "0", "--lightwalletd", &second];
     let sync = || command(&files.sync(&detector.url, &options));
 
-    let exempt = sync().env("ALL_PROXY", &proxy_url).env("no_proxy", "0.0.0.0").output().unwrap();
+    let exempt = sync().env("ALL_PROXY", &proxy_url).env("no_proxy", "127.1").output().unwrap();
     assert!(exempt.status.success(), "{exempt:?}");
     assert_not_asked(&proxy);
 

@@ -53,23 +53,14 @@ fn foreign() -> Error {
 }
 
 pub(super) fn restore(keys: &Keys, saved: &[u8]) -> Result<Restored> {
-    if saved.len() > MAX_BYTES {
-        return Err(error!(TooLarge, "the saved state is over the limit of 1 GiB"));
-    }
+    crate::Wallet::check_saved(saved, saved.len() as u64)?;
     let decryptor = Decryptor::new(keys);
     let mut restored = match saved.strip_prefix(MAGIC) {
-        None => return Err(error!(InvalidState, "this is not a saved zcash-omr wallet")),
         Some([1, ..]) => {
             let ledger = format1::migrate(&decryptor, saved)?;
             Restored { ledger, journal: Journal::default(), pages: Vec::new() }
         }
-        Some([version, ..]) if *version > envelope::VERSION => {
-            return Err(error!(
-                InvalidState,
-                "the saved state has format {version}, from a later release: upgrade to open it"
-            ));
-        }
-        Some(_) => replay(keys, saved)?,
+        _ => replay(keys, saved)?,
     };
     let reach = decryptor.reach();
     restored.ledger.adopt(reach, keys.is_clue_only());
