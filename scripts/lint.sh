@@ -18,6 +18,17 @@ done
 have shellcheck || apt_install shellcheck
 shellcheck --external-sources .ci/run scripts/*.sh
 
+if [ "$(uname)" = Linux ]; then
+  have systemd-analyze || apt_install systemd
+  # It wants the unit's command to exist, and only warns of a misspelt setting.
+  unit=$(mktemp -d)/omr-detector.service
+  sed 's|=/usr/local/bin/omr-detector |=/bin/true |' detector/omr-detector.service >"$unit"
+  problems=$(systemd-analyze verify --recursive-errors=no "$unit" 2>&1) || die "$problems"
+  [ -z "$problems" ] || die "$problems"
+  systemd-analyze security --offline=true --threshold=20 --no-pager "$unit" | tail -1
+  rm -r "$(dirname "$unit")"
+fi
+
 ensure_python_linters
 ruff check .
 ruff format --check .
