@@ -26,7 +26,7 @@ export async function openWallet(
   callSend: Call<SendCore>,
   options: WalletOptions,
 ): Promise<Wallet> {
-  const { keys } = check.fields("options", options, WALLET_FIELDS);
+  const { keys, birthday } = check.fields("options", options, WALLET_FIELDS);
   const { open, account } = walletOpener(keys);
   const [settings, usual] = [walletSettings(options), usualSettings(options)];
   const syncTransports = walletTransports(settings.lightwalletd, options);
@@ -40,7 +40,7 @@ export async function openWallet(
   const storage = await openStorage(options.storage ?? memoryStorage());
   try {
     const { native, call } = await open(settings, storage.state);
-    const state = await WalletState.of(native, call, storage);
+    const state = await WalletState.of(native, call, storage, birthday);
     const syncs = new Syncs(state, syncTransports, usual);
     return wrap(state, syncs, new Sender({ ...sending, state, syncs }), usual);
   } catch (error) {

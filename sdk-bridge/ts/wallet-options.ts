@@ -25,7 +25,8 @@ export interface WalletOptions extends TransportOptions {
   /**
    * The first block to look at. Give `"now"` for a new phrase, and for a restored one a height or a date from
    * before its first payment. Until a sync has covered a block, another height or date corrects it. From
-   * then on the wallet keeps its own, which only `rescan` lowers. `"now"` never makes a saved wallet start later.
+   * then on the wallet keeps its own, which only `rescan` lowers. `"now"` never makes a saved wallet start later,
+   * and never replaces a height or a date.
    */
   birthday: number | "now" | Date;
   /**
@@ -158,6 +159,19 @@ function capacityOf(digest: unknown): number | undefined {
   return check.integer("capacity", capacity);
 }
 
+/** Unlike `instanceof`, this knows dates from another realm. */
+function isDate(value: unknown): value is Date {
+  return Object.prototype.toString.call(value) === "[object Date]";
+}
+
+/** For a wallet that would start at this birthday. One that has its height opens whatever the clock says. */
+export function refuseFutureDate(birthday: unknown): void {
+  if (!isDate(birthday) || birthday.getTime() / 1000 <= unixTime() + DAY_SECONDS) return;
+  const day = birthday.toISOString().replace(/T.*/, "");
+  const message = `the birthday, ${day}, is in the future: give a date from before the first payment, or check the clock`;
+  throw new OmrError("birthday_too_late", message);
+}
+
 function birthdayOf(birthday: unknown): Birthday {
   if (birthday === "now") return { now: unixTime() };
   if (typeof birthday === "number") {
@@ -165,15 +179,8 @@ function birthdayOf(birthday: unknown): Birthday {
       throw check.invalid("birthday", "a Date if it is a time, since a number is a block's height");
     return { height: check.integer("birthday", birthday, 0, LEAST_TIMESTAMP - 1) };
   }
-  // Unlike `instanceof`, this knows dates from another realm.
-  const isDate = Object.prototype.toString.call(birthday) === "[object Date]";
-  const time = isDate ? Math.floor((birthday as Date).getTime() / 1000) : NaN;
+  const time = isDate(birthday) ? Math.floor(birthday.getTime() / 1000) : NaN;
   if (!(time >= 0)) throw check.invalid("birthday", 'a height, "now" or a Date');
-  if (time > unixTime() + DAY_SECONDS) {
-    const day = (birthday as Date).toISOString().replace(/T.*/, "");
-    const message = `the birthday, ${day}, is in the future: give a date from before the first payment`;
-    throw new OmrError("birthday_too_late", message);
-  }
   // A later one would miss what is paid until then.
   return { time: Math.min(time, unixTime()) };
 }

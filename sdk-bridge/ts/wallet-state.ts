@@ -8,6 +8,7 @@ import type { OpenStorage } from "./storage.js";
 import { unixTime } from "./timing.js";
 import { Turns } from "./turns.js";
 import type { SaveHead, Snapshot, Step } from "./types.js";
+import { refuseFutureDate, type WalletOptions } from "./wallet-options.js";
 
 /** A step that is left for the driver, with the body of its request. */
 export type PolledStep =
@@ -35,12 +36,20 @@ export class WalletState {
   }
 
   /** On a failure it frees `native`. */
-  static async of(native: NativeWallet, call: Call, storage: OpenStorage): Promise<WalletState> {
+  static async of(
+    native: NativeWallet,
+    call: Call,
+    storage: OpenStorage,
+    birthday: WalletOptions["birthday"],
+  ): Promise<WalletState> {
     try {
       const shown = decode(await call(() => native.snapshot(0)));
       const state = new WalletState(native, call, storage, shown);
-      // Or the next start would have a later "now", and miss what was paid in between.
-      if (shown.birthday === null) await state.saveChanges();
+      if (shown.birthday === null) {
+        refuseFutureDate(birthday);
+        // Or the next start would have a later "now", and miss what was paid in between.
+        await state.saveChanges();
+      }
       return state;
     } catch (error) {
       native.free();

@@ -25,12 +25,16 @@ export const birthdays = {
   async "a birthday that is yet to come is named, and the corrected one syncs"(env) {
     const { address, birthday, open } = await account(env);
     await demoChain(env).pay(address, 5n);
-    for (const right of [birthday, new Date(Date.now() - HOUR_MS), "now"]) {
+    for (const right of [birthday, new Date(Date.now() - HOUR_MS)]) {
       const storage = env.sdk.memoryStorage();
       const mistaken = await open({ birthday: 20_261_229, storage });
       const { message } = await rejects(mistaken.sync(), "birthday_too_late");
       equal(message.includes("the birthday, height 20261229"), true);
       await mistaken.close();
+
+      const restarted = await open({ birthday: "now", storage });
+      await rejects(restarted.sync(), "birthday_too_late");
+      await restarted.close();
 
       const wallet = await open({ birthday: right, storage });
       equal([amounts(await wallet.sync()), wallet.balance.isFinal], [[5n], true]);
@@ -41,6 +45,18 @@ export const birthdays = {
       const { message } = await rejects(open({ birthday: time }), "invalid_argument");
       equal(message.startsWith("birthday must be a Date"), true);
     }
+  },
+
+  async "a date ahead of the clock is not saved, and does not keep a synced wallet shut"(env) {
+    const [{ address, birthday, open }, storage] = [await account(env), plainStorage()];
+    const ahead = new Date(Date.now() + 48 * HOUR_MS);
+    const { message } = await rejects(open({ birthday: ahead, storage }), "birthday_too_late");
+    equal([message.includes("check the clock"), Boolean(await storage.load())], [true, false]);
+
+    await demoChain(env).pay(address, 5n);
+    await (await open({ storage })).sync();
+    const wallet = await open({ birthday: ahead, storage });
+    equal([amounts(wallet), wallet.birthday], [[5n], birthday]);
   },
 
   async "a first sync that failed blocks nothing, and one that covered blocks is kept"(env) {

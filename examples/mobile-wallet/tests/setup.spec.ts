@@ -98,6 +98,32 @@ test("a restore refuses a bad phrase or birthday, and a late birthday can be low
   await app.holds("3");
 });
 
+test("a birthday that the sync refuses outlasts a restart, and can be changed", async ({
+  phone,
+  demo,
+}) => {
+  const [app, phrase] = [await phone(), await newPhrase()];
+  await demo.pay(await addressOf(phrase), ZEC);
+  await app.restore(phrase, "1");
+  await app.holds("1");
+  // The form refuses such a height, so it is put in the profile, and the state is made again from that.
+  await app.page.evaluate(() => {
+    const profile = JSON.parse(localStorage.getItem("profile") ?? "") as { birthday: object };
+    const birthday = { ...profile.birthday, height: 20_261_229 };
+    localStorage.setItem("profile", JSON.stringify({ ...profile, birthday }));
+    for (const key of Object.keys(localStorage))
+      if (key.startsWith("wallet-")) localStorage.removeItem(key);
+  });
+  for (let start = 0; start < 2; start++) {
+    await app.page.reload();
+    await expect(app.alert).toContainText("height 20261229");
+  }
+  await app.press("Birthday");
+  await app.field("Birthday (optional)").fill("2020-01-01");
+  await app.press("Scan");
+  await app.holds("1");
+});
+
 test("each server must be what it is given as", async ({ phone, demo }) => {
   const app = await phone();
   await app.press("Create a wallet");

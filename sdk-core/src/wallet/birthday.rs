@@ -3,7 +3,7 @@
 use super::{
     Wallet,
     model::{BirthdayStatus, Coverage},
-    saved,
+    saved::{self, UNUSED_NEW},
 };
 use crate::{Keys, Result, error::error};
 
@@ -15,7 +15,7 @@ pub enum Birthday {
     /// Some hours before this time. The first sync finds the block.
     Time(u64),
     /// The same with the clock's time, for an account that has never been paid. It never makes a saved
-    /// wallet start later, so an app can give it at every start.
+    /// wallet start later, and never replaces a height or a time, so an app can give it at every start.
     Now(u64),
 }
 
@@ -23,7 +23,10 @@ impl Birthday {
     fn coverage(self) -> Coverage {
         match self {
             Self::Height(height) => Coverage::new(height),
-            Self::Time(time) | Self::Now(time) => Coverage::born_at(time),
+            Self::Time(time) => Coverage::born_at(time),
+            Self::Now(time) => {
+                Coverage { birthday_status: BirthdayStatus::New, ..Coverage::born_at(time) }
+            }
         }
     }
 
@@ -33,20 +36,21 @@ impl Birthday {
         if (given.birthday, given.birth_time) == (old.birthday, old.birth_time) {
             return None;
         }
-        // An app still gives its first birthday after a rescan from an earlier one.
-        let is_lowered = old.birthday_status == BirthdayStatus::Lowered;
-        let is_settled = is_lowered || old.terms.is_some();
+        let is_new = old.birthday_status == BirthdayStatus::New;
         let is_too_high =
             old.birthday_status == BirthdayStatus::TooLate && old.birth_time.is_none();
         // With a time, the height is the latest that the wallet may start at.
         let (height, birth_time) = match self {
-            Self::Height(_) | Self::Time(_) if !is_settled => return Some(given),
+            Self::Height(_) | Self::Time(_) if !old.is_settled() => return Some(given),
             Self::Height(_) if given.birthday < old.birthday => (given.birthday, old.birth_time),
-            Self::Time(time) | Self::Now(time) if is_too_high || old.birth_time > Some(time) => {
+            Self::Time(time) if is_too_high || old.birth_time > Some(time) => {
                 (old.birthday, Some(time))
             }
+            // The clock has been set back.
+            Self::Now(time) if is_new && old.birth_time > Some(time) => return Some(given),
             _ => return None,
         };
+        let is_lowered = old.birthday_status == BirthdayStatus::Lowered;
         let birthday_status =
             if is_lowered { BirthdayStatus::Lowered } else { BirthdayStatus::AsGiven };
         Some(Coverage { birth_time, birthday_status, ..Coverage::new(height.into()) })
@@ -57,18 +61,27 @@ impl Birthday {
 impl Wallet {
     /// The wallet in `saved`, or with none a new one that starts at `birthday`.
     ///
-    /// A first sync that failed before it covered a block leaves nothing in the way: the wallet takes a
-    /// [corrected birthday](Self::correct_birthday), and other keys start afresh.
+    /// A first sync that failed or was killed before it covered a block leaves nothing in the way: the wallet
+    /// takes a [corrected birthday](Self::correct_birthday), and other keys start afresh. They can do so with
+    /// [`Birthday::Now`] only if the failed wallet had that too.
     pub fn open(keys: Keys, saved: Option<&[u8]>, birthday: Birthday) -> Result<Self> {
-        match saved.map(|saved| (Self::restore(keys.clone(), saved), saved::is_unused(saved))) {
-            Some((Ok(mut wallet), _)) => wallet.correct_birthday(birthday).map(|()| wallet),
-            Some((Err(error), false)) => Err(error),
-            Some((Err(_), true)) | None => {
-                let wallet = Self::new(keys, 0);
-                wallet.state().ledger.coverage = birthday.coverage();
-                Ok(wallet)
+        if let Some(saved) = saved {
+            match Self::restore(keys.clone(), saved) {
+                Ok(mut wallet) => return wallet.correct_birthday(birthday).map(|()| wallet),
+                Err(error) if !saved::is_unused(saved) => return Err(error),
+                Err(_) if matches!(birthday, Birthday::Now(_)) && !saved.ends_with(UNUSED_NEW) => {
+                    return Err(error!(
+                        InvalidState,
+                        "the saved state belongs to another account or network, which was given a birthday \
+                         and never synced: to replace it, give a height or a date in place of \"now\""
+                    ));
+                }
+                Err(_) => {}
             }
         }
+        let wallet = Self::new(keys, 0);
+        wallet.state().ledger.coverage = birthday.coverage();
+        Ok(wallet)
     }
 
     /// Stops any sync, and has a [blank](Self::is_blank) wallet start at `birthday`.
@@ -95,9 +108,9 @@ impl Wallet {
         Ok(())
     }
 
-    /// Whether a sync has refused the birthday, as too early for the servers or too late for the chain.
-    pub fn is_birthday_refused(&self) -> bool {
+    /// Whether a sync has refused the height or time that the wallet was given, as too late for the chain.
+    pub fn is_birthday_too_late(&self) -> bool {
         let status = self.state().ledger.coverage.birthday_status;
-        self.is_blank() && matches!(status, BirthdayStatus::TooEarly | BirthdayStatus::TooLate)
+        self.is_blank() && status == BirthdayStatus::TooLate
     }
 }

@@ -277,7 +277,8 @@ impl Wallet {
         let random = self.keys.derive("zcash-omr/sync", &entropy[..]);
         self.stop_sync();
         let session = Arc::new(Session::new(&self.state, &self.keys, options, random)?);
-        self.state().is_unused = false;
+        // The process may be killed, with no later save.
+        self.state().note_unfinished_sync();
         let save = self.save_changes();
         self.steps.extend(save.map(Step::Save));
         self.sync =

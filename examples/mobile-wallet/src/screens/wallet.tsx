@@ -5,12 +5,14 @@ import type { Keys } from "react-native-zcash-omr";
 import { useWallet } from "react-native-zcash-omr/react";
 
 import { discardState, eraseAccount, open } from "../wallet/account";
+import type { Birthday } from "../wallet/birthday";
 import { nextAddressIndex, updateProfile, type Profile } from "../wallet/profile";
 import type { Connection } from "../wallet/servers";
 import { Home } from "./home/home";
 import { Receive } from "./receive";
 import type { Route } from "./routes";
 import { Send } from "./send/send";
+import { BirthdayForm } from "./settings/birthday";
 import { Erase } from "./settings/erase";
 import { Rescan } from "./settings/rescan";
 import { ServersForm } from "./settings/servers";
@@ -59,15 +61,18 @@ export function Wallet({ keys, connection, profile: stored, restart }: WalletPro
     restart();
   }
 
+  const rebuild = () => closeAnd(() => discardState(connection.chainId));
+
+  async function startAt(birthday: Birthday) {
+    await change({ birthday });
+    await rebuild();
+  }
+
   const route = routes[routes.length - 1];
   switch (route?.to) {
     case undefined:
       return (
-        <Home
-          {...{ wallet, keys, connection, go }}
-          isBackedUp={profile.isBackedUp}
-          rebuild={() => closeAnd(() => discardState(connection.chainId))}
-        />
+        <Home {...{ wallet, keys, connection, go, rebuild }} isBackedUp={profile.isBackedUp} />
       );
     case "receive":
       return (
@@ -96,6 +101,8 @@ export function Wallet({ keys, connection, profile: stored, restart }: WalletPro
       return <ServersForm current={connection} onConnect={restart} onBack={back} />;
     case "rescan":
       return <Rescan {...{ connection, rescan }} birthday={wallet.birthday} onBack={back} />;
+    case "birthday":
+      return <BirthdayForm {...{ connection, startAt }} onBack={back} />;
     case "erase":
       return <Erase erase={() => closeAnd(eraseAccount)} onBack={back} />;
   }

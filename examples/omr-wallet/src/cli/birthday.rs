@@ -46,14 +46,14 @@ impl Birthday {
     pub fn open(self, keys: Keys, saved: Option<&[u8]>) -> Result<Wallet> {
         let now = OffsetDateTime::now_utc().unix_timestamp().try_into().unwrap_or(0);
         let restored = saved.and_then(|saved| Wallet::restore(keys.clone(), saved).ok());
-        let is_refused = restored
-            .as_ref()
-            .is_some_and(|wallet| wallet.is_birthday_refused() && !wallet.awaits_birthday());
+        let is_correction =
+            saved.is_some() && restored.as_ref().is_none_or(Wallet::is_birthday_too_late);
         let birthday = match self {
             Self::Height(height) => zcash_omr::Birthday::Height(height),
             Self::Time(seconds) => zcash_omr::Birthday::Time(seconds),
-            // Later runs need no --birthday, so after a refused height this one is its correction.
-            Self::Now if is_refused => zcash_omr::Birthday::Time(now),
+            // Later runs need no --birthday, so this one corrects other keys or a birthday that is too late.
+            // One that is too early for the detector may be right, and a later start could hide payments.
+            Self::Now if is_correction => zcash_omr::Birthday::Time(now),
             Self::Now => zcash_omr::Birthday::Now(now),
         };
         let Some(synced) = restored.filter(|wallet| !wallet.is_blank()) else {

@@ -252,6 +252,17 @@ fn a_silent_detector_times_out() {
 }
 
 #[test]
+fn now_does_not_replace_a_birthday_that_is_too_early_for_the_detector() {
+    let chain = DemoChain::new();
+    chain.mine_empty(4);
+    let (files, detector) = (Files::new(), Detector::new(&chain, 3));
+    for birthday in ["1", "now"] {
+        assert_refused(&files.sync(&detector.url, &["--birthday", birthday]), "starts at 3");
+    }
+    assert_eq!(json(&files.sync(&detector.url, &["--birthday", "3"]))["birthday"], 3);
+}
+
+#[test]
 fn a_first_sync_that_failed_does_not_block_the_corrected_one() {
     let chain = DemoChain::new();
     chain.mine_empty(4);

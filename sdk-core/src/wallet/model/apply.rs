@@ -26,7 +26,7 @@ impl Ledger {
                 Observation::Tip { is_reached: true } => self.conclude(),
                 Observation::Mempool(transactions) => self.take_mempool(transactions),
                 Observation::Birthday(_)
-                | Observation::BirthdayRefused(_)
+                | Observation::BirthdayTooLate
                 | Observation::Fork(_)
                 | Observation::Terms(_)
                 | Observation::Tip { .. } => {}

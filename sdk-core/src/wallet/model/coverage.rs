@@ -61,9 +61,11 @@ pub(crate) struct Terms {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum BirthdayStatus {
     AsGiven,
-    /// By a rescan.
+    /// A rescan has started at it, or has lowered it.
     Lowered,
-    TooEarly,
+    /// It is from the clock, for an account that had never been paid.
+    New,
+    /// A sync has refused what was `AsGiven`.
     TooLate,
 }
 
@@ -144,6 +146,12 @@ impl Coverage {
         self.top() < self.birthday
     }
 
+    /// Whether a sync has reached the tip, or a rescan has chosen the birthday. An app still gives its first
+    /// birthday after that, so the wallet must neither start later nor give way to another.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.birthday_status == BirthdayStatus::Lowered || self.is_at_tip || self.terms.is_some()
+    }
+
     /// If the preview is ahead of every hash that the wallet keeps: the last block that no reorg can have
     /// taken, unless those hashes show it.
     pub(crate) fn below_unchecked_preview(&self) -> Option<BlockHeight> {
@@ -189,16 +197,17 @@ impl Coverage {
         match observation {
             Observation::Fork(_) | Observation::Mempool(_) => {}
             Observation::Birthday(height) => {
-                let found = Self::new(self.birthday.min(*height).into());
-                let is_lowered = self.birthday_status == BirthdayStatus::Lowered;
-                *self = if is_lowered {
-                    Self { birthday_status: BirthdayStatus::Lowered, ..found }
-                } else {
-                    found
+                let birthday_status = match self.birthday_status {
+                    BirthdayStatus::TooLate => BirthdayStatus::AsGiven,
+                    status => status,
                 };
+                *self = Self { birthday_status, ..Self::new(self.birthday.min(*height).into()) };
             }
-            Observation::BirthdayRefused(status) => {
-                (self.birthday_status, self.is_at_tip) = (*status, false);
+            Observation::BirthdayTooLate => {
+                if self.birthday_status == BirthdayStatus::AsGiven {
+                    self.birthday_status = BirthdayStatus::TooLate;
+                }
+                self.is_at_tip = false;
             }
             Observation::Terms(terms) => self.terms = Some((**terms).clone()),
             Observation::PreviewFork(height) => {

@@ -293,10 +293,8 @@ impl Ledger {
                 self.coverage.rescan_through.max(self.coverage.scanned.height);
         }
         self.coverage.roll_back(last);
-        if fresh.birthday < self.coverage.birthday {
-            self.coverage.birthday_status = BirthdayStatus::Lowered;
-        }
         if fresh.birthday <= self.coverage.birthday {
+            self.coverage.birthday_status = BirthdayStatus::Lowered;
             (self.coverage.birthday, self.coverage.scanned) = (fresh.birthday, fresh.scanned);
             self.coverage.hashes.remove_where(|_, _| true);
         }

@@ -22,8 +22,8 @@ pub(crate) type BlockHash = [u8; 32];
 pub(crate) enum Observation {
     /// The block that a wallet's time of birth stands for.
     Birthday(BlockHeight),
-    /// Why a sync could not start at the birthday.
-    BirthdayRefused(super::BirthdayStatus),
+    /// The chain cannot have reached the birthday.
+    BirthdayTooLate,
     /// The blocks above this one left the chain.
     Fork(BlockHeight),
     /// The previewed blocks above this one left the chain, or could do so unnoticed.

@@ -83,7 +83,7 @@ pub(super) fn head(ledger: &Ledger) -> stored::Head {
             _ if coverage.is_at_tip => stored::Standing::AtTip,
             BirthdayStatus::AsGiven => stored::Standing::Behind,
             BirthdayStatus::Lowered => stored::Standing::BirthdayLowered,
-            BirthdayStatus::TooEarly => stored::Standing::BirthdayTooEarly,
+            BirthdayStatus::New => stored::Standing::BirthdayNew,
             BirthdayStatus::TooLate => stored::Standing::BirthdayTooLate,
         },
         terms: coverage.terms.store(),
@@ -119,7 +119,7 @@ fn apply_head(ledger: &mut Ledger, head: &stored::Head) -> Option<()> {
     coverage.birthday_status = match head.standing {
         stored::Standing::Behind | stored::Standing::AtTip => BirthdayStatus::AsGiven,
         stored::Standing::BirthdayLowered => BirthdayStatus::Lowered,
-        stored::Standing::BirthdayTooEarly => BirthdayStatus::TooEarly,
+        stored::Standing::BirthdayNew => BirthdayStatus::New,
         stored::Standing::BirthdayTooLate => BirthdayStatus::TooLate,
     };
     (ledger.gaps, ledger.next_event) = (Vec::load(&head.gaps)?, head.next_event);

@@ -58,7 +58,7 @@ pub(super) enum Standing {
     Behind,
     AtTip,
     BirthdayLowered,
-    BirthdayTooEarly,
+    BirthdayNew,
     BirthdayTooLate,
 }
 

@@ -26,9 +26,12 @@ use crate::{Error, Keys, Result, decrypt::Decryptor, error::error};
 
 /// Room for over a million payments with full memos.
 const MAX_BYTES: usize = 1 << 30;
-/// Follows the state of a wallet whose first sync failed. It is not encrypted, since it tells other keys that
-/// they may take the state's place. It reads as a torn piece, so the next save drops it.
+/// Follows the state of a wallet whose first sync has covered no block. It is not encrypted, since it tells
+/// other keys that they may take the state's place. It reads as a torn piece, so the next save
+/// drops it.
 pub(super) const UNUSED: &[u8] = b"no block is covered";
+/// The same for a wallet that was born "now". It ends with [`UNUSED`].
+pub(super) const UNUSED_NEW: &[u8] = b"new, and no block is covered";
 
 pub(super) fn is_unused(saved: &[u8]) -> bool {
     saved.starts_with(MAGIC) && saved.ends_with(UNUSED)

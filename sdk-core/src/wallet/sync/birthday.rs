@@ -23,9 +23,10 @@ impl Session {
     /// Fails if the chain cannot have reached the birthday, however far the servers lag. A birthday that is
     /// only ahead of them makes them stale.
     pub(super) fn refuse_future_birthday(&self, chain: &Chain) -> Outcome<()> {
-        let (birthday, birth_time, is_blank) = {
+        let (birthday, birth_time, is_blank, is_lowered) = {
             let coverage = &self.public().coverage;
-            (u32::from(coverage.birthday), coverage.birth_time, coverage.is_blank())
+            let is_lowered = coverage.birthday_status == BirthdayStatus::Lowered;
+            (u32::from(coverage.birthday), coverage.birth_time, coverage.is_blank(), is_lowered)
         };
         // A regtest chain keeps no pace.
         let is_paced = self.keys().network() != Network::Regtest;
@@ -35,10 +36,11 @@ impl Session {
         let latest = if is_fresh { tip_time + STALE_SECONDS } else { u32::MAX.into() };
         let now = self.options.now.unwrap_or(latest);
 
-        if let Some(time) = birth_time {
-            if time <= now.saturating_add(DAY_SECONDS) {
-                return Ok(());
-            }
+        if birth_time.is_some_and(|time| time <= now.saturating_add(DAY_SECONDS)) {
+            return Ok(());
+        }
+        // A rescan's height takes the place of a time that is too late.
+        if let Some(time) = birth_time.filter(|_| !is_lowered) {
             let future = error!(
                 BirthdayTooLate,
                 "the birthday, {time} seconds after 1970, is in the future: give an earlier time, in seconds \
@@ -62,14 +64,9 @@ impl Session {
 
     /// Remembers it if this is why a first sync failed.
     pub(super) fn note_refused_birthday(&self, error: &Error) {
-        let status = match error.code() {
-            ErrorCode::BirthdayTooEarly => BirthdayStatus::TooEarly,
-            ErrorCode::BirthdayTooLate => BirthdayStatus::TooLate,
-            _ => return,
-        };
         let is_blank = self.public().coverage.is_blank();
-        if is_blank {
-            self.observe(Observation::BirthdayRefused(status));
+        if is_blank && error.code() == ErrorCode::BirthdayTooLate {
+            self.observe(Observation::BirthdayTooLate);
         }
     }
 

@@ -65,8 +65,8 @@ use zeroize::Zeroizing;
 
 use super::{
     Confirmations,
-    model::{Coverage, Hole, Ledger, Observation},
-    saved::{Journal, Save, UNUSED},
+    model::{BirthdayStatus, Coverage, Hole, Ledger, Observation},
+    saved::{Journal, Save, UNUSED, UNUSED_NEW},
 };
 use crate::{
     Error, Keys, Result,
@@ -90,7 +90,7 @@ pub(super) struct State {
     pub(super) scheduler: Scheduler,
     /// Whether the ledger has taken the last page of a preview, and the app has yet to hear of it.
     has_previewed: bool,
-    /// Whether the last sync ended early, and left the wallet blank.
+    /// Whether a sync has started or ended early while the wallet had nothing to lose.
     pub(super) is_unused: bool,
 }
 
@@ -117,16 +117,21 @@ impl State {
             && self.ledger.next_event == 1
     }
 
+    fn has_nothing_to_lose(&self) -> bool {
+        self.is_blank() && !self.ledger.coverage.is_settled()
+    }
+
     pub(super) fn note_unfinished_sync(&mut self) {
-        self.is_unused = self.is_blank();
+        self.is_unused = self.has_nothing_to_lose();
         if self.is_unused {
             self.journal.detach();
         }
     }
 
     pub(super) fn mark_if_unused(&self, saved: &mut Vec<u8>) {
-        if self.is_unused && self.is_blank() {
-            saved.extend(UNUSED);
+        if self.is_unused && self.has_nothing_to_lose() {
+            let is_new = self.ledger.coverage.birthday_status == BirthdayStatus::New;
+            saved.extend(if is_new { UNUSED_NEW } else { UNUSED });
         }
     }
 

@@ -100,9 +100,18 @@ fn a_birthday_that_is_yet_to_come_is_named_and_can_be_corrected() {
         let error = app.sync([&server; 2], options).unwrap_err();
         assert_eq!(error.code(), ErrorCode::BirthdayTooLate);
         assert!(error.to_string().contains(&shown.to_string()), "{error}");
-        assert!(reopened(&app, wrong).wallet.is_birthday_refused());
+        assert!(reopened(&app, wrong).wallet.is_birthday_too_late());
+        let mut restarted = reopened(&app, Birthday::Now(options.now.unwrap()));
+        assert_eq!(restarted.sync([&server; 2], options).unwrap_err().code(), error.code());
 
-        for right in [Birthday::Height(2000), Birthday::Time(paid), Birthday::Now(paid)] {
+        let mut rescanned = reopened(&app, wrong);
+        rescanned.wallet.rescan(20_000_000).unwrap();
+        assert_eq!(rescanned.sync([&server; 2], options).unwrap_err().code(), error.code());
+        rescanned.wallet.rescan(2400).unwrap();
+        rescanned.follow(&chain, options);
+        assert_eq!(rescanned.wallet.balance().unwrap().total, 5);
+
+        for right in [Birthday::Height(2000), Birthday::Time(paid)] {
             let mut again = reopened(&app, right);
             again.follow(&chain, options);
             assert_eq!((again.wallet.birthday(), again.wallet.balance().unwrap().total), (2000, 5));
@@ -155,6 +164,46 @@ fn other_keys_take_the_place_only_of_a_first_sync_that_failed() {
 }
 
 #[test]
+fn a_killed_first_sync_gives_way_to_other_keys_and_to_now_only_if_it_had_that() {
+    let (chain, now) = (chain(), Birthday::Now(1_800_000_000));
+    let testnet = Keys::from_seed(&[2; 32], Network::Test, 0).unwrap();
+    for first in [Birthday::Height(2400), Birthday::Time(1_700_000_000), now] {
+        let mut app = App::around(Wallet::open(testnet.clone(), None, first).unwrap());
+        super::app::write(&mut app.storage, &app.wallet.save_changes().unwrap());
+        app.reopen();
+        app.sync_with([&Server::of(&chain); 2], two(), |_, _| Meddling::Kill).unwrap();
+        assert_eq!(reopened(&app, Birthday::Height(7)).wallet.birthday(), 7);
+        let refusal = Wallet::open(keys(), Some(&app.storage), now).err().map(|error| error.code());
+        assert_eq!(refusal, (first != now).then_some(ErrorCode::InvalidState));
+    }
+}
+
+#[test]
+fn now_follows_a_clock_that_is_set_back_and_replaces_no_given_time() {
+    for (first, kept) in [(Birthday::Now(9000), 5000), (Birthday::Time(9000), 9000)] {
+        let mut wallet = Wallet::open(keys(), None, first).unwrap();
+        wallet.correct_birthday(Birthday::Now(5000)).unwrap();
+        assert_eq!(wallet.birth_time(), Some(kept));
+    }
+}
+
+#[test]
+fn a_rescan_that_the_detector_refuses_is_not_undone() {
+    let chain = chain();
+    let detector = Server { start: 3200, ..Server::of(&chain) };
+    let other = Keys::from_seed(&[2; 32], Network::Test, 0).unwrap();
+    for height in [2000, 3000] {
+        let mut app = App::new(3000);
+        app.follow(&chain, two());
+        app.wallet.rescan(height).unwrap();
+        let error = app.sync([&detector; 2], SyncOptions::default()).unwrap_err();
+        assert_eq!(error.code(), ErrorCode::BirthdayTooEarly);
+        assert_eq!(reopened(&app, Birthday::Height(3100)).wallet.birthday(), height);
+        assert!(Wallet::open(other.clone(), Some(&app.storage), Birthday::Height(1)).is_err());
+    }
+}
+
+#[test]
 fn a_first_sync_that_was_killed_keeps_its_pages() {
     let mut miner = Miner::new(1);
     for _ in 0..60 {
@@ -169,6 +218,8 @@ fn a_first_sync_that_was_killed_keeps_its_pages() {
     app.sync_with([&server; 2], options, kill).unwrap();
     let again = reopened(&app, Birthday::Height(50));
     assert_eq!((again.wallet.is_blank(), again.wallet.birthday()), (false, 1));
+    let other = Keys::from_seed(&[2; 32], Network::Test, 0).unwrap();
+    assert!(Wallet::open(other, Some(&app.storage), Birthday::Height(1)).is_err());
 }
 
 #[test]

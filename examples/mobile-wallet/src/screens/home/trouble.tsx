@@ -78,11 +78,17 @@ export function Trouble({ wallet, connection, go, rebuild }: TroubleProps) {
       </Notice>
     );
   }
-  if (error.code === "birthday_too_late") {
-    const scanAll = () => wallet.rescan(connection.firstHeight);
-    const button = <Button title="Scan from the start" fill onPress={scanAll} />;
+  // A wallet that has a history needs other servers: a later birthday would hide its payments.
+  const isTooEarly = error.code === "birthday_too_early" && wallet.detectedThrough === null;
+  if (isTooEarly || error.code === "birthday_too_late") {
+    const actions = (
+      <>
+        {servers}
+        <Button title="Birthday" fill onPress={() => go({ to: "birthday" })} />
+      </>
+    );
     return (
-      <Notice tone="bad" title="The birthday is wrong" actions={button}>
+      <Notice tone="bad" title="The servers cannot scan from this birthday" actions={actions}>
         {explain(error)}
       </Notice>
     );
