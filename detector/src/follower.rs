@@ -16,7 +16,7 @@ use crate::{
     store::Store,
 };
 
-/// Blocks are committed this many at a time, which bounds memory and spreads the cost of syncing.
+/// Blocks are committed up to this many at a time, which bounds memory and spreads the cost of syncing.
 const BATCH_BLOCKS: u32 = 48;
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
@@ -35,7 +35,7 @@ pub(crate) fn follow(
     poll: Duration,
     stop: &Receiver<()>,
 ) {
-    let (mut pause, mut is_checked) = (Duration::ZERO, false);
+    let (mut pause, mut is_checked, mut batch) = (Duration::ZERO, false, BATCH_BLOCKS);
     let mut watch = node.map(|node| NodeWatch::new(node, store, metrics, poll));
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         // A node that comes back may be another.
@@ -45,7 +45,9 @@ pub(crate) fn follow(
         if let Some(watch) = &mut watch {
             watch.see(theirs.as_ref().copied());
         }
-        let outcome = theirs.and_then(|theirs| step(store, source, theirs, metrics));
+        let outcome = theirs.and_then(|theirs| step(store, source, theirs, batch, metrics));
+        // A hosted node may allow fewer calls in a row than a whole batch takes.
+        batch = if outcome.is_ok() { batch + 1 } else { batch / 2 }.clamp(1, BATCH_BLOCKS);
         is_checked = outcome.is_ok();
         metrics.following.set(outcome.is_ok().into());
         pause = match outcome {
@@ -74,7 +76,13 @@ fn read_fee(store: &Store, source: &mut dyn Source) {
 }
 
 /// Rolls back, adds one batch, or with nothing new warms the cache. Returns whether there may be more to do.
-fn step(store: &Store, source: &mut dyn Source, theirs: u32, metrics: &Metrics) -> Result<bool> {
+fn step(
+    store: &Store,
+    source: &mut dyn Source,
+    theirs: u32,
+    batch: u32,
+    metrics: &Metrics,
+) -> Result<bool> {
     let ours = store.tip();
     metrics.node_height.set(theirs.into());
     let common = ours.height.min(theirs);
@@ -91,7 +99,7 @@ fn step(store: &Store, source: &mut dyn Source, theirs: u32, metrics: &Metrics) 
         return store.warm();
     }
     let first = ours.height + 1;
-    let raw = source.blocks(first..=theirs.min(ours.height + BATCH_BLOCKS))?;
+    let raw = source.blocks(first..=theirs.min(ours.height + batch))?;
     let parse = |(offset, bytes): (usize, &Vec<u8>)| {
         let height = first + offset as u32;
         Block::parse(bytes, height)

@@ -38,6 +38,8 @@ use crate::{
 /// A detector at work. Dropping it stops it gracefully.
 pub struct Running {
     address: SocketAddr,
+    /// Of a detector that had to wait for its node.
+    wait: Option<watch::Receiver<Wait>>,
     _threads: Threads,
 }
 
@@ -45,6 +47,19 @@ impl Running {
     /// The base URL for wallets.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// Ends if the detector fails to start after it has waited for its node.
+    pub(crate) fn failure(&self) -> impl Future<Output = ()> + use<> {
+        let wait = self.wait.clone();
+        async {
+            if let Some(mut wait) = wait
+                && wait.wait_for(|wait| matches!(wait, Wait::Failed)).await.is_ok()
+            {
+                return;
+            }
+            std::future::pending().await
+        }
     }
 }
 
@@ -91,11 +106,13 @@ pub fn start(config: &Config) -> Result<Running> {
         dispatcher: dispatcher.transpose()?,
         metrics: Arc::new(Metrics::new()),
     };
-    let threads = match met.and_then(|()| parts.manifest()) {
-        Err(Error::NodeNotReady(cause)) => parts.run_later(cause)?,
-        manifest => parts.run(&manifest?, || ())?,
+    let (threads, wait) = match met.and_then(|()| parts.manifest()) {
+        Err(Error::NodeNotReady(cause)) => {
+            parts.run_later(cause).map(|(threads, wait)| (threads, Some(wait)))?
+        }
+        manifest => (parts.run(&manifest?, || ())?, None),
     };
-    Ok(Running { address, _threads: threads })
+    Ok(Running { address, wait, _threads: threads })
 }
 
 fn cannot_listen(config: &Config) -> impl Fn(io::Error) -> Error {
@@ -179,11 +196,11 @@ impl Parts {
     }
 
     /// Serves the routes of a detector that waits, and runs once the node can give the first state.
-    fn run_later(mut self, cause: String) -> Result<Threads> {
+    fn run_later(mut self, cause: String) -> Result<(Threads, watch::Receiver<Wait>)> {
         tracing::warn!(%cause, "waiting for the node");
         let (wait, shown) = watch::channel(Wait::For(cause));
         let mut interim = Threads::new(&self.metrics);
-        let router = || waiting::router(self.metrics.clone(), shown);
+        let router = || waiting::router(self.metrics.clone(), shown.clone());
         (self.listener.try_clone().and_then(|listener| interim.serve(listener, router)))
             .map_err(cannot_listen(&self.config))?;
 
@@ -197,7 +214,7 @@ impl Parts {
             }
             let _ = stop.recv();
         });
-        Ok(threads)
+        Ok((threads, shown))
     }
 
     /// Tries until it has the manifest, or the sender of `stop` is dropped. As in following the chain, no

@@ -74,8 +74,12 @@ fn start_logs(format: Option<LogFormat>) {
     }
 }
 
-/// Prints `banner`, and drops `service` at SIGINT or SIGTERM.
-fn until_signal(service: impl Send + 'static, banner: &str) -> Result<()> {
+/// Prints `banner`, and drops `service` at SIGINT or SIGTERM. It fails if `failure` ends first.
+fn until_signal(
+    service: impl Send + 'static,
+    banner: &str,
+    failure: impl Future<Output = ()>,
+) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -83,6 +87,7 @@ fn until_signal(service: impl Send + 'static, banner: &str) -> Result<()> {
         tokio::select! {
             _ = interrupt.recv() => anyhow::Ok(()),
             _ = terminate.recv() => Ok(()),
+            () = failure => anyhow::bail!("the detector could not start: the log has the cause"),
         }
     })?;
     tracing::info!("stopping");
@@ -130,14 +135,19 @@ fn run(command: Command) -> Result<()> {
             start_logs(common.log_format);
             let running = crate::start(&settings.into_config(common)?)?;
             let banner = format!("listening on {}", running.url());
-            until_signal(running, &banner)
+            let failure = running.failure();
+            until_signal(running, &banner, failure)
         }
         #[cfg(feature = "cluster")]
         Command::Worker(settings) => {
             let settings = File::read(settings.config.as_deref())?.under(settings)?;
             start_logs(settings.log_format);
             let url = settings.nats_url.ok_or(anyhow::anyhow!("name the queue with --nats-url"))?;
-            until_signal(crate::cluster::Worker::start(&url)?, "waiting for jobs")
+            until_signal(
+                crate::cluster::Worker::start(&url)?,
+                "waiting for jobs",
+                std::future::pending(),
+            )
         }
         #[cfg(feature = "directory")]
         Command::Directory(change) => directory::run(change),

@@ -156,7 +156,7 @@ pub(crate) fn read(path: &Path, network: Network) -> Result<Import> {
     let import = read_text(path).and_then(|text| {
         let looks_like_json = text.trim_start().starts_with(['[', '{']);
         if is_named(["json", "jsonl"]) || (looks_like_json && !is_named(["csv", "tsv"])) {
-            check(&text, json::rows(&text).context("this is not JSON")?.into_iter(), network)
+            check(&text, json::rows(&text).context("this is not JSON")?, network)
         } else {
             check(&text, delimited::rows(&text), network)
         }

@@ -47,30 +47,34 @@ impl<'a> Visitor<'a> for Members {
     }
 }
 
-pub(super) fn rows(text: &str) -> Result<Vec<(&str, Row)>> {
+type Rows<'a> = Box<dyn Iterator<Item = (&'a str, Row)> + 'a>;
+
+fn entries(values: Vec<&RawValue>) -> Rows<'_> {
+    Box::new(values.into_iter().map(entry))
+}
+
+pub(super) fn rows(text: &str) -> Result<Rows<'_>> {
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let values: Vec<_> = values.collect::<Result<_>>()?;
     // In an object from names to addresses, `name` can be a name.
     let is_entry = |text| from_str::<Named>(text).is_ok_and(|entry| !holds_address(&entry.name));
     if values.len() != 1 || is_entry(text) {
-        return Ok(values.into_iter().map(entry).collect());
+        return Ok(entries(values));
     }
-    if let Ok(list) = from_str::<Vec<&RawValue>>(text) {
-        return Ok(list.into_iter().map(entry).collect());
+    if let Ok(list) = from_str(text) {
+        return Ok(entries(list));
     }
     let members = serde_json::Deserializer::from_str(text).deserialize_map(Members)?;
-    let has_list = members.iter().any(|(_, value)| value.get().starts_with('['));
-    let mut rows = Vec::new();
-    for (name, value) in members {
+    let is_list = |text: &str| text.starts_with('[') && holds_address(text);
+    let has_list = members.iter().any(|(_, value)| is_list(value.get()));
+    Ok(Box::new(members.into_iter().flat_map(move |(name, value)| {
         let text = value.get();
-        match (from_str::<Vec<&RawValue>>(text), from_str(text)) {
-            (Ok(list), _) => rows.extend(list.into_iter().map(entry)),
-            _ if has_list && !holds_address(text) && !holds_address(&name) => {
-                rows.push((text, Row::Skipped));
-            }
-            (_, Ok(address)) => rows.push((text, Row::Entry { name, address })),
-            (_, Err(_)) => rows.push((text, Row::Bad("an address must be a string"))),
-        }
-    }
-    Ok(rows)
+        let row = match (from_str(text), from_str(text)) {
+            (Ok(list), _) if is_list(text) => return entries(list),
+            _ if has_list && !holds_address(text) && !holds_address(&name) => Row::Skipped,
+            (_, Ok(address)) => Row::Entry { name, address },
+            (_, Err(_)) => Row::Bad("an address must be a string"),
+        };
+        Box::new(std::iter::once((text, row)))
+    })))
 }

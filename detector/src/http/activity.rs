@@ -10,7 +10,7 @@ use tokio::sync::{Notify, watch};
 
 use super::pool::Holder;
 
-/// The least pace of a transfer, in bytes a second. A 2G link is faster.
+/// The least pace of a connection's transfers together, in bytes a second. A 2G link is faster.
 const LEAST_PACE: f64 = 4000.0;
 /// A transfer that is this far behind that pace is of no use, and goes first when room is needed.
 const IDLE_LAG: Duration = Duration::from_secs(5);
@@ -153,7 +153,14 @@ impl Watch {
     }
 
     pub(super) fn received(&self, bytes: usize) {
-        self.with(|progress| progress.part_moved(bytes));
+        self.moved(bytes);
+    }
+
+    /// The transfers of one connection share its link, so each owes only its part of the pace.
+    fn moved(&self, bytes: usize) {
+        let transfers =
+            self.activity.state().under_way.values().filter(|it| it.awaited > 0).count();
+        self.with(|progress| progress.part_moved(bytes * transfers));
     }
 
     pub(super) async fn dismissed(&self) -> Dismissal {
@@ -193,7 +200,7 @@ impl Exchange {
     }
 
     pub(super) fn written(&self, bytes: usize) {
-        self.0.with(|progress| progress.part_moved(bytes));
+        self.0.moved(bytes);
     }
 }
 

@@ -69,6 +69,13 @@ pub(super) struct Turn {
     began: Instant,
 }
 
+impl Turn {
+    /// Whether there is no other turn, and no other client.
+    pub(super) fn is_alone(&self) -> bool {
+        self.turns.usage.present(2) <= 1 && self.turns.state().running.len() == 1
+    }
+}
+
 impl Drop for Turn {
     fn drop(&mut self) {
         self.turns.usage.charge(self.client, self.began.elapsed());

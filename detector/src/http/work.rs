@@ -15,12 +15,12 @@ use super::{
     caller::Caller,
     pool::{Pool, Share},
     problem::Refusal,
-    turns::Turns,
+    turns::{Turn, Turns},
     upload::{self, MAX_BODY_BYTES},
 };
 use crate::{Error, usage::Usage};
 
-/// The long computations that one client may have at once. Each uses every core; a second hides the first's disk reads.
+/// The long computations that one client may have at once. A second hides the first's disk reads.
 const COMPUTING: usize = 2;
 /// The memory of answers that are being read from disk or sent.
 const DOWNLOAD_BYTES: usize = 220_000_000;
@@ -67,12 +67,16 @@ impl Drop for CancelOnDrop {
     }
 }
 
+fn cores() -> usize {
+    available_parallelism().map_or(1, NonZero::get)
+}
+
 impl Queue {
     pub(super) fn new(places: usize, usage: &Arc<Usage>) -> Self {
         Self {
             places: Pool::new(places),
             memory: Pool::new(DOWNLOAD_BYTES),
-            reading: Turns::new(available_parallelism().map_or(1, NonZero::get), usage.clone()),
+            reading: Turns::new(cores(), usage.clone()),
             computing: Turns::new(COMPUTING, usage.clone()),
         }
     }
@@ -119,7 +123,7 @@ impl Queue {
         caller: &Caller,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Refusal> {
-        in_turn(&self.reading, caller, work).await
+        in_turn(&self.reading, caller, |_| work()).await
     }
 
     /// Runs a long computation on the upload when its turn comes.
@@ -130,9 +134,10 @@ impl Queue {
     ) -> Result<Bytes, Refusal> {
         let cancel = CancelOnDrop(Arc::default());
         let (body, cancelled) = (upload.bytes.clone(), cancel.0.clone());
-        let compute = move || {
+        let compute = move |turn: &Turn| {
             // On shared threads, others' work would wait until this ran out of tasks.
-            let threads = rayon::ThreadPoolBuilder::new().build();
+            let count = if turn.is_alone() { cores() } else { cores().div_ceil(2) };
+            let threads = rayon::ThreadPoolBuilder::new().num_threads(count).build();
             Ok(threads.map(|threads| threads.install(|| work(&body, &cancelled))))
         };
         let answer = in_turn(&self.computing, &upload.caller, compute).await?;
@@ -143,14 +148,10 @@ impl Queue {
 async fn in_turn<T: Send + 'static>(
     turns: &Arc<Turns>,
     caller: &Caller,
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    work: impl FnOnce(&Turn) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Refusal> {
     let turn = turns.ask(caller.client).await.map_err(Refusal::internal)?;
-    let work = move || {
-        let _turn = turn;
-        work()
-    };
-    blocking(work).await
+    blocking(move || work(&turn)).await
 }
 
 /// Runs work that blocks off the async threads.

@@ -23,7 +23,11 @@ use request::Work;
 pub(crate) use rider::Rider;
 use rider::{LEG_RUNS, Leg};
 
-use crate::{error::Result, item_file::Advice, usage::Usage};
+use crate::{
+    error::Result,
+    item_file::Advice,
+    usage::{Client, Usage},
+};
 
 /// The riders aboard at once. A fetch of details holds 30 MB while it is.
 const SEATS: usize = 16;
@@ -52,16 +56,26 @@ fn sweep(arrivals: &Receiver<Rider>, usage: &Usage) {
     }
 }
 
-/// Takes one step for each rider whose turn it is. Their clients share the cost.
+/// Takes one step for each rider whose turn it is.
 fn round(riders: &mut [Rider], lap: &mut Lap, usage: &Usage) {
-    let began = Instant::now();
-    let (on_legs, mut alone): (Vec<_>, Vec<_>) =
+    let (on_legs, alone): (Vec<_>, Vec<_>) =
         choose(riders, usage).into_iter().partition(|rider| rider.needs_leg());
-    alone.par_iter_mut().for_each(|rider| rider.step_alone());
-    let served = [alone, lap.advance(on_legs)];
-    let clients: Vec<_> = served.iter().flatten().map(|rider| rider.client).collect();
-    let cost = began.elapsed() / clients.len().max(1) as u32;
-    clients.into_iter().for_each(|client| usage.charge(client, cost));
+    let step = |rider: &mut Rider| {
+        let began = Instant::now();
+        rider.step_alone();
+        (rider.client, began.elapsed().as_nanos() as u64 + 1)
+    };
+    charge(usage, || alone.into_par_iter().map(step).collect());
+    charge(usage, || lap.advance(on_legs));
+}
+
+/// Shares the time that `work` takes among the clients that it gives, by their weights.
+fn charge(usage: &Usage, work: impl FnOnce() -> Vec<(Client, u64)>) {
+    let (began, weights) = (Instant::now(), work());
+    let (time, total) = (began.elapsed(), weights.iter().map(|(_, weight)| weight).sum::<u64>());
+    for (client, weight) in weights {
+        usage.charge(client, time.mul_f64(weight as f64 / total as f64));
+    }
 }
 
 /// The riders whose turn it is. A client that has the detector to itself moves all of its own at once. Beside
@@ -93,9 +107,9 @@ struct Lap {
 }
 
 impl Lap {
-    /// Computes the next leg that any of these riders needs, and returns those that did.
-    fn advance<'a>(&mut self, mut riders: Vec<&'a mut Rider>) -> Vec<&'a mut Rider> {
-        let Some(leg) = next_leg(&riders, self.position) else { return riders };
+    /// Computes the next leg that any of these riders needs, and gives the client and the runs of each that did.
+    fn advance(&mut self, mut riders: Vec<&mut Rider>) -> Vec<(Client, u64)> {
+        let Some(leg) = next_leg(&riders, self.position) else { return Vec::new() };
         if self.read_ahead != Some(leg) {
             prefetch(&riders, leg);
         }
@@ -105,7 +119,7 @@ impl Lap {
         self.read_ahead.inspect(|&next| prefetch(&riders, next));
         riders.retain_mut(|rider| rider.legs_left.remove(&leg));
         ride(&mut riders, leg);
-        riders
+        riders.iter().map(|rider| (rider.client, rider.part_of(leg).count() as u64)).collect()
     }
 }
 

@@ -42,6 +42,9 @@ struct State {
     is_testnet: bool,
     /// The result of `getblockchaininfo`. With none, that call is barred.
     info: Option<Value>,
+    /// If set, each request after this many gets 429.
+    burst: Option<u32>,
+    requests: u32,
 }
 
 impl Gateway {
@@ -53,7 +56,11 @@ impl Gateway {
                 return Err(StatusCode::UNAUTHORIZED);
             }
             let (method, params) = (call["method"].as_str(), call["params"].clone());
-            let state = shared.lock().unwrap();
+            let mut state = shared.lock().unwrap();
+            state.requests += 1;
+            if state.burst.is_some_and(|burst| state.requests % (burst + 1) == 0) {
+                return Err(StatusCode::TOO_MANY_REQUESTS);
+            }
             let result = match method.ok_or(StatusCode::BAD_REQUEST)? {
                 "getblockchaininfo" => Ok(state.info.clone().ok_or(StatusCode::FORBIDDEN)?),
                 "getblockhash" if state.is_testnet && params[0] == 0 => Ok(json!(TESTNET_GENESIS)),
@@ -171,6 +178,17 @@ fn a_hosted_node_is_followed_over_tls_and_no_log_has_its_secrets() {
 }
 
 #[test]
+fn a_node_that_allows_few_calls_in_a_row_is_followed_in_smaller_batches() {
+    let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
+    chain.mine_empty(60);
+    let gateway = Gateway::before(&chain);
+    gateway.state.lock().unwrap().burst = Some(16);
+    let detector = Served::start(&mut keyed(serve(&gateway.url(), folder.path())));
+    detector.catch_up(&chain);
+    assert!(detector.process.output().contains("429"));
+}
+
+#[test]
 fn the_environments_proxy_gets_neither_loopback_nor_a_cookie_in_clear() {
     let (chain, folder) = (DemoChain::new(), tempdir().unwrap());
     let (node, cookie) = (chain.serve("127.0.0.1:0").unwrap(), folder.path().join(".cookie"));
@@ -193,6 +211,13 @@ fn the_environments_proxy_gets_neither_loopback_nor_a_cookie_in_clear() {
     // It is not loopback by its spelling, and yet leads only to the test's own node.
     let as_if_remote = "127.1";
     assert!(refusal(&mut command(as_if_remote)).contains("add the node's host to NO_PROXY"));
+    let url = node.url().replace("127.0.0.1", as_if_remote) + "/SECRET-of-the-path";
+    let (mut keyed, through) = (serve(&url, folder.path()), proxy.local_addr().unwrap());
+    keyed
+        .env("ALL_PROXY", format!("http://{through}"))
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy");
+    assert!(refusal(&mut keyed).contains("add the node's host to NO_PROXY"));
     wait_until_ready(&Served::start(command(as_if_remote).env("NO_PROXY", as_if_remote)));
     assert_eq!(proxy.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }

@@ -59,6 +59,8 @@ fn a_bad_file_is_refused_with_the_cause_and_none_of_its_secrets() {
         ("--decoy-seed-file", "SECRET", "64 hex digits"),
         ("--decoy-seed-file", &"ab".repeat(32), "another decoy seed"),
     ];
+    // The data folder has a decoy seed from here on.
+    drop(Served::start(&mut serve(&node.url(), &folder.path().join("data"))));
     for (flag, text, cause) in cases {
         fs::write(&path, text).unwrap();
         let printed = refusal(serve(&node.url(), &folder.path().join("data")).arg(flag).arg(&path));

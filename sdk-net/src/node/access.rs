@@ -49,7 +49,8 @@ impl Access {
                     .into(),
             ));
         }
-        if (has_password || !headers.is_empty())
+        let secrets = secrets_in(url, line);
+        if (has_password || !headers.is_empty() || !secrets.is_empty())
             && endpoint.proxying().is_read_by_environments_proxy
         {
             return Err(Error::InvalidOption(
@@ -58,7 +59,6 @@ impl Access {
                     .into(),
             ));
         }
-        let secrets = secrets_in(url, line);
         Ok(Self { endpoint, cookie_file, headers, secrets, rest: Mutex::default() })
     }
 

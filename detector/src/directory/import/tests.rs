@@ -108,6 +108,7 @@ fn bad_rows_are_reported_by_line() {
         ("[[\"a\", \"@0\"],\n]", &["this is not JSON", "line 2"]),
         ("name,address\n\n", &["no entries"]),
         ("[]", &["no entries"]),
+        (r#"{"a": "soon", "b": "@0", "c": []}"#, &["2 rows are bad", "must be a string"]),
         (&"a,b\n".repeat(150), &["over 100 rows", "line 100:"]),
     ] {
         let error = import("names", text, utf8).err().unwrap().to_string();

@@ -23,7 +23,7 @@ pub struct Route {
     #[arg(long, value_name = "FILE", requires = "rpc_url", value_parser = crate::cli::input::path())]
     rpc_cookie_file: Option<PathBuf>,
     /// A file with a header for the node, such as `X-Api-Key: KEY` for a hosted one
-    #[arg(long, value_name = "FILE", requires = "rpc_url")]
+    #[arg(long, value_name = "FILE", requires = "rpc_url", value_parser = crate::cli::input::path())]
     rpc_header_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "The sync that comes first")]
     syncing: Syncing,
