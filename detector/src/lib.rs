@@ -13,6 +13,7 @@
     allow(dead_code)
 )]
 
+mod background;
 #[doc(hidden)]
 pub mod bench;
 mod block;

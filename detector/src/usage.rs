@@ -11,6 +11,8 @@ use std::{
 const HALF_LIFE: Duration = Duration::from_secs(30);
 /// A client is present for this long after a request. Between two, a wallet has work of its own.
 const PRESENCE: Duration = Duration::from_secs(10);
+/// A client that has had this much more than another is heavy.
+const HEAVY: Duration = Duration::from_secs(1);
 /// A client that has left is forgotten once its past computing counts for less.
 const NEGLIGIBLE: Duration = Duration::from_millis(10);
 
@@ -59,6 +61,13 @@ impl Usage {
 
     pub(crate) fn of(&self, client: Client) -> Duration {
         self.accounts().get(&client).map_or(Duration::ZERO, Account::used_by_now)
+    }
+
+    /// Whether it has had much more than some client that is present.
+    pub(crate) fn is_heavy(&self, client: Client) -> bool {
+        let used = self.of(client);
+        let is_lighter = |other: &Account| other.is_present() && other.used_by_now() + HEAVY < used;
+        self.accounts().values().any(is_lighter)
     }
 
     /// How many clients are present, counted up to `most`.

@@ -122,6 +122,8 @@ test("a huge file is refused as the core refuses a small one, and a real state i
   await (await open(fileStorage(real), 0, 500)).close();
   // The core takes what follows the last piece for one that a power cut tore.
   await truncate(real, 17 << 20);
-  await expect(open(fileStorage(real), 0, 499)).rejects.toThrow("starts at height 500");
+  const reopened = await open(fileStorage(real), 0, "now");
+  expect(reopened.birthday).toBe(500);
+  await reopened.close();
   await rm(folder, { recursive: true });
 });

@@ -70,9 +70,13 @@ pub(super) struct Turn {
 }
 
 impl Turn {
-    /// Whether there is no other turn, and no other client.
-    pub(super) fn is_alone(&self) -> bool {
-        self.turns.usage.present(2) <= 1 && self.turns.state().running.len() == 1
+    /// Whether its client has another turn.
+    pub(super) fn is_extra(&self) -> bool {
+        self.turns.state().running.iter().filter(|&&client| client == self.client).count() > 1
+    }
+
+    pub(super) fn is_heavy(&self) -> bool {
+        self.turns.usage.is_heavy(self.client)
     }
 }
 

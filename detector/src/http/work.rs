@@ -18,7 +18,7 @@ use super::{
     turns::{Turn, Turns},
     upload::{self, MAX_BODY_BYTES},
 };
-use crate::{Error, usage::Usage};
+use crate::{Error, background, usage::Usage};
 
 /// The long computations that one client may have at once. A second hides the first's disk reads.
 const COMPUTING: usize = 2;
@@ -67,16 +67,12 @@ impl Drop for CancelOnDrop {
     }
 }
 
-fn cores() -> usize {
-    available_parallelism().map_or(1, NonZero::get)
-}
-
 impl Queue {
     pub(super) fn new(places: usize, usage: &Arc<Usage>) -> Self {
         Self {
             places: Pool::new(places),
             memory: Pool::new(DOWNLOAD_BYTES),
-            reading: Turns::new(cores(), usage.clone()),
+            reading: Turns::new(available_parallelism().map_or(1, NonZero::get), usage.clone()),
             computing: Turns::new(COMPUTING, usage.clone()),
         }
     }
@@ -123,7 +119,7 @@ impl Queue {
         caller: &Caller,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Refusal> {
-        in_turn(&self.reading, caller, |_| work()).await
+        in_turn(&self.reading, caller, Turn::is_heavy, work).await
     }
 
     /// Runs a long computation on the upload when its turn comes.
@@ -134,13 +130,14 @@ impl Queue {
     ) -> Result<Bytes, Refusal> {
         let cancel = CancelOnDrop(Arc::default());
         let (body, cancelled) = (upload.bytes.clone(), cancel.0.clone());
-        let compute = move |turn: &Turn| {
-            // On shared threads, others' work would wait until this ran out of tasks.
-            let count = if turn.is_alone() { cores() } else { cores().div_ceil(2) };
-            let threads = rayon::ThreadPoolBuilder::new().num_threads(count).build();
+        // On shared threads, others' work would wait until this ran out of tasks.
+        let compute = move || {
+            let threads = rayon::ThreadPoolBuilder::new().build();
             Ok(threads.map(|threads| threads.install(|| work(&body, &cancelled))))
         };
-        let answer = in_turn(&self.computing, &upload.caller, compute).await?;
+        // Its priority is fixed at the start, and it may still be running when another client comes.
+        let gives_way = |turn: &Turn| turn.is_heavy() || turn.is_extra();
+        let answer = in_turn(&self.computing, &upload.caller, gives_way, compute).await?;
         Ok(upload.answer(answer.map_err(Refusal::internal)??))
     }
 }
@@ -148,10 +145,11 @@ impl Queue {
 async fn in_turn<T: Send + 'static>(
     turns: &Arc<Turns>,
     caller: &Caller,
-    work: impl FnOnce(&Turn) -> Result<T, Error> + Send + 'static,
+    gives_way: fn(&Turn) -> bool,
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Refusal> {
     let turn = turns.ask(caller.client).await.map_err(Refusal::internal)?;
-    blocking(move || work(&turn)).await
+    blocking(move || if gives_way(&turn) { background::run(work) } else { work() }).await
 }
 
 /// Runs work that blocks off the async threads.

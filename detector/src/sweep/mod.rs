@@ -24,6 +24,7 @@ pub(crate) use rider::Rider;
 use rider::{LEG_RUNS, Leg};
 
 use crate::{
+    background,
     error::Result,
     item_file::Advice,
     usage::{Client, Usage},
@@ -58,8 +59,17 @@ fn sweep(arrivals: &Receiver<Rider>, usage: &Usage) {
 
 /// Takes one step for each rider whose turn it is.
 fn round(riders: &mut [Rider], lap: &mut Lap, usage: &Usage) {
+    let chosen = choose(riders, usage);
+    if chosen.iter().all(|rider| usage.is_heavy(rider.client)) {
+        background::POOL.install(|| step_all(chosen, lap, usage));
+    } else {
+        step_all(chosen, lap, usage);
+    }
+}
+
+fn step_all(riders: Vec<&mut Rider>, lap: &mut Lap, usage: &Usage) {
     let (on_legs, alone): (Vec<_>, Vec<_>) =
-        choose(riders, usage).into_iter().partition(|rider| rider.needs_leg());
+        riders.into_iter().partition(|rider| rider.needs_leg());
     let step = |rider: &mut Rider| {
         let began = Instant::now();
         rider.step_alone();
