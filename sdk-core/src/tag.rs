@@ -31,7 +31,7 @@ impl TagKey {
         let mut parameters = blake2b_simd::Params::new();
         let mut state = parameters.hash_length(32).personal(b"ZcashOmrChangeTg").to_state();
         let hash = state.update(&self.0).update(input).finalize();
-        *hash.as_array().first_chunk().expect("a hash is longer")
+        *hash.as_bytes().first_chunk().expect("a hash is longer")
     }
 }
 
