@@ -15,5 +15,7 @@ for target in "$@"; do
   # libFuzzer's alarm would interrupt the HTTP client of `requests`.
   timeout=60
   [ "$target" != requests ] || timeout=0
-  cargo fuzz run "${flags[@]}" "$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -timeout=$timeout
+  # Without the last flag, the few inputs that run a whole private fetch would take most of the time.
+  cargo fuzz run "${flags[@]}" "$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -timeout=$timeout \
+    -entropic_scale_per_exec_time=1
 done
