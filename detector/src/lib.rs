@@ -43,6 +43,7 @@ mod subscriptions;
 mod sweep;
 mod table;
 mod text;
+mod threads;
 mod tokens;
 mod usage;
 #[cfg(feature = "vault")]

@@ -3,16 +3,13 @@
 use std::{
     io,
     net::{SocketAddr, TcpListener},
-    panic::{self, AssertUnwindSafe},
     sync::{
         Arc,
         mpsc::{self, Receiver, RecvTimeoutError},
     },
-    thread::{self, JoinHandle},
 };
 
-use axum::Router;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::watch;
 use zeroize::Zeroizing;
 
 #[cfg(feature = "cluster")]
@@ -31,6 +28,7 @@ use crate::{
     store::{Lock, Manifest, Store, manifest},
     subscriptions::{Subscriptions, worker},
     sweep, text,
+    threads::Threads,
     tokens::Tokens,
     usage::Usage,
 };
@@ -244,61 +242,5 @@ impl Parts {
             pause = follower::backoff(pause, poll);
         }
         None
-    }
-}
-
-/// Threads that are told to stop, and then awaited, when this is dropped. A panic in one shows in the
-/// detector's health.
-struct Threads {
-    metrics: Arc<Metrics>,
-    /// Senders of channels, each of which stops a thread by being dropped.
-    stops: Vec<Box<dyn Send + Sync>>,
-    handles: Vec<JoinHandle<()>>,
-}
-
-impl Threads {
-    fn new(metrics: &Arc<Metrics>) -> Self {
-        Self { metrics: metrics.clone(), stops: Vec::new(), handles: Vec::new() }
-    }
-
-    fn spawn(&mut self, work: impl FnOnce() + Send + 'static) {
-        let panics = self.metrics.panics.clone();
-        self.handles.push(thread::spawn(move || {
-            if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
-                panics.inc();
-            }
-        }));
-    }
-
-    fn spawn_stoppable(&mut self, work: impl FnOnce(Receiver<()>) + Send + 'static) {
-        let (stop, stopped) = mpsc::channel();
-        self.stops.push(Box::new(stop));
-        self.spawn(move || work(stopped));
-    }
-
-    /// Serves on a runtime of its own, inside which `router` is called.
-    fn serve(&mut self, listener: TcpListener, router: impl FnOnce() -> Router) -> io::Result<()> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-        let (listener, router) = {
-            let _context = runtime.enter();
-            (tokio::net::TcpListener::from_std(listener)?, router())
-        };
-        let (stop, stopped) = oneshot::channel();
-        self.stops.push(Box::new(stop));
-        self.spawn(move || runtime.block_on(http::serve(listener, router, stopped)));
-        Ok(())
-    }
-
-    fn tell_to_stop(&mut self) {
-        self.stops.clear();
-    }
-}
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.tell_to_stop();
-        for handle in self.handles.drain(..) {
-            let _ = handle.join();
-        }
     }
 }

@@ -17,111 +17,23 @@
 //! ```
 
 mod keys;
+mod options;
+mod progress;
+mod requests;
 
 use std::{fmt, time::Duration};
 
 use keys::{AccountKeys, DetectorName, VaultKeys};
 use omr_ring::Xof;
-use onion_oram::{
-    Call, Client, MAX_LEVELS, MAX_VALUE_BYTES, MIN_LEVELS, Operation, Outcome, Shape,
-};
+use onion_oram::{Call, Client, Operation, Outcome, Shape};
+pub use options::VaultOptions;
+pub use progress::{VaultPhase, VaultProgress};
 use rand_core::CryptoRng;
-use zcash_omr_protocol::{
-    Kind, Problem,
-    vault::{CONFLICT, Route, Standing, Terms, seal, with_ticket},
-};
+use requests::{ask, ask_terms, ask_ticket, payload, standing, translate};
+use zcash_omr_protocol::vault::{Route, Standing, Terms, with_ticket};
 use zeroize::Zeroizing;
 
-use crate::{
-    Error, ErrorCode, Network, Request, Result, error::error, http::post, keys::check_account,
-};
-
-/// Where a vault was made, and the size of a new one, which the detector sees. A vault that exists keeps
-/// its own size.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct VaultOptions {
-    /// The most names, up to 15,936. It is rounded up to 249 times a power of two. The default is 996.
-    pub capacity: usize,
-    /// The longest value, up to 65,536 bytes. Every access costs as if for this many. The default is
-    /// 7,000.
-    pub max_value_bytes: usize,
-    /// The URL that the detector had when the vault was made, if it has moved since. The detector is shown
-    /// that URL's key, so name only one that you know to have been its own.
-    pub original_url: Option<String>,
-    /// Small buckets on a toy ring, which hide nothing.
-    #[cfg(feature = "insecure")]
-    pub insecure: bool,
-}
-
-impl Default for VaultOptions {
-    fn default() -> Self {
-        Self {
-            capacity: 996,
-            max_value_bytes: 7000,
-            original_url: None,
-            #[cfg(feature = "insecure")]
-            insecure: false,
-        }
-    }
-}
-
-impl VaultOptions {
-    fn shape(&self) -> Result<Shape> {
-        let shape = |levels| {
-            #[cfg(feature = "insecure")]
-            if self.insecure {
-                return Shape::insecure(levels, self.max_value_bytes).ok();
-            }
-            Shape::new(levels, self.max_value_bytes).ok()
-        };
-        let mut shapes = (MIN_LEVELS..=MAX_LEVELS).filter_map(shape);
-        shapes.find(|shape| (1..=shape.capacity()).contains(&self.capacity)).ok_or_else(|| {
-            error!(
-                InvalidArgument,
-                "a vault holds 1 to 15936 names, and its limit on values is 1 to {MAX_VALUE_BYTES} bytes"
-            )
-        })
-    }
-}
-
-/// What an operation is busy with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum VaultPhase {
-    /// Reading what has changed since the last operation, or everything before the first.
-    Opening,
-    /// Making the vault.
-    Creating,
-    /// An eviction, which comes once in 249 operations, and takes the detector many seconds.
-    Evicting,
-    /// The get, put, delete or erasure itself.
-    Accessing,
-}
-
-impl VaultPhase {
-    /// The phase's name, which is the same in every language binding.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Opening => "opening",
-            Self::Creating => "creating",
-            Self::Evicting => "evicting",
-            Self::Accessing => "accessing",
-        }
-    }
-}
-
-/// How far an operation has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct VaultProgress {
-    /// What it is busy with.
-    pub phase: VaultPhase,
-    /// The phase's steps that are done.
-    pub done: usize,
-    /// All of its steps.
-    pub total: usize,
-}
+use crate::{Error, ErrorCode, Network, Request, Result, error::error, keys::check_account};
 
 /// One account's vault on one detector. It keeps nothing that needs saving.
 ///
@@ -191,39 +103,8 @@ enum Stage {
 /// The request that a reply leads to, unless it ends the operation.
 type Next = Option<(Stage, Request)>;
 
-fn translate(cause: onion_oram::Error) -> Error {
-    use onion_oram::Error::*;
-    let code = match cause {
-        Name(0) | Unscheduled => ErrorCode::InvalidArgument,
-        Name(_) | Value(_) => ErrorCode::TooLarge,
-        Full(_) | Overflow => ErrorCode::VaultFull,
-        Conflict => ErrorCode::Conflict,
-        Gone => ErrorCode::VaultGone,
-        TamperedLog | TamperedBlock => ErrorCode::Tampered,
-        Shape | Malformed(_) => return error!(BadResponse, "the vault's reply is wrong: {cause}"),
-    };
-    Error::new(code, cause.to_string())
-}
-
 fn copy(bytes: impl AsRef<[u8]>) -> Bytes {
     Zeroizing::new(bytes.as_ref().to_vec())
-}
-
-fn ask_terms() -> Request {
-    post(Route::Terms.path(), Kind::Vault.seal(&[]), Terms::MAX_BYTES + Kind::OVERHEAD)
-}
-
-fn ask(keys: &VaultKeys, route: Route, message: &[u8], reply_bytes: usize) -> Request {
-    post(route.path(), seal(&keys.signer, route, message), reply_bytes + Kind::OVERHEAD)
-}
-
-fn ask_ticket(keys: &VaultKeys) -> Request {
-    ask(keys, Route::Ticket, &[], Standing::BYTES)
-}
-
-fn standing(reply: &[u8]) -> Result<Standing> {
-    Standing::from_bytes(reply)
-        .ok_or_else(|| error!(BadResponse, "the vault's ticket is malformed"))
 }
 
 fn unnamed_detector() -> Error {
@@ -231,20 +112,6 @@ fn unnamed_detector() -> Error {
         InvalidArgument,
         "a vault's keys depend on its detector's URL: give that to `Vault::set_detector`"
     )
-}
-
-/// The payload of a response.
-fn payload<'a>(request: &Request, status: u16, body: &'a [u8]) -> Result<&'a [u8]> {
-    let has_no_route =
-        || serde_json::from_slice(body).is_ok_and(|p: Problem| p.code == "not_found");
-    match status {
-        CONFLICT => Err(translate(onion_oram::Error::Conflict)),
-        404 if has_no_route() => Err(error!(
-            DetectorRefused,
-            "the detector does not know this wallet's vault requests: check its URL, or ask its operator to upgrade it"
-        )),
-        _ => request.check(status, body).and_then(|()| Ok(Kind::Vault.open(body)?)),
-    }
 }
 
 impl Vault {
