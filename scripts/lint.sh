@@ -12,9 +12,7 @@ cargo fmt --all --check
 cargo clippy --release --workspace --all-targets --locked -- -D warnings
 # As wallets build them: with no feature that the detector or the examples turn on.
 cargo clippy --release --package zcash-omr --package zcash-omr-net --locked -- -D warnings
-for feature in "" cluster directory vault; do
-  cargo clippy --release --package zcash-omr-detector --no-default-features --features "$feature" --locked -- -D warnings
-done
+cargo clippy --release --package zcash-omr-detector --no-default-features --locked -- -D warnings
 have shellcheck || apt_install shellcheck
 shellcheck --external-sources .ci/run scripts/*.sh
 

@@ -9,3 +9,8 @@ cargo test --release --workspace --locked --lib -- --ignored --nocapture --test-
 build_binaries omr-detector demo-chain
 build_wasm_package
 node --test tests/slow/
+
+# `npm run lint` has the detector with all of its features and with none.
+for feature in cluster directory vault; do
+  cargo clippy --release --package zcash-omr-detector --no-default-features --features $feature --locked -- -D warnings
+done
