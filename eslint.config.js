@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target/", "**/dist/", "**/generated/"]),
+  globalIgnores(["target/", "reference/", "**/dist/", "**/generated/"]),
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   { files: ["**/*.{ts,tsx}"], extends: [typescript.configs.strict] },

@@ -4,8 +4,16 @@ import { OmrError } from "./errors.js";
 import type { Transports } from "./transport.js";
 import type { WalletState } from "./wallet-state.js";
 
+/**
+ * What a send gives once its transaction is saved.
+ *
+ * @category Sending
+ */
 export interface SendResult {
-  /** As explorers show it. `Wallet.history` has its entry, which says whether it is mined. */
+  /**
+   * The transaction's id, as explorers show it. Draw a receipt from the entry in
+   * {@link Wallet.history} with this id, since that follows a reorg or an expiry.
+   */
   txid: string;
   /**
    * Whether a node has said that it has the transaction. If not, **the payment is still under way**: it is

@@ -5,28 +5,63 @@ import type { Call, KeylessCore } from "./core.js";
 import { concat, decode, encode } from "./json.js";
 import type { Carrier, Requirements, TransactionShape } from "./types.js";
 
+/**
+ * The options of {@link carrierRequirements}.
+ *
+ * @category Your own builder
+ */
 export interface RequirementsOptions {
-  /** How many clues, decoys included. The default is 1. */
+  /**
+   * How many clues the transaction will carry, decoys included.
+   *
+   * @defaultValue 1
+   */
   clues?: number;
-  /** ZIP 317's, in zatoshis. The default is 5,000, as in librustzcash; Zebra 7 relays at 1,000. */
+  /**
+   * The fee for each ZIP 317 action, in zatoshis. Zebra 7 relays at 1,000.
+   *
+   * @defaultValue `5_000n`, as in librustzcash.
+   */
   marginalFee?: bigint;
 }
 
+/**
+ * The options of {@link attachClues}.
+ *
+ * @category Your own builder
+ */
 export interface AttachOptions {
+  /** Where the clues go. */
   carrier: Carrier;
-  /** Give shielded recipients without a clue key a decoy, to hide who has one. Off by default. */
+  /**
+   * Gives a decoy to each shielded recipient without a clue key, to hide who has one.
+   *
+   * @defaultValue `false`
+   */
   decoys?: boolean;
-  /** What the PCZT's fee is held to. See `RequirementsOptions`. */
+  /**
+   * The rate that the PCZT's fee is checked against. Give the same as for
+   * {@link RequirementsOptions.marginalFee}.
+   *
+   * @defaultValue `5_000n`
+   */
   marginalFee?: bigint;
 }
 
-/** An output that gets a clue. */
+/**
+ * An output that gets a clue from {@link opReturnScript}.
+ *
+ * @category Your own builder
+ */
 export interface PaidOutput {
-  /** From `parsePayment`. With `null` the output gets a decoy. */
+  /** The recipient's {@link RequestedPayment.clueKey}. With `null` the output gets a decoy. */
   clueKey: Uint8Array | null;
-  /** The paid note's. */
+  /** The 32-byte rseed of the note that is paid. */
   rseed: Uint8Array;
-  /** Counts the final transaction's Sapling outputs, and then its Ironwood actions. */
+  /**
+   * The output's place in the final transaction, counting its Sapling outputs and then its Ironwood
+   * actions.
+   */
   index: number;
 }
 

@@ -11,10 +11,17 @@ import type { Network } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
 
+/** The options of {@link lookUpNames}. */
 export interface LookUpOptions extends Omit<TransportOptions, "token"> {
+  /** The network that the addresses must be for. */
   network: Network;
-  /** The names are padded to this many, which the detector sees. The default is 8, or 64 for more. */
+  /**
+   * The look-up is padded to this many names, and the detector sees only this number.
+   *
+   * @defaultValue 8, or 64 if there are more than 8 names.
+   */
   batch?: number;
+  /** Aborts the look-up, which then rejects with `aborted`. */
   signal?: AbortSignal;
 }
 
@@ -28,9 +35,17 @@ const FIELDS: check.Fields<LookUpOptions> = {
 const call = caller(loadDirectoryCore);
 
 /**
- * The address of each of up to 64 names, or `null` for one that is not listed with a valid address.
- * The detector does not learn the names, but its operator is trusted to give the right address. Letter
- * case, Unicode forms and spacing make no difference.
+ * Gives the address of each of up to 64 names, or `null` for a name that is not listed with a valid
+ * address. Letter case, Unicode forms and spacing make no difference.
+ *
+ * The detector does not learn the names, but **its operator is trusted to give the right address**.
+ *
+ * @example
+ * ```ts
+ * const [cafe] = await lookUpNames(["Corner Café"], { detector, network: "test" });
+ * ```
+ *
+ * @throws `detector_refused` if the detector has no directory.
  */
 export async function lookUpNames(
   names: readonly string[],

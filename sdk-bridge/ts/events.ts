@@ -3,7 +3,16 @@
 import { OmrError, reason } from "./errors.js";
 import type { WalletEvent } from "./types.js";
 
-/** If it returns a promise, the event counts as handled once that is fulfilled. */
+/**
+ * Handles a wallet's events, for {@link Wallet.subscribe}. If it returns a promise, the event
+ * counts as handled once that is fulfilled. If it fails, the sync rejects with `listener_failed`,
+ * and the listener gets the same event again next time.
+ *
+ * Listeners are also called in mid-sync. No request waits for their promises, but the sync's result
+ * does. Keep their synchronous work short, since they share a thread with the requests.
+ *
+ * @category Syncing
+ */
 export type Listener = (event: WalletEvent) => unknown;
 
 /** What each subscription threw. One that is in here gets nothing more from a delivery given this. */

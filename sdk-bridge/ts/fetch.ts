@@ -3,21 +3,49 @@
 import { concat } from "./json.js";
 import { withStatus, type Channel } from "./channel.js";
 
-/** As much of the standard `fetch` as a wallet uses. Supply your own to go through Tor, say. */
+/**
+ * As much of the standard `fetch` as a wallet uses. Supply your own to go through Tor, say.
+ *
+ * @category Network
+ */
 export type Fetch = (url: string, init: FetchInit) => Promise<FetchResponse>;
 
+/**
+ * The request that a {@link Fetch} is asked to make.
+ *
+ * @category Network
+ */
 export interface FetchInit {
+  /** The HTTP method. */
   method: string;
+  /** The headers, with their names in lower case. */
   headers: Record<string, string>;
+  /** The body of a POST. */
   body?: Uint8Array<ArrayBuffer>;
+  /** Fires when the request has timed out, or is no longer wanted. */
   signal: AbortSignal;
+  /** No cookie is sent, since one could link a user's requests. */
   credentials: "omit";
+  /** The server is not told the page's URL. */
   referrerPolicy: "no-referrer";
 }
 
+/**
+ * As much of a standard `Response` as a wallet needs.
+ *
+ * @category Network
+ */
 export interface FetchResponse {
+  /** The HTTP status. */
   status: number;
-  headers?: { get(name: string): string | null };
+  /**
+   * The headers. The wallet reads `retry-after`, and gRPC-web's status if a server puts it there.
+   */
+  headers?: {
+    /** Gives a header's value, or `null` if there is none. */
+    get(name: string): string | null;
+  };
+  /** Gives the whole body. If the response has a `body` stream, the wallet reads that instead. */
   arrayBuffer(): Promise<ArrayBuffer>;
 }
 

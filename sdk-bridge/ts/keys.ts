@@ -6,54 +6,110 @@ import type { Network, ViewingKeyKind, WalletSettings } from "./types.js";
 
 export interface ClueOnlyOptions {
   /**
-   * Give out addresses that can be paid only with a clue, so that the wallet need not scan a long range.
-   * **Use a dedicated account**: the wallet can miss payments to any ordinary address that it has had.
-   * Off by default.
+   * Makes the account clue-only. Its addresses can be paid only with a clue, and wallets that know
+   * nothing of clues refuse them. So its wallet scans only ranges too short to preview. Otherwise
+   * the preview raises the `payment` events, and the balance is final unless there is a gap.
+   *
+   * **Use a dedicated account**, since the wallet can miss payments to any ordinary address that
+   * the account has had. Pass the option at every start. Without it the wallet scans, and finds
+   * everything.
+   *
+   * @defaultValue `false`
    */
   clueOnly?: boolean;
 }
 
+/**
+ * Which of a seed's accounts to use.
+ *
+ * @category Keys
+ */
 export interface AccountOptions extends ClueOnlyOptions {
+  /** The network that the account is on. */
   network: Network;
-  /** The ZIP 32 account. The default is 0. */
+  /**
+   * The account's number under ZIP 32, which derives many separate accounts from one seed.
+   *
+   * @defaultValue 0
+   */
   account?: number;
 }
 
+/**
+ * The options of {@link parsePayment}.
+ *
+ * @category Addresses and requests
+ */
 export interface NetworkOptions {
-  /** Fail with `wrong_network` unless the input is for this network. */
+  /**
+   * The network that you expect. Input for another is refused with `wrong_network`.
+   *
+   * @defaultValue Any network.
+   */
   network?: Network;
 }
 
+/**
+ * The options of {@link deriveKeysFromViewingKey}.
+ *
+ * @category Keys
+ */
 export interface ViewingKeyOptions extends NetworkOptions, ClueOnlyOptions {}
 
-/** One account's viewing keys. They cannot spend, and leave the core's memory only by `viewingKey`. */
+/**
+ * One account's viewing keys, from {@link deriveKeys} or {@link deriveKeysFromViewingKey}. They
+ * give its addresses and open its wallet, but cannot spend. They show nothing when printed, and
+ * leave the core's memory only by {@link Keys.viewingKey}.
+ *
+ * @category Keys
+ */
 export interface Keys {
+  /** The network that they are for. */
   readonly network: Network;
-  /** Whether they were derived with `clueOnly`. */
+  /** Whether they were derived with {@link AccountOptions.clueOnly}. */
   readonly clueOnly: boolean;
-  /** The address to show first: the first one that has every receiver, with its clue key. */
+  /** Gives the address to show first: the first one that has every receiver, with its clue key. */
   defaultAddress(): Promise<string>;
   /**
-   * The first address that has every receiver, from the index `start` (0 by default) on. For the next one,
-   * start at `index + 1n`.
+   * Finds the first address that has every receiver, from the index `start` on. To get another, as
+   * for each customer, start at `index + 1n`.
+   *
+   * @param start The first index to try, which is 0 by default.
    */
-  findAddress(start?: number | bigint): Promise<{ index: bigint; address: string }>;
+  findAddress(start?: number | bigint): Promise<{
+    /** The index that was found. */
+    index: bigint;
+    /** The address there, with its clue key. */
+    address: string;
+  }>;
   /**
-   * The Unified Address at a diversifier index (0 by default), with its clue key. About half of the indices
-   * have no Sapling receiver. It has the expiry of the viewing key that the keys are from, if that has one.
+   * Gives the Unified Address at an index, with its clue key. About half of the indices have no
+   * Sapling receiver: {@link Keys.findAddress} skips those. If the keys are from a viewing key with
+   * an expiry, the address has it too.
+   *
+   * @param index The diversifier index, which is 0 by default.
    */
   address(index?: number | bigint): Promise<string>;
-  /** The Unified Viewing Key, for `deriveKeysFromViewingKey` or another wallet. Keep it private. */
+  /**
+   * Exports the Unified Viewing Key, for {@link deriveKeysFromViewingKey} or another wallet. Keep
+   * it private.
+   */
   viewingKey(kind: ViewingKeyKind): Promise<string>;
   /**
-   * One of the account's Unified Addresses, with its clue key added and all else kept. If it would outlast
-   * the viewing key that the keys are from, it also gets that key's expiry.
+   * Adds the clue key to one of the account's Unified Addresses, such as one that another wallet
+   * made, and keeps all else. If the keys are from a viewing key with an expiry, the result has the
+   * earlier of that and the address's own.
+   *
+   * @throws `foreign_address` if the address has a shielded receiver that these keys do not own.
    */
   addClueKey(address: string): Promise<string>;
   /**
-   * Returns `pczt` with a tag on its Ironwood change, by which a preview finds that change. **Call it for
-   * every transaction that you build yourself**, before the IO Finalizer, with clues or without. It
-   * costs nothing, and needs a full viewing key.
+   * Returns `pczt` with a tag on its Ironwood change, by which a preview finds that change. **Call
+   * it for every transaction that you build yourself**, with clues or without, before the IO
+   * Finalizer. It costs nothing, and needs a full viewing key.
+   *
+   * Change with no tag waits for the scan, and leaves a clue-only account with a gap. Such an
+   * account must also give every transaction a change output, even of zero.
    */
   tagChange(pczt: Uint8Array): Promise<Uint8Array>;
   /** Wipes the keys. A wallet that was opened with them keeps its own copy until it is closed. */

@@ -3,6 +3,11 @@
 import * as check from "./check.js";
 import type { Call } from "./core.js";
 
+/**
+ * The options of {@link seedFromPhrase}.
+ *
+ * @category Keys
+ */
 export interface PhraseOptions {
   /** BIP 39's extra secret. Each one opens another wallet, and most Zcash wallets have none. */
   passphrase?: string;

@@ -4,33 +4,67 @@ import * as check from "./check.js";
 import { PAYMENT_FIELDS } from "./requests.js";
 import type { Carrier, Payee, ProposalTerms, ProposeOrder } from "./types.js";
 
-/** One payment to make. */
+/**
+ * One payment to make.
+ *
+ * @category Sending
+ */
 export interface PayInput {
+  /** The address to pay. */
   address: string;
-  /** Zatoshis, or for one payment `"max"`: all that can be spent now, less the fee and the others. */
+  /**
+   * The amount in zatoshis. One payment of a proposal may have `"max"`: all that can be spent now,
+   * less the fee and the other payments.
+   */
   amount: bigint | "max";
-  /** Text of at most 512 bytes. */
+  /** Text of at most 512 bytes, for a shielded recipient. */
   memo?: string | null;
-  /** A memo that is not text. Used if there is no `memo`. */
+  /** A memo that is not text. It is used if there is no `memo`. */
   memoBytes?: Uint8Array | null;
 }
 
-/** A ZIP 321 URI that has its amounts, or one or several payments. */
+/**
+ * What to pay: a `zcash:` URI that has its amounts, one payment, or several. For text that may
+ * leave an amount open, call {@link parsePayment} first.
+ *
+ * @category Sending
+ */
 export type PayRequest = string | PayInput | readonly PayInput[];
 
+/**
+ * The options of {@link Wallet.propose}.
+ *
+ * @category Sending
+ */
 export interface ProposeOptions {
-  /** Where clues go. The default is `"shielded"`. With `"none"`, recipients find it by their scans. */
+  /**
+   * Where the clues go. With `"none"` there are no clues, and recipients find the payment by their
+   * scans.
+   *
+   * @defaultValue `"shielded"`
+   */
   carrier?: Carrier | "none";
-  /** Give shielded recipients without a clue key a decoy, to hide who has one. Off by default. */
+  /**
+   * Gives a decoy to each shielded recipient without a clue key, to hide who has one.
+   *
+   * @defaultValue `false`
+   */
   decoys?: boolean;
-  /** ZIP 317's, in zatoshis. The default is the network's. A fee is public, so another stands out. */
+  /**
+   * The fee for each ZIP 317 action, in zatoshis. A fee is public, so an unusual rate stands out.
+   *
+   * @defaultValue The network's rate.
+   */
   marginalFee?: bigint;
+  /** Aborts the call, which then rejects with `aborted`. */
   signal?: AbortSignal;
 }
 
 /**
- * A payment that is priced, and not yet made. It locks no note. `send` takes this very object: a copy of it
- * is refused.
+ * A payment that {@link Wallet.propose} has priced, and that is not yet made. {@link ProposalTerms}
+ * lists its fields. {@link Wallet.send} takes this very object, and refuses a copy of it.
+ *
+ * @category Sending
  */
 export type Proposal = Readonly<ProposalTerms>;
 

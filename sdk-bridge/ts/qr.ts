@@ -5,8 +5,17 @@ import { encode } from "fast-png";
 import * as check from "./check.js";
 import { MIN_MODULE_PIXELS, qrMatrix, qrPath, type QrMatrix } from "./qr-matrix.js";
 
+/**
+ * The options of {@link qrSvg} and {@link qrPng}.
+ *
+ * @category Addresses and requests
+ */
 export interface QrOptions {
-  /** Pixels for each module, from 4 (the default) to 32. */
+  /**
+   * The width in pixels of each of the code's small squares, from 4 to 32.
+   *
+   * @defaultValue 4
+   */
   scale?: number;
 }
 
@@ -15,7 +24,13 @@ function scaleOf(options: QrOptions): number {
   return check.integer("scale", scale ?? MIN_MODULE_PIXELS, MIN_MODULE_PIXELS, 32);
 }
 
-/** Draws an address or URI as the text of an SVG image. */
+/**
+ * Draws an address or a URI as a QR code, and gives the text of an SVG image.
+ *
+ * @throws `too_large` if the text does not fit in a QR code.
+ *
+ * @category Addresses and requests
+ */
 export function qrSvg(text: string, options: QrOptions = {}): Promise<string> {
   return Promise.resolve().then(() => {
     const matrix = qrMatrix(text);
@@ -43,7 +58,13 @@ function pixelsOf(matrix: QrMatrix, scale: number): Uint8Array {
   return pixels;
 }
 
-/** Draws an address or URI as the bytes of a PNG image. */
+/**
+ * Draws an address or a URI as a QR code, and gives the bytes of a PNG image.
+ *
+ * @throws `too_large` if the text does not fit in a QR code.
+ *
+ * @category Addresses and requests
+ */
 export function qrPng(text: string, options: QrOptions = {}): Promise<Uint8Array> {
   return Promise.resolve().then(() => {
     const [matrix, scale] = [qrMatrix(text), scaleOf(options)];

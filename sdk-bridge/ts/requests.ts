@@ -79,8 +79,10 @@ const ABRIDGED_END = 6;
 const LONGEST_WHOLE = 40;
 
 /**
- * An address for a narrow place: its prefix, the next 20 characters and its last 6. Show the whole of one
- * that the user is to check.
+ * Shortens an address for a list, to its prefix, the next 20 characters and its last 6. Show the
+ * whole of an address that the user is to check.
+ *
+ * @category Addresses and requests
  */
 export function abridgeAddress(address: string): string {
   const whole = check.text("address", address).trim();

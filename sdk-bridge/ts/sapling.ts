@@ -7,8 +7,20 @@ import { baseUrl, downloadTransport, type TransportOptions } from "./transport.j
 import type { ParameterFile } from "./types.js";
 
 /**
- * The base URL under which `sapling-spend.params` (48 MB) and `sapling-output.params` (3.6 MB) are, or a
- * function that gives the file of either name.
+ * The base URL of a folder with Sapling's two parameter files, or a function that gives the file of
+ * either name. Paying in Sapling takes `sapling-output.params` (3.6 MB), and spending Sapling notes
+ * also takes `sapling-spend.params` (48 MB).
+ *
+ * The wallet checks each file's size and hash, and keeps no copy. It loads them again for each send
+ * that needs them, and for a URL it does so through its own `fetch`.
+ *
+ * @example
+ * ```ts
+ * await openWallet({ ...options, saplingParameters: "https://wallet.example/params" });
+ * await openWallet({ ...options, saplingParameters: (name) => readFile(`params/${name}`) });
+ * ```
+ *
+ * @category Sending
  */
 export type SaplingParameterSource = string | ((name: string) => Promise<Uint8Array>);
 

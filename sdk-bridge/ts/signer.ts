@@ -4,8 +4,13 @@ import * as check from "./check.js";
 import type { Call, SendCore } from "./core.js";
 import { withSeed, type AccountOptions } from "./keys.js";
 
+/**
+ * The options of {@link signPczt}.
+ *
+ * @category Sending
+ */
 export interface SignOptions extends Omit<AccountOptions, "clueOnly"> {
-  /** It is copied at the call, and the copy is wiped. Wipe your own. */
+  /** The account's seed. It is copied at the call, and the copy is wiped. Wipe your own. */
   seed: Uint8Array;
 }
 

@@ -3,21 +3,48 @@ import { OmrError, reason } from "./errors.js";
 import { inUse, isInUse, type Release } from "./locks.js";
 import { checkGlance, glanceAt } from "./state-size.js";
 
-/** Keeps one wallet's state, which is already encrypted. `load` and `save` are enough. */
+/**
+ * Keeps one wallet's state, which is already encrypted. Use a built-in storage, or write your own:
+ * `load` and `save` are enough.
+ *
+ * Spreading a built-in storage, as in `{ ...storage, save }`, copies only `load` and `save`. A
+ * wrapper therefore sees every write, but has no lock unless you add one.
+ *
+ * A state is at most 1 GiB.
+ *
+ * @example
+ * ```ts
+ * const storage: WalletStorage = {
+ *   load: () => database.get("wallet"),
+ *   save: (state) => database.put("wallet", state),
+ * };
+ * ```
+ *
+ * @category Storage
+ */
 export interface WalletStorage {
-  /** What was last saved, with all that has been appended since, if anything. */
+  /**
+   * Gives what was last saved with all that has been appended since, or nothing for a new wallet.
+   */
   load(): Promise<Uint8Array | null | undefined>;
-  /** Replaces it whole: after a crash, `load` must give the old bytes or the new. */
+  /**
+   * Replaces the whole state atomically: after a crash, `load` must give the old bytes or the new.
+   */
   save(state: Uint8Array): Promise<void>;
   /**
-   * Keeps the first `keep` bytes, and adds `piece` after them. After a crash, `load` must give the old
-   * bytes, or the kept ones and any first part of `piece`. Without this, every change is a `save`.
+   * Keeps the first `keep` bytes, and adds `piece` after them. After a crash, `load` must give the
+   * old bytes, or the kept ones and any first part of `piece`.
+   *
+   * With this method most writes hold only what has changed. Without it, `save` gets the whole
+   * state every time.
    */
   append?(keep: number, piece: Uint8Array): Promise<void>;
   /**
-   * Gives the function that releases the storage. If another wallet has it, rejects with an error whose
-   * `name` is `"StorageInUse"`. A holder that dies must release it too. Without this, the app must open
-   * one wallet at a time.
+   * Takes the storage for one wallet, and gives the function that releases it. A holder that dies
+   * must release it too. If another wallet has it, reject with an error whose `name` is
+   * `"StorageInUse"`: the wallet then tries for a second, and fails with `storage_in_use`.
+   *
+   * Without this method nothing refuses a second wallet, and the app must open one at a time.
    */
   lock?(): Promise<() => Promise<void>>;
 }
@@ -91,7 +118,11 @@ export function extended(
   ]);
 }
 
-/** Storage that lasts as long as the object. */
+/**
+ * Makes a storage that lasts as long as the object. One wallet can have it open at a time.
+ *
+ * @category Storage
+ */
 export function memoryStorage(): WalletStorage;
 export function memoryStorage(options?: unknown): WalletStorage {
   refuseOptions("memoryStorage", options);

@@ -11,11 +11,17 @@ import type { Payment, WalletEvent } from "./types.js";
 import type { SyncPlan, Traffic, UsualSettings } from "./wallet-options.js";
 import type { WalletState } from "./wallet-state.js";
 
+/**
+ * What one sync found, and how many bytes it moved.
+ *
+ * @category Syncing
+ */
 export interface SyncResult extends Traffic {
-  /** Those of this sync's `payment` events. */
+  /** The payments of this sync's `payment` events. */
   payments: Payment[];
-  /** All that this sync reported, those payments included. */
+  /** All the events that this sync raised. */
   events: WalletEvent[];
+  /** {@link Wallet.detectedThrough}, as this sync left it. */
   detectedThrough: number | null;
 }
 

@@ -8,22 +8,45 @@ import { http2Channel, isLoopback, platformHttp2 } from "./http2.js";
 import { aborted, sleep, within } from "./timing.js";
 import type { ErrorCode, Server } from "./types.js";
 
+/**
+ * How to reach a detector. A wallet, a look-up of names and a vault all take these options.
+ *
+ * @category Network
+ */
 export interface TransportOptions {
-  /** The detector's base URL. */
+  /** The detector's base URL, such as `"http://127.0.0.1:8237"`. */
   detector: string;
-  /** The default is the platform's. */
+  /**
+   * The function that makes requests. Give your own to go through Tor or a proxy.
+   *
+   * @defaultValue The platform's `fetch`.
+   */
   fetch?: Fetch;
-  /** How long one request may take. The default is two minutes. */
+  /**
+   * How long one request may take, in milliseconds.
+   *
+   * @defaultValue 120,000
+   */
   timeoutMs?: number;
   /**
-   * The same for a request that a healthy server answers at once: its status, the tip, the mempool or a
-   * broadcast. One that times out is tried only once more. The default is `timeoutMs` if that is given, and
-   * otherwise 6 seconds.
+   * The time limit for a request that a healthy server answers at once: its status, the tip, the
+   * mempool or a broadcast. One that times out is tried only once more, so by default a hung server
+   * fails a sync in about 13 seconds. Raise it for Tor.
+   *
+   * @defaultValue `timeoutMs` if that is given, and otherwise 6,000.
    */
   quickTimeoutMs?: number;
-  /** How often a request is sent again while its server is unavailable. The default is 4. */
+  /**
+   * How many times a request is sent again while its server is busy or gives no answer. A send
+   * tries its broadcast, or a download of Sapling's parameters, again at most once.
+   *
+   * @defaultValue 4
+   */
   retries?: number;
-  /** For a detector that asks for one. It is sent only to it, to subscribe or to make a vault. */
+  /**
+   * An access token, for a detector that asks for one. It goes only to the detector, and only to
+   * subscribe to the constant digest or to make a vault.
+   */
   token?: string;
 }
 

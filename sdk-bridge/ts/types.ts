@@ -1,7 +1,11 @@
 // Generated from the Rust types in ../src, by:
-// UPDATE_TYPES=1 cargo test --release --workspace --lib typescript && npx prettier --write sdk-bridge/ts/types.ts
+// UPDATE_TYPES=1 cargo test --workspace --lib typescript && npx prettier --write sdk-bridge/ts/types.ts
 
-/** The stable names of errors. Later releases may add more. */
+/**
+ * The stable names of errors. {@link OmrError.code} explains each. Later releases may add more.
+ *
+ * @category Errors
+ */
 export type ErrorCode =
   | "invalid_argument"
   | "too_large"
@@ -48,13 +52,18 @@ export type ErrorCode =
   | "internal";
 
 /**
- * A Zcash network.
+ * A Zcash network: mainnet, the public testnet, or a private chain for tests.
+ *
+ * @category Keys
  */
 export type Network = "main" | "test" | "regtest";
 
 /**
- * An `incoming` viewing key shows the account's payments. A `full` one also shows its spends, its balance
- * and whom it paid. Neither can spend.
+ * How much a viewing key shows. An `"incoming"` one shows only the payments to the account. A
+ * `"full"` one also shows its spends, its balance and whom it paid, and is enough to prepare a
+ * payment for a hardware signer. Neither can spend.
+ *
+ * @category Keys
  */
 export type ViewingKeyKind = "incoming" | "full";
 
@@ -94,115 +103,169 @@ export interface RequestHead {
 }
 
 /**
- * What kind of address it is. A `unified` one need not be shielded, and a `tex` one takes only
- * transparent funds, so that this wallet cannot pay it.
+ * What kind of address it is. A `"unified"` one need not be shielded: see
+ * {@link RequestedPayment.pool}. A `"tex"` one takes only transparent funds, so this wallet cannot
+ * pay it.
+ *
+ * @category Addresses and requests
  */
 export type AddressKind = "unified" | "sapling" | "transparent" | "tex";
 
 /**
- * A payment to ask for.
+ * A payment to ask for with {@link paymentUri}.
+ *
+ * @category Addresses and requests
  */
 export interface PaymentInput {
+  /**
+   * The address to be paid.
+   */
   address: string;
   /**
-   * Zatoshis. Without it, the payer chooses.
+   * The amount in zatoshis. Without it, the payer chooses.
    */
   amount?: bigint | null;
   /**
-   * Text of at most 512 bytes.
+   * Text of at most 512 bytes, which the payer sends with the payment.
    */
   memo?: string | null;
   /**
-   * A memo that is not text. Used if there is no `memo`.
+   * A memo that is not text. It is used if there is no `memo`.
    */
   memoBytes?: Uint8Array | null;
+  /**
+   * A name for the address, which the payer's wallet may show.
+   */
   label?: string | null;
+  /**
+   * A description of the payment, which the payer's wallet may show.
+   */
   message?: string | null;
+  /**
+   * Parameters to add to the URI that ZIP 321 does not define.
+   */
   otherParameters?: readonly (readonly [name: string, value: string])[];
 }
 
 /**
- * A payment that was asked for. Its texts are a stranger's: show them only as text.
+ * One payment that an address or a URI asks for. A stranger wrote its memo, label and message, so
+ * show them only as text, and never as HTML.
+ *
+ * @category Addresses and requests
  */
 export interface RequestedPayment {
+  /**
+   * The address to pay, with its clue key if it has one.
+   */
   address: string;
+  /**
+   * What kind of address it is.
+   */
   kind: AddressKind;
   /**
-   * The shielded pool that it would be paid in. `null` if the address has no shielded receiver: a
-   * payment is then public, and has no memo.
+   * The shielded pool that it would be paid in. It is `null` if the address has no shielded
+   * receiver, as even a Unified Address may not. A payment is then public, and has no memo.
    */
   pool: Pool | null;
   /**
-   * Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
-   * payment.
+   * Whether the address may be paid only with a clue. Its owner does not scan, and misses any
+   * other payment.
    */
   clueOnly: boolean;
   /**
-   * What to give a transaction builder: `address`, or the bare Orchard address inside a clue-only
-   * one. Everything else takes `address`, and `attachClues` above all.
+   * The address to give your own transaction builder, and to put in a PCZT's `user_address`. It
+   * equals `address`, unless that is clue-only. Then it is the bare Orchard address inside.
+   *
+   * Use it for nothing else. Above all, give {@link attachClues} the whole `address`: the bare
+   * one has no clue key, so the payment would get no clue and its recipient would miss it.
    */
   receivingAddress: string;
   /**
-   * `null` if the address has none that this release knows. It can still be paid.
+   * The public key that clues for this address are made with. It is `null` if the address has
+   * none that this release knows, and the address can still be paid.
    */
   clueKey: Uint8Array | null;
+  /**
+   * The amount in zatoshis, or `null` if the payer is to choose it.
+   */
   amount: bigint | null;
   /**
-   * `null` if there is no memo, or it is not text.
+   * The memo to send, or `null` if there is none or it is not text.
    */
   memo: string | null;
   /**
-   * All 512 bytes of the memo.
+   * All 512 bytes of the memo, or `null` if there is none.
    */
   memoBytes: Uint8Array | null;
+  /**
+   * A name for the address, to show to the payer.
+   */
   label: string | null;
+  /**
+   * A description of the payment, to show to the payer.
+   */
   message: string | null;
   /**
-   * Parameters that ZIP 321 does not define.
+   * The URI's parameters that ZIP 321 does not define.
    */
   otherParameters: [name: string, value: string][];
 }
 
 /**
- * What an address or a URI asks for.
+ * What an address or a URI asks for, as {@link parsePayment} reads it.
+ *
+ * @category Addresses and requests
  */
 export interface PaymentRequest {
   /**
-   * At least one.
+   * The payments, of which there is at least one.
    */
   payments: Array<RequestedPayment>;
 }
 
 /**
- * Where clues go. `shielded` hides each in a dummy Ironwood action, which default nodes relay.
- * `opReturn` is public, costs more, and needs nodes with a raised `max_datacarrier_bytes`.
+ * Where a transaction holds its clues.
+ *
+ * - `"shielded"` hides each clue in a dummy Ironwood action. Nodes relay that by default.
+ * - `"opReturn"` puts them in a transparent output. That is public, costs more, and is relayed
+ *   only by nodes with a raised `max_datacarrier_bytes`.
+ *
+ * @category Sending
  */
 export type Carrier = "shielded" | "opReturn";
 
 /**
- * A transaction before any carrier is added. Every count is 0 by default.
+ * The size of a transaction before any clue is added. Every count is 0 by default.
+ *
+ * @category Your own builder
  */
 export interface TransactionShape {
   /**
-   * 150 for each P2PKH input.
+   * The size of the transparent inputs. Count 150 for each P2PKH input.
    */
   transparentInputBytes?: number;
   /**
-   * 34 for each P2PKH output.
+   * The size of the transparent outputs. Count 34 for each P2PKH output.
    */
   transparentOutputBytes?: number;
+  /**
+   * How many Sapling notes it spends.
+   */
   saplingSpends?: number;
   /**
-   * With the padding that the builder adds.
+   * How many Sapling outputs it has, with the padding that the builder adds.
    */
   saplingOutputs?: number;
   /**
-   * With the padding that the builder adds.
+   * How many Orchard actions it has, with the padding that the builder adds.
    */
   orchardActions?: number;
+  /**
+   * How many Ironwood notes it spends.
+   */
   ironwoodSpends?: number;
   /**
-   * Change included, and padding not.
+   * How many Ironwood outputs it has. Count the change, but no padding.
    */
   ironwoodOutputs?: number;
 }
@@ -218,7 +281,9 @@ export interface RequirementsQuestion {
 }
 
 /**
- * What to build so that `attachClues` succeeds, and what it costs.
+ * What to build so that {@link attachClues} succeeds, and what it costs.
+ *
+ * @category Your own builder
  */
 export interface Requirements {
   /**
@@ -230,11 +295,11 @@ export interface Requirements {
    */
   ironwoodActions: number;
   /**
-   * The ZIP 317 actions of the whole transaction.
+   * How many actions ZIP 317, the fee rule, counts in the whole transaction.
    */
   logicalActions: number;
   /**
-   * How many of those the carrier adds.
+   * How many of those actions the clues add.
    */
   extraActions: number;
   /**
@@ -242,7 +307,7 @@ export interface Requirements {
    */
   fee: bigint;
   /**
-   * The carrier's part of it.
+   * The part of the fee that is due to the clues.
    */
   extraFee: bigint;
   /**
@@ -276,14 +341,18 @@ export type Birthday = { height: number } | { time: number } | { now: number };
 
 /**
  * How many confirmations a note needs before it is spent. Its own block is the first.
+ *
+ * @category Wallet
  */
 export interface Confirmations {
   /**
-   * For the account's own change. It is also how deep a send's anchor is, which everyone sees.
+   * The number for the account's own change. It also sets how old a block each send refers to as
+   * its anchor. Everyone sees that, so an unusual number makes the wallet's transactions stand
+   * out.
    */
   change: number;
   /**
-   * For payments to the account.
+   * The number for payments to the account.
    */
   others: number;
 }
@@ -342,17 +411,31 @@ export interface SaveHead {
 
 /**
  * What a sync is busy with.
+ *
+ * - `"checking"`: asking the servers for their view of the chain.
+ * - `"downloading"`: downloading all of a range's memos, or the markers that show its spends.
+ * - `"detecting"`: getting a digest, the detector's encrypted answer to which payments are ours.
+ * - `"fetching"`: fetching items without showing the detector which.
+ * - `"uploading"`: uploading the constant digest's key.
+ * - `"scanning"`: reading compact blocks.
+ *
+ * @category Syncing
  */
 export type Phase =
   "checking" | "downloading" | "detecting" | "fetching" | "uploading" | "scanning";
 
 /**
- * How far one part of a sync has come, in outputs. Within a page of a preview it is an estimate.
+ * How far one part of a sync has come, counted in the chain's shielded outputs.
+ *
+ * @category Syncing
  */
 export interface ProgressPart {
+  /**
+   * How many outputs are done. Within a page of a preview it is an estimate.
+   */
   done: number;
   /**
-   * 0 if this sync has no such part, or does not know yet.
+   * How many there are in all. It is 0 if this sync has no such part, or does not know yet.
    */
   total: number;
 }
@@ -362,8 +445,7 @@ export interface ProgressPart {
  */
 export interface SyncPlace {
   /**
-   * `scanning` reads compact blocks, `detecting` a digest, `fetching` makes a private fetch, and
-   * `downloading` takes memos or markers whole.
+   * What the sync is busy with.
    */
   phase: Phase;
   /**
@@ -379,32 +461,45 @@ export interface SyncPlace {
    */
   keyBytesLeft: number;
   /**
-   * Finding the payments with clues, the spends and tagged change, ahead of the scan.
+   * The preview, which finds payments with clues, spends and tagged change ahead of the scan.
    */
   preview: ProgressPart;
   /**
-   * Trying every output.
+   * The scan, which tries to decrypt every output.
    */
   scan: ProgressPart;
   /**
-   * Getting memos.
+   * The fetching of memos.
    */
   details: ProgressPart;
 }
 
 /**
- * A shielded pool. Payments to Orchard receivers go to Ironwood, and Orchard holds older notes.
+ * One of Zcash's shielded pools. Ironwood is the newest, and payments to an address's Orchard
+ * receiver go there. Orchard holds only older notes.
+ *
+ * @category Balance and history
  */
 export type Pool = "sapling" | "orchard" | "ironwood";
 
 /**
- * A payment to the account. `txid`, `pool` and `index` together identify it.
+ * A payment to the account, which is one shielded note. Its `txid`, `pool` and `index` together
+ * identify it.
+ *
+ * @category Balance and history
  */
 export interface Payment {
+  /**
+   * The pool that the note is in.
+   */
   pool: Pool;
+  /**
+   * The height of its block.
+   */
   height: number;
   /**
-   * As explorers show it. Asking a server for it undoes the privacy.
+   * Its transaction's id, as explorers show it. Looking that up on a server tells the server
+   * that the transaction is yours.
    */
   txid: string;
   /**
@@ -416,11 +511,12 @@ export interface Payment {
    */
   position: number;
   /**
-   * Zatoshis.
+   * The amount in zatoshis.
    */
   amount: bigint;
   /**
-   * `null` unless the memo is known, and is text. It is a stranger's: show it only as text.
+   * The memo, or `null` unless it is known and is text. A stranger wrote it, so show it only as
+   * text, and never as HTML.
    */
   memo: string | null;
   /**
@@ -428,54 +524,72 @@ export interface Payment {
    */
   memoBytes: Uint8Array;
   /**
-   * Whether the memo is known. If not, the payment may well have one: see `Wallet.gaps`.
+   * Whether the memo is known. If not, the payment may well have one: see {@link Wallet.gaps}.
    */
   hasDetails: boolean;
   /**
-   * Whether the scan has seen it. If not, a preview found it: its height and txid are then the
-   * detector's word. A clue-only account's previews count as scans.
+   * Whether the scan has seen it. If not, a preview found it: the note is real, but only the
+   * detector vouches for its height and txid, and its `payment` event comes when it is scanned.
+   * A clue-only account's previews count as scans.
    */
   isScanned: boolean;
   /**
-   * The diversifier index of the address that was paid.
+   * The index of the address that was paid, as {@link Keys.address} takes it.
    */
   addressIndex: bigint;
 }
 
 /**
- * An unspent note, in the encodings that librustzcash's builder and a PCZT take.
+ * An unspent note, in the encodings that librustzcash's builder and a PCZT take. It has all the
+ * fields of a {@link Payment} too.
+ *
+ * @category Your own builder
  */
 export interface SpendableNote {
   /**
-   * Whether it is to the account's internal address. Sapling spends those with the internal keys.
+   * Whether it was paid to the account's internal address. Sapling spends such a note with the
+   * internal keys.
    */
   isChange: boolean;
   /**
-   * The raw address: 43 bytes.
+   * The raw address that was paid, in 43 bytes.
    */
   recipient: Uint8Array;
   /**
-   * `null` for Sapling.
+   * The note's rho, or `null` in Sapling.
    */
   rho: Uint8Array | null;
   /**
-   * It is rcm if `isBeforeZip212`.
+   * The note's rseed, or its rcm if `isBeforeZip212`.
    */
   rseed: Uint8Array;
+  /**
+   * Whether it is a Sapling note in the format from before ZIP 212.
+   */
   isBeforeZip212: boolean;
   /**
    * The Merkle path from `position`: 32 siblings of 32 bytes, from the leaf up.
    */
   path: Uint8Array;
   /**
-   * The root that the path leads to.
+   * The root that the path leads to, as transactions encode it.
    */
   anchor: Uint8Array;
+  /**
+   * The height of the block whose tree has that root.
+   */
   anchorHeight: number;
+  /**
+   * The pool that the note is in.
+   */
   pool: Pool;
+  /**
+   * The height of its block.
+   */
   height: number;
   /**
-   * As explorers show it. Asking a server for it undoes the privacy.
+   * Its transaction's id, as explorers show it. Looking that up on a server tells the server
+   * that the transaction is yours.
    */
   txid: string;
   /**
@@ -487,11 +601,12 @@ export interface SpendableNote {
    */
   position: number;
   /**
-   * Zatoshis.
+   * The amount in zatoshis.
    */
   amount: bigint;
   /**
-   * `null` unless the memo is known, and is text. It is a stranger's: show it only as text.
+   * The memo, or `null` unless it is known and is text. A stranger wrote it, so show it only as
+   * text, and never as HTML.
    */
   memo: string | null;
   /**
@@ -499,27 +614,31 @@ export interface SpendableNote {
    */
   memoBytes: Uint8Array;
   /**
-   * Whether the memo is known. If not, the payment may well have one: see `Wallet.gaps`.
+   * Whether the memo is known. If not, the payment may well have one: see {@link Wallet.gaps}.
    */
   hasDetails: boolean;
   /**
-   * Whether the scan has seen it. If not, a preview found it: its height and txid are then the
-   * detector's word. A clue-only account's previews count as scans.
+   * Whether the scan has seen it. If not, a preview found it: the note is real, but only the
+   * detector vouches for its height and txid, and its `payment` event comes when it is scanned.
+   * A clue-only account's previews count as scans.
    */
   isScanned: boolean;
   /**
-   * The diversifier index of the address that was paid.
+   * The index of the address that was paid, as {@link Keys.address} takes it.
    */
   addressIndex: bigint;
 }
 
 /**
- * The shielded balance in zatoshis, from the preview and the scan. Transparent funds are not counted.
+ * The shielded balance, in zatoshis. It includes what a preview has found ahead of the scan.
+ * Transparent funds are not counted.
+ *
+ * @category Balance and history
  */
 export interface Balance {
   /**
-   * The notes that are not known to be spent, but for those in `maybeSpent`. A pending send's notes
-   * are out of it, and its change is in.
+   * The account's funds, as they will be once its pending sends are mined. These are the notes
+   * that are not known to be spent, except those in `maybeSpent`.
    */
   total: bigint;
   /**
@@ -535,7 +654,8 @@ export interface Balance {
    */
   ironwood: bigint;
   /**
-   * The part of `total` that can be sent now: it has its confirmations, and a checked witness.
+   * The part of `total` that can be sent now. Its notes have their confirmations, and the wallet
+   * has checked that they are in the chain's tree.
    */
   spendable: bigint;
   /**
@@ -547,45 +667,56 @@ export interface Balance {
    */
   pendingChange: bigint;
   /**
-   * Payments that wait in the mempool. They are not in `total`, and may never be mined.
+   * Payments that wait in the mempool, on one server's word. They are not in `total`, raise no
+   * event, and may never be mined, so give nothing for them.
    */
   unconfirmed: bigint;
   /**
-   * The notes that the scan has found and the preview did not, until the scan has checked them
-   * against the later blocks. They are not in `total`.
+   * Notes that an unfinished scan has found and the preview did not, such as payments without
+   * clues. A later block may spend them, so they join `total` only once the scan has checked.
    */
   maybeSpent: bigint;
   /**
-   * How many unspent notes are not spendable yet, those in `maybeSpent` included.
+   * How many unspent notes wait for the scan before they can be spent, those in `maybeSpent`
+   * included. Notes that only wait for confirmations are not counted.
    */
   pendingNotes: number;
   /**
-   * Whether every block from the birthday to a fresh tip is scanned. If not, `total` may be too
-   * high or too low.
+   * Whether every block from the birthday to a fresh tip is scanned, in every pool that the keys
+   * have. If not, `total` may be too high or too low. A clue-only account's preview counts as a
+   * scan, unless it left a gap. A sync that reaches no server, or only another chain, leaves
+   * this as it was.
    */
   isFinal: boolean;
 }
 
 /**
- * `pending` is in no block yet, or left its block in a reorg. `expired` can no longer be mined: it paid
- * nobody, and its notes can be spent again.
+ * Where a transaction stands.
+ *
+ * - `"mined"`: it is in a block.
+ * - `"pending"`: it is in no block yet, or left its block in a reorg.
+ * - `"expired"`: it can no longer be mined. It paid nobody, and its notes can be spent again.
+ *
+ * @category Balance and history
  */
 export type TransactionStatus = "mined" | "pending" | "expired";
 
 /**
  * Someone whom the account pays.
+ *
+ * @category Balance and history
  */
 export interface Recipient {
   /**
-   * As it was given. After a restore it has only the receiver that was paid.
+   * The address as it was given. After a restore it has only the receiver that was paid.
    */
   address: string;
   /**
-   * Zatoshis.
+   * The amount in zatoshis.
    */
   amount: bigint;
   /**
-   * `null` if there is no memo, or it is not text.
+   * The memo, or `null` if there is none or it is not text.
    */
   memo: string | null;
   /**
@@ -595,45 +726,53 @@ export interface Recipient {
 }
 
 /**
- * One transaction, which once it is mined changes the balance by `received + change - spent` zatoshis.
+ * One transaction that paid the account or spent its notes. Once it is mined, it has changed the
+ * balance by `received + change - spent` zatoshis.
+ *
+ * @category Balance and history
  */
 export interface HistoryEntry {
+  /**
+   * Whether it is mined, pending or expired.
+   */
   status: TransactionStatus;
   /**
-   * 0 unless it is mined.
+   * The height of its block, or 0 unless it is mined.
    */
   height: number;
   /**
-   * In seconds since 1970: its block's time once that is scanned, and until then when this wallet sent
-   * it, if it did.
+   * Its block's time, in seconds since 1970. Until that block is scanned, it is the time at
+   * which this wallet sent it, or `null` if this wallet did not.
    */
   time: number | null;
   /**
-   * 1 in the newest block, and 0 in none.
+   * How many confirmations it has: 1 in the newest block, and 0 while it is in none.
    */
   confirmations: number;
   /**
-   * `null` for a previewed spend whose change was not found. Those of one block then share an entry.
+   * Its id, as explorers show it. It is `null` for a spend that only a preview has seen, if its
+   * change was not found. Such spends in one block share an entry.
    */
   txid: string | null;
   /**
-   * Its payments to the account's addresses.
+   * What it paid to the account's addresses.
    */
   received: bigint;
   /**
-   * What it gave to the account's internal address.
+   * What it returned to the account as change, at the internal address.
    */
   change: bigint;
   /**
-   * The account's notes that it spent.
+   * The value of the account's notes that it spent.
    */
   spent: bigint;
   /**
-   * `null` unless the account paid it, and it is known.
+   * The fee, or `null` unless the account paid it and it is known. After a restore it is known
+   * if the recipients that were recovered explain the rest of what was spent.
    */
   fee: bigint | null;
   /**
-   * Whom the account paid. After a restore, only the shielded recipients are known.
+   * Whom the account paid. A restore recovers only the shielded recipients.
    */
   recipients: Array<Recipient>;
   /**
@@ -647,73 +786,118 @@ export interface HistoryEntry {
 }
 
 /**
- * A range with memos that the wallet has not got, or, until it is scanned, with payments that a
- * digest did not bring. See `SyncOptions.recover`.
+ * A range of blocks in which the wallet lacks something. That is either memos or, until the range
+ * is scanned, payments that a preview did not bring. {@link SyncOptions.recover} fills it.
+ *
+ * @category Syncing
  */
 export interface Gap {
+  /**
+   * The range's first block.
+   */
   fromHeight: number;
+  /**
+   * The range's last block.
+   */
   toHeight: number;
   /**
-   * How many memos, or rows that a digest matched, wait to be fetched. `null` if the range must be
-   * detected again.
+   * How many memos, or possible payments that a preview matched, wait to be fetched. It is
+   * `null` if the range must be searched again.
    */
   pendingRows: number | null;
 }
 
 /**
- * `id` counts up from 1 and is stable across restarts. Later releases may add types.
+ * Something that a sync has found, as {@link Wallet.subscribe} reports it. Later releases may add
+ * types, so ignore those that you do not know.
+ *
+ * - `"payment"`: a payment has arrived, and its memo is known. This comes once for each note, so
+ *   it is the event to credit by.
+ * - `"note"`: a payment is in the balance, but its memo is unknown. A `payment` event follows if
+ *   the memo comes.
+ * - `"confirmed"`: a payment has its confirmations. This comes only if the wallet was opened with
+ *   {@link WalletOptions.confirmations}.
+ * - `"reorg"`: blocks have left the chain, and perhaps payments with them.
+ * - `"overflow"`: a range held more for the account than one private request brings.
+ * - `"damage"`: the detector's answer for a range was unusable.
+ *
+ * Change and spends raise no event. To keep a screen current, use {@link WatchOptions.onUpdate}.
+ *
+ * @category Syncing
  */
 export type WalletEvent =
   | {
       type: "payment";
+      /**
+       * The event's number, which counts up from 1 and is stable across restarts.
+       */
       id: number;
       /**
-       * It is scanned, unless `scan` is 0, and its memo is known. This comes once for each note.
+       * The payment, with its memo. It has been scanned, or only previewed if the keys are
+       * clue-only or {@link SyncOptions.scan} is 0.
        */
       payment: Payment;
     }
   | {
       type: "note";
+      /**
+       * The event's number.
+       */
       id: number;
       /**
-       * It is scanned and in the balance, but its memo is unknown. A `payment` event follows if the
-       * memo comes.
+       * The payment. It has been scanned, and its `hasDetails` is false.
        */
       payment: Payment;
     }
   | {
       type: "confirmed";
+      /**
+       * The event's number.
+       */
       id: number;
       /**
-       * It has the wallet's `confirmations`. Only a wallet that was opened with that option says so.
+       * The payment that now has its confirmations.
        */
       payment: Payment;
     }
   | {
       type: "reorg";
+      /**
+       * The event's number.
+       */
       id: number;
       /**
-       * Blocks above this left the chain.
+       * The blocks above this height left the chain.
        */
       height: number;
       /**
-       * A payment that is mined again is reported again.
+       * The payments that were in them. One that is mined again is reported again. One that had
+       * raised no event yet can leave {@link Wallet.payments} without any.
        */
       dropped: Array<Payment>;
     }
   | {
       type: "overflow";
+      /**
+       * The event's number.
+       */
       id: number;
       /**
-       * It has more memos or matching rows than one batch, or a constant digest's capacity, holds.
+       * The range, which is now in {@link Wallet.gaps}. It has more memos, matches or tagged
+       * change than a batch or a constant digest's capacity holds. Or the account is clue-only,
+       * and the range has a spend with no tagged change.
        */
       gap: Gap;
     }
   | {
       type: "damage";
+      /**
+       * The event's number.
+       */
       id: number;
       /**
-       * A response for it decrypted to garbage, and nothing was taken from that.
+       * The range, which is now in {@link Wallet.gaps}. An answer for it decrypted to garbage,
+       * or gave a false path to a note, and nothing was taken from that answer.
        */
       gap: Gap;
     };
@@ -780,61 +964,86 @@ export interface ProposeOrder {
 }
 
 /**
- * Something that the transaction shows to everyone. Amounts are zatoshis. Later releases may add kinds.
+ * Something that a transaction shows to everyone, beyond what every shielded one does. Later
+ * releases may add kinds, so warn of those that you do not know.
+ *
+ * - `"transparentPayment"`: the address and the amount of a payment to a transparent address.
+ * - `"poolCrossing"`: an amount that moves from one shielded pool to another.
+ * - `"opReturn"`: that the transaction has clues, and how many.
+ * - `"actionCount"`: that it has more actions than a plain payment has.
+ *
+ * @category Sending
  */
 export type Reveal =
   | {
       kind: "transparentPayment";
       /**
-       * It and the amount are public.
+       * The address that is paid.
        */
       address: string;
+      /**
+       * What it is paid, in zatoshis.
+       */
       amount: bigint;
     }
   | {
       kind: "poolCrossing";
+      /**
+       * The pool that the funds leave.
+       */
       from: Pool;
+      /**
+       * The pool that they enter.
+       */
       to: Pool;
       /**
-       * What moves between two pools is public.
+       * What moves between them, in zatoshis.
        */
       amount: bigint;
     }
   | {
       kind: "opReturn";
       /**
-       * That the transaction has this many clues is public.
+       * How many clues the transaction has.
        */
       clues: number;
     }
   | {
       kind: "actionCount";
       /**
-       * The transaction has more actions than an ordinary payment.
+       * How many actions the transaction has.
        */
       actions: number;
     };
 
 /**
- * What a send will cost and show. Amounts are zatoshis.
+ * The fields of a {@link Proposal}: what a send will cost and show. Amounts are in zatoshis.
+ *
+ * @category Sending
  */
 export interface ProposalTerms {
   /**
-   * Random. A wallet pays each id once.
+   * A random id. A wallet pays each id once.
    */
   id: string;
   /**
    * What the recipients get, in all.
    */
   amount: bigint;
+  /**
+   * The fee, with what the clues add to it.
+   */
   fee: bigint;
   /**
-   * `amount + fee`.
+   * What leaves the account, which is `amount + fee`.
    */
   total: bigint;
+  /**
+   * Who is paid, and how much.
+   */
   recipients: Array<Recipient>;
   /**
-   * `null` if the transaction has no clue or decoy.
+   * Where the clues go, or `null` if the transaction has no clue or decoy.
    */
   carrier: Carrier | null;
   /**
@@ -842,7 +1051,7 @@ export interface ProposalTerms {
    */
   clues: number;
   /**
-   * How many get a decoy.
+   * How many payments get a decoy.
    */
   decoys: number;
   /**
@@ -850,11 +1059,13 @@ export interface ProposalTerms {
    */
   relayedByDefault: boolean;
   /**
-   * Whether it spends or pays in Sapling, so that the wallet must have `saplingParameters`.
+   * Whether it spends or pays in Sapling, so that sending it needs
+   * {@link WalletOptions.saplingParameters}.
    */
   needsSaplingParameters: boolean;
   /**
-   * Show these to the user: to send the proposal is to consent to them.
+   * What the transaction will show to everyone. Show these to the user first, since to send the
+   * proposal is to consent to them.
    */
   reveals: Array<Reveal>;
 }
@@ -919,7 +1130,13 @@ export interface VaultSettings {
 export type VaultOperation = "get" | "put" | "delete" | "list" | "erase";
 
 /**
- * What an operation is busy with.
+ * What a vault's operation is busy with.
+ *
+ * - `"opening"`: reading what has changed since the last operation, or everything at first.
+ * - `"creating"`: making the vault.
+ * - `"evicting"`: reshuffling the vault. That comes once in 249 operations, and takes the detector
+ *   many seconds.
+ * - `"accessing"`: the get, put, delete or erasure itself.
  */
 export type VaultPhase = "opening" | "creating" | "evicting" | "accessing";
 
@@ -928,13 +1145,16 @@ export type VaultPhase = "opening" | "creating" | "evicting" | "accessing";
  */
 export interface VaultProgress {
   /**
-   * An eviction comes once in 249 operations, and takes the detector many seconds.
+   * What the operation is busy with.
    */
   phase: VaultPhase;
   /**
-   * The phase's steps that are done, and all of them.
+   * How many of the phase's steps are done.
    */
   done: number;
+  /**
+   * How many steps the phase has.
+   */
   total: number;
 }
 

@@ -15,15 +15,29 @@ import {
   TRANSPORT_FIELDS,
   type TransportOptions,
 } from "./transport.js";
-import type { VaultOperation, VaultProgress } from "./types.js";
+import type { VaultOperation, VaultPhase, VaultProgress } from "./types.js";
 
 export { OmrError, type ErrorCode } from "./errors.js";
-export type { VaultProgress };
+export type { VaultPhase, VaultProgress };
 
+/**
+ * The options of {@link openVault}. The first `put` fixes a vault's sizes. `clueOnly` is accepted,
+ * so that you can pass an account's options as they are, and has no effect.
+ */
 export interface VaultOptions extends AccountOptions, TransportOptions {
-  /** The most names in a new vault, up to 15,936. The default is 996. */
+  /**
+   * The most names in a new vault. It is rounded up to 249 times a power of two, and is at most
+   * 15,936.
+   *
+   * @defaultValue 996
+   */
   capacity?: number;
-  /** The longest value in a new vault, up to 65,536 bytes. The default is 7,000. */
+  /**
+   * The longest value in a new vault, up to 65,536 bytes. Every access costs as much as one of this
+   * size.
+   *
+   * @defaultValue 7,000
+   */
   maxValueBytes?: number;
   /**
    * The URL that the detector had when the vault was made, if it has moved since. The detector is shown
@@ -32,6 +46,7 @@ export interface VaultOptions extends AccountOptions, TransportOptions {
   originalUrl?: string;
 }
 
+/** What {@link Vault.status} gives. */
 export interface VaultStatus {
   /** Whether the detector has a vault for the account. */
   exists: boolean;
@@ -39,24 +54,31 @@ export interface VaultStatus {
   expirySeconds?: number;
 }
 
+/** The options of each of a vault's operations. */
 export interface OperationOptions {
+  /** Called as the operation goes through its steps. */
   onProgress?: (progress: VaultProgress) => void;
+  /** Aborts the operation, which then rejects with `aborted`. */
   signal?: AbortSignal;
 }
 
 /**
- * Named values on a detector, which cannot tell a get, a put and a delete apart, nor their names.
- * A name has 1 to 128 bytes of UTF-8. Operations run in turn. A write that fails may have been made.
+ * Named values that a detector keeps. It cannot read them or their names, nor tell a get, a put and
+ * a delete apart.
+ *
+ * A name has 1 to 128 bytes of UTF-8. Operations run one after another. A write that fails may
+ * still have been made.
  */
 export interface Vault {
+  /** Gives the value of a name, or `undefined` if it has none. */
   get(name: string, options?: OperationOptions): Promise<Uint8Array | undefined>;
-  /** The first put makes the vault. */
+  /** Sets the value of a name. The first put makes the vault. */
   put(name: string, value: Uint8Array, options?: OperationOptions): Promise<void>;
-  /** Gives whether the name had a value. */
+  /** Removes a name, and gives whether it had a value. */
   delete(name: string, options?: OperationOptions): Promise<boolean>;
-  /** The names, in order. */
+  /** Gives the names, in order. */
   list(options?: OperationOptions): Promise<string[]>;
-  /** To the detector, this is a list. */
+  /** Says whether the vault exists, and when it would expire. To the detector, this is a `list`. */
   status(options?: OperationOptions): Promise<VaultStatus>;
   /** Erases the whole vault, and gives whether there was one. The next put makes another. */
   erase(options?: OperationOptions): Promise<boolean>;
@@ -96,7 +118,18 @@ function checkName(name: string): string {
   return name;
 }
 
-/** The vault of a ZIP 32 account. The seed is not kept, and nothing is sent until the first operation. */
+/**
+ * Opens the vault of one account. The seed is not kept, and nothing is sent until the first
+ * operation.
+ *
+ * @example
+ * ```ts
+ * const vault = await openVault(seed, { network: "test", detector });
+ * await vault.put("contacts", bytes);
+ * const value = await vault.get("contacts");
+ * await vault.close();
+ * ```
+ */
 export async function openVault(seed: Uint8Array, options: VaultOptions): Promise<Vault> {
   const {
     network,

@@ -7,8 +7,18 @@ import { report } from "./exchange.js";
 import type { SyncResult, Syncs } from "./syncs.js";
 import { syncCallbacks, syncPlan, type SyncOptions, type UsualSettings } from "./wallet-options.js";
 
+/**
+ * The options of {@link Wallet.watch}.
+ *
+ * @category Syncing
+ */
 export interface WatchOptions extends Pick<SyncOptions, "onProgress" | "onPreview" | "scan"> {
-  /** The default is 25,000, a block's time. The servers see it, so another sets the wallet apart. */
+  /**
+   * The time from one tick to the next, in milliseconds. The servers see it, so an unusual one sets
+   * the wallet apart.
+   *
+   * @defaultValue 25,000, which is a block's time.
+   */
   intervalMs?: number;
   /** Called when the wallet's fields may have changed, by a sync or by a send. */
   onUpdate?: () => void;

@@ -140,7 +140,29 @@ function endingOf(target: string): Promise<string | undefined> {
   return ifPresent(reading);
 }
 
-/** Storage in one file, readable only by its owner, which one wallet can have open at a time. */
+/**
+ * Makes a storage in one file, readable only by its owner, with the same bytes as Rust's state
+ * file. One wallet can have it open at a time, even across processes.
+ *
+ * The lock is an abstract socket on Linux, a named pipe on Windows, and `flock` on `PATH.lock` on
+ * macOS and BSD. Only Linux's has been run. That one does not reach a container with its own
+ * network, another machine or a Rust program. There, the wallet that writes second gets
+ * `storage_failed`, and writes nothing.
+ *
+ * A wrong file is refused before it is read. Opening a wallet rejects with `too_large` if the file
+ * is over 1 GiB, and with `invalid_state` if it is over 16 MiB and does not start as a state does.
+ * If you wrap `load`, only the first limit applies, as `storage_failed`.
+ *
+ * @example
+ * ```ts
+ * const storage = fileStorage(join(homedir(), ".my-wallet", "state"));
+ * const wallet = await openWallet({ keys, birthday: "now", detector, storage });
+ * ```
+ *
+ * @param path The file. Its folder is made if need be.
+ * @throws `invalid_argument` if the path is empty, ends in a slash, or starts with `~/`, which only
+ * a shell expands.
+ */
 export function fileStorage(path: string): WalletStorage;
 export function fileStorage(path: string, options?: unknown): WalletStorage {
   const given = checkPath(path);

@@ -56,7 +56,15 @@ async function transact<Mode extends IDBTransactionMode, T>(
 
 const offsetOf = (key: string | PieceKey): number => (key as PieceKey)[1];
 
-/** Storage in the browser's IndexedDB. Each `name` holds one wallet, open in one tab at a time. */
+/**
+ * Makes a storage in the browser's IndexedDB. Each `name` holds one wallet, which one tab or worker
+ * can have open at a time. Only `zcash-omr` has this function.
+ *
+ * It locks with Web Locks. A page that is served over plain HTTP has none, and asks the other tabs
+ * over a `BroadcastChannel`, which a frozen tab cannot answer.
+ *
+ * @category Storage
+ */
 export function indexedDbStorage(name: string): WalletStorage;
 export function indexedDbStorage(name: string, options?: unknown): WalletStorage {
   check.text("name", name);

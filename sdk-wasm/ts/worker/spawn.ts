@@ -6,9 +6,15 @@ import { forbidden, imported, WORKER_ADVICE } from "../platform-errors.js";
 import type { FromWorker, Request } from "./messages.js";
 import { nodeThreads } from "./node-threads.js";
 
-/** A Web Worker, or one of `node:worker_threads`. */
+/**
+ * A Web Worker, or a `Worker` of `node:worker_threads`.
+ *
+ * @category Workers
+ */
 export interface WorkerLike {
+  /** Sends the worker a message, and hands over these buffers. */
   postMessage(message: unknown, transfer: ArrayBuffer[]): void;
+  /** Ends the worker. */
   terminate(): unknown;
 }
 
@@ -36,11 +42,20 @@ export interface Ways {
 let configured: false | (() => WorkerLike) | undefined;
 
 /**
- * Syncing and proving run in workers, and on the app's own thread where none can start. Call this first of
- * all to change that.
+ * Changes how workers start. By default, syncing and proving run in workers that the package starts
+ * by itself, and on the app's own thread where none can start. Call this before any other function.
+ * Only `zcash-omr` has it.
  *
- * @param start `false` for no workers. Or a function that starts one on the file `zcash-omr/worker.js`, for
- * a page whose Content Security Policy refuses `blob:` workers.
+ * @param start `false` for no workers. Or a function that starts one on the file
+ * `zcash-omr/worker.js`, for a page whose Content Security Policy refuses `blob:` workers. Serve
+ * that file from the installed version of the package.
+ *
+ * @example
+ * ```ts
+ * configureWorkers(() => new Worker("/omr-worker.js"));
+ * ```
+ *
+ * @category Workers
  */
 export function configureWorkers(start: false | (() => WorkerLike)): void {
   configured = start === false ? start : checked(check.callback("start", start));
