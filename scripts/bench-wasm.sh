@@ -5,6 +5,7 @@
 # Arguments go to the detector.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
+use_release_profile
 
 build_binaries demo-chain omr-detector omr-wallet
 build_wasm_package >&2

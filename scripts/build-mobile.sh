@@ -11,7 +11,6 @@ source "$(dirname "$0")/lib.sh"
 
 UBRN=mobile/node_modules/uniffi-bindgen-react-native
 ARCHIVE=libzcash_omr_mobile.a
-TARGETS=$(dirname "$BIN")
 IPHONEOS_DEPLOYMENT_TARGET=$(sed -n '/>MinimumOSVersion</{n;s/[^0-9.]//gp;}' mobile/ios/framework/Info.plist)
 export IPHONEOS_DEPLOYMENT_TARGET
 
@@ -25,7 +24,7 @@ install_tools() {
   GENERATOR=$prefix/bin/uniffi-bindgen-react-native
   [ -x "$GENERATOR" ] ||
     CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo install --path $UBRN/crates/ubrn_cli \
-      --debug --no-default-features --root "$prefix" --target-dir "$TARGETS/ubrn"
+      --debug --no-default-features --root "$prefix" --target-dir "$TARGET/ubrn"
 }
 
 generate_bindings() {
@@ -70,7 +69,7 @@ use_clang_for() {
   fi
 }
 
-# Builds $TARGETS/TARGET/PROFILE/$ARCHIVE.
+# Builds $ARCHIVE for a Rust target and a profile, in cargo's folder for those.
 build_archive() (
   ensure_rust_targets "$1"
   use_clang_for "$1"
@@ -92,7 +91,7 @@ build_android() {
     esac
     build_archive $target
     mkdir -p "mobile/libs/android/$abi"
-    cp "$TARGETS/$target/small/$ARCHIVE" "mobile/libs/android/$abi/"
+    cp "$TARGET/$target/small/$ARCHIVE" "mobile/libs/android/$abi/"
   done
 }
 
@@ -100,14 +99,14 @@ build_ios() {
   have xcodebuild || die "the iOS framework needs Xcode"
   install_tools
   generate_bindings
-  local target xcframework=mobile/libs/ZcashOmrCore.xcframework frameworks=$TARGETS/ios-frameworks
+  local target xcframework=mobile/libs/ZcashOmrCore.xcframework frameworks=$TARGET/ios-frameworks
   for target in aarch64-apple-ios aarch64-apple-ios-sim x86_64-apple-ios; do
     build_archive $target
   done
   bash scripts/link-ios-framework.sh "$frameworks/device" iphoneos \
-    arm64="$TARGETS/aarch64-apple-ios/small/$ARCHIVE"
+    arm64="$TARGET/aarch64-apple-ios/small/$ARCHIVE"
   bash scripts/link-ios-framework.sh "$frameworks/simulator" iphonesimulator \
-    arm64="$TARGETS/aarch64-apple-ios-sim/small/$ARCHIVE" x86_64="$TARGETS/x86_64-apple-ios/small/$ARCHIVE"
+    arm64="$TARGET/aarch64-apple-ios-sim/small/$ARCHIVE" x86_64="$TARGET/x86_64-apple-ios/small/$ARCHIVE"
   rm -rf $xcframework
   xcodebuild -create-xcframework -output $xcframework \
     -framework "$frameworks/device/ZcashOmrCore.framework" -framework "$frameworks/simulator/ZcashOmrCore.framework"

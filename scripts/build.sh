@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 
 GENERATED=sdk-wasm/generated
-COMPILED=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/small
+COMPILED=$TARGET/wasm32-unknown-unknown/small
 
 # The command must be of the same version as the library. It does little work, so it is not optimised.
 ensure_wasm_bindgen() {

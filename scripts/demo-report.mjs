@@ -77,6 +77,13 @@ A clue-only account saves those too, once the range outweighs a preview's fixed 
 Trial decryption is a floor: one key, 148 bytes an action, and no spends, witnesses or memos.`);
     if (trial.notes !== sync.payments.length) fail("the two methods found different payments");
   },
+
+  /** Prints how long a sync's preview took, beside the scan that followed it over the same blocks. */
+  wait(syncFile) {
+    const { preview, elapsed_s } = read(syncFile);
+    console.log(`With clues   ${seconds(preview.elapsed_s)}`);
+    console.log(`By scanning  ${seconds(elapsed_s - preview.elapsed_s)}`);
+  },
 };
 
 const [command, ...parameters] = process.argv.slice(2);

@@ -13,9 +13,8 @@ MINE_MS=${DEMO_MINE_MS:-5000}
 [[ $MINE_MS =~ ^(0|[1-9][0-9]{0,5})$ ]] || die "DEMO_MINE_MS must be a number from 0 to 999999"
 
 have node || die "the demo needs Node.js: https://nodejs.org"
-say "building; the first time takes some minutes"
 ensure_node_modules
-build_binaries demo-chain omr-detector
+build_demo_binaries directory
 build_wasm_package
 
 # shellcheck source=scripts/servers.sh

@@ -8,8 +8,7 @@ ROWS=${DEMO_ROWS:-65536}
 [[ $ROWS =~ ^[1-9][0-9]{0,5}$ ]] || die "DEMO_ROWS must be a number from 1 to 999999"
 
 have node || die "the demo needs Node.js: https://nodejs.org"
-say "building; the first time takes some minutes"
-build_binaries demo-chain omr-detector omr-wallet
+build_demo_binaries
 # shellcheck source=scripts/servers.sh
 source scripts/servers.sh
 
@@ -95,3 +94,6 @@ node scripts/demo-report.mjs balance "$WORK/clue-only.json" 300000000
 step "What each cost, beside bare trial decryption of the same range"
 chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
 node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/clue-only.json" "$WORK/trial.json" "$ROWS"
+
+step "Time to a spendable balance"
+node scripts/demo-report.mjs wait "$WORK/sync.json"

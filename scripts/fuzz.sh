@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 ensure_rust
 have cargo-fuzz || cargo install cargo-fuzz --version 0.13.2 --locked --debug --root "$CACHE"
 # Stable Rust has no sanitizers. Overflow checks and debug assertions are on.
-flags=(--sanitizer none --codegen-units 16 --target-dir "$(dirname "$BIN")/fuzz")
+flags=(--sanitizer none --codegen-units 16 --target-dir "$TARGET/fuzz")
 cargo fuzz build "${flags[@]}"
 # shellcheck disable=SC2046
 [ $# -gt 0 ] || set -- $(cargo fuzz list)

@@ -6,11 +6,19 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$ROOT"
 # Tools that are slow to build live outside the checkout, so that every clone shares them.
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/zcash-omr
-BIN=${CARGO_TARGET_DIR:-$ROOT/target}/release
+TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
+# Tests and demos use the profile that is quickest to compile. Only use_release_profile builds in release/.
+PROFILE=dev
+BIN=$TARGET/debug
 export ROOT CACHE BIN
 export PATH="$PATH:$HOME/.cargo/bin:$CACHE/bin"
 
 RUST_MINOR=93
+
+# Tests and demos use the assembly of pasta_curves, which x86-64 processors from before 2015 cannot run.
+if [ "$(uname -sm)" = "Linux x86_64" ] && ! grep -qw adx /proc/cpuinfo; then
+  export RUSTFLAGS="--cfg pasta_curves_noasm"
+fi
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
@@ -95,15 +103,35 @@ build_wasm_package() {
 # compiled twice.
 case $(basename "$0") in test*.sh) export OMR_TEST_BUILD=1 ;; esac
 
+# For what is measured or shipped.
+use_release_profile() {
+  [ -z "${OMR_TEST_BUILD:-}" ] || die "a test's build has the toy rings, and must stay out of $TARGET/release"
+  PROFILE=release
+  BIN=$TARGET/release
+}
+
 # Builds these cargo targets into $BIN. Naming the whole workspace keeps one set of features, and naming
 # a test makes it the tests' set.
 build_targets() {
   ensure_rust
-  cargo build --release --workspace --locked ${OMR_TEST_BUILD:+--test=operations} "$@"
+  cargo build --profile $PROFILE --workspace --locked ${OMR_TEST_BUILD:+--test=operations} "$@"
 }
 
 build_binaries() {
   build_targets "${@/#/--bin=}"
+}
+
+# Builds the demo chain, the detector and omr-wallet, and nothing that they do not run. Arguments name
+# features of the detector.
+build_demo_binaries() {
+  if [ -n "${OMR_TEST_BUILD:-}" ]; then
+    build_binaries demo-chain omr-detector omr-wallet
+    return
+  fi
+  ensure_rust
+  say "building; the first time takes about five minutes on two cores"
+  cargo build --locked --package demo-chain --package zcash-omr-detector --package omr-wallet \
+    --no-default-features --features demo-chain/fast-curves "${@/#/--features=zcash-omr-detector/}"
 }
 
 # Leaves Node 22 or later on PATH, as React Native needs: the machine's, or else conda-forge's.

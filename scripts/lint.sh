@@ -9,10 +9,10 @@ if ! { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1; then
 fi
 
 cargo fmt --all --check
-cargo clippy --release --workspace --all-targets --locked -- -D warnings
+cargo clippy --workspace --all-targets --locked -- -D warnings
 # As wallets build them: with no feature that the detector or the examples turn on.
-cargo clippy --release --package zcash-omr --package zcash-omr-net --locked -- -D warnings
-cargo clippy --release --package zcash-omr-detector --no-default-features --locked -- -D warnings
+cargo clippy --package zcash-omr --package zcash-omr-net --locked -- -D warnings
+cargo clippy --package zcash-omr-detector --no-default-features --locked -- -D warnings
 have shellcheck || apt_install shellcheck
 shellcheck --external-sources .ci/run scripts/*.sh
 

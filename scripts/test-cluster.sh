@@ -7,4 +7,4 @@ ensure_rust
 NATS_SERVER=${NATS_SERVER:-$(bash scripts/nats.sh)}
 export NATS_SERVER
 
-cargo test --release --locked --workspace --test operations -- --ignored cluster::
+cargo test --locked --workspace --test operations -- --ignored cluster::

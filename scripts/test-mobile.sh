@@ -5,7 +5,7 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-HOST=$(dirname "$BIN")/jsi-host
+HOST=$TARGET/jsi-host
 
 step_jsi() {
   say "the conformance suite, through JSI"

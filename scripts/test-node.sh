@@ -19,4 +19,4 @@ else
   build_wasm_package
 fi
 # One at a time: each test runs a node and a prover, which take every core.
-cargo test --release --locked --workspace --test "$suite" -- --ignored --test-threads 1 "$@"
+cargo test --locked --workspace --test "$suite" -- --ignored --test-threads 1 "$@"

@@ -11,7 +11,7 @@ test_library() (
   bash scripts/build-mobile.sh js
   bash scripts/build-mobile.sh archive "$1" cross
   ensure_rust_targets "$1"
-  ARCHIVE=$(dirname "$BIN")/$1/cross/libzcash_omr_mobile.a node --test "mobile/test/$2"
+  ARCHIVE=$TARGET/$1/cross/libzcash_omr_mobile.a node --test "mobile/test/$2"
 )
 
 step_android() {

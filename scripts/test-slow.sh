@@ -5,12 +5,12 @@
 source "$(dirname "$0")/lib.sh"
 
 ensure_rust
-cargo test --release --workspace --locked --lib -- --ignored --nocapture --test-threads 1 at_real_parameters
+cargo test --workspace --locked --lib -- --ignored --nocapture --test-threads 1 at_real_parameters
 build_binaries omr-detector demo-chain
 build_wasm_package
 node --test tests/slow/
 
 # `npm run lint` has the detector with all of its features and with none.
 for feature in cluster directory vault; do
-  cargo clippy --release --package zcash-omr-detector --no-default-features --features $feature --locked -- -D warnings
+  cargo clippy --package zcash-omr-detector --no-default-features --features $feature --locked -- -D warnings
 done

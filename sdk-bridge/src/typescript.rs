@@ -15,7 +15,7 @@ use crate::{
 };
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/ts/types.ts");
-const COMMAND: &str = "UPDATE_TYPES=1 cargo test --release --workspace --lib typescript && npx \
+const COMMAND: &str = "UPDATE_TYPES=1 cargo test --workspace --lib typescript && npx \
                        prettier --write sdk-bridge/ts/types.ts";
 
 /// The errors that only the TypeScript raises.

@@ -1,6 +1,6 @@
 # Builds the host into $(OUT), linked to the Rust library in $(BIN). Run it from this folder.
 
-BIN ?= ../../target/release
+BIN ?= ../../target/debug
 OUT ?= $(BIN)/../jsi-host
 MOBILE := ../../mobile
 REACT := $(MOBILE)/node_modules/react-native/ReactCommon

@@ -61,7 +61,7 @@ test("the package builds from a clone, installs, and runs the main job", async (
   await run(["sh", "-c", commands.join(" && ")], project.folder, env);
   await project.addSources();
 
-  const services = await servicesFrom(process.env.BIN ?? join(TARGET, "release"));
+  const services = await servicesFrom(process.env.BIN ?? join(TARGET, "debug"));
   t.after(services.stop);
   await checkJob(services, inNode(project, "esm.mjs"));
 });

@@ -8,9 +8,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use demo_chain::{Client, DEFAULT_MAX_DATACARRIER_BYTES, DemoChain, REGTEST, baseline};
 use orchard::keys::{FullViewingKey, Scope, SpendingKey};
+use serde::Serialize;
 use serde_json::{Value, json};
 use zcash_protocol::consensus::NetworkConstants;
 
@@ -48,6 +49,21 @@ enum Command {
         /// The note's value
         zatoshis: u64,
     },
+    /// Pay an address from the faucet, through the mempool, and print the transaction's id
+    Pay {
+        #[command(flatten)]
+        chain: Connection,
+        /// A regtest address of any kind. If it has a clue key, the payment has a clue
+        address: String,
+        /// The amount
+        zatoshis: u64,
+        /// Text for the recipient
+        #[arg(long, value_name = "TEXT")]
+        memo: Option<String>,
+        /// Where the clue goes
+        #[arg(long, value_enum, default_value = "shielded")]
+        carrier: Carrier,
+    },
     /// Mine the mempool into a block, and print the new height
     Mine {
         #[command(flatten)]
@@ -70,6 +86,17 @@ enum Command {
         #[arg(long, value_name = "HEIGHT", default_value_t = 1)]
         birthday: u32,
     },
+}
+
+#[derive(Clone, ValueEnum, Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Carrier {
+    /// In a dummy shielded action
+    Shielded,
+    /// In an OP_RETURN output
+    OpReturn,
+    /// Nowhere, as with any other wallet
+    None,
 }
 
 #[derive(Args)]
@@ -103,6 +130,14 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Fund { chain, address, zatoshis } => {
             chain.node()?.call("demo_fund", json!([address.trim(), zatoshis]))?
+        }
+        Command::Pay { chain, address, zatoshis, memo, carrier } => {
+            let address = address.trim();
+            let payment =
+                json!({"address": address, "amount": zatoshis, "memo": memo, "carrier": carrier});
+            let paid: Value = chain.node()?.call("demo_pay", json!([payment]))?;
+            let txid = paid["txid"].as_str().context("the chain's answer has no txid")?;
+            return Ok(writeln!(io::stdout(), "{txid}")?);
         }
         Command::Mine { chain, synthetic } => {
             let node = chain.node()?;
