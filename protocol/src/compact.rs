@@ -1,4 +1,11 @@
 //! Compact blocks (ZIP 307), cut down to the fields on which all servers agree.
+//!
+//! A compact block has just enough of each shielded transaction for a wallet to find its notes and
+//! see its spends. The types here are the checked form of the [`lightwalletd`](crate::lightwalletd)
+//! messages, and hold exactly the fields that the page hash covers in [Summaries] of the detector
+//! protocol draft.
+//!
+//! [Summaries]: crate::drafts::detector_protocol#summaries
 
 use crate::{
     MAX_HEIGHT, PerPool, Pool, Result,
@@ -16,13 +23,13 @@ pub struct Block {
     pub height: u32,
     /// Its hash, in internal byte order.
     pub hash: [u8; 32],
-    /// Its parent's.
+    /// The hash of the block before it.
     pub parent: [u8; 32],
     /// Its header's time, in seconds since 1970.
     pub time: u32,
-    /// The leaves of each tree after it.
+    /// The number of leaves in each pool's note commitment tree after this block.
     pub trees: PerPool<u64>,
-    /// Those with a shielded spend or output, in order.
+    /// Its transactions that have a shielded spend or output, in order.
     pub transactions: Vec<Transaction>,
 }
 
@@ -44,9 +51,9 @@ pub struct Transaction {
 pub struct Output {
     /// The action's nullifier, which is the new note's ρ. Zero for Sapling.
     pub nullifier: [u8; 32],
-    /// cmx or cmu.
+    /// The note commitment: cmx, or cmu in Sapling.
     pub commitment: [u8; 32],
-    /// epk.
+    /// The sender's ephemeral public key, epk.
     pub ephemeral_key: [u8; 32],
     /// The note, encrypted, without its memo.
     pub ciphertext: [u8; 52],

@@ -1,4 +1,11 @@
-//! What wallets and detectors agree on about the directory.
+//! What wallets and detectors agree on about the directory, which turns a name into an address
+//! without learning the name.
+//!
+//! This module has the routes, the limits, the normal form of a name, and the **label**, which is
+//! an address packed to a fixed size. They are in no draft: [The directory] in the page on formats
+//! describes them. It needs the `directory` feature.
+//!
+//! [The directory]: crate::drafts::formats#the-directory
 
 use caseless::Caseless;
 use omr_ring::bits;
@@ -10,15 +17,15 @@ use crate::{Result, error::error, wire::Reader};
 
 /// `POST`: starts a look-up.
 pub const START: &str = "/v2/directory/start";
-/// `POST` with a `step` from 1 to 4: goes on with one.
+/// `POST` with a `step` from 1 to 4: takes that step of a look-up.
 pub const STEP: &str = "/v2/directory/step";
 /// The most names in one look-up.
 pub const MAX_NAMES: usize = 64;
 /// The longest name, once it is normalised.
 pub const MAX_NAME_BYTES: usize = 256;
-/// Room for a clue key, three receivers and an expiry.
+/// The size of a label. It has room for an address with a clue key, three receivers and an expiry.
 pub const LABEL_BYTES: usize = 784;
-/// The most runs in a table.
+/// The most runs in a directory's table. A run is 4,096 of its bins.
 pub const MAX_RUNS: u32 = 128;
 /// The HTTP status which says that the detector has forgotten a look-up.
 pub const SESSION_GONE: u16 = 410;
@@ -75,7 +82,7 @@ pub fn to_label(address: &str) -> Result<Vec<u8>> {
     Ok(label)
 }
 
-/// The text in a label, which may be no address.
+/// Undoes [`to_label`]. The text comes from the operator, and need not be a valid address.
 pub fn from_label(label: &[u8]) -> Option<String> {
     let (&length, rest) = label.split_first()?;
     let (start, rest) = rest.split_at_checked(length.into())?;
@@ -85,13 +92,13 @@ pub fn from_label(label: &[u8]) -> Option<String> {
     String::from_utf8(text.collect()).ok()
 }
 
-/// How the detector's first message starts. Leap's offer follows.
+/// The start of the detector's first reply. Its offer for *Leap*, the oblivious PRF, follows.
 pub struct Greeting {
     /// Names the look-up in its later requests.
     pub session: [u8; 32],
     /// The network of the directory's addresses.
     pub network: NetworkType,
-    /// The size of its table.
+    /// The size of its table, in runs.
     pub runs: u32,
 }
 

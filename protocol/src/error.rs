@@ -1,3 +1,5 @@
+//! This crate's error type, which implements no draft.
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 

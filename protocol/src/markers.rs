@@ -1,5 +1,15 @@
-//! Markers: the few bytes of each transaction by which a wallet sees its spends and its change, without
-//! a scan. They are public, and every wallet downloads the same.
+//! Markers: the few bytes of each transaction by which a wallet sees its spends and its change
+//! without a scan.
+//!
+//! A marker has the start of a nullifier, which a wallet compares with those of its own notes. That
+//! of an Ironwood action also has the bytes where a wallet tags its change. Markers are public and
+//! every wallet downloads the same ones, so asking for them shows nothing but the range.
+//!
+//! This implements [Markers] in the detector protocol draft. [Change tags] in the carriers draft
+//! defines the tag.
+//!
+//! [Markers]: crate::drafts::detector_protocol#markers
+//! [Change tags]: crate::drafts::clue_carriers#change-tags
 
 use zcash_encoding::CompactSize;
 
@@ -39,7 +49,7 @@ pub fn tag_input(nullifier: &[u8; 32], commitment: &[u8; 32]) -> TagInput {
 /// The markers of one shielded transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transaction<'a> {
-    /// Its block.
+    /// The height of its block.
     pub height: u32,
     /// How many Sapling outputs it has. They have no marker.
     pub sapling_outputs: u16,
@@ -52,7 +62,7 @@ pub struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    /// Its outputs in each pool.
+    /// How many outputs it has in each pool.
     pub fn outputs(&self) -> PerPool<u64> {
         let actions = [self.orchard.len(), self.ironwood.len()].map(|count| count as u64);
         PerPool([self.sapling_outputs.into(), actions[0], actions[1]])
@@ -95,7 +105,7 @@ pub struct Markers<'a> {
     pub base: Mark,
     /// The last block.
     pub end: Mark,
-    /// In the chain's order.
+    /// The shielded transactions, in the chain's order.
     pub transactions: Vec<Transaction<'a>>,
 }
 

@@ -1,4 +1,14 @@
-//! What wallets and detectors send each other.
+//! The envelope of every binary message, the JSON responses, and the marks by which a detector
+//! describes blocks.
+//!
+//! This implements [Messages], [Marks] and [Errors] in the detector protocol draft, and the JSON of
+//! [Routes] and [Subscribing].
+//!
+//! [Messages]: crate::drafts::detector_protocol#messages
+//! [Marks]: crate::drafts::detector_protocol#marks
+//! [Errors]: crate::drafts::detector_protocol#errors
+//! [Routes]: crate::drafts::detector_protocol#routes
+//! [Subscribing]: crate::drafts::detector_protocol#subscribing
 
 use serde::{Deserialize, Serialize};
 
@@ -9,23 +19,29 @@ use crate::{
     wire::{self, Reader},
 };
 
-/// The binary messages. Each is the version, this byte, a payload, and a CRC-32 of those. The numbers 1, 2
-/// and 10 were those of protocol 1, and are never used again.
+/// The kinds of binary message.
+///
+/// A message is the version, the kind's byte, a payload, and a CRC-32 of those, as in [Messages] of
+/// the detector protocol draft. The numbers 1, 2 and 10 belonged to protocol 1, and are never used
+/// again.
+///
+/// [Messages]: crate::drafts::detector_protocol#messages
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A linear detection key.
+    /// The key from which a detector computes a linear digest: the wallet's clue secret, encrypted.
     DetectionKey = 3,
-    /// A linear digest.
+    /// A linear digest: the detector's encrypted statement of which rows are the wallet's.
     Digest = 4,
-    /// A PIRANA query.
+    /// The query of a private fetch.
     Query = 5,
-    /// A PIRANA answer.
+    /// The answer to a private fetch.
     Answer = 6,
-    /// A subscription's handle.
+    /// The secret name of a subscription to the constant digest.
     Handle = 7,
     /// A handle, then one chunk of its detection key.
     KeyChunk = 8,
-    /// A constant digest.
+    /// A constant digest, which holds the wallet's outputs in a size that does not grow with the
+    /// rows.
     ConstantDigest = 9,
     /// A step of a look-up in the directory, either way.
     Directory = 11,
@@ -57,7 +73,8 @@ impl Kind {
         wire::with_checksum(message)
     }
 
-    /// The payload of a message of this kind.
+    /// The payload of a message of this kind. Fails if the checksum, the version or the kind is
+    /// wrong.
     pub fn open(self, message: &[u8]) -> Result<&[u8]> {
         match wire::checked(message) {
             Some([VERSION, kind, payload @ ..]) if *kind == self as u8 => Ok(payload),
@@ -88,20 +105,20 @@ pub struct Status {
     pub tip_height: u32,
     /// That block's hash, as nodes show it.
     pub tip_hash: String,
-    /// The rows up to the tip.
+    /// The number of rows, or candidate clues, from the first block to the tip.
     pub rows: u64,
-    /// The outputs of every pool, from the first block to the tip.
+    /// The number of outputs in all pools, from the first block to the tip.
     pub records: u64,
-    /// The nullifiers up to the tip.
+    /// The number of nullifiers, from the first block to the tip.
     pub nullifiers: u64,
-    /// The leaves of the Sapling tree.
+    /// The number of leaves in the Sapling tree.
     pub sapling_tree_size: u64,
-    /// The leaves of the Ironwood tree.
+    /// The number of leaves in the Ironwood tree.
     pub ironwood_tree_size: u64,
     /// [`PROTOCOL`](crate::PROTOCOL). A detector of protocol 1 has neither this nor the fields below.
     #[serde(default)]
     pub protocol: u8,
-    /// The leaves of the Orchard tree.
+    /// The number of leaves in the Orchard tree.
     #[serde(default)]
     pub orchard_tree_size: u64,
     /// The tip's time, in seconds since 1970.
@@ -137,7 +154,8 @@ pub enum NodeProblem {
 }
 
 impl Status {
-    /// The tip, if the counts are credible.
+    /// The mark of the detector's last block. Fails if the status is malformed, or its counts are
+    /// not credible.
     pub fn tip(&self) -> Result<Mark> {
         let hash = parse_hash(&self.tip_hash)
             .ok_or_else(|| error!(Malformed, "the status has a malformed tip_hash"))?;
@@ -166,7 +184,7 @@ impl Status {
 pub struct Subscribed {
     /// The chunks of the detection key that the detector lacks.
     pub missing_chunks: Vec<usize>,
-    /// The last block whose rows all lie in full batches.
+    /// The last block that a constant digest can cover, since all its rows lie in full batches.
     pub through_height: u32,
 }
 
@@ -180,6 +198,11 @@ pub struct Problem {
 }
 
 /// A block, with the detector's counts up to and including it.
+///
+/// Two marks tell a wallet which rows and outputs lie between them, and so how large each request
+/// about those blocks will be. See [Marks] in the detector protocol draft.
+///
+/// [Marks]: crate::drafts::detector_protocol#marks
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
     /// The block's height.
@@ -192,7 +215,7 @@ pub struct Mark {
     pub rows: u64,
     /// The nullifiers of every pool since the detector's first block.
     pub nullifiers: u64,
-    /// The leaves of each tree, which count from the pool's start.
+    /// The number of leaves in each pool's tree, counted from the start of the pool.
     pub trees: PerPool<u64>,
 }
 

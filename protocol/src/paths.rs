@@ -1,8 +1,16 @@
 //! The tree nodes from which a wallet makes its notes' Merkle paths without a scan.
 //!
-//! A **shard** is the 1,024 leaves under one node. The roots of a page's shards are few, so every wallet
-//! downloads them all. The way from a leaf up to its shard's root is in the entry of the leaf's piece,
-//! which a wallet fetches privately.
+//! Spending a note takes its path to the root of the note commitment tree, but asking for that path
+//! would show which note it is. So a path comes in two parts:
+//!
+//! - A **shard** is the 1,024 leaves under one node. The roots of a page's shards are few, so every
+//!   wallet downloads them all, as [`Shards`].
+//! - The way from a leaf up to its shard's root is its [`Branch`]. That is in the entry of the
+//!   leaf's **piece** of 16 leaves, which a wallet fetches privately from the table of [`Pieces`].
+//!
+//! This implements [Shards and pieces] in the detector protocol draft.
+//!
+//! [Shards and pieces]: crate::drafts::detector_protocol#shards-and-pieces
 
 use std::ops::Range;
 
@@ -76,12 +84,13 @@ fn addresses(index: u64) -> impl Iterator<Item = Address> {
     inside.chain((PIECE_LEVEL..SHARD_LEVEL).map(move |level| tree::above(level, first).sibling()))
 }
 
-/// A leaf's way up through its shard, on a detector's word.
+/// The part of a leaf's Merkle path that lies within its shard. It is the detector's word until the
+/// wallet has hashed it up to a root that it trusts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Branch {
     /// The leaf.
     pub leaf: Node,
-    /// From the leaf up.
+    /// The sibling at each level, from the leaf up.
     pub siblings: [Node; SHARD_LEVEL as usize],
 }
 
@@ -109,7 +118,7 @@ impl Branch {
 pub struct Shards {
     /// The tree of the whole shards before them.
     pub before: Tree,
-    /// Their roots.
+    /// The roots of the completed shards, in order.
     pub roots: Vec<Node>,
 }
 

@@ -1,16 +1,23 @@
-//! The shielded pools.
+//! The three shielded pools, and a container with a value for each. Their order and numbers are
+//! those of [Terminology] and [Records, details and rows] in the detector protocol draft.
+//!
+//! [Terminology]: crate::drafts::detector_protocol#terminology
+//! [Records, details and rows]: crate::drafts::detector_protocol#records-details-and-rows
 
 use std::ops::{Index, IndexMut};
 
-/// A shielded pool. The numbers are those of the light-wallet protocol's `PoolType`.
+/// A shielded pool: one of Zcash's separate sets of private notes, each with its own note
+/// commitment tree. The numbers are those of the light-wallet protocol's `PoolType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Pool {
-    /// Sapling.
+    /// Sapling, the oldest of the three, where payments to Sapling addresses and receivers go.
     Sapling = 2,
-    /// Orchard, which takes no new payments since Ironwood began.
+    /// Orchard, which takes no new payments since Ironwood began. A restored wallet may still hold
+    /// notes there.
     Orchard = 3,
-    /// Ironwood, where payments to Orchard receivers go.
+    /// Ironwood, the newest, where payments to Orchard receivers go. It uses Orchard's keys and
+    /// addresses.
     Ironwood = 4,
 }
 

@@ -1,4 +1,8 @@
-//! Whole outputs, as a detector gives them.
+//! Whole outputs as a detector gives them, with the memo that a compact block leaves out.
+//!
+//! This implements [Records, details and rows] in the detector protocol draft.
+//!
+//! [Records, details and rows]: crate::drafts::detector_protocol#records-details-and-rows
 
 use crate::{Pool, Result, compact, wire::Reader};
 
@@ -7,9 +11,9 @@ use crate::{Pool, Result, compact, wire::Reader};
 pub struct Record {
     /// Its pool.
     pub pool: Pool,
-    /// Its block.
+    /// The height of its block.
     pub height: u32,
-    /// Its transaction, in internal byte order.
+    /// Its transaction's id, in internal byte order.
     pub txid: [u8; 32],
     /// Its place among the transaction's outputs in that pool.
     pub index: u32,
@@ -17,9 +21,9 @@ pub struct Record {
     pub position: u64,
     /// The action's nullifier, which is the note's ρ. Zero for Sapling.
     pub nullifier: [u8; 32],
-    /// cmx or cmu.
+    /// The note commitment: cmx, or cmu in Sapling.
     pub commitment: [u8; 32],
-    /// epk.
+    /// The sender's ephemeral public key, epk.
     pub ephemeral_key: [u8; 32],
     /// The note and its memo, encrypted.
     pub ciphertext: [u8; 580],
@@ -86,7 +90,7 @@ impl Record {
 pub struct Detail {
     /// The output.
     pub record: Record,
-    /// cv, or an action's cv_net.
+    /// The commitment to its value: cv, or an action's cv_net.
     pub value_commitment: [u8; 32],
     /// The note's keys, encrypted for the sender.
     pub out_ciphertext: [u8; 80],

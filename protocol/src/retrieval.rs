@@ -1,4 +1,15 @@
-//! The wallet's side of a linear digest, and of a private fetch.
+//! The wallet's side of the two questions that a detector answers without being able to read them.
+//!
+//! A [`Detection`] asks which rows hold the wallet's clues. A [`Fetch`] then reads those rows'
+//! entries, or items of any other table, without showing which. Each makes a request's body and
+//! keeps the fresh secret that decrypts the response. The cryptography is in the `omr` and `pirana`
+//! crates.
+//!
+//! This implements the messages of [The linear digest] and [The private fetch] in the detector
+//! protocol draft.
+//!
+//! [The linear digest]: crate::drafts::detector_protocol#the-linear-digest
+//! [The private fetch]: crate::drafts::detector_protocol#the-private-fetch
 
 use std::ops::Range;
 

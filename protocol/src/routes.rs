@@ -1,6 +1,12 @@
-//! The routes that read the chain, and their query strings.
+//! The paths of the detector's routes that read the chain, and their query strings.
 //!
-//! A route's path starts with the version in which its bytes last changed.
+//! Each constant gives the method, the parameters and the response. A path starts with the version
+//! of the protocol in which its bytes last changed. A request about blocks or outputs names a tip,
+//! so that after a reorg the detector refuses it instead of answering from another chain.
+//!
+//! This implements [Routes] in the detector protocol draft.
+//!
+//! [Routes]: crate::drafts::detector_protocol#routes
 
 use std::ops::Range;
 
@@ -115,6 +121,6 @@ pub struct Limit {
 /// The size of a private fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub struct Batch {
-    /// The entries that it reads.
+    /// How many entries it reads. A wallet that wants fewer fills the rest with random ones.
     pub batch: usize,
 }

@@ -1,14 +1,23 @@
-//! A transaction's rows, as a detector reads them from the two carriers.
+//! Reads the clues out of a transaction, as a detector does.
 //!
-//! Each clue has a **pointer** to the output that it is for. The candidates are the transaction's
-//! Sapling outputs and then its Ironwood actions, and the pointer is read modulo their number.
+//! A **carrier** is a place in a transaction that holds clues, and a **row** is one candidate clue
+//! from either carrier. Each clue has a **pointer** to the output that it is for. The pointer
+//! counts the transaction's Sapling outputs and then its Ironwood actions, and is read modulo the
+//! number of candidates, so none is out of range.
+//!
+//! This implements [Rows] in the carriers draft.
+//!
+//! [Rows]: crate::drafts::clue_carriers#rows
 
 use omr::compact::Clue;
 
-/// The byte that names the `compact` suite, in addresses, scripts and derivations.
+/// The byte that names the `compact` suite, the one set of parameters for clues, in addresses,
+/// scripts and derivations.
 pub const SUITE: u8 = 1;
 
-/// The `opReturn` carrier: `OP_RETURN <tag>`, then two pushes for each clue.
+/// The layout of the `opReturn` carrier: `OP_RETURN`, a tag, and then two pushes for each clue.
+///
+/// See [its section](crate::drafts::clue_carriers#the-opreturn-carrier) of the carriers draft.
 pub mod op_return {
     use super::{Clue, SUITE};
 
@@ -43,15 +52,21 @@ pub mod op_return {
     }
 }
 
-/// The `shielded` carrier: the two ciphertexts of a dummy Ironwood action hold a clue in uniform
-/// bytes, and then a pointer.
+/// The layout of the `shielded` carrier: the two ciphertexts of a dummy Ironwood action hold a clue
+/// that looks like random bytes, and then a pointer.
+///
+/// See [its section](crate::drafts::clue_carriers#the-shielded-carrier) of the carriers draft.
 pub mod shielded {
     use super::Clue;
 
-    /// `encCiphertext` and `outCiphertext`.
+    /// The size of an action's `encCiphertext` and `outCiphertext` together.
     pub const BYTES: usize = 580 + 80;
 
-    /// The candidate that an action's ciphertexts point to, and their clue. Every action decodes.
+    /// The number of the output that an action's ciphertexts point to, and their clue.
+    ///
+    /// `carrier` is the action's own number, among the transaction's `outputs` Sapling outputs and
+    /// Ironwood actions. Any bytes decode, so this gives `None` only if there is no other output to
+    /// point to.
     pub fn decode(bytes: &[u8; BYTES], carrier: usize, outputs: usize) -> Option<(usize, Clue)> {
         let (clue, pointer) = bytes.split_last_chunk()?;
         let target = usize::from(u16::from_le_bytes(*pointer)).checked_rem(outputs - 1)?;

@@ -1,4 +1,13 @@
-//! What a detector says of one page of the scan, so that a wallet can check another operator's blocks.
+//! What a detector says about one page of the scan, so that a wallet can check another operator's
+//! blocks against it.
+//!
+//! The wallet hashes the blocks that it got from the light-wallet server, and takes nothing from
+//! them unless the hash is the detector's. So neither server alone can invent or hide a payment
+//! there.
+//!
+//! This implements [Summaries] in the detector protocol draft.
+//!
+//! [Summaries]: crate::drafts::detector_protocol#summaries
 
 use std::ops::Range;
 
@@ -10,7 +19,10 @@ use crate::{
     wire::Reader,
 };
 
-/// A page of the scan.
+/// The detector's account of a page of the scan, against which a wallet checks the light-wallet
+/// server's blocks. See [Summaries] in the detector protocol draft.
+///
+/// [Summaries]: crate::drafts::detector_protocol#summaries
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     /// The block before the page.

@@ -1,4 +1,5 @@
-//! Text files, which wallets and detectors read alike.
+//! Decodes the text files that people give to a wallet or a detector, whichever editor saved them.
+//! It implements no draft.
 
 use encoding_rs::{DecoderResult, UTF_8};
 use zeroize::Zeroizing;

@@ -1,7 +1,14 @@
 //! The note commitment trees, as wallets and detectors share them.
 //!
-//! Only **complete** nodes travel: those with a leaf at every position below them, which never change.
-//! A tree of n leaves is one complete subtree for each bit of n, and their roots are its **peaks**.
+//! Each pool has a Merkle tree with one leaf for each of its outputs. Only **complete** nodes are
+//! ever sent: those with a leaf at every position below them, which new blocks do not change. A
+//! tree of n leaves is one complete subtree for each bit that is set in n, and their roots are its
+//! **peaks**. The peaks are enough to compute the tree's root and to append to it.
+//!
+//! This implements [Trees] in the detector protocol draft, and the edge of [Witnesses].
+//!
+//! [Trees]: crate::drafts::detector_protocol#trees
+//! [Witnesses]: crate::drafts::detector_protocol#witnesses
 
 use std::io::{self, Read};
 
@@ -19,7 +26,7 @@ pub type Node = [u8; 32];
 pub const DEPTH: u8 = 32;
 /// A **piece** is the leaves under one node of this level.
 pub const PIECE_LEVEL: u8 = 4;
-/// The leaves of a piece.
+/// The number of leaves in a piece.
 pub const PIECE_LEAVES: usize = 1 << PIECE_LEVEL;
 
 /// The node at `level` above the leaf at `position`.
@@ -118,7 +125,7 @@ impl Tree {
         Self::new(pool, size, levels.into_iter().flatten().collect())
     }
 
-    /// Its leaves.
+    /// The number of its leaves.
     pub fn size(&self) -> u64 {
         self.size
     }

@@ -1,7 +1,14 @@
-//! The messages around a vault's own.
+//! The routes of a vault, and the signed envelope around its messages.
 //!
-//! A request is an Ed25519 key, which names the vault, its signature, and the message. A step names the
-//! head that it follows, and making or erasing a vault takes a [`Ticket`], so none can be replayed.
+//! A vault stores named values on a detector, which learns neither the values nor which one is
+//! used. A request is an Ed25519 key, which names the vault, a signature, and the message. None can
+//! be replayed to change a vault: a step names the state that it follows, and making or erasing a
+//! vault takes a [`Ticket`]. The storage's own messages are in the `onion-oram` crate.
+//!
+//! Vaults are in no draft: [Vaults] in the page on formats describes them. This module needs the
+//! `vault` feature.
+//!
+//! [Vaults]: crate::drafts::formats#vaults
 
 use std::time::Duration;
 
@@ -11,7 +18,7 @@ use onion_oram::Call;
 
 use crate::{Kind, VERSION};
 
-/// The HTTP status which says that the vault has moved on.
+/// The HTTP status which says that the vault has changed since the state that a request names.
 pub const CONFLICT: u16 = 409;
 
 /// What a request is for.
@@ -142,7 +149,8 @@ fn tag(salt: &Salt, id: &VaultId) -> Tag {
     Xof::new("zcash-omr/vault/tag", &[salt, id]).array()
 }
 
-/// A detector's name for one state of one vault, its absence included. None comes twice.
+/// A detector's name for one state of one vault, even the state of not existing. No ticket is given
+/// for two states.
 pub type Ticket = [u8; 32];
 
 /// The reply to [`Route::Ticket`].

@@ -1,4 +1,7 @@
-//! Fields and checksums.
+//! Reads the fields of a binary message, and makes and checks the checksum that ends it, as in
+//! [Messages] of the detector protocol draft.
+//!
+//! [Messages]: crate::drafts::detector_protocol#messages
 
 use zcash_encoding::CompactSize;
 
@@ -54,7 +57,7 @@ pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-/// Undoes [`with_checksum`].
+/// The bytes before the checksum that [`with_checksum`] appended, or `None` if it is wrong.
 pub fn checked(bytes: &[u8]) -> Option<&[u8]> {
     let (content, checksum) = bytes.split_last_chunk()?;
     (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some(content)

@@ -1,3 +1,10 @@
+//! Reads and writes Zcash addresses, and the clue key that a Unified Address can carry.
+//!
+//! This implements [The Unified Address item] and [Clue-only addresses] in the clue keys draft.
+//!
+//! [The Unified Address item]: zcash_omr_protocol::drafts::clue_keys#the-unified-address-item
+//! [Clue-only addresses]: zcash_omr_protocol::drafts::clue_keys#clue-only-addresses
+
 use std::{fmt, str::FromStr};
 
 use zcash_address::{
@@ -22,11 +29,13 @@ const MIN_UNIFIED_CHARS: usize = 106;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AddressKind {
-    /// A Unified Address of any revision. [`Address::pool`] says whether it is shielded.
+    /// A Unified Address (ZIP 316) of any revision. It bundles **receivers**, each of which is a
+    /// way to be paid, and it alone can carry a clue key. [`Address::pool`] says whether it is
+    /// shielded.
     Unified,
     /// A Sapling address.
     Sapling,
-    /// A P2PKH or P2SH address.
+    /// A transparent address, P2PKH or P2SH, whose payments are public.
     Transparent,
     /// A ZIP 320 address, which takes only transparent funds.
     Tex,
@@ -46,8 +55,13 @@ impl AddressKind {
 
 /// A Zcash address of any kind, with its clue key if it has one.
 ///
-/// Parsing forgives surrounding spaces and all-upper-case Bech32. It displays in lower case,
-/// because other wallets refuse upper case. One with an invalid Orchard or Sapling receiver does not parse.
+/// Read one with [`str::parse`], or with [`PaymentRequest::parse`](crate::PaymentRequest::parse) if
+/// the text may be a URI. Write it with `to_string`. An account's own addresses come from
+/// [`Keys`](crate::Keys).
+///
+/// Parsing forgives spaces around the address, and Bech32 that is all in upper case. It refuses an
+/// invalid Orchard or Sapling receiver. Bech32 is displayed in lower case, because other wallets
+/// refuse upper case.
 #[derive(Clone)]
 pub struct Address {
     inner: ZcashAddress,
@@ -94,7 +108,8 @@ impl Address {
         ))
     }
 
-    /// The clue key. Without one the address can still be paid, but only a scan finds the payment.
+    /// The address's clue key, if it has one. Without one the address can still be paid, but only a
+    /// scan finds the payment.
     pub fn clue_key(&self) -> Option<&ClueKey> {
         self.clue_key.as_ref()
     }
@@ -125,7 +140,8 @@ impl Address {
         )
     }
 
-    /// The same address with no clue key. A clue-only address has no such form, and comes back as it is.
+    /// The same address with no clue key, which is far shorter, for a payer whose wallet refuses
+    /// long addresses. A clue-only address has no such form, and comes back as it is.
     pub fn without_clue_key(&self) -> Self {
         let has_spare_key = self.clue_key.is_some() && !self.is_clue_only();
         let stripped = self.unified.as_ref().filter(|_| has_spare_key).and_then(|address| {

@@ -1,20 +1,34 @@
+//! An address's clue key, and the clue that a sender derives from it and the paid note.
+//!
+//! This implements [Making a clue] in the clue keys draft, on the `omr` crate's arithmetic.
+//!
+//! [Making a clue]: zcash_omr_protocol::drafts::clue_keys#making-a-clue
+
 use std::fmt;
 
 use omr::compact::{self, Clue};
 use omr_ring::Xof;
 use zcash_omr_protocol::rows::SUITE;
 
-/// The part of an address that lets a sender make clues.
+/// The public key in an address from which a sender makes clues. It does not let its holder detect
+/// payments.
+///
+/// Get one from [`Address::clue_key`](crate::Address::clue_key). See [A clue key for each address]
+/// in the clue keys draft.
+///
+/// [A clue key for each address]: zcash_omr_protocol::drafts::clue_keys#a-clue-key-for-each-address
 #[derive(Clone, PartialEq, Eq)]
 pub struct ClueKey(pub(crate) Box<compact::ClueKey>);
 
 impl ClueKey {
-    /// The Unified Address item: the suite byte, α's seed, then β.
+    /// The value of the key's item in a Unified Address: the suite byte, then the key's seed and
+    /// its polynomial β.
     pub fn to_bytes(&self) -> Vec<u8> {
         [&[SUITE][..], &self.0.to_bytes()].concat()
     }
 
-    /// Reads [`Self::to_bytes`]. Gives `None` for an unknown suite or a foreign item.
+    /// Reads what [`Self::to_bytes`] gave. Gives `None` for an unknown suite, a malformed key or
+    /// another experiment's item.
     pub fn from_bytes(item: &[u8]) -> Option<Self> {
         let key = compact::ClueKey::from_bytes(item.strip_prefix(&[SUITE])?).ok()?;
         Some(Self(Box::new(key)))

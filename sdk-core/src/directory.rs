@@ -1,6 +1,10 @@
 //! Turns names into addresses through a detector's directory, which does not learn the names.
 //!
-//! The operator is trusted to give the right address.
+//! An address with a clue key has over a thousand characters, so a name is easier to pass around.
+//! **The operator is trusted to give the right address**: nothing ties a name to its owner.
+//!
+//! A [`LookUp`] does no I/O. Send its requests as below, or have `Detector::run_look_up` in
+//! `zcash-omr-net` do so.
 //!
 //! ```no_run
 //! # fn send(_: &zcash_omr::Request) -> (u16, Vec<u8>) { unimplemented!() }
@@ -15,6 +19,11 @@
 //! println!("{:?}", look_up.addresses());
 //! # Ok::<(), zcash_omr::Error>(())
 //! ```
+//!
+//! This module needs the `directory` feature. Its messages are in no draft: [The directory] in the
+//! page on formats describes them.
+//!
+//! [The directory]: zcash_omr_protocol::drafts::formats#the-directory
 
 use std::fmt;
 
@@ -35,11 +44,12 @@ const SMALL_BATCH: usize = 8;
 /// How often a look-up starts again because the detector has forgotten it.
 const MAX_RESTARTS: u32 = 2;
 
-/// How to look up.
+/// The settings of a [`LookUp`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LookUpOptions {
-    /// The names are padded to this many, which the detector sees. The default is 8, or 64 for more.
+    /// The names are padded with dummies to this many, from 1 to 64, and the detector sees only
+    /// this number. The default is 8, or 64 if there are over 8 names.
     pub batch: Option<usize>,
 }
 
@@ -143,8 +153,8 @@ impl LookUp {
         self.advance(Kind::Directory.open(body)?)
     }
 
-    /// Once the look-up has ended well: each name's address, or `None` for one that is not listed with a valid
-    /// address of the network.
+    /// Each name's address, in the order of the names, or `None` for a name that is not listed with
+    /// a valid address of the network. There is no list until the look-up has succeeded.
     pub fn addresses(&self) -> Option<&[Option<Address>]> {
         self.addresses.as_deref()
     }

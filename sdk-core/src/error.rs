@@ -1,3 +1,6 @@
+//! This crate's error type, and the stable codes that every language binding shares. They are in
+//! no draft.
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -1,13 +1,19 @@
-//! ZIP 316's Address Expiration Metadata.
+//! The expiry of an address or a viewing key, which ZIP 316 calls Address Expiration Metadata.
+//!
+//! An address takes the expiry of the viewing key that it is from, as [The Unified Address item] in
+//! the clue keys draft requires.
+//!
+//! [The Unified Address item]: zcash_omr_protocol::drafts::clue_keys#the-unified-address-item
 
 use zcash_address::unified::{MetadataItem, Revision, Uitem};
 
-/// When an address stops taking payments. If it has both limits, both hold.
+/// When an address stops taking payments. Most addresses have neither limit. If one has both, both
+/// hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Expiry {
     /// The last block that a payment may be in.
     pub height: Option<u32>,
-    /// In seconds since 1970.
+    /// The time at which it expires, in seconds since 1970.
     pub time: Option<u64>,
 }
 

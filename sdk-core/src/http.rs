@@ -1,4 +1,10 @@
-//! Requests for the app to send, and what a response's status means.
+//! The HTTP requests that this crate hands to the app to send, and what a response's status means.
+//!
+//! Which statuses allow another try follows [Errors] and [Light-wallet calls] in the detector
+//! protocol draft.
+//!
+//! [Errors]: zcash_omr_protocol::drafts::detector_protocol#errors
+//! [Light-wallet calls]: zcash_omr_protocol::drafts::detector_protocol#light-wallet-calls
 
 use std::{fmt, time::Duration};
 
@@ -15,10 +21,10 @@ use crate::{Error, ErrorCode, Result, error::error, text};
 /// Room for a status or an error message.
 const SMALL_RESPONSE: usize = 4096;
 
-/// Where a request goes.
+/// Which of a wallet's two servers a [`Request`] goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Server {
-    /// The detector.
+    /// The detector, which finds payments without learning which they are.
     Detector,
     /// The second operator's light-wallet server. Only with [`Operators::Two`](crate::Operators::Two).
     Lightwalletd,
@@ -59,11 +65,15 @@ impl fmt::Display for Server {
     }
 }
 
-/// An HTTP request for the app to send.
+/// An HTTP request for the app to send, since this crate does no I/O.
+///
+/// Wait for [`Self::delay`], send it to the base URL of its [`Self::server`], and hand back the
+/// response's status and body, whatever the status is. The `zcash-omr-net` crate does all this for
+/// you.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Request {
-    /// What [`Wallet::receive`](crate::Wallet::receive) knows it by.
+    /// The id to give [`Wallet::receive`](crate::Wallet::receive) with the response.
     pub id: u64,
     /// Where it goes.
     pub server: Server,

@@ -1,10 +1,14 @@
+//! The memo that travels, encrypted, with a shielded payment. ZIP 302 defines it, and no draft of
+//! ours changes it.
+
 use std::fmt;
 
 use zcash_protocol::memo::MemoBytes;
 
 use crate::{Result, error::error};
 
-/// A ZIP 302 memo. `Debug` does not show its content.
+/// The 512 bytes that a sender can encrypt to the recipient with a shielded payment (ZIP 302).
+/// `Debug` does not show them.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Memo(pub(crate) MemoBytes);
 

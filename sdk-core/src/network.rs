@@ -1,3 +1,8 @@
+//! The three Zcash networks, with the names under which they enter the derivation in
+//! [A clue key for each address] of the clue keys draft.
+//!
+//! [A clue key for each address]: zcash_omr_protocol::drafts::clue_keys#a-clue-key-for-each-address
+
 use std::{fmt, str::FromStr};
 
 use zcash_protocol::consensus::{
@@ -6,7 +11,8 @@ use zcash_protocol::consensus::{
 
 use crate::{Error, Result, error::error};
 
-/// A Zcash network.
+/// A Zcash network. It parses from `main`, `mainnet`, `test`, `testnet` or `regtest`, in either
+/// case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Network {
     /// Mainnet.

@@ -1,4 +1,9 @@
-//! A decrypted note, and where it is.
+//! A decrypted note, and where it is on the chain.
+//!
+//! `Note::has_clue` makes the note's clue again and compares hashes, which is steps 3 and 4 of
+//! [The clue check] in the clue keys draft.
+//!
+//! [The clue check]: zcash_omr_protocol::drafts::clue_keys#the-clue-check
 
 use orchard::note::{NoteVersion, RandomSeed, Rho};
 use subtle::ConstantTimeEq;

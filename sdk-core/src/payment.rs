@@ -1,3 +1,11 @@
+//! A received note, as an app sees it.
+//!
+//! [Previewing] and [Memos] in the detector protocol draft say why a payment can be known before it
+//! is scanned, or without its memo.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [Memos]: zcash_omr_protocol::drafts::detector_protocol#memos
+
 use std::fmt;
 
 use zcash_omr_protocol::display_hash;
@@ -5,7 +13,11 @@ use zcash_protocol::memo::MemoBytes;
 
 use crate::{Memo, Pool, note::Note};
 
-/// A payment to the account. `Debug` shows only where it is.
+/// A payment to the account: one note that it received, other than change.
+///
+/// [`Wallet::payments`](crate::Wallet::payments) lists them. Check [`Self::is_scanned`] before you
+/// give anything for one, and [`Self::has_details`] before you rely on its memo. `Debug` shows only
+/// its pool and height.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Payment {
     pub(crate) note: Note,
@@ -39,12 +51,12 @@ impl Payment {
         self.note.place.position
     }
 
-    /// The amount in zatoshis.
+    /// The amount in zatoshis, of which a ZEC has 100 million.
     pub fn amount(&self) -> u64 {
         self.note.value.into()
     }
 
-    /// The memo. Without [`Self::has_details`] it is unknown, and this gives the empty one.
+    /// The memo. While [`Self::has_details`] is false it is unknown, and this gives the empty memo.
     pub fn memo(&self) -> Memo {
         match &self.note.memo {
             Some(memo) => Memo::from_bytes(memo).expect("a decrypted memo has at most 512 bytes"),
@@ -52,7 +64,8 @@ impl Payment {
         }
     }
 
-    /// The diversifier index of the address that was paid.
+    /// Which of the account's addresses was paid, as the index that
+    /// [`Keys::address`](crate::Keys::address) takes.
     pub fn address_index(&self) -> u128 {
         self.note.address_index.into()
     }
@@ -63,10 +76,12 @@ impl Payment {
         self.note.memo.is_some()
     }
 
-    /// Whether the scan has found it. Until then the note is known to be in the tree, but its height and
-    /// txid are the detector's word, and a dishonest one chooses which payments show: give nothing for it yet.
+    /// Whether the scan has found it, and not only the preview. **Give nothing for it until then.**
+    /// A previewed note is known to be in the tree, but its height and txid are the detector's
+    /// word, and a dishonest detector chooses which payments show.
     ///
-    /// A clue-only account's preview stands in for the scan, so there this is true while those limits hold.
+    /// A clue-only account's preview stands in for the scan. There this is true of a previewed
+    /// payment too, though the same limits apply.
     pub fn is_scanned(&self) -> bool {
         self.is_scanned
     }

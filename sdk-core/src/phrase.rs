@@ -1,4 +1,5 @@
-//! Recovery phrases (BIP 39, in English), as people type and save them.
+//! Makes recovery phrases, and reads them as people type and save them. They are BIP 39's, in
+//! English, and no draft of ours changes them.
 
 use bip39::{Language, Mnemonic};
 use rand_core::CryptoRng;
@@ -13,7 +14,8 @@ const MAX_PHRASE_BYTES: usize = MAX_WORDS * 9;
 /// No two words begin with the same four letters, and steel backups keep no more.
 const SHORTEST_ABBREVIATION: usize = 4;
 
-/// A new phrase of 24 words, as other Zcash wallets make.
+/// A new recovery phrase of 24 words, as other Zcash wallets make. Whoever has it can spend the
+/// wallet's funds. It needs the `phrase` feature.
 pub fn new_phrase(rng: &mut impl CryptoRng) -> Zeroizing<String> {
     let mut entropy = Zeroizing::new([0; 32]);
     rng.fill_bytes(&mut entropy[..]);

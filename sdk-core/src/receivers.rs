@@ -1,4 +1,10 @@
-//! Checks an address's shielded receivers, which `zcash_address` takes as any 43 bytes.
+//! Checks that an address's shielded receivers are valid, since `zcash_address` takes any 43 bytes
+//! for one.
+//!
+//! The rules are the Zcash protocol's. [Clue-only addresses] in the clue keys draft asks for the
+//! same check.
+//!
+//! [Clue-only addresses]: zcash_omr_protocol::drafts::clue_keys#clue-only-addresses
 
 use zcash_address::unified::{self, Container, Receiver, Uitem};
 use zcash_address::{ConversionError, TryFromAddress, ZcashAddress};

@@ -1,4 +1,9 @@
-//! ZIP 321 payment requests.
+//! Reads and writes payment requests, the `zcash:` URIs of ZIP 321, with errors that say what is
+//! wrong with one.
+//!
+//! This implements the rules for text in [URIs and QR codes] of the clue keys draft.
+//!
+//! [URIs and QR codes]: zcash_omr_protocol::drafts::clue_keys#uris-and-qr-codes
 
 use zcash_protocol::value::Zatoshis;
 use zip321::{TransactionRequest, Zip321Error};
@@ -15,7 +20,7 @@ const DEFINED_NAMES: [&str; 5] = ["address", "amount", "memo", "label", "message
 pub struct RequestedPayment {
     /// Who is to be paid.
     pub address: Address,
-    /// Zatoshis, or `None` if the payer chooses.
+    /// The amount in zatoshis, or `None` if the payer chooses.
     pub amount: Option<u64>,
     /// The memo to send.
     pub memo: Option<Memo>,
@@ -66,7 +71,11 @@ impl RequestedPayment {
     }
 }
 
-/// One or more payments on one network: the content of a `zcash:` URI or of a bare address.
+/// A request for one or more payments on one network: the content of a `zcash:` URI (ZIP 321), or
+/// of a bare address.
+///
+/// A recipient makes one with [`Self::new`], and shows [`Self::to_uri`] as a link or a QR code. A
+/// payer reads it with [`Self::parse`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PaymentRequest {
     payments: Vec<RequestedPayment>,
@@ -74,7 +83,8 @@ pub struct PaymentRequest {
 }
 
 impl PaymentRequest {
-    /// A request for these payments.
+    /// A request for these payments. Fails if there are none, if they are on different networks, or
+    /// if one breaks ZIP 321, as a memo for a transparent address does.
     pub fn new(payments: &[RequestedPayment]) -> Result<Self> {
         if payments
             .iter()
@@ -93,7 +103,8 @@ impl PaymentRequest {
         Self::parse(&to_uri(&request, payments))
     }
 
-    /// Reads an address or a ZIP 321 URI of up to 64 kB, as pasted or scanned.
+    /// Reads an address or a ZIP 321 URI of up to 64 kB, as pasted or scanned. It may be for any
+    /// network, so call [`Self::require_network`] next.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text::trim(text)?;
         if text.is_empty() {

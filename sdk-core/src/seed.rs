@@ -1,4 +1,5 @@
-//! Tells a seed from text that was meant to be turned into one.
+//! Tells a seed from text that should have been decoded into one. This guards against a caller's
+//! mistake, and is in no draft.
 
 use crate::{Result, error::error};
 
@@ -11,11 +12,12 @@ const MIN_TEXT_BYTES: usize = 43;
 const MIN_WORDS: usize = 8;
 const MIN_WORD_BYTES: usize = 3;
 
-/// The bytes that keys derive from. Everything in the SDK that takes a seed calls it.
+/// Checks a seed, and gives the bytes that keys derive from. Everything in the SDK that takes a
+/// seed calls this first.
 ///
-/// It refuses a length that ZIP 32 does not allow, and a recovery phrase, hex or base64 that is still text.
-/// Such text would open a wallet that no other app restores. To open one that was made so, put `text-seed:`
-/// before the text.
+/// It refuses a length outside ZIP 32's 32 to 252 bytes, and a recovery phrase, hex or base64 that
+/// is still text. Such text would open a wallet that no other app restores. To open a wallet that
+/// was already made in that way, put `text-seed:` before the text.
 pub fn check_seed(seed: &[u8]) -> Result<&[u8]> {
     let marked = seed.strip_prefix(TEXT_SEED.as_bytes()).filter(|text| mistake(text).is_some());
     if let (None, Some(mistake)) = (marked, mistake(seed)) {

@@ -1,7 +1,12 @@
-//! Change tags, by which a wallet finds its own change in the markers.
+//! Computes change tags, by which a wallet finds its own change in the markers.
 //!
-//! Change has no outgoing key, so its `outCiphertext` is random. A tag takes the place of the first three
-//! bytes, and looks as random to all who lack the account's full viewing key.
+//! Change has no outgoing key, so its `outCiphertext` is random. A tag takes the place of the first
+//! three bytes, and looks just as random to all who lack the account's internal incoming viewing
+//! key, which derives from its full viewing key.
+//!
+//! This implements [Change tags] in the carriers draft.
+//!
+//! [Change tags]: zcash_omr_protocol::drafts::clue_carriers#change-tags
 
 use omr_ring::Xof;
 use orchard::keys::{FullViewingKey, Scope};

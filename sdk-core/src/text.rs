@@ -1,4 +1,10 @@
-//! Text as people paste and scan it.
+//! Trims text that people have pasted or scanned, and makes a stranger's text safe to quote in an
+//! error.
+//!
+//! The trimming and the limit on length are those that [URIs and QR codes] in the clue keys draft
+//! allows.
+//!
+//! [URIs and QR codes]: zcash_omr_protocol::drafts::clue_keys#uris-and-qr-codes
 
 use crate::{Result, error::error};
 

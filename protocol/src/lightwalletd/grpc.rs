@@ -1,4 +1,10 @@
-//! The framing of gRPC, in gRPC-web's form: a response ends with its status, in a frame of its own.
+//! How gRPC messages are framed in an HTTP body.
+//!
+//! Responses here have gRPC-web's form, in which the status comes last, in a frame of its own. So a
+//! whole response is one string of bytes, which any HTTP client can carry. [Light-wallet calls] in
+//! the detector protocol draft says when a detector answers in this form, and with which statuses.
+//!
+//! [Light-wallet calls]: crate::drafts::detector_protocol#light-wallet-calls
 
 use prost::Message;
 
@@ -10,7 +16,7 @@ pub const CONTENT_TYPE: &str = "application/grpc";
 pub const WEB_CONTENT_TYPE: &str = "application/grpc-web+proto";
 /// What a frame adds to its content: a flag and a length.
 pub const FRAME_OVERHEAD: usize = 5;
-/// The compact form of a full block takes under half of this.
+/// The largest message that is read. The compact form of a full block takes under half of this.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
 const MESSAGE: u8 = 0;

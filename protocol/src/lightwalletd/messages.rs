@@ -1,7 +1,11 @@
-//! The protocol's messages, with only the fields that we use.
+//! The light-wallet protocol's messages, with only the fields that [Light-wallet calls] in the
+//! detector protocol draft uses.
 //!
-//! `zcash_client_backend::proto` has them all, but comes with the proof systems and a thread pool, which
-//! a wallet in a page or on a phone should not have to build. `tests/upstream.rs` holds these to those.
+//! `zcash_client_backend::proto` has them all, but comes with the proof systems and a thread pool,
+//! which a wallet in a page or on a phone should not have to build. `tests/upstream.rs` checks that
+//! the two encode alike.
+//!
+//! [Light-wallet calls]: crate::drafts::detector_protocol#light-wallet-calls
 
 #![expect(missing_docs, reason = "the fields are documented in the light-wallet protocol")]
 

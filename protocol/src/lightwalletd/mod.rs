@@ -1,4 +1,11 @@
-//! The calls of the standard light-wallet protocol, `CompactTxStreamer`, that our wallets make.
+//! The six calls that a wallet makes of the standard light-wallet protocol, `CompactTxStreamer`.
+//!
+//! They give compact blocks, tree states and the mempool, and broadcast transactions. Any
+//! light-wallet server answers them, and so does a detector: see [Light-wallet calls] in the
+//! detector protocol draft. Each call's constant is its path, and says which message it takes and
+//! which it gives.
+//!
+//! [Light-wallet calls]: crate::drafts::detector_protocol#light-wallet-calls
 
 pub mod grpc;
 mod messages;

@@ -1,4 +1,11 @@
-//! Attaching clues to a PCZT.
+//! Attaches clues to a PCZT, a transaction that is built but not yet signed.
+//!
+//! It finds the outputs that pay each recipient, puts their clues in the chosen carrier, and checks
+//! that the fee covers it. This implements [Sending] and [Which action takes which clue] in the
+//! carriers draft.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::clue_carriers#sending
+//! [Which action takes which clue]: zcash_omr_protocol::drafts::clue_carriers#which-action-takes-which-clue
 
 use omr_ring::Xof;
 use orchard::{
@@ -18,17 +25,17 @@ use zcash_omr_protocol::rows::op_return::OP_RETURN;
 use super::{Carrier, PaidOutput, TransactionShape, cost, op_return, pczt_edit, shielded};
 use crate::{Address, Error, Result, error::error};
 
-/// How to attach clues.
+/// The settings of [`attach_clues`]. Start from [`Self::new`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct AttachOptions {
     /// Where the clues go.
     pub carrier: Carrier,
-    /// Whether shielded recipients with no clue key get a decoy, so that the transaction does not
-    /// show who has one. Off by default.
+    /// Whether shielded recipients with no clue key get a decoy, which is a random clue, so that
+    /// the transaction does not show who has a key. Off by default.
     pub decoys: bool,
-    /// The ZIP 317 marginal fee in zatoshis that the PCZT's fee is held to. The default is 5,000,
-    /// as in librustzcash; Zebra 7 relays at 1,000.
+    /// The zatoshis that the PCZT must pay for each ZIP 317 action. The default is 5,000, as in
+    /// librustzcash. Zebra 7 relays at 1,000.
     pub marginal_fee: u64,
 }
 
@@ -39,12 +46,33 @@ impl AttachOptions {
     }
 }
 
-/// Returns `pczt` with a clue for every output that pays one of `recipients` that has a clue key.
+/// Adds a clue to a PCZT for each output that pays one of `recipients` that has a clue key, and
+/// returns the new PCZT.
 ///
-/// Call it after the Constructor and before the IO Finalizer, on a PCZT that was built to
-/// [`Carrier::requirements`]: its fee must already cover the carrier, which this function adds.
-/// The output to a clue-only recipient pays its [`Address::receiving_address`]. Two recipients that
-/// claim one output with different keys are refused.
+/// This is for a wallet that builds its own transactions. A PCZT is a partially created Zcash
+/// transaction, in the `pczt` crate's encoding, which passes through that crate's roles in turn.
+///
+/// 1. Ask [`Carrier::requirements`] for the fee and the padding, and build the PCZT with those. The
+///    output to a clue-only recipient pays its [`Address::receiving_address`].
+/// 2. Call this after the Constructor and before the IO Finalizer, since signatures cover the
+///    clues. Call [`tag_change`](crate::tag_change) then too.
+/// 3. Finalise, prove and sign as usual.
+///
+/// If no output needs a clue, the PCZT comes back unchanged.
+///
+/// # Errors
+///
+/// - [`PcztFinalised`](crate::ErrorCode::PcztFinalised) if it is called too late.
+/// - [`InsufficientFee`](crate::ErrorCode::InsufficientFee) or
+///   [`InsufficientPadding`](crate::ErrorCode::InsufficientPadding) if the PCZT was not built to
+///   the carrier's requirements.
+/// - [`InvalidPczt`](crate::ErrorCode::InvalidPczt) if it cannot be read, does not pay a recipient
+///   that has a clue key, lacks that note's `rseed`, or would get a second OP_RETURN output.
+/// - [`InvalidAddress`](crate::ErrorCode::InvalidAddress) if two recipients claim one output with
+///   different clue keys, since one of those may be forged.
+/// - [`WrongNetwork`](crate::ErrorCode::WrongNetwork) if a recipient is on another network.
+/// - [`TooLarge`](crate::ErrorCode::TooLarge) if the PCZT has over 4 MB, or [`Carrier::OpReturn`]
+///   would need over 16 clues.
 pub fn attach_clues(
     pczt: &[u8],
     recipients: &[Address],

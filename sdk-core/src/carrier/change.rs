@@ -1,4 +1,9 @@
-//! Tagging the change in a PCZT.
+//! Tags the change in a PCZT, so that the sender's wallet finds it without a scan.
+//!
+//! This is the sender's side of [Change tags] in the carriers draft. The `tag` module computes a
+//! tag.
+//!
+//! [Change tags]: zcash_omr_protocol::drafts::clue_carriers#change-tags
 
 use orchard::keys::{FullViewingKey, Scope};
 use pczt::Pczt;
@@ -7,14 +12,19 @@ use zcash_omr_protocol::markers::tag_input;
 use super::{attach::is_dummy, pczt_edit};
 use crate::{Keys, Result, error::error, tag::TagKey};
 
-/// Returns `pczt` with a tag on every Ironwood output to the account's internal address, by which its
-/// wallet finds the change without a scan. A tag costs no fee, and looks random to everyone else.
+/// Tags the account's change in a PCZT, and returns the new PCZT.
 ///
-/// Call it after the Constructor and before the IO Finalizer, on either side of
-/// [`attach_clues`](crate::attach_clues). It needs an Orchard full viewing key.
+/// A **change tag** is three bytes by which the account's wallet finds its change without a scan.
+/// It costs no fee, and looks random to everyone else. Every Ironwood output to the account's
+/// internal address gets one. Change in other pools gets none, and is found by the scan.
 ///
-/// The tag overwrites the start of `outCiphertext`, so no outgoing key opens tagged change. librustzcash
-/// gives change none, and the full viewing key still reads it.
+/// Call this after the Constructor and before the IO Finalizer, either before or after
+/// [`attach_clues`](crate::attach_clues). `keys` must come from a seed, or from a full viewing key
+/// with an Orchard part. Give change of no value the empty memo, 0xF6: with a memo of zeros it
+/// looks like padding, and is refused.
+///
+/// The tag overwrites the start of `outCiphertext`, so no outgoing viewing key opens tagged change.
+/// librustzcash gives change no such key anyway, and the full viewing key still reads it.
 pub fn tag_change(pczt: &[u8], keys: &Keys) -> Result<Vec<u8>> {
     let key = keys.orchard_full().ok_or_else(|| {
         error!(

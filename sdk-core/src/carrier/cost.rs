@@ -1,4 +1,9 @@
-//! What a carrier adds to a transaction, in ZIP 317's terms.
+//! Works out what a carrier adds to a transaction's padding and fee, before the transaction is
+//! built.
+//!
+//! This implements [Fees] in the carriers draft, which applies ZIP 317.
+//!
+//! [Fees]: zcash_omr_protocol::drafts::clue_carriers#fees
 
 use super::{Carrier, op_return};
 use crate::{Result, error::error};
@@ -11,7 +16,9 @@ const MIN_IRONWOOD_ACTIONS: usize = 2;
 /// No count in a transaction exceeds the size of a block.
 const MAX_COUNT: usize = 2_000_000;
 
-/// A transaction before any carrier is added.
+/// The counts that decide a transaction's fee, before any carrier is added. Start from
+/// `TransactionShape::default()`, set the fields that are not zero, and give it to
+/// [`Carrier::requirements`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TransactionShape {
@@ -81,7 +88,12 @@ pub struct Requirements {
 }
 
 impl Carrier {
-    /// What a transaction of this shape needs to carry `clues` clues, decoys included.
+    /// The padding and the fee that a transaction of this shape needs to carry `clues` clues,
+    /// decoys included. Ask before you select the notes to spend, since the carrier can raise the
+    /// fee.
+    ///
+    /// Fails if the transaction could not fit in a block, or if [`Self::OpReturn`] is asked for
+    /// over 16 clues.
     pub fn requirements(self, shape: &TransactionShape, clues: usize) -> Result<Requirements> {
         let transparent = [shape.transparent_input_bytes, shape.transparent_output_bytes];
         let shielded = [

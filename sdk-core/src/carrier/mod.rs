@@ -1,7 +1,13 @@
-//! How clues and change tags travel in transactions.
+//! The sender's side: puts clues and change tags into transactions.
 //!
-//! Each clue has a **pointer** to the output that it is for. The candidates are the transaction's
-//! Sapling outputs and then its Ironwood actions, and the pointer is read modulo their number.
+//! A transaction has no field for a clue, so a **carrier** holds it, beside a **pointer** to the
+//! output that it is for. The pointer counts the transaction's Sapling outputs and then its
+//! Ironwood actions. The protocol crate's `rows` module reads back what is written here.
+//!
+//! This implements [Output numbers] and [Sending] in the carriers draft.
+//!
+//! [Output numbers]: zcash_omr_protocol::drafts::clue_carriers#output-numbers
+//! [Sending]: zcash_omr_protocol::drafts::clue_carriers#sending
 
 pub(crate) mod attach;
 pub(crate) mod change;
@@ -20,19 +26,23 @@ use zeroize::Zeroizing;
 
 use crate::ClueKey;
 
-/// Where a transaction holds its clues.
+/// Where a transaction holds its clues. Use [`Self::Shielded`] unless you know that every node
+/// between you and a miner relays the other.
+///
+/// The [carriers draft](zcash_omr_protocol::drafts::clue_carriers) specifies both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Carrier {
     /// One OP_RETURN output. It is valid in blocks, but default nodes do not relay it, and everyone
     /// sees which outputs have clues.
     OpReturn,
-    /// The ciphertexts of a dummy Ironwood action for each clue. Default nodes relay it, and it
-    /// looks like any other action.
+    /// The ciphertexts of a dummy Ironwood action, one for each clue. Default nodes relay it, and
+    /// it looks like any other action. It adds to the fee unless the transaction has a spare
+    /// action.
     Shielded,
 }
 
-/// An output that gets a clue.
+/// An output that gets a clue, as [`op_return_script`] takes it.
 #[derive(Clone)]
 pub struct PaidOutput {
     clue_key: Option<ClueKey>,
@@ -41,8 +51,12 @@ pub struct PaidOutput {
 }
 
 impl PaidOutput {
-    /// `rseed` is the paid note's. `index` counts the final transaction's Sapling outputs and then
-    /// its Ironwood actions, after any shuffle. With no `clue_key` the output gets a decoy.
+    /// Describes an output of the final transaction.
+    ///
+    /// `clue_key` is the recipient's. With `None` the output gets a decoy, which is a random clue.
+    /// `rseed` is the paid note's random seed, from which the clue is derived. `index` counts the
+    /// transaction's Sapling outputs and then its Ironwood actions, after any padding and
+    /// shuffling.
     pub fn new(clue_key: Option<ClueKey>, rseed: [u8; 32], index: u16) -> Self {
         Self { clue_key, rseed: Zeroizing::new(rseed), index }
     }

@@ -1,4 +1,9 @@
-//! The `opReturn` carrier: `OP_RETURN <tag>`, then two pushes for each clue.
+//! Writes the `opReturn` carrier: a script of `OP_RETURN`, a tag, and then two pushes for each
+//! clue.
+//!
+//! This implements [The `opReturn` carrier] in the carriers draft.
+//!
+//! [The `opReturn` carrier]: zcash_omr_protocol::drafts::clue_carriers#the-opreturn-carrier
 
 use zcash_omr_protocol::rows::op_return::{ENTRY_BYTES, HALF, HEADER, MAX_CLUES, PUSH};
 
@@ -16,8 +21,12 @@ pub(super) fn script_bytes(clues: usize) -> Result<usize> {
     Ok(HEADER.len() + clues * ENTRY_BYTES)
 }
 
-/// The script of a zero-value output that carries a clue for each of 1 to 16 outputs, for wallets
-/// with their own transaction builder.
+/// The script that carries a clue for each of 1 to 16 outputs, for a transaction builder that makes
+/// no PCZT. Put it in a transparent output of no value before anything is signed, and do not
+/// reorder the shielded outputs afterwards.
+///
+/// Default nodes do not relay such a transaction: see
+/// [`Carrier::OpReturn`](crate::Carrier::OpReturn).
 pub fn op_return_script(outputs: &[PaidOutput]) -> Result<Vec<u8>> {
     if outputs.is_empty() {
         return Err(error!(InvalidArgument, "an OP_RETURN carrier needs at least one output"));

@@ -1,5 +1,11 @@
-//! The changes to a PCZT that the `pczt` crate has no role for. They go through its serialised form,
-//! which is stable, and each result is parsed again and checked.
+//! Makes the changes to a PCZT that the `pczt` crate has no role for: adding an output, and
+//! replacing an action's ciphertexts.
+//!
+//! They go through its serialised form, which is stable, and each result is parsed again and
+//! checked. A PCZT that is finalised or signed is refused, since [Sending] in the carriers draft
+//! puts the clues before any signature.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::clue_carriers#sending
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,9 @@
-//! The `shielded` carrier: the two ciphertexts of a dummy Ironwood action hold a clue in uniform
-//! bytes, and then a pointer.
+//! Writes the `shielded` carrier: the two ciphertexts of a dummy Ironwood action hold a clue that
+//! looks like random bytes, and then a pointer.
+//!
+//! This implements [Drawing the pointer and V] in the carriers draft.
+//!
+//! [Drawing the pointer and V]: zcash_omr_protocol::drafts::clue_carriers#drawing-the-pointer-and-v
 
 use omr_ring::Xof;
 use zcash_omr_protocol::rows::shielded::BYTES;

@@ -1,4 +1,9 @@
-//! Notes that are on no chain, which a wallet opens in place of those that it was not paid.
+//! Makes notes that are on no chain. A wallet opens them to fill up a batch, so that the time it
+//! takes does not show how many real notes it found.
+//!
+//! These are the dummies of [Equal work] in the detector protocol draft.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use orchard::{
     note::{ExtractedNoteCommitment, NoteVersion, RandomSeed, Rho},

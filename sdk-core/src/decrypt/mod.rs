@@ -1,7 +1,13 @@
-//! From outputs to notes, in two steps, so that the time taken need not show whose the outputs are.
+//! Turns outputs into the account's notes, in two steps, so that the time taken need not show whose
+//! the outputs are.
 //!
-//! **Trial** decryption costs the same for every output, and stops at a cheap filter. **Opening** what
-//! passes the filter makes the checks of the Zcash protocol's §4.20, which take some thirty times as long.
+//! **Trial** decryption costs the same for every output, and stops at a cheap filter. **Opening**
+//! what passes the filter makes the checks of the Zcash protocol's §4.20, which take some thirty
+//! times as long, so the wallet does it later, in batches of a fixed size.
+//!
+//! This is the decryption that [Equal work] in the detector protocol draft describes.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 mod dummy;
 mod open;

@@ -1,4 +1,10 @@
-//! Opening an output that passed the filter.
+//! Opens an output that passed the filter: parses its note, checks it against the output, and
+//! derives its nullifier.
+//!
+//! The checks are those of the Zcash protocol's §4.20.2. They take as long when they fail, for the
+//! sake of [Equal work] in the detector protocol draft.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use orchard::note_encryption::{CompactAction, IronwoodDomain, OrchardDomain};
 use sapling::note_encryption::{SaplingDomain, Zip212Enforcement};

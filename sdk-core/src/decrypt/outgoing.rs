@@ -1,4 +1,10 @@
-//! Recovering an output that the account sent, with its outgoing viewing keys (the Zcash protocol's §4.20.3).
+//! Recovers the recipient, amount and memo of an output that the account sent, with its outgoing
+//! viewing keys.
+//!
+//! This is the Zcash protocol's §4.20.3, applied to a detail as [Records, details and rows] in the
+//! detector protocol draft defines it.
+//!
+//! [Records, details and rows]: zcash_omr_protocol::drafts::detector_protocol#records-details-and-rows
 
 use orchard::note_encryption::{IronwoodDomain, OrchardDomain};
 use sapling::note_encryption::{SaplingDomain, Zip212Enforcement};

@@ -1,4 +1,9 @@
 //! Trial decryption, as far as a filter that costs the same whether or not an output passes it.
+//!
+//! The filter looks at the plaintext's lead byte and the top bits of its value, as in [Equal work]
+//! of the detector protocol draft.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use chacha20::{
     ChaCha20,

@@ -1,4 +1,11 @@
-//! The addresses that an account gives out.
+//! Makes the addresses that an account gives out, each with a clue key of its own.
+//!
+//! This implements [A clue key for each address] in the clue keys draft, and the rules for a wallet
+//! that produces an address in [The Unified Address item] and [Clue-only addresses].
+//!
+//! [A clue key for each address]: zcash_omr_protocol::drafts::clue_keys#a-clue-key-for-each-address
+//! [The Unified Address item]: zcash_omr_protocol::drafts::clue_keys#the-unified-address-item
+//! [Clue-only addresses]: zcash_omr_protocol::drafts::clue_keys#clue-only-addresses
 
 use zcash_address::unified::{self, Container, Encoding, Receiver, Uitem};
 use zip32::DiversifierIndex;
@@ -7,14 +14,19 @@ use super::Keys;
 use crate::{Address, Result, error::error};
 
 impl Keys {
-    /// The address to show first: the first one that has every receiver, so that a wallet with only Sapling
-    /// can pay it too.
+    /// The address to show if you need only one. It is the account's first that has every receiver,
+    /// so that a wallet with only Sapling can pay it too.
     pub fn default_address(&self) -> Result<Address> {
         Ok(self.find_address(0)?.1)
     }
 
-    /// The first index, from `start` on, whose [address](Self::address) has every receiver that the account
-    /// gives out, and that address. For the next one, start after the index that was found.
+    /// Finds another of the account's addresses, as for a new payer or invoice. They cannot be
+    /// linked to one another, and one sync finds the payments to all of them.
+    ///
+    /// It gives the first diversifier index, from `start` on, whose [address](Self::address) has
+    /// every receiver that the account gives out, and that address. For the next one, start after
+    /// the index that was found. [`Payment::address_index`](crate::Payment::address_index) tells
+    /// which was paid.
     pub fn find_address(&self, start: u128) -> Result<(u128, Address)> {
         let mut index = diversifier_index(start)?;
         if let Some(key) = self.sapling().filter(|_| !self.is_clue_only) {
@@ -29,11 +41,14 @@ impl Keys {
         Ok((index, self.address(index)?))
     }
 
-    /// The Unified Address at a diversifier index (below 2^88), with its clue key. It has every
-    /// shielded receiver that exists there: about half of the indices have no Sapling one. A clue-only
-    /// account's has only the Orchard one, and [needs a clue](Address::is_clue_only).
+    /// The Unified Address at a diversifier index, with its clue key. The index numbers an
+    /// account's addresses, and is below 2^88.
     ///
-    /// It has the expiry of the viewing key that the keys are from, if that has one.
+    /// The address has every shielded receiver that exists there. About half of the indices have no
+    /// Sapling one, and [`Self::find_address`] skips those. A clue-only account's address has only
+    /// the Orchard one, and [needs a clue](Address::is_clue_only).
+    ///
+    /// If the keys are from a viewing key that has an expiry, the address has it too.
     pub fn address(&self, index: u128) -> Result<Address> {
         let index = diversifier_index(index)?;
         let orchard = self.orchard().map(|key| key.address_at(index).to_raw_address_bytes());

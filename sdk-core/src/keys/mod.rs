@@ -1,3 +1,11 @@
+//! An account's viewing keys, and the clue secret and clue keys that derive from them.
+//!
+//! This implements [The clue secret] and the derivations of [A clue key for each address] in the
+//! clue keys draft.
+//!
+//! [The clue secret]: zcash_omr_protocol::drafts::clue_keys#the-clue-secret
+//! [A clue key for each address]: zcash_omr_protocol::drafts::clue_keys#a-clue-key-for-each-address
+
 mod addresses;
 
 use std::fmt;
@@ -27,9 +35,9 @@ struct FullKeys {
 /// The two kinds of Unified Viewing Key (ZIP 316).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ViewingKeyKind {
-    /// It shows the payments to the account.
+    /// An incoming viewing key (UIVK), which shows the payments to the account.
     Incoming,
-    /// It also shows the balance, and whom the account paid.
+    /// A full viewing key (UFVK), which also shows the balance, and whom the account paid.
     Full,
 }
 
@@ -42,12 +50,18 @@ pub struct Origin {
     pub account: u32,
 }
 
-/// One account's viewing keys. They cannot spend, and are zeroized on drop. Those from an incoming
-/// viewing key find payments, but cannot tell a balance.
+/// One account's viewing keys, from which come its addresses and its [`Wallet`](crate::Wallet).
 ///
-/// Clue keys derive from the external incoming viewing key: Orchard's, or else Sapling's. So a
-/// seed, its UFVK and its UIVK give the same clue keys, but a Sapling-only viewing key gives
-/// others. An Orchard-only one can detect the account's Sapling payments, though not read them.
+/// They cannot spend, and are zeroized on drop. Keys from an incoming viewing key find payments,
+/// but cannot tell a balance.
+///
+/// There is nothing new to back up, since clue keys derive from the external incoming viewing key:
+/// Orchard's, or else Sapling's. So a seed and its full and incoming viewing keys all give the same
+/// clue keys, but a Sapling-only viewing key gives others. An Orchard-only one can detect the
+/// account's Sapling payments, though it cannot read them. See [The clue secret] in the clue keys
+/// draft.
+///
+/// [The clue secret]: zcash_omr_protocol::drafts::clue_keys#the-clue-secret
 #[derive(Clone)]
 pub struct Keys {
     network: Network,
@@ -63,8 +77,11 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// The keys of a ZIP 32 account, from a seed of 32 to 252 bytes. The seed is not kept.
-    /// [Text is refused](check_seed): `seed_from_phrase` gives a recovery phrase's seed.
+    /// Derives the keys of one of a seed's accounts, as ZIP 32 does. Accounts are numbered from 0,
+    /// and below 2^31. The seed is not kept.
+    ///
+    /// The seed has 32 to 252 bytes. For a recovery phrase, pass what `seed_from_phrase` gives: the
+    /// phrase's own [text is refused](check_seed).
     pub fn from_seed(seed: &[u8], network: Network, account: u32) -> Result<Self> {
         let (seed, account) = check_account(seed, account)?;
         let coin_type = NetworkType::from(network).coin_type();
@@ -87,7 +104,8 @@ impl Keys {
             .map(|keys| keys.with_origin(origin))
     }
 
-    /// The keys of a Unified Full or Incoming Viewing Key, which also names the network.
+    /// Reads a Unified Full or Incoming Viewing Key, to watch an account without its seed. The
+    /// key's text also names the network.
     pub fn from_viewing_key(text: &str) -> Result<Self> {
         let text = text::trim(text)?;
         if text::has_mixed_case(text) {
@@ -199,11 +217,16 @@ impl Keys {
             .map_err(|_| error!(InvalidKey, "an incoming viewing key does not give the full one"))
     }
 
-    /// The same keys as a **clue-only** account: its addresses can be paid only with a clue, so its wallet
-    /// needs no scan of a long range.
+    /// The same keys as a **clue-only** account, whose addresses can be paid only with a clue. Its
+    /// wallet then needs no scan of a long range.
     ///
-    /// Use a dedicated account. A wallet with these keys can miss payments to any ordinary address that the
-    /// account has given out.
+    /// In return, wallets that attach no clues cannot pay it, and a dishonest detector can leave
+    /// out a payment or a spend. See [Clue-only accounts] in the detector protocol draft.
+    ///
+    /// Use a dedicated account. A wallet with these keys can miss payments to any ordinary address
+    /// that the account has given out. Fails if the keys have no Orchard part.
+    ///
+    /// [Clue-only accounts]: zcash_omr_protocol::drafts::detector_protocol#clue-only-accounts
     pub fn clue_only(self) -> Result<Self> {
         if self.orchard.is_none() {
             return Err(error!(InvalidKey, "a clue-only account needs an Orchard key"));

@@ -1,4 +1,9 @@
-//! A vault's secrets, and the name of a detector that they are bound to.
+//! Derives a vault's secrets from the seed and the detector's URL, so that two detectors see no key
+//! in common.
+//!
+//! This is in no draft: see [Vaults] in the page on formats.
+//!
+//! [Vaults]: zcash_omr_protocol::drafts::formats#vaults
 
 use ed25519_dalek::SigningKey;
 use fluent_uri::Uri;

@@ -1,5 +1,11 @@
-//! Named values on a detector, which learns neither them, nor which one is touched, nor whether it is read
-//! or written. The seed alone restores them.
+//! A private backup of what a seed cannot restore, such as contacts and labels.
+//!
+//! A vault keeps named values on a detector. The detector learns neither the names nor the values,
+//! nor which one is used, nor whether it is read or written. The seed and the detector's URL open
+//! the vault on any device.
+//!
+//! A [`Vault`] does no I/O. Send its requests as below, or have `Detector::run_vault` in
+//! `zcash-omr-net` do so.
 //!
 //! ```no_run
 //! # fn send(_: &zcash_omr::Request) -> (u16, Vec<u8>) { unimplemented!() }
@@ -15,6 +21,11 @@
 //! println!("{:?}", vault.value());
 //! # Ok::<(), zcash_omr::Error>(())
 //! ```
+//!
+//! This module needs the `vault` feature. Its messages are in no draft: [Vaults] in the page on
+//! formats describes them.
+//!
+//! [Vaults]: zcash_omr_protocol::drafts::formats#vaults
 
 mod keys;
 mod options;
@@ -37,8 +48,10 @@ use crate::{Error, ErrorCode, Network, Request, Result, error::error, keys::chec
 
 /// One account's vault on one detector. It keeps nothing that needs saving.
 ///
-/// Start an operation, and answer [`Self::request`] until there is none. Starting another gives up the
-/// first, which loses nothing that was acknowledged. A write that ends in an error may have been made.
+/// Start an operation with one of the `start_` methods. Then send each [`Self::request`] and pass
+/// the response to [`Self::respond`], until there is no request left. Starting another operation
+/// gives up the first, which loses no write that had succeeded. A write that ends in an error may
+/// still have been made.
 pub struct Vault {
     account: AccountKeys,
     shape: Shape,
@@ -162,8 +175,8 @@ impl Vault {
         self.start(Operation::Delete(name.as_bytes()), rng)
     }
 
-    /// Starts to bring [`Self::names`], [`Self::exists`] and [`Self::expiry`] up to date. The detector can
-    /// tell this from the other three.
+    /// Starts to bring [`Self::names`], [`Self::exists`] and [`Self::expiry`] up to date. The
+    /// detector can tell this from a get, a put or a delete.
     pub fn start_list(&mut self, rng: &mut impl CryptoRng) -> Result<()> {
         self.start(Operation::List, rng)
     }

@@ -1,4 +1,7 @@
-//! A vault's settings.
+//! A vault's settings, which choose the shape of a new one. Shapes are in no draft: see [Vaults] in
+//! the page on formats.
+//!
+//! [Vaults]: zcash_omr_protocol::drafts::formats#vaults
 
 use onion_oram::{MAX_LEVELS, MAX_VALUE_BYTES, MIN_LEVELS, Shape};
 

@@ -1,4 +1,4 @@
-//! How far an operation has come.
+//! How far a vault's operation has come, for an app to show. It implements no draft.
 
 /// What an operation is busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,7 +8,8 @@ pub enum VaultPhase {
     Opening,
     /// Making the vault.
     Creating,
-    /// An eviction, which comes once in 249 operations, and takes the detector many seconds.
+    /// An eviction, which moves the stored values to new hidden places. It comes once in 249
+    /// operations, and takes the detector many seconds.
     Evicting,
     /// The get, put, delete or erasure itself.
     Accessing,
@@ -34,6 +35,6 @@ pub struct VaultProgress {
     pub phase: VaultPhase,
     /// The phase's steps that are done.
     pub done: usize,
-    /// All of its steps.
+    /// The number of steps in the phase.
     pub total: usize,
 }

@@ -1,4 +1,8 @@
-//! A vault's requests, and what their responses mean.
+//! Makes a vault's signed requests, and turns their responses into payloads or errors.
+//!
+//! The routes are in no draft: see [Vaults] in the page on formats.
+//!
+//! [Vaults]: zcash_omr_protocol::drafts::formats#vaults
 
 use zcash_omr_protocol::{
     Kind, Problem,
