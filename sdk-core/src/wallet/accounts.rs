@@ -1,4 +1,11 @@
-//! What the app sees of the ledger's notes: the balance, the payments and what can be spent.
+//! Works out the balance, the list of payments and the spendable notes from the ledger's notes.
+//!
+//! The draft says what may count in a balance under [Previewing] and [The mempool], and when a
+//! balance is final under [Syncing].
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [The mempool]: zcash_omr_protocol::drafts::detector_protocol#the-mempool
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
 
 use std::sync::Arc;
 
@@ -11,39 +18,53 @@ use super::{
 };
 use crate::{Payment, Pool};
 
-/// An account's shielded funds in zatoshis, as of the last block that the preview or the scan has reached.
-/// Transparent funds are not tracked.
+/// An account's shielded funds in zatoshis, as of the last block that the preview or the scan has
+/// reached. Transparent funds are not tracked.
+///
+/// A preview may miss notes, but with an honest detector its balance is never too high.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Balance {
-    /// The notes that are unspent at that block, as they will be once the account's pending sends are mined.
+    /// The notes that are not known to be spent, as they will be once the account's pending sends
+    /// are mined. The notes that such a send spends are left out, and its change is counted.
     pub total: u64,
     /// The part of `total` that a transaction can spend now.
     pub spendable: u64,
-    /// The part that waits for more [`Confirmations`](super::Confirmations).
+    /// The part of `total` that waits for more [`Confirmations`](super::Confirmations).
     pub confirming: u64,
-    /// The part that is the change of pending sends.
+    /// The part of `total` that is the change of pending sends.
     pub pending_change: u64,
-    /// The part that is in Sapling.
+    /// The part of `total` that is in the Sapling pool.
     pub sapling: u64,
-    /// The part that is in Orchard.
+    /// The part of `total` that is in the Orchard pool.
     pub orchard: u64,
-    /// The part that is in Ironwood.
+    /// The part of `total` that is in the Ironwood pool.
     pub ironwood: u64,
-    /// The payments in the mempool, on one server's word. They may never be mined, and are not in `total`.
+    /// The payments in the mempool, which are not in `total`. They are one server's word and may
+    /// never be mined, so **give nothing for them**.
+    ///
+    /// A sync ends by reading up to the first megabyte of the mempool, from the server that gives
+    /// the blocks. A payment that it finds there is also in the history, but has no memo and raises
+    /// no event. A spend that it finds there, such as another device's, locks its notes. None of
+    /// this is saved. If the server does not give its mempool, the sync succeeds and this is 0.
     pub unconfirmed: u64,
-    /// The notes that the scan has found and the preview did not, such as payments with no clue. They stay
-    /// out of `total` until the scan has caught up, since the blocks in between may spend them.
+    /// The notes that the scan has found and the preview did not, such as payments with no clue.
+    /// They stay out of `total` until the scan has caught up with the preview, since the blocks in
+    /// between may spend them.
     pub maybe_spent: u64,
-    /// How many notes wait for the scan before they can be spent, those of `maybe_spent` included.
+    /// How many unspent notes wait for the scan before they can be spent, including those of
+    /// `maybe_spent`. This is a count, and not an amount.
     pub pending_notes: usize,
-    /// Whether the last sync left every block from the birthday to a fresh tip scanned, in every pool that
-    /// the keys have. A clue-only account's preview counts, but for a gap. If not, `total` may be too high
-    /// or too low. A missing memo makes no difference.
+    /// Whether every block from the birthday to a fresh tip is scanned, in every pool that the keys
+    /// have. If not, `total` may be too high or too low.
+    ///
+    /// A clue-only account's preview counts as a scan, unless it left a [`Gap`](super::Gap) of
+    /// notes. A missing memo makes no difference. A sync that reaches no server, or only another
+    /// chain, leaves this as it was.
     pub is_final: bool,
 }
 
-/// A lone server can invent notes of any value.
+/// Adds without overflowing, since a lone server can invent notes of any value.
 pub(super) fn add(sum: &mut u64, value: impl Into<u64>) {
     *sum = sum.saturating_add(value.into());
 }
@@ -70,8 +91,9 @@ impl Ledger {
         })
     }
 
-    /// Whether a block from which the wallet shows other notes could have spent this one unseen. Counting
-    /// both it and its change would make the balance too high.
+    /// Whether this note could have been spent, without the wallet seeing it, in a block whose
+    /// other notes are shown. Counting both the note and its change would make the balance too
+    /// high.
     pub(crate) fn may_be_spent(&self, received: &Received) -> bool {
         let coverage = &self.coverage;
         let shown = coverage.previewed.as_ref().filter(|run| run.shown_through >= run.from);

@@ -1,56 +1,85 @@
-//! What a wallet reports to the app.
+//! What a wallet reports to the app: payments, reorgs, and ranges of blocks in which something is
+//! missing.
+//!
+//! Those ranges are the draft's [Gaps]. `model::apply` decides when each event is raised.
+//!
+//! [Gaps]: zcash_omr_protocol::drafts::detector_protocol#gaps
 
 use crate::Payment;
 
-/// Something that the app should know.
+/// Something that the app should know. It stays in [`Wallet::events`](crate::Wallet::events) until
+/// the app [acknowledges](crate::Wallet::acknowledge) it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Event {
-    /// Counts up from 1. An event keeps its id once the state that holds it is saved.
+    /// Counts up from 1. Once the state that holds an event is saved, the event has this id for
+    /// good. Before then, a crash could give the id to another.
     pub id: u64,
     /// What happened.
     pub kind: EventKind,
 }
 
-/// The kinds of [`Event`].
+/// The kinds of [`Event`]. Change raises none, and nor does a payment in the mempool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventKind {
-    /// A payment is scanned, and its memo is known. This comes once for each note, so a program can credit
-    /// by it. With a [`scan`](crate::SyncOptions::scan) of 0 it comes when a preview ends.
+    /// A payment is scanned, and its memo is known. This comes once for each note, so a program can
+    /// credit by it. It comes again only if [`Self::Reorg`] has dropped the payment.
+    ///
+    /// For a clue-only account, or with a [`scan`](crate::SyncOptions::scan) of 0, it comes when a
+    /// preview ends.
     Payment(Payment),
-    /// A payment is scanned and in the balance, but its memo is unknown. [`Self::Payment`] follows if the
-    /// memo ever comes.
+    /// A payment is scanned and in the balance, but its memo is unknown, because it did not fit the
+    /// private fetch, was garbled or is from before the detector's first block. Its range is among
+    /// the wallet's [gaps](Gap). [`Self::Payment`] follows if the memo ever comes.
     Note(Payment),
-    /// A payment that was reported has the confirmations that the app
-    /// [has set](crate::Wallet::set_confirmations). Without that call there are none of these.
+    /// A payment has as many confirmations as
+    /// [`Confirmations::others`](crate::Confirmations::others) asks. Only a wallet on which the app
+    /// has called [`set_confirmations`](crate::Wallet::set_confirmations) raises this.
+    ///
+    /// It comes after the payment's [`Self::Payment`]. It comes once, and again only if
+    /// [`Self::Reorg`] has dropped the payment.
     Confirmed(Payment),
-    /// Blocks that the wallet had covered left the chain, or a finished scan did not find payments that
-    /// had been reported.
+    /// Blocks that the wallet had covered have left the chain. This also comes when a scan reaches
+    /// the tip without finding payments that had been reported, as it can after
+    /// [`rescan`](crate::Wallet::rescan).
     Reorg {
         /// The last block up to which nothing has changed.
         height: u32,
-        /// The payments that went with them. One that is mined again is reported again.
+        /// The payments that had been reported and no longer count. One that is mined again is
+        /// reported again.
         dropped: Vec<Payment>,
     },
-    /// More was wanted of a range than one private fetch, or a constant digest, holds. Or a clue-only
-    /// account was spent from there with no tagged change, as by another wallet on the same seed.
+    /// The wallet has a new gap, because the range held more memos, matching clues or tagged change
+    /// than one private fetch or constant digest has room for. A gap that the same sync's scan is
+    /// due to pass raises no event.
+    ///
+    /// A clue-only account also gets this, with no [`pending_rows`](Gap::pending_rows), if the
+    /// range has a spend with no tagged change, such as one by another wallet on the same seed.
     Overflow(Gap),
-    /// A response for this range decrypted to garbage, or gave a witness that does not hold.
+    /// The wallet has a new gap, because an answer for the range decrypted to garbage, or gave a
+    /// Merkle path that does not lead to the tree.
     Damage(Gap),
 }
 
-/// A range with payments whose memos are unknown, or sends whose recipients are. Or one that is not scanned yet, and whose preview was
-/// incomplete, so that it may hold notes that are not listed. A clue-only account's balance is not final
-/// while it has one of those.
+/// A range of blocks in which the wallet knows that something may be missing. There are two kinds.
+///
+/// - A **gap of memos** has payments whose memos are unknown, or sends whose recipients are. The
+///   money is in the balance all the same, and the balance can be final.
+/// - A **gap of notes** is a range whose preview was incomplete, and which is not scanned yet. It
+///   may hold notes that are not listed. An ordinary account's scan closes it. A clue-only account
+///   keeps it, and its balance is not final meanwhile.
+///
+/// [`SyncOptions::recover`](crate::SyncOptions::recover) fills either kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Gap {
-    /// The first block.
+    /// The height of the first block.
     pub from_height: u32,
-    /// The last block.
+    /// The height of the last block.
     pub to_height: u32,
-    /// The payments and sends without those details, or the matches and tagged change that the preview did not fetch. It is
-    /// `None` if their number is unknown.
+    /// How much is missing, or `None` if that is unknown. In a gap of memos, it counts the payments
+    /// and sends that lack their details. In a gap of notes, it counts the matching clues and the
+    /// tagged change that the preview did not fetch.
     pub pending_rows: Option<usize>,
 }

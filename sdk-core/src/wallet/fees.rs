@@ -1,4 +1,9 @@
-//! The network's [ZIP 317](https://zips.z.cash/zip-0317) fees.
+//! Chooses the [ZIP 317](https://zips.z.cash/zip-0317) fee rate for a send, and recognises the
+//! usual fee of a send that is restored from the chain.
+//!
+//! The draft's [Sending] says when a wallet may take the rate that the detector advises.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::detector_protocol#sending
 
 use crate::{Carrier, Network, TransactionShape};
 

@@ -1,4 +1,9 @@
-//! All that it takes to build a transaction, but the spending key.
+//! Gathers what a transaction builder needs from the wallet, apart from the spending key: the
+//! notes, their anchor and the fee rate.
+//!
+//! The anchor and the rate follow the draft's [Sending].
+//!
+//! [Sending]: zcash_omr_protocol::drafts::detector_protocol#sending
 
 use std::sync::Arc;
 
@@ -12,21 +17,25 @@ use super::{
 };
 use crate::{Keys, Pool, Result, error::error};
 
-/// What an account can spend now, and the terms on which the chain takes a transaction.
+/// What an account can spend now, with the anchor and the fee rate that a transaction needs.
+/// [`Wallet::funds`](crate::Wallet::funds) gives it, and `zcash-omr-send` builds from it.
 #[derive(Clone)]
 pub struct Funds {
     /// The account's keys.
     pub keys: Keys,
     /// The block after the tip, for which a transaction is built.
     pub target_height: u32,
-    /// The block to whose trees the notes' paths lead.
+    /// The height of the anchor: the block to whose trees the notes' Merkle paths lead.
     pub anchor_height: u32,
-    /// The network's zatoshis for each ZIP 317 action.
-    pub marginal_fee: u64,
-    /// The notes that [`Balance::spendable`] counts, in the order in which to spend them: oldest first.
+    /// The fee for each ZIP 317 action, in zatoshis.
     ///
-    /// But those of a send that was refused or has expired lead. A second try then spends the same notes,
-    /// so that the two cannot both be mined.
+    /// It is the rate that the detector's node advises, if that is 1,000 or 5,000. Otherwise it is
+    /// 1,000 on testnet and from height 3,590,000 on mainnet, and 5,000 elsewhere.
+    pub marginal_fee: u64,
+    /// The notes that [`Balance::spendable`] counts, in the order in which to spend them.
+    ///
+    /// The notes of any send that was refused or has expired come first. A second try then spends
+    /// the same notes, so the two cannot both be mined. The others follow, oldest first.
     pub notes: Vec<SpendableNote>,
     /// The whole balance, which can say why the notes are too few.
     pub balance: Balance,
@@ -34,18 +43,23 @@ pub struct Funds {
 }
 
 impl Funds {
-    /// The root of a pool's tree at [`Self::anchor_height`]. A bundle that spends nothing has it too.
+    /// The root of a pool's tree at [`Self::anchor_height`]. A transaction needs it even for a pool
+    /// in which it only makes outputs.
     pub fn anchor(&self, pool: Pool) -> [u8; 32] {
         self.anchors[pool].root()
     }
 
-    /// A form in which they can cross to another thread or module of the same release. It holds the full
-    /// viewing key.
+    /// Encodes the funds for another thread or WebAssembly module of the same release. The bytes
+    /// hold the full viewing key unencrypted, and their format may change, so do not store them.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         saved::transfer::encode_funds(self)
     }
 
     /// Reads what [`Self::to_bytes`] gave.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorCode::InvalidArgument) if the bytes cannot be read.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         saved::transfer::decode_funds(bytes)
             .ok_or_else(|| error!(InvalidArgument, "these are not the bytes of a wallet's funds"))

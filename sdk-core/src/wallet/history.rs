@@ -1,4 +1,7 @@
-//! The account's transactions, as the app sees them.
+//! Builds the account's history, with one entry for each transaction, from the ledger's notes and
+//! sends.
+//!
+//! It is only a view of the ledger, and follows no draft.
 
 use std::collections::BTreeMap;
 
@@ -13,20 +16,22 @@ use super::{
 };
 use crate::{Pool, TransactionShape};
 
-/// Where a transaction is.
+/// Whether a transaction is in a block, and if not, whether it still can be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TransactionStatus {
     /// In a block.
     #[default]
     Mined,
-    /// In no block yet: the account has sent it, or it is in the mempool.
+    /// In no block yet: this wallet has sent it, or it is in the mempool. A reorg takes a mined
+    /// send back to this.
     Pending,
-    /// The account sent it, and it can no longer be mined. It paid nobody, and its notes are free again.
+    /// This wallet sent it, and it can no longer be mined: its last block has passed, or another
+    /// transaction has spent one of its notes. It paid nobody, and no longer locks any note.
     Expired,
 }
 
 impl TransactionStatus {
-    /// The status in lower case.
+    /// `mined`, `pending` or `expired`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Mined => "mined",
@@ -36,8 +41,11 @@ impl TransactionStatus {
     }
 }
 
-/// What one transaction did to the account, in zatoshis. Once it is mined, the balance has changed by
-/// `received + change - spent`.
+/// What one transaction did to the account, in zatoshis. Once it is mined, it has changed the
+/// balance by `received + change - spent`.
+///
+/// A clue-only account has no block times, and no recipients of other devices' sends, for the
+/// blocks that it only previewed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HistoryEntry {
@@ -45,28 +53,44 @@ pub struct HistoryEntry {
     pub status: TransactionStatus,
     /// The height of its block, or 0 if it is in none.
     pub height: u32,
-    /// As explorers show it. A spend by another wallet whose change the preview did not find lacks it, until
-    /// the scan passes it. Those of one block then share an entry.
+    /// Its id in hex, as explorers show it.
+    ///
+    /// The preview does not learn the id of another wallet's spend unless it finds the change. Such
+    /// a spend has `None` until the scan passes it, as can one from saved state of format 1. Those
+    /// of one block then share an entry.
     pub txid: Option<String>,
-    /// In seconds since 1970: its block's time once the scan has passed that, and until then when this wallet
-    /// sent it, if it did.
+    /// Its block's time, in seconds since 1970, once the scan has passed that block. Until then it
+    /// is when this wallet sent it, or `None` if it did not.
     pub time: Option<u64>,
-    /// 1 in the last block, and 0 in none.
+    /// Its confirmations: 1 if it is in the last block, and 0 if it is in none.
     pub confirmations: u32,
-    /// Its payments to the account's addresses.
+    /// The sum of its payments to the account's addresses.
     pub received: u64,
-    /// What it gave to the account's internal address.
+    /// What it gave to the account's internal address. Change raises no event, and is not among
+    /// [`Wallet::payments`](crate::Wallet::payments).
     pub change: u64,
-    /// The account's notes that it spent.
+    /// The value of the account's notes that it spent.
     pub spent: u64,
-    /// The fee that the account paid. It is `None` for a payment from someone else, and for a send that was
-    /// restored from the chain if its recipients leave part of the amount unexplained.
+    /// The fee that the account paid. It is `None` for a payment from someone else.
+    ///
+    /// Compact blocks have no fees. So for a send that this wallet did not make, the amount that
+    /// the recipients did not get is called the fee only if it is exactly ZIP 317's for that
+    /// transaction, at 1,000 or 5,000 zatoshis an action. Otherwise this is `None`.
     pub fee: Option<u64>,
-    /// Whom the account paid. Those that are restored from the chain are the shielded ones.
+    /// Whom the account paid.
+    ///
+    /// After a restore, and for a send by another device, the wallet recovers the recipients with
+    /// the account's outgoing viewing key. It gets their outputs as privately as it gets memos, and
+    /// those that do not fit the fetch make a [`Gap`](crate::Gap). Compact blocks have no
+    /// transparent outputs, so a transparent recipient is then missing.
+    ///
+    /// Those outputs are the detector's word. One that it has garbled looks like padding, so its
+    /// recipient is missing and no gap shows that. The balance does not depend on them.
     pub recipients: Vec<Recipient>,
-    /// The last block that can hold it, if this wallet sent it.
+    /// The height of the last block that can hold it, if this wallet sent it.
     pub expiry_height: Option<u32>,
-    /// Whether it may have change that is not found yet.
+    /// Whether it is a spend that only the preview has seen, and that may have change which is not
+    /// found yet. This is not [`TransactionStatus::Pending`]: the transaction is mined.
     pub is_pending: bool,
 }
 

@@ -1,4 +1,10 @@
-//! A transaction that the wallet sends, and what a node's answer to it means.
+//! A finished transaction of the wallet's, the request that broadcasts it, and what a node's answer
+//! to that request means.
+//!
+//! The draft's [Sending] has the rules, and [Light-wallet calls] has `SendTransaction`.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::detector_protocol#sending
+//! [Light-wallet calls]: zcash_omr_protocol::drafts::detector_protocol#light-wallet-calls
 
 use std::fmt;
 
@@ -38,12 +44,12 @@ const REFUSED_CODES: [i32; 2] = [-22, -26];
 /// One payment of a transaction that the account sent. `Debug` shows nothing of it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Recipient {
-    /// As the user gave it. The chain has only the receiver that was paid, so after a restore this is an
-    /// address with that receiver alone.
+    /// The address as the user gave it. If the wallet recovered the payment from the chain, the
+    /// address has only the receiver that was paid, and no clue key.
     pub address: String,
-    /// In zatoshis.
+    /// The amount in zatoshis.
     pub amount: u64,
-    /// `None` if it has none.
+    /// The memo, if the payment has one.
     pub memo: Option<Memo>,
 }
 
@@ -59,17 +65,18 @@ impl fmt::Debug for Recipient {
 pub struct Outgoing {
     /// The id of the proposal that it carries out.
     pub proposal: [u8; 16],
-    /// Its id.
+    /// The transaction's id.
     pub txid: TxId,
     /// Its bytes, as a node takes them.
     pub raw: Vec<u8>,
-    /// The last block that can hold it.
+    /// The height of the last block that can hold it.
     pub expiry_height: u32,
-    /// Of the account's notes that it spends.
+    /// The pool and nullifier of each of the account's notes that it spends.
     pub nullifiers: Vec<(Pool, [u8; 32])>,
-    /// In zatoshis.
+    /// Its fee in zatoshis.
     pub fee: u64,
-    /// The notes that it gives to the account's internal address.
+    /// The pool and value, in zatoshis, of each note that it gives to the account's internal
+    /// address.
     pub change: Vec<(Pool, u64)>,
     /// Whom it pays.
     pub recipients: Vec<Recipient>,
@@ -81,29 +88,41 @@ impl Outgoing {
         display_hash(self.txid.as_ref())
     }
 
-    /// A form in which it can cross to another thread or module of the same release.
+    /// Encodes it for another thread or WebAssembly module of the same release. The bytes are not
+    /// encrypted, and their format may change, so do not store them.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         saved::transfer::encode_outgoing(self)
     }
 
     /// Reads what [`Self::to_bytes`] gave.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorCode::InvalidArgument) if the bytes cannot be read.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         saved::transfer::decode_outgoing(bytes)
             .ok_or_else(|| error!(InvalidArgument, "these are not the bytes of a sent transaction"))
     }
 
-    /// The request that broadcasts it. Save it with [`Wallet::add_outgoing`](super::Wallet::add_outgoing)
-    /// first. It goes to the light-wallet server if there is one, so that the detector does not learn who
-    /// sent it.
+    /// The request that broadcasts it. Save the transaction with
+    /// [`Wallet::add_outgoing`](super::Wallet::add_outgoing) first, and give the response to
+    /// [`Self::check_response`].
+    ///
+    /// The request goes to the light-wallet server if there is one, so that the detector does not
+    /// learn who sent the transaction.
     pub fn request(&self, operators: Operators) -> Request {
         let body = grpc::frame(&RawTransaction { data: self.raw.clone(), height: 0 });
         Request { server: operators.block_server(), ..post(SEND_TRANSACTION.into(), body, 0) }
     }
 
-    /// Succeeds if the response to [`Self::request`] says that the node has the transaction.
+    /// Succeeds if the response to [`Self::request`] says that the node has the transaction,
+    /// whether from this request or from before.
     ///
-    /// Only [`TransactionRefused`](crate::ErrorCode::TransactionRefused) says that it will not be mined. Any
-    /// other error is transient, and leaves that open.
+    /// # Errors
+    ///
+    /// Only [`TransactionRefused`](crate::ErrorCode::TransactionRefused) says that the node will
+    /// not take it. Any other error is [transient](crate::Error::is_transient): the transaction may
+    /// still be mined, so do not withdraw it.
     pub fn check_response(&self, operators: Operators, status: u16, body: &[u8]) -> Result<()> {
         let server = operators.block_server();
         let read = || -> Result<SendResponse> {

@@ -1,4 +1,8 @@
-//! Notes as a transaction builder takes them.
+//! Gives an unspent note and its Merkle path in the forms that transaction builders take.
+//!
+//! The path is built as the draft's [Witnesses] describes, by `model::witnesses`.
+//!
+//! [Witnesses]: zcash_omr_protocol::drafts::detector_protocol#witnesses
 
 use std::fmt;
 
@@ -9,9 +13,17 @@ use zip32::Scope;
 use super::model::Witness;
 use crate::{Payment, Pool};
 
-/// An unspent note, with a Merkle path that leads to its anchor. `Debug` shows only where it is.
+/// An unspent note that has its confirmations, with a Merkle path to its pool's anchor. `Debug`
+/// shows only where it is.
 ///
-/// With two operators, both gave the anchor. A spend from a false one is refused by every node.
+/// [`Wallet::spendable_notes`](crate::Wallet::spendable_notes) lists these for an app with a
+/// transaction builder of its own. Give librustzcash's builder each pool's [`Self::anchor`], and
+/// add each note with whichever of [`Self::to_ironwood`], [`Self::to_orchard`] and
+/// [`Self::to_sapling`] gives a value. Send the change to the account's internal address in
+/// Ironwood, and [tag](crate::tag_change) it.
+///
+/// The anchor comes from the server that gives the blocks. Every node refuses a spend from a false
+/// one.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SpendableNote {
     pub(super) payment: Payment,
@@ -20,17 +32,18 @@ pub struct SpendableNote {
 }
 
 impl SpendableNote {
-    /// Its pool, place, amount and memo. The address index of change is 0.
+    /// The note's pool, place on the chain, amount and memo. The address index of change is 0.
     pub fn payment(&self) -> &Payment {
         &self.payment
     }
 
-    /// Whether it is to the account's internal address. Sapling spends those with the internal keys.
+    /// Whether the note is to the account's internal address. A Sapling note of that kind is spent
+    /// with the internal keys.
     pub fn is_change(&self) -> bool {
         self.payment.note.scope == Scope::Internal
     }
 
-    /// What a transaction reveals when it spends the note.
+    /// The nullifier, which a transaction reveals when it spends the note.
     pub fn nullifier(&self) -> [u8; 32] {
         self.nullifier
     }
@@ -40,48 +53,53 @@ impl SpendableNote {
         self.witness.anchor.root()
     }
 
-    /// The block of the anchor, which is the same for all of a wallet's notes.
+    /// The height of the anchor's block, which is the same for all of a wallet's notes.
     pub fn anchor_height(&self) -> u32 {
         self.witness.anchor.height.into()
     }
 
-    /// What `Builder::add_ironwood_spend` takes, if the note is Ironwood's.
+    /// The note and path that librustzcash's `Builder::add_ironwood_spend` takes, or `None` if the
+    /// note is in another pool.
     pub fn to_ironwood(&self) -> Option<(orchard::Note, orchard::tree::MerklePath)> {
         self.to_action(Pool::Ironwood)
     }
 
-    /// What `Builder::add_orchard_spend` takes, if the note is Orchard's.
+    /// The note and path that librustzcash's `Builder::add_orchard_spend` takes, or `None` if the
+    /// note is in another pool.
     pub fn to_orchard(&self) -> Option<(orchard::Note, orchard::tree::MerklePath)> {
         self.to_action(Pool::Orchard)
     }
 
-    /// What `Builder::add_sapling_spend` takes, if the note is Sapling's.
+    /// The note and path that librustzcash's `Builder::add_sapling_spend` takes, or `None` if the
+    /// note is in another pool. If it [is change](Self::is_change), give the builder the internal
+    /// full viewing key, from `to_internal_fvk`.
     pub fn to_sapling(&self) -> Option<(sapling::Note, sapling::MerklePath)> {
         let path = self.upstream_path(|node| sapling::Node::from_bytes(*node).into())?;
         Some((self.payment.note.to_sapling()?, path))
     }
 
-    /// The raw address that it is to: the diversifier, then the transmission key.
+    /// The 43 bytes of the raw address that the note is to: the diversifier, then the transmission
+    /// key.
     pub fn recipient(&self) -> &[u8] {
         &self.payment.note.recipient
     }
 
-    /// An Orchard or Ironwood note's ρ.
+    /// An Orchard or Ironwood note's ρ. A Sapling note has none.
     pub fn rho(&self) -> Option<&[u8; 32]> {
         (self.payment.pool() != Pool::Sapling).then_some(&self.payment.note.rho)
     }
 
-    /// Its rseed, or its rcm if [`Self::is_before_zip212`].
+    /// The note's rseed, or its rcm if [`Self::is_before_zip212`].
     pub fn rseed(&self) -> &[u8; 32] {
         &self.payment.note.rseed
     }
 
-    /// Whether it is a Sapling note of the first format.
+    /// Whether it is a Sapling note in the format from before ZIP 212.
     pub fn is_before_zip212(&self) -> bool {
         self.payment.note.before_zip212
     }
 
-    /// The siblings, from the leaf up.
+    /// The Merkle path: 32 siblings, from the leaf at [`Payment::position`] up to [`Self::anchor`].
     pub fn path(&self) -> &[[u8; 32]; 32] {
         self.witness.path()
     }

@@ -1,11 +1,20 @@
-//! The checks that compact blocks must pass before a wallet takes anything from them.
+//! The checks that a **page**, a run of consecutive compact blocks, must pass before the scan takes
+//! anything from it.
+//!
+//! The blocks must follow the wallet's last block and each other, and count their outputs rightly.
+//! They must also have the hash in the detector's **summary** of the page, which is how two
+//! operators check each other. This is step 3 of the draft's [Scanning], and [Summaries] defines
+//! the hash.
+//!
+//! [Scanning]: zcash_omr_protocol::drafts::detector_protocol#scanning
+//! [Summaries]: zcash_omr_protocol::drafts::detector_protocol#summaries
 
 use zcash_omr_protocol::{PerPool, Summary, compact::Block, page_hash, tree::Tree};
 
 use super::model::BlockHash;
 use crate::Pool;
 
-/// What is wrong with a page. Each reads as the object of "is wrong about".
+/// What is wrong with a page. Each message completes the sentence "the server is wrong about …".
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Fault {
     #[error("blocks {from} to {to}")]
@@ -29,7 +38,7 @@ pub(super) enum Fault {
 /// What the wallet knows of a page before it has the blocks.
 pub(super) struct Expected<'a> {
     pub(super) from: u32,
-    /// The last block scanned, unless this is the first page.
+    /// The hash of the last block scanned, unless this is the first page.
     pub(super) parent: Option<BlockHash>,
     /// The trees' sizes before it.
     pub(super) opening: PerPool<u64>,

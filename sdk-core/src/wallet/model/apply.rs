@@ -1,4 +1,10 @@
-//! The one way in which observations change the ledger. `scanned` and `previewed` take the two kinds of page.
+//! Applies a sync's observations to the ledger, in order, and raises the events that follow.
+//! `scanned` and `previewed` handle the two kinds of page.
+//!
+//! The rollback follows the draft's [Reorgs], and the check on each memo follows its [Memos].
+//!
+//! [Reorgs]: zcash_omr_protocol::drafts::detector_protocol#reorgs
+//! [Memos]: zcash_omr_protocol::drafts::detector_protocol#memos
 
 use zcash_omr_protocol::{Detail, REORG_DEPTH};
 use zcash_protocol::consensus::BlockHeight;
@@ -42,7 +48,8 @@ impl Ledger {
         self.announce();
     }
 
-    /// The notes that can be spent, or could be again after a reorg or the scan's last word.
+    /// The positions of the notes whose Merkle paths must be kept: those that can be spent, or
+    /// could be again after a reorg or a correction by the scan.
     pub(super) fn marks(&self) -> Marks {
         let marked = self.notes.iter().filter(|(_, received)| {
             // The scan makes a new path for each note that it has yet to pass.
@@ -88,6 +95,7 @@ impl Ledger {
         self.close_gaps();
     }
 
+    /// Stops counting the notes that pass `test` as being on the chain.
     pub(super) fn unmine(&mut self, test: &dyn Fn(&Received) -> bool) {
         // Nothing hangs on these, and a later preview brings their memos again.
         self.notes.remove_where(|_, received| {
@@ -121,7 +129,8 @@ impl Ledger {
         })
     }
 
-    /// Removes what was known of a note on weaker evidence, wherever that put it.
+    /// Removes and gives the note's **twin**: an entry with the same commitment that the wallet has
+    /// on weaker evidence, at whatever position.
     pub(super) fn take_twin(&mut self, note: &Note) -> Option<Received> {
         let is_elsewhere = |twin: &&Received| twin.note.place.position != note.place.position;
         let is_another_note = |twin: &&Received| {

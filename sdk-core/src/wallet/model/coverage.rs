@@ -1,6 +1,10 @@
-//! Which blocks a wallet has covered, and how.
+//! Which blocks a wallet has **covered**, by the scan or by the preview, and the hashes by which it
+//! knows its chain.
 //!
 //! Nothing here depends on what was decrypted, and it is all that a sync plans its requests from.
+//! The two cursors are the blocks d and c of the draft's [Syncing].
+//!
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
 
 use zcash_omr_protocol::{MAX_HEIGHT, PerPool, REORG_DEPTH, tree::Tree};
 use zcash_protocol::consensus::BlockHeight;
@@ -69,6 +73,7 @@ pub(crate) enum BirthdayStatus {
     TooLate,
 }
 
+/// How far the scan and the preview have come.
 #[derive(Clone)]
 pub(crate) struct Coverage {
     pub(crate) birthday: BlockHeight,
@@ -76,9 +81,9 @@ pub(crate) struct Coverage {
     /// this may be.
     pub(crate) birth_time: Option<u64>,
     pub(crate) birthday_status: BirthdayStatus,
-    /// A clue-only account's previews move this too, as each ends.
+    /// The last block scanned. A clue-only account's previews move this too, as each ends.
     pub(crate) scanned: Cursor,
-    /// The first block that such a preview stood in for the scan of.
+    /// The first block that such an account previewed in place of scanning it.
     pub(crate) first_skipped: Option<BlockHeight>,
     /// The blocks up to this one are being rescanned, so no preview stands in for them: it would drop the
     /// payments that a scan had found there.
@@ -86,15 +91,18 @@ pub(crate) struct Coverage {
     /// Where the scanned blocks start whose memos have not been asked for.
     pub(crate) undetailed: Option<Boundary>,
     pub(crate) previewed: Option<Previewed>,
-    /// How far the wallet had come when it last went back, keeping its notes. Up to here a preview needs
-    /// only the markers and the tree nodes.
+    /// How far the wallet had come when it last went back, keeping its notes. Up to here a preview
+    /// is a **replay**: it needs only the markers and the tree nodes, and does not search for
+    /// notes.
     pub(crate) replay_through: BlockHeight,
-    /// What every key that has covered a block shows.
+    /// Which notes every set of keys that has covered a block was able to find. Keys that show more
+    /// must scan again.
     pub(crate) reach: Reach,
     /// Whether the scan has reached a fresh tip, and no server has since shown a later or another.
     pub(crate) is_at_tip: bool,
     pub(crate) terms: Option<Terms>,
-    /// Of the covered blocks that a reorg could reach. A preview adds none if the scan will follow it.
+    /// The hashes of the covered blocks that a reorg could reach. A preview adds none if the scan
+    /// will follow it.
     pub(crate) hashes: Tracked<BlockHeight, BlockHash>,
 }
 
@@ -152,8 +160,9 @@ impl Coverage {
         self.birthday_status == BirthdayStatus::Lowered || self.is_at_tip || self.terms.is_some()
     }
 
-    /// If the preview is ahead of every hash that the wallet keeps: the last block that no reorg can have
-    /// taken, unless those hashes show it.
+    /// The height to which the preview must go back if its last block has left the chain. It is
+    /// `None` unless the preview is ahead of every hash that the wallet keeps, since those would
+    /// otherwise show the fork.
     pub(crate) fn below_unchecked_preview(&self) -> Option<BlockHeight> {
         let (previewed, scanned) = (self.cursor().height, self.scanned.height);
         let checked =

@@ -1,9 +1,12 @@
-//! The ranges in which something is missing.
+//! Keeps the list of **gaps**: the ranges of blocks in which memos, recipients or notes are
+//! missing. This implements the table in the draft's [Gaps], and `sync::recover` fills them.
+//!
+//! [Gaps]: zcash_omr_protocol::drafts::detector_protocol#gaps
 
 use super::{Heights, Ledger};
 use crate::{EventKind, Gap};
 
-/// A [`Gap`], and what is missing in it.
+/// The ledger's form of a [`Gap`], which also says what is missing in it.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Hole {
     pub(crate) heights: Heights,

@@ -1,6 +1,11 @@
-//! What a wallet knows: the blocks that it has covered, and its transactions, notes and their evidence.
+//! The **ledger**, which is all that a wallet knows: the blocks that it has covered, its
+//! transactions and notes, and its [`Evidence`] for each note.
 //!
-//! All that comes from a server enters by [`Ledger::apply`]. None of these types is a stored format: those are in `saved`.
+//! What a sync learns from the servers enters as [`Observation`]s, through [`Ledger::apply`]. None
+//! of these types is a stored format: those are in `saved`. The draft says what a wallet must keep
+//! at the start of [Syncing].
+//!
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
 
 mod apply;
 mod coverage;
@@ -35,6 +40,7 @@ use crate::{
 
 pub(crate) type Heights = std::ops::RangeInclusive<BlockHeight>;
 
+/// All that a wallet knows.
 pub(crate) struct Ledger {
     pub(crate) coverage: Coverage,
     pub(crate) transactions: Tracked<TxId, Transaction>,
@@ -42,15 +48,16 @@ pub(crate) struct Ledger {
     pub(crate) nodes: Nodes,
     /// In the order in which `recover` takes them.
     pub(crate) gaps: Vec<Hole>,
-    /// Those that are not acknowledged, by id.
+    /// The events that are not acknowledged, by id.
     pub(crate) events: Tracked<u64, EventKind>,
     pub(crate) next_event: u64,
-    /// Of the constant digest's key and handle, once the wallet has subscribed.
+    /// The seed of the constant digest's key and handle, once the wallet has subscribed.
     pub(crate) subscription_seed: Option<Zeroizing<[u8; 32]>>,
-    /// What the last sync found there. This and the two settings below are not saved.
+    /// The account's transactions that the last sync found in the mempool. This and the two
+    /// settings below are not saved.
     pub(crate) mempool: Vec<Unconfirmed>,
     pub(crate) confirmations: Confirmations,
-    /// Whether the app wants to hear when a payment has them.
+    /// Whether the app wants an event when a payment has its confirmations.
     pub(crate) reports_confirmations: bool,
 }
 
@@ -88,7 +95,7 @@ pub(crate) struct Received {
     /// `None` if it was found with an incoming viewing key.
     pub(crate) nullifier: Option<[u8; 32]>,
     pub(crate) spend: Option<Spend>,
-    /// While the memo of a scanned note is unknown.
+    /// How to get the memo of a scanned note, for as long as that is unknown.
     pub(crate) memo_claim: Option<MemoClaim>,
     pub(crate) told: Told,
 }
@@ -152,23 +159,26 @@ impl Received {
 /// Why the wallet believes that a note is at its place, from the weakest reason up.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Evidence {
-    /// It does not: the place is where the note was last seen. It is kept for its memo, and for what the
-    /// app was told.
+    /// There is no reason: the place is only where the note was last seen. The note is kept for its
+    /// memo, and for what the app was told.
     Unmined,
     /// A preview found it, and proved that it is in the tree.
     Previewed,
-    /// It was shown before the wallet went back, and stays so until the scan passes it.
+    /// The wallet showed it before going back to cover its block again, and keeps showing it until
+    /// the scan passes it.
     Reported,
     /// The scan found it, or a clue-only account's preview did.
     Scanned,
 }
 
+/// The transaction that spent a note.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Spend {
     pub(crate) height: BlockHeight,
-    /// The scan always gives it.
+    /// Markers do not give it, so it may be unknown until the scan passes the block.
     pub(crate) txid: Option<TxId>,
-    /// Whether the transaction's change may still be missing, which the scan never leaves so.
+    /// Whether the transaction may have change that is not found yet. It is never so after the
+    /// scan.
     pub(crate) is_pending: bool,
 }
 

@@ -1,4 +1,11 @@
-//! What a sync learns. Tasks yield these, and [`Ledger::apply`](super::Ledger::apply) takes them in order.
+//! **Observations**, which are what a sync learns. Tasks yield them, and
+//! [`Ledger::apply`](super::Ledger::apply) takes them in order.
+//!
+//! The largest is a [`Page`] of the scan. It holds its [`Hit`]s, the outputs that may be the
+//! account's, and a log of every nullifier in its blocks. So a note that is opened late is still
+//! seen spent, as the draft's [Equal work] describes.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use std::{collections::BTreeMap, ops::Range};
 
@@ -19,6 +26,7 @@ use crate::{
 
 pub(crate) type BlockHash = [u8; 32];
 
+/// One thing that a sync has learnt.
 pub(crate) enum Observation {
     /// The block that a wallet's time of birth stands for.
     Birthday(BlockHeight),
@@ -38,7 +46,7 @@ pub(crate) enum Observation {
     Details(Details),
     /// Whether the scan has reached a fresh tip.
     Tip { is_reached: bool },
-    /// Those of the tip that the scan or the preview has just reached.
+    /// The anchor and the fee rate for the tip that the scan or the preview has just reached.
     Terms(Box<Terms>),
     /// All of the mempool.
     Mempool(Vec<Unconfirmed>),
@@ -151,6 +159,7 @@ impl Revealed {
     }
 }
 
+/// The answer to a request for the memos and recipients in some scanned blocks.
 pub(crate) struct Details {
     pub(crate) heights: Heights,
     /// The outputs that came, by their numbers. `None` is one that the detector garbled.
@@ -167,7 +176,8 @@ pub(crate) enum Delivery {
     Unavailable,
 }
 
-/// An output that passed trial decryption's filter.
+/// An output that passed trial decryption's cheap filter, and so may be a note of the account's.
+/// Opening it gives the verdict.
 #[derive(Clone)]
 pub(crate) struct Hit {
     pub(crate) place: Place,
@@ -205,6 +215,7 @@ impl Hit {
     }
 }
 
+/// Where a hit came from, with the tree nodes that came with it.
 #[derive(Clone)]
 pub(crate) enum Source {
     /// A compact block. `piece` has zeros for the leaves that are outside its page.
@@ -213,6 +224,7 @@ pub(crate) enum Source {
     Record { ciphertext: Box<[u8; 580]>, clue: Option<[u8; 32]>, branch: Box<Branch> },
 }
 
+/// Whether a hit has been opened, and what it held.
 #[derive(Clone)]
 pub(crate) enum Verdict {
     Waiting,

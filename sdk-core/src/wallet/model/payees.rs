@@ -1,5 +1,10 @@
-//! Whom a transaction paid, if it spent the account's notes and this wallet did not send it: another device
-//! did, or the wallet is restored from its seed. The outgoing viewing key recovers them from its outputs.
+//! Keeps track of whom a transaction paid, if it spent the account's notes and this wallet did not
+//! send it. That is so when another device sent it, or the wallet is restored from its seed.
+//!
+//! The transaction's outputs come with the memos, as the draft's [Memos] describes, and the
+//! outgoing viewing key recovers the recipients from them.
+//!
+//! [Memos]: zcash_omr_protocol::drafts::detector_protocol#memos
 
 use std::ops::Range;
 
@@ -9,6 +14,7 @@ use zcash_protocol::TxId;
 use super::{Details, Heights, Ledger, Transaction};
 use crate::Recipient;
 
+/// How far the wallet has come in learning a transaction's recipients.
 #[derive(Clone, Default)]
 pub(crate) enum Payees {
     /// It spent none of the account's notes.
@@ -16,7 +22,8 @@ pub(crate) enum Payees {
     NotOurs,
     /// Its outputs have not come.
     Wanted,
-    /// They have. Opening them would show in the time between two requests, so it waits for the last.
+    /// Its outputs have come. Decrypting them would show in the time between two requests, so that
+    /// waits until after the last.
     Sealed(Vec<Detail>),
     Recovered(Recovered),
 }

@@ -1,4 +1,10 @@
-//! What a sync learns from one page of the preview.
+//! What a sync learns from one page of the preview: the outputs that may be the account's, the
+//! markers that show spends, and the tree nodes that prove notes.
+//!
+//! It is the result of steps 1 to 4 of the draft's [Previewing]. `previewed` applies it to the
+//! ledger.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
 
 use std::ops::Range;
 
@@ -86,7 +92,8 @@ pub(crate) enum Search {
     Digest,
     /// Among all of its outputs.
     Download,
-    /// They were not, since the wallet has them from before it went back.
+    /// They were not looked for, since the wallet has them from before it went back to recover a
+    /// gap.
     Replay,
 }
 

@@ -1,4 +1,11 @@
-//! What a page of the preview does to the ledger.
+//! Applies a page of the preview to the ledger. It adds the notes whose Merkle paths hold, matches
+//! every note against the page's markers to find spends, and records a gap if the page may hold
+//! more.
+//!
+//! This is step 5 of the draft's [Previewing], with the rules for [Clue-only accounts].
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [Clue-only accounts]: zcash_omr_protocol::drafts::detector_protocol#clue-only-accounts
 
 use zcash_protocol::consensus::BlockHeight;
 

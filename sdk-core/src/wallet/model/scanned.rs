@@ -1,4 +1,10 @@
-//! What a page of the scan does to the ledger.
+//! Applies a page of the scan to the ledger. It adds the notes that the draft's [Scanning] finds,
+//! and matches every note against the page's nullifiers to find spends.
+//!
+//! What the scan finds in a block replaces what was previewed there, as [Previewing] requires.
+//!
+//! [Scanning]: zcash_omr_protocol::drafts::detector_protocol#scanning
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
 
 use super::{
     Evidence, Hit, Ledger, MemoClaim, Mined, NoteId, Opened, Page, Payees, Received, Source, Spend,

@@ -1,7 +1,12 @@
-//! Transactions that may be in no block: those that the wallet sent, and those that the mempool has.
+//! Transactions that may be in no block: those that the wallet sent, and those that the mempool
+//! has. They lock their notes, as the draft's [Sending] requires, and those from [The mempool] add
+//! no payment to the balance.
 //!
-//! What has become of one is never stored. It follows from the notes and the blocks covered, so a reorg
-//! leaves nothing to undo.
+//! A send's [`Fate`], which says whether it is mined, pending or expired, is worked out from the
+//! notes and the covered blocks each time. So a reorg leaves nothing to undo.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::detector_protocol#sending
+//! [The mempool]: zcash_omr_protocol::drafts::detector_protocol#the-mempool
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,6 +29,7 @@ pub(crate) struct Sent {
     pub(crate) presumed: Fate,
 }
 
+/// What has become of a send.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
     Pending,

@@ -1,4 +1,5 @@
-//! A map that knows which of its entries have changed, so that a save costs only those.
+//! A map that knows which of its entries have changed, so that a save writes only those. It is a
+//! plain container, and follows no draft.
 
 use std::{collections::BTreeMap, ops::Deref};
 

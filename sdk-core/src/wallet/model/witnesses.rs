@@ -1,7 +1,11 @@
-//! The tree nodes on the paths of the account's notes.
+//! Keeps the tree nodes from which each note's **witness**, its Merkle path to an anchor, is built.
+//! This implements the draft's [Witnesses].
 //!
-//! Each is kept with the two children that hash to it. So a note's path is found from a peak downwards with
-//! no hashing, and what a reorg has left behind is simply never reached.
+//! Each node is kept with the two children that hash to it. A tree's **peaks** are the roots of its
+//! largest complete subtrees. So a note's path is found from its peak downwards with no hashing,
+//! and nodes that a reorg has left behind are simply never reached.
+//!
+//! [Witnesses]: zcash_omr_protocol::drafts::detector_protocol#witnesses
 
 use std::{
     collections::BTreeSet,
@@ -124,7 +128,8 @@ pub(crate) fn is_in_tree(tree: &Tree, parents: &[Parent], address: Address, node
             .any(|parent| parent.address == address.parent() && parent.children[side] == *node)
 }
 
-/// The positions of the notes whose paths are kept.
+/// The positions of the notes whose paths are kept. They have nothing to do with the protocol's
+/// marks, which describe blocks.
 pub(crate) struct Marks(pub(crate) BTreeSet<(Pool, u64)>);
 
 impl Marks {
@@ -134,6 +139,7 @@ impl Marks {
     }
 }
 
+/// The nodes on the kept paths, by pool and address.
 #[derive(Clone, Default)]
 pub(crate) struct Nodes(pub(crate) Tracked<(Pool, Address), Parent>);
 

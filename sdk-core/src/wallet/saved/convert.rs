@@ -1,4 +1,7 @@
-//! Between the ledger and its stored form. Loading gives `None` for what breaks a rule that the code relies on.
+//! Converts between the ledger and its stored form in `format2`, which is in no draft.
+//!
+//! Loading checks the rules that the rest of the code relies on, and gives `None` for state that
+//! breaks one.
 
 use zcash_omr_protocol::{
     MAX_HEIGHT, PerPool,

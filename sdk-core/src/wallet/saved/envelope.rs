@@ -1,11 +1,12 @@
-//! A piece's encryption and framing.
+//! Encrypts and frames one **piece** of the saved state, which is what one save appends. The layout
+//! is in no draft.
 //!
 //! | Bytes | Holds |
 //! |---|---|
 //! | 5, 1 | `ZOMRW` and the format, 2 |
 //! | 4, 4 | The length of the rest, little-endian, and the CRC-32 of the header so far |
 //! | 24 | A nonce |
-//! | any | The content under XChaCha20-Poly1305, with the last piece's nonce as associated data |
+//! | any | The content under XChaCha20-Poly1305, with the previous piece's nonce as associated data |
 //! | 4 | The CRC-32 of the nonce and the ciphertext, which tells damage from the wrong keys |
 
 use chacha20poly1305::{

@@ -1,8 +1,11 @@
-//! State of format 1: `ZOMRW`, the byte 1, a nonce, these types in postcard under XChaCha20-Poly1305 with
-//! that byte as associated data, and a CRC-32 of it all.
+//! Reads the first release's saved state, format 1, into today's ledger. The format is in no draft.
 //!
-//! All that it holds is on one detector's word, and it knew nothing of Orchard. So its notes open as
-//! a finished preview's, which show as they did, and the next sync scans from the birthday.
+//! It is `ZOMRW`, the byte 1, a nonce, these types in postcard under XChaCha20-Poly1305 with that
+//! byte as associated data, and a CRC-32 of it all.
+//!
+//! All that it holds is on one detector's word, and that release knew nothing of Orchard. So its
+//! notes are taken as those of a finished preview. They show as they did, and the next sync scans
+//! from the birthday.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,10 @@
-//! The content of format 2, in postcard, with any number of zeros after it.
+//! The types that today's saved state, format 2, holds. The format is in no draft. Each piece's
+//! content is a [`Piece`] in postcard, with any number of zeros after it. Most of the types mirror
+//! those of the same name in `model`, which says what the fields mean.
 //!
-//! **These types are frozen.** No field or variant may change or move. Anything else takes a new format,
-//! with a migration from this one. A pool is its number, and hashes are in internal byte order.
+//! **These types are frozen.** No field or variant may change or move. Any such change takes a new
+//! format, with a migration from this one. A pool is stored as its number, and hashes are in
+//! internal byte order.
 
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, ZeroizeOnDrop};

@@ -1,8 +1,12 @@
-//! What to write, so that a save costs what has changed, and in mid-sync has a size that follows from the range.
+//! Decides what each save writes, so that it costs only what has changed. In mid-sync a save's size
+//! follows from the range alone, as the draft's [Equal work] asks.
 //!
-//! Each page of a scan is appended as it comes, with room for a batch of hits. At the end of a stretch a
-//! **checkpoint** takes those pages' place, with room for the changes that a batch of notes makes. What
-//! does not fit is left for a later save, so a flood costs only a longer scan after a crash.
+//! Each page of a scan is appended as it comes, padded to have room for a batch of hits, the
+//! outputs that may be the account's. After every 2^17 outputs a **checkpoint** takes those pages'
+//! place, padded to have room for the changes that a batch of notes makes. What does not fit is
+//! left for a later save, so a flood of payments costs only a longer scan after a crash.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use std::{collections::VecDeque, fmt};
 
@@ -33,15 +37,17 @@ const PART_OVERHEAD: usize = 8;
 /// A smaller state is always written whole.
 const SMALL_STATE: usize = 16 << 10;
 
-/// A change to the stored state, which is then its first `keep` bytes followed by `bytes`.
+/// A change to the stored state. Once it is written, the state is its first `keep` bytes followed
+/// by `bytes`. Write saves in the order in which the wallet gives them.
 ///
-/// If `keep` is 0, replace the state atomically. Otherwise cut it to that length, durably, and then append.
-/// A power cut in the middle of that does no harm.
+/// If `keep` is 0, replace the state atomically. Otherwise cut it to that length, durably, and then
+/// append. A power cut in the middle of that does no harm. If a write fails, call
+/// [`Wallet::save_failed`](crate::Wallet::save_failed).
 #[derive(Clone, PartialEq, Eq)]
 pub struct Save {
-    /// How much of what is stored stays.
+    /// How many of the stored bytes stay.
     pub keep: u64,
-    /// What follows it.
+    /// The bytes to write after those.
     pub bytes: Vec<u8>,
 }
 
@@ -75,7 +81,7 @@ fn commit(ledger: &Ledger, only_changes: bool) -> Zeroizing<Vec<u8>> {
     )
 }
 
-/// What the storage holds.
+/// What the wallet knows of the stored bytes, so that it can append to them.
 #[derive(Default)]
 pub(crate) struct Journal {
     /// The ledger's head as it was last saved. With none, the next save must replace the state.
@@ -103,7 +109,8 @@ impl Journal {
         journal
     }
 
-    /// Notes that the storage may not hold what it was given.
+    /// Notes that the storage may not hold what it was given, so that the next save outside a sync
+    /// replaces the whole state.
     pub(crate) fn detach(&mut self) {
         self.head = None;
     }

@@ -1,9 +1,19 @@
-//! The saved state.
+//! The wallet's saved state, and how it is read back. The format is this implementation's own, and
+//! is in no draft.
 //!
-//! It is a run of encrypted **pieces** (`envelope`). The first holds the whole ledger, and later ones what
-//! has changed since, or a page of a scan that is under way (`journal`). Their content is frozen in
-//! `format2`, apart from the model, and `convert` goes between the two. `format1` reads the first
-//! release's state.
+//! The state is a run of encrypted **pieces**, which have nothing to do with the pieces of a tree.
+//! The first holds the whole ledger. Each later one holds what has changed since, or a page of a
+//! scan that is under way.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `envelope` | Encrypts and frames one piece |
+//! | `journal` | Decides what each save writes |
+//! | `format2` | The frozen types that a piece holds |
+//! | `convert`, `pages`, `sends` | Convert between those types and the model's |
+//! | `format1` | Reads the first release's state |
+//! | `start` | Checks a state by its first bytes |
+//! | `transfer` | Encodes funds and transactions for the prover. These are never stored |
 
 mod convert;
 mod envelope;

@@ -1,4 +1,5 @@
-//! Between a page of the scan and its stored form.
+//! Converts between a page of the scan and its stored form, which is in no draft. Pages are saved
+//! so that a sync which is killed need not download and trial-decrypt them again.
 
 use zcash_omr_protocol::{
     PerPool,

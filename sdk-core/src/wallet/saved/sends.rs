@@ -1,4 +1,5 @@
-//! Between a transaction of the account's and its stored form.
+//! Converts between one of the account's transactions, with its recipients, and its stored form,
+//! which is in no draft.
 
 use zcash_omr_protocol::{Detail, PerPool};
 use zcash_protocol::TxId;

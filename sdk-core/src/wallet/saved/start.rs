@@ -1,4 +1,6 @@
-//! What a state's first bytes show, before the rest is read.
+//! Checks a saved state by its length and first bytes, before the rest is read.
+//!
+//! The format is in no draft.
 
 use zcash_omr_protocol::checked;
 
@@ -9,11 +11,18 @@ use super::{
 use crate::{Result, Wallet, error::error};
 
 impl Wallet {
-    /// How much of a state [`Self::check_saved`] needs: the first piece's header.
+    /// How many of a saved state's first bytes [`Self::check_saved`] needs.
     pub const SAVED_START_BYTES: usize = MAGIC.len() + 1 + 4 + 4;
 
-    /// Fails if [`Self::restore`] would refuse every state of `length` bytes that starts so. A storage can
-    /// then refuse a large file without reading it.
+    /// Checks a saved state by its `length` and its first [`Self::SAVED_START_BYTES`] bytes, so
+    /// that a storage can refuse a large file without reading it all. A state that passes may still
+    /// fail in [`Self::restore`].
+    ///
+    /// # Errors
+    ///
+    /// - [`TooLarge`](crate::ErrorCode::TooLarge) if `length` is over 1 GiB.
+    /// - [`InvalidState`](crate::ErrorCode::InvalidState) if the bytes do not start a wallet's
+    ///   state, are damaged, or are from a later release.
     pub fn check_saved(start: &[u8], length: u64) -> Result<()> {
         if length > MAX_BYTES as u64 {
             return Err(error!(TooLarge, "the saved state is over the limit of 1 GiB"));

@@ -1,5 +1,6 @@
-//! The bytes in which funds and transactions cross between the wallet's module and the prover's. They are
-//! never stored, and may change with each release.
+//! Encodes [`Funds`] and [`Outgoing`] transactions, so that they can cross between the wallet's
+//! WebAssembly module and the prover's. The bytes are never stored, may change with each release,
+//! and are in no draft.
 
 use std::sync::Arc;
 

@@ -1,4 +1,10 @@
-//! Checking a wallet's birthday, and finding it from the time at which the wallet was made.
+//! Turns the time at which a wallet was made into the height at which it starts, as the draft's
+//! [Birthdays] describes.
+//!
+//! It also refuses a birthday that the chain cannot have reached, such as a date that was given as
+//! a height.
+//!
+//! [Birthdays]: zcash_omr_protocol::drafts::detector_protocol#birthdays
 
 use zcash_omr_protocol::STALE_SECONDS;
 
@@ -62,7 +68,7 @@ impl Session {
         Err(unreached.into())
     }
 
-    /// Remembers it if this is why a first sync failed.
+    /// Records that the birthday was too late, if that is why a first sync failed.
     pub(super) fn note_refused_birthday(&self, error: &Error) {
         let is_blank = self.public().coverage.is_blank();
         if is_blank && error.code() == ErrorCode::BirthdayTooLate {
@@ -95,7 +101,8 @@ impl Session {
         Ok(())
     }
 
-    /// The last round height from `lowest` on whose block is no later than `time`, and safe from reorgs.
+    /// The last multiple of 1,000, from `lowest` on, whose block is no later than `time` and is not
+    /// near the tip.
     async fn last_round(&self, chain: &Chain, lowest: u32, time: u64) -> Outcome<Option<u32>> {
         // In thousands: those before `early` are early enough, and those from `late` on are not.
         let first = lowest.div_ceil(ROUNDING);

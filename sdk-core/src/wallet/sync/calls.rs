@@ -1,4 +1,15 @@
-//! A sync's requests, with the checks that each answer must pass by itself.
+//! The requests that a sync's tasks share, each with the checks that its answer must pass by
+//! itself.
+//!
+//! They are the draft's [Routes] and [Light-wallet calls], and the checks are those that end its
+//! [Syncing]. Many answers hold [Marks]: a **mark** is a block's height, hash and time, with the
+//! detector's counts up to its end. `Session::fetch` makes [The private fetch].
+//!
+//! [Routes]: zcash_omr_protocol::drafts::detector_protocol#routes
+//! [Light-wallet calls]: zcash_omr_protocol::drafts::detector_protocol#light-wallet-calls
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
+//! [Marks]: zcash_omr_protocol::drafts::detector_protocol#marks
+//! [The private fetch]: zcash_omr_protocol::drafts::detector_protocol#the-private-fetch
 
 use std::{
     ops::{Range, RangeInclusive},
@@ -41,6 +52,7 @@ pub(super) struct TreeState {
     pub(super) trees: PerPool<Tree>,
 }
 
+/// The error for a detector whose answers cannot all be true.
 pub(super) fn contradiction(what: impl std::fmt::Display) -> Interrupt {
     error!(BadResponse, "the detector's answers contradict each other: {what}").into()
 }
@@ -105,7 +117,8 @@ impl Session {
         self.options.operators.block_server()
     }
 
-    /// What it means that the compact blocks are not what the detector said. A reorg looks the same.
+    /// The error for compact blocks or trees that are not what the detector said. A reorg looks the
+    /// same, so the sync tries again.
     pub(super) fn mismatch(&self, what: impl std::fmt::Display) -> Interrupt {
         Interrupt::Unsettled(match self.block_server() {
             Server::Lightwalletd => error!(
@@ -122,7 +135,8 @@ impl Session {
         self.state().scheduler.send(request)
     }
 
-    /// Makes a request that the sync can do without, so that its first failure is its response.
+    /// Makes a request that the sync can do without. It is not retried: a failure goes straight to
+    /// the task.
     pub(super) fn once(&self, request: impl FnOnce() -> Promise<Response>) -> Promise<Response> {
         let usual = self.state().scheduler.retries.replace(0);
         let response = request();
@@ -245,7 +259,7 @@ impl Session {
         }
     }
 
-    /// A call that gives one message.
+    /// Makes a light-wallet call that gives one message. `what` names that message in errors.
     pub(super) async fn unary<M: Message + Default>(
         &self,
         path: &str,

@@ -1,6 +1,11 @@
-//! Memos, and the recipients of the account's sends. Compact blocks have neither, and asking for a transaction
-//! would give it away. So a wallet downloads every output of a short range, and fetches its own of a long one
-//! privately.
+//! Gets the **details** of scanned outputs: the memos of payments, and the recipients of the
+//! account's sends.
+//!
+//! Compact blocks have neither, and asking for a transaction would give it away. So a wallet
+//! downloads every output of a short range, and privately fetches its own outputs from a long one.
+//! This implements the draft's [Memos].
+//!
+//! [Memos]: zcash_omr_protocol::drafts::detector_protocol#memos
 
 use std::{
     cmp::Reverse,
@@ -31,8 +36,8 @@ fn batch_for(outputs: u64) -> usize {
     if outputs > 1 << 16 { 256 } else { 128 }
 }
 
-/// An output that the wallet wants. These sort by their fields, so that a flood of dust holds up none that
-/// matters.
+/// An output whose details the wallet wants. Wishes sort by their fields, the most urgent first, so
+/// that a flood of dust holds up no memo that matters.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Wish {
     /// The preview, or a scan before a reorg, brought the memo of a note with the same commitment.
@@ -99,7 +104,7 @@ impl Session {
         self.get_details(chain).await
     }
 
-    /// The same, for a caller that has opened the batch.
+    /// As `ask_details`, for a caller that has already opened the batch of hits.
     pub(super) async fn get_details(&self, chain: &Chain) -> Outcome<()> {
         let (start, scanned) = {
             let coverage = &self.public().coverage;

@@ -1,4 +1,11 @@
-//! A page's payments: by a digest and a private fetch, or for a short range by downloading every output.
+//! Finds the payments in one page of the preview, which is step 1 of the draft's [Previewing].
+//!
+//! A **row** is one candidate clue on the chain. The detector's **digest** tells the wallet, under
+//! encryption, which rows match its clue secret ([The linear digest]). The wallet then gets the
+//! outputs of those rows by a private fetch. For a short range it downloads every output instead.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [The linear digest]: zcash_omr_protocol::drafts::detector_protocol#the-linear-digest
 
 use std::sync::Arc;
 
@@ -12,7 +19,7 @@ use crate::{
 
 /// More matches than this in one page mean a damaged digest.
 const MAX_MATCHES: usize = 1 << 16;
-/// The rows of a digest that one job decrypts.
+/// How many of a digest's rows one job decrypts.
 const ROWS_A_JOB: u64 = 1 << 15;
 
 /// What a private fetch brought of the outputs that were wanted.
@@ -62,7 +69,8 @@ impl Session {
         }
     }
 
-    /// The newest batch of a page's matches. Older payments are the likelier to be spent.
+    /// Gets a page's digest, and fetches one batch of its matches. It takes the newest, since older
+    /// payments are the likelier to be spent.
     async fn linear_digest(&self, span: &Span<'_>) -> Outcome<Found> {
         let (rows, batch) = (span.rows(), self.options.batch);
         let (decryptor, mut random) = (self.decryptor.clone(), self.fresh_random());

@@ -1,7 +1,17 @@
-//! The tree nodes that a page completes. A wallet hashes the same ones whatever it holds.
+//! Grows the note commitment trees by a page's outputs, and checks that this gives the trees that
+//! the block server gave. A wallet hashes the same nodes whatever notes it holds.
 //!
-//! Hashing a leaf costs as much as a trial decryption. So the roots of whole pieces or shards come from the
-//! detector, and are proved by hashing them up to the trees that the block server gave.
+//! Hashing a leaf costs as much as a trial decryption. So the detector gives the roots of whole
+//! **pieces** (16 leaves) for the scan, and of **shards** (1,024 leaves) for the preview. The
+//! wallet proves those by hashing them up to the tree's **peaks**, the roots of its largest
+//! complete subtrees.
+//!
+//! The draft defines these words under [Trees]. This is step 4 of its [Scanning], and the check in
+//! step 3 of its [Previewing].
+//!
+//! [Trees]: zcash_omr_protocol::drafts::detector_protocol#trees
+//! [Scanning]: zcash_omr_protocol::drafts::detector_protocol#scanning
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
 
 use zcash_omr_protocol::{
     paths::{SHARD_LEVEL, Shards},
@@ -11,7 +21,7 @@ use zcash_omr_protocol::{
 use super::{Session, scheduler::all};
 use crate::{Pool, wallet::model::Parent};
 
-/// Few enough not to hold up a JavaScript thread.
+/// How many hashes one job does: few enough not to hold up a JavaScript thread.
 const HASHES_A_JOB: usize = 32;
 
 /// Neighbouring nodes of one level.
@@ -58,8 +68,8 @@ fn hash_pairs(pool: Pool, pairs: &[(Address, [Node; 2])]) -> Option<Vec<Parent>>
     pairs.iter().map(|&(address, children)| Parent::new(pool, address, children)).collect()
 }
 
-/// All that some leaves of one piece complete in it, from the leaves up. If they complete the piece, its
-/// root is the last.
+/// The nodes within one piece that these of its leaves complete, from the bottom up. If they
+/// complete the piece, its root is the last.
 pub(super) fn piece_parents(
     pool: Pool,
     position: u64,

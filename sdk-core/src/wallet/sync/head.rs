@@ -1,4 +1,10 @@
-//! The two ends of a sync: a tip that the servers agree on, and where the wallet's chain joins theirs.
+//! Finds the two ends of a sync: a tip that the servers agree on, and the block at which the
+//! wallet's chain joins theirs. After the scan it says whether that tip was fresh or stale.
+//!
+//! These are steps 1 to 3 and 7 of the draft's [Syncing], with the search for a fork from [Reorgs].
+//!
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
+//! [Reorgs]: zcash_omr_protocol::drafts::detector_protocol#reorgs
 
 use std::sync::OnceLock;
 
@@ -33,15 +39,15 @@ pub(super) struct Chain {
     pub(super) tip: Mark,
     /// The detector's first block.
     pub(super) start: u32,
-    /// The number of its first output.
+    /// The number of the first output in that block.
     pub(super) first_output: u64,
     /// The block to which a transaction that is built at this tip is anchored, if it is a deeper one.
     pub(super) anchor: Option<Cursor>,
     /// The fee rate that the detector's node advises.
     pub(super) marginal_fee: Option<u64>,
-    /// The server whose tip that is.
+    /// The server that has the fewest blocks, and so sets `tip`.
     slowest: Server,
-    /// How many more blocks the other one has.
+    /// How many more blocks the other server has.
     pub(super) lag: u32,
     pub(super) is_stale_by_detectors_clock: bool,
     sapling_activation: Option<u32>,
@@ -50,7 +56,7 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    /// The round boundary at or below `height`.
+    /// The multiple of 1,000 at or below `height`, or the detector's first block if that is later.
     pub(super) fn round(&self, height: u32) -> u32 {
         (height - height % ROUNDING).max(self.start)
     }
@@ -179,8 +185,9 @@ impl Session {
         }
     }
 
-    /// The detector's mark at the wallet's last block. A wallet that does not scan shows only the thousand
-    /// blocks that it is among.
+    /// The detector's mark for the wallet's last block. A wallet that does not scan hides which
+    /// block that is, unless it is near the tip, by asking for the marks of a round thousand
+    /// blocks.
     pub(super) async fn own_mark(&self, chain: &Chain, height: u32) -> Outcome<Mark> {
         if let Some(mark) = chain.own_mark.get().filter(|mark| mark.height == height) {
             return Ok(*mark);

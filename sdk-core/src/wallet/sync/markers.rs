@@ -1,4 +1,14 @@
-//! A page's markers, which show every spend, and the change that the account has tagged.
+//! Finds the spends and the account's change in one page of the preview, which is step 2 of the
+//! draft's [Previewing].
+//!
+//! [Markers] are a few public bytes of each transaction, and every wallet downloads the same ones.
+//! They hold the start of each nullifier, which shows a wallet its spends. For an Ironwood action
+//! they also hold the three bytes in which an account tags its own change ([Change tags]). The
+//! wallet gets the actions that have its tag by a private fetch.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [Markers]: zcash_omr_protocol::drafts::detector_protocol#markers
+//! [Change tags]: zcash_omr_protocol::drafts::clue_carriers#change-tags
 
 use subtle::ConstantTimeEq;
 use zcash_omr_protocol::{
@@ -18,7 +28,8 @@ use crate::{
     wallet::model::{Marked, MarkerLog, Revealed},
 };
 
-/// An Ironwood action that has the account's tag. So does one stranger's in 2^24.
+/// An Ironwood action that has the account's change tag. One in 2^24 of strangers' actions has it
+/// by chance.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Tagged {
     marker: ActionMarker,
@@ -81,7 +92,8 @@ fn read(message: &[u8], cursor: u32, key: &TagKey) -> Result<(MarkerLog, Vec<Tag
 }
 
 impl Session {
-    /// The tagged actions that one page fetches. Matches cannot take their places.
+    /// How many tagged actions one page fetches. They have a fetch of their own, so a flood of
+    /// clues cannot take their places.
     pub(super) fn tag_quota(&self) -> usize {
         self.options.batch.div_ceil(2)
     }

@@ -1,5 +1,10 @@
-//! The mempool, which every wallet reads whole at the end of every sync, and the wallet's own transactions
-//! that it lacks. A sync does without both if the server cannot help.
+//! Reads the mempool at the end of a sync, and broadcasts again each pending send that is missing
+//! from it. This implements [The mempool] in the draft.
+//!
+//! Every wallet makes the same request, so it shows nothing. If the server cannot answer, the sync
+//! succeeds all the same.
+//!
+//! [The mempool]: zcash_omr_protocol::drafts::detector_protocol#the-mempool
 
 use zcash_omr_protocol::{
     compact::{Output, Transaction},

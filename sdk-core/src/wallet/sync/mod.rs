@@ -1,24 +1,57 @@
-//! A sync: small tasks, each in a file of its own, on a [`Scheduler`].
+//! One sync, from the first request to the last save. It implements the draft's [Syncing], and
+//! `Session::attempt` lists the steps in order.
 //!
-//! | Task | Does |
+//! # How it is driven
+//!
+//! A sync does no I/O. [`Wallet::start_sync`](crate::Wallet::start_sync) makes a [`Session`], and
+//! keeps the future of [`Session::run`]. Where that needs a response or some computing, it queues a
+//! [`Step`] on the [`Scheduler`] and awaits the result. [`Wallet::poll`](crate::Wallet::poll) runs
+//! the future as far as it can go, and hands the queued steps to the app. The results come back
+//! through [`Wallet::receive`](crate::Wallet::receive) and [`Job::run`], and the next poll goes on
+//! from there. However `run` ends, even by a cancel, [`Session::finish`] then does the local work
+//! that is left.
+//!
+//! # The rule
+//!
+//! **A wallet's requests, their number, sizes and timing depend on the range and the settings,
+//! never on anything that it decrypted** ([Request shapes]). So the tasks plan from a [`Coverage`]
+//! alone, which says only which blocks are done. They leave what they learn, as [`Observation`]s,
+//! in a queue called the **backlog**. `settle` moves those into the ledger, with the same work
+//! whatever they hold.
+//!
+//! # The tasks
+//!
+//! | Module | Does |
 //! |---|---|
 //! | `head` | Finds a tip that the servers agree on, and where the wallet's chain joins it |
-//! | `birthday` | Refuses a birthday that is yet to come, and finds the block of a time of birth |
+//! | `birthday` | Refuses a birthday that is yet to come, and finds the block for a time |
 //! | `terms` | Gets the anchor that a transaction needs |
 //! | `subscription` | Keeps the constant digest's key on the detector |
 //! | `preview` | Finds what can be spent, ahead of a long scan. Its steps are the next three |
 //! | `detect` | Gets the outputs with the account's clues |
 //! | `markers` | Gets every spend, and the account's tagged change |
-//! | `paths` | Gets the tree nodes that prove those notes, and bring older ones forward |
+//! | `paths` | Gets the tree nodes that prove those notes, and that update older notes' paths |
 //! | `scan` | Checks and trial-decrypts every compact block |
 //! | `details` | Gets memos, and the recipients of sends |
 //! | `recover` | Fills a gap, if the app asked |
 //! | `mempool` | Finds unconfirmed payments, and broadcasts again what is not there |
 //! | `settle` | Opens what was found, applies it to the ledger, and saves |
 //!
-//! **A wallet's requests, their number, sizes and timing depend on the range and the settings, never on
-//! anything that it decrypted.** So tasks plan from a [`Coverage`] alone, and leave what they learn in a
-//! backlog of [`Observation`]s, which `settle` takes with the same work whatever it holds.
+//! They share `calls` for requests, `trial` for trial decryption and `hashing` for the trees.
+//!
+//! # Words
+//!
+//! - A **mark** is a block's height, hash and time, with the detector's counts up to its end.
+//! - A **page** is a run of consecutive blocks that is asked for and checked as one.
+//! - A **stretch** is the pages of 2^17 outputs after which a long scan shows what it has.
+//! - A **hit** is an output that passed trial decryption's cheap filter. To **open** it is to do
+//!   the rest of the work, which shows whether it is a note of the account's.
+//! - A **piece** is 16 neighbouring leaves of a note commitment tree, and a **shard** is 1,024.
+//! - A **gap** is a range of blocks in which memos or notes are missing.
+//! - The **block server** is the light-wallet server if there is one, and otherwise the detector.
+//!
+//! [Syncing]: zcash_omr_protocol::drafts::detector_protocol#syncing
+//! [Request shapes]: zcash_omr_protocol::drafts::detector_protocol#request-shapes
 
 mod birthday;
 mod calls;
@@ -121,6 +154,8 @@ impl State {
         self.is_blank() && !self.ledger.coverage.is_settled()
     }
 
+    /// Notes that a sync may end before it covers a block. If the wallet has nothing to lose, its
+    /// saves then say that other keys may replace it.
     pub(super) fn note_unfinished_sync(&mut self) {
         self.is_unused = self.has_nothing_to_lose();
         if self.is_unused {
@@ -128,6 +163,7 @@ impl State {
         }
     }
 
+    /// Appends the unencrypted text by which a save says that other keys may replace it.
     pub(super) fn mark_if_unused(&self, saved: &mut Vec<u8>) {
         if self.is_unused && self.has_nothing_to_lose() {
             let is_new = self.ledger.coverage.birthday_status == BirthdayStatus::New;
@@ -178,7 +214,8 @@ impl From<zcash_omr_protocol::Error> for Interrupt {
 
 type Outcome<T> = std::result::Result<T, Interrupt>;
 
-/// All that a sync knows which follows from the range alone.
+/// The part of a sync's state that follows from the range and the settings alone, so that requests
+/// may depend on it.
 struct Public {
     /// The ledger's coverage, as it will be once the backlog is applied.
     coverage: Coverage,
@@ -188,7 +225,8 @@ struct Public {
     has_scanned: bool,
     /// What is left of [`SyncOptions::scan`].
     scan_budget: u64,
-    /// Whether it has gone back for its recovery, which a restart must not do again.
+    /// Whether the sync has gone back to the start of the gap that it recovers. A restart must not
+    /// do that again.
     is_rewound: bool,
     phase: Phase,
     meter: Meter,
@@ -196,7 +234,8 @@ struct Public {
     key_bytes_left: u64,
 }
 
-/// One sync.
+/// One sync: its options, keys and progress. Each task is a method of this type, in a module of its
+/// own.
 pub(super) struct Session {
     state: Arc<Mutex<State>>,
     public: Mutex<Public>,
@@ -206,7 +245,8 @@ pub(super) struct Session {
     dummies: PerPool<OnceLock<Option<Arc<Dummy>>>>,
     random: Mutex<Xof>,
     subscription: Option<Subscription>,
-    /// The gap to fill. It is one that the user has seen: a new one could be a detector's question.
+    /// The gap to fill. It is one that the wallet had when the sync began: a detector could cause a
+    /// new one to see whether the wallet asks for it.
     recovery: Option<Hole>,
 }
 
@@ -277,6 +317,7 @@ impl Session {
         }
     }
 
+    /// One try at the draft's steps. `run` tries again if the chain changes or the servers differ.
     async fn attempt(&self) -> Outcome<()> {
         let mut chain = self.find_tip().await?;
         let constant_through = self.subscribe(&chain).await?;
@@ -311,12 +352,14 @@ impl Session {
         self.decryptor.keys()
     }
 
+    /// Puts an observation in the backlog. The coverage that the tasks plan from takes it at once.
     fn observe(&self, observation: Observation) {
         self.public().coverage.apply(&observation);
         self.public().has_scanned |= matches!(observation, Observation::Page(_));
         self.state().backlog.push_back(observation);
     }
 
+    /// Queues computing for the app to run.
     fn job<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + Sync + 'static,

@@ -1,4 +1,9 @@
-//! Whose word a wallet takes for the chain.
+//! Which servers a wallet takes the chain from, and the rule that on mainnet one remote server is
+//! not enough.
+//!
+//! This implements the draft's [Operators].
+//!
+//! [Operators]: zcash_omr_protocol::drafts::detector_protocol#operators
 
 use std::net::IpAddr;
 
@@ -6,22 +11,34 @@ use crate::{Network, Result, Server, error::error};
 
 /// The servers that a wallet syncs with.
 ///
-/// One server alone can invent a payment, or hide a spend. With two, blocks come from the light-wallet
-/// server, and the detector gives a hash of the same data. Nothing can then be invented, left out or hidden
-/// in the blocks that both have, while either is honest.
+/// One server alone can invent a payment, or hide a spend. With two, blocks come from the
+/// light-wallet server, and the detector gives a hash of the same data. While either is honest,
+/// nothing can then be invented, left out or hidden in the scanned blocks that both have.
+///
+/// A wallet's saved state does not depend on its servers, so the app can change them between syncs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operators {
-    /// The detector alone. A sync on mainnet refuses this.
+    /// The detector alone, which then serves the blocks too. A sync on mainnet refuses this.
     Detector,
-    /// The detector alone, which the app trusts: its own, say.
+    /// The detector alone, on any network, because the app trusts it. It may be the app's own.
     TrustedDetector,
-    /// The detector, and another operator's light-wallet server.
+    /// The detector, and another operator's light-wallet server, such as lightwalletd or Zebra's
+    /// own. That server gives the blocks and the mempool, and takes the wallet's transactions.
+    ///
+    /// The birthday may then be before the detector's first block. The earlier blocks are on the
+    /// light-wallet server's word alone, and their memos stay unknown.
     Two,
 }
 
 impl Operators {
-    /// What these URLs amount to. On mainnet that must be two hosts, a detector on loopback, or one that
-    /// the app says it trusts.
+    /// Chooses the variant for these URLs. It is [`Self::Two`] if there is a `lightwalletd`. A lone
+    /// detector is trusted if `trust_detector` is set, or if it is on loopback.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorCode::InvalidArgument) on mainnet, if the detector is not
+    /// trusted and there is no second operator. Two URLs with the same host count as one operator
+    /// there.
     pub fn new(
         network: Network,
         detector: &str,

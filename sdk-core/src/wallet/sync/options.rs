@@ -1,4 +1,7 @@
-//! A sync's settings.
+//! A sync's settings. The defaults are those that the draft's [Request shapes] asks for, so that
+//! wallets look alike to a detector.
+//!
+//! [Request shapes]: zcash_omr_protocol::drafts::detector_protocol#request-shapes
 
 use pirana::MAX_BATCH;
 use zcash_omr_protocol::{MARKER_ITEMS, PAGE_OUTPUTS, PAGE_ROWS};
@@ -6,24 +9,30 @@ use zcash_omr_protocol::{MARKER_ITEMS, PAGE_OUTPUTS, PAGE_ROWS};
 use super::Operators;
 use crate::{Network, Result, error::error};
 
-/// How the detector finds a wallet's rows.
+/// How the preview learns which clues on the chain are the account's.
+///
+/// Each candidate clue is a **row**. A **digest** is the detector's encrypted answer, from which
+/// the wallet alone can tell which rows match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Digest {
-    /// Under 5 bytes a row in a long range, and then a private fetch, under fresh keys. The default.
+    /// The default. It takes under 5 bytes for each row of a long range, and a private fetch of the
+    /// matches follows. Both use fresh keys, so the detector cannot link one sync to another by
+    /// them.
     Linear,
-    /// One round whose size does not depend on the number of rows, with the linear digest for the
-    /// rows after the last full batch of 32,768.
+    /// One round that brings the matches themselves, and whose size does not depend on the number
+    /// of rows. It covers whole batches of 32,768 rows, and the linear digest covers the rest.
     ///
-    /// The wallet uploads a 35 MB key once, and **the detector can link all of its syncs** by it.
-    /// Until the detector has worked through the range, a sync gets
+    /// The wallet subscribes by uploading a 35 MB key once, and **the detector can link all of its
+    /// syncs** by that. Until the detector has worked through the range, a sync gets
     /// [`DetectorUnavailable`](crate::ErrorCode::DetectorUnavailable).
     Constant {
-        /// The most matches in a page of 2^19 rows, from 1 to 256. More leave the page as a gap,
-        /// until the scan passes it.
+        /// The most matches in a page of 2^19 rows, from 1 to 256. A page with more is a
+        /// [`Gap`](crate::Gap) until the scan passes it.
         capacity: usize,
     },
-    /// The same on a toy ring, from which anyone can read the clue secret.
+    /// As [`Self::Constant`], for tests only. It uses a toy ring, from which anyone can read the
+    /// clue secret.
     #[cfg(feature = "insecure")]
     InsecureConstant {
         /// As for [`Self::Constant`].
@@ -31,41 +40,75 @@ pub enum Digest {
     },
 }
 
-/// How to sync. The detector can tell settings apart, so the defaults are the most private choice.
+/// How to sync. Start from [`Self::default`], and set the fields that you need. The detector can
+/// tell settings apart, so the defaults are the most private choice.
+///
+/// # When a preview runs
+///
+/// A sync starts with [a preview](crate::Wallet#what-a-sync-does) if any of these holds:
+///
+/// - over 32,768 outputs are unscanned, and that is more than `download_threshold`;
+/// - `download_threshold` is 0;
+/// - `scan` is 0, or will stop the scan short of the tip.
+///
+/// If the preview fails, has more matches than `batch`, or is skipped because a server is stale,
+/// the scan makes up for it with no call from the app. Where no scan follows, as for a clue-only
+/// account, a failed preview fails the sync, and extra matches leave a [`Gap`](crate::Gap).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SyncOptions {
-    /// Up to this many new outputs, the wallet downloads them all for their memos. Beyond, it fetches its
-    /// own privately, and what does not fit the batch becomes a gap. The default of 1,600 is about where
-    /// the download outweighs the fetch.
+    /// The most new outputs that the wallet downloads whole, for their memos. The default of 1,600
+    /// is about where the download outweighs a private fetch.
     ///
-    /// With `u64::MAX`, as a shop should set, there are no gaps, and the clue secret is never used. With
-    /// 0 every sync starts with a preview.
+    /// Beyond this, the wallet makes one private fetch for every 2^17 outputs. That has room for
+    /// 128 memos, or 256 if it covers over 2^16 outputs. The largest payments come first, and then
+    /// the outputs of sends that this wallet did not make. What does not fit becomes a
+    /// [`Gap`](crate::Gap).
+    ///
+    /// A shop should set `u64::MAX`. Nothing then overflows, though a memo that the detector
+    /// garbles or lacks still leaves a gap. With that setting and [`Digest::Linear`], the clue
+    /// secret is never used.
+    ///
+    /// With 0, every sync starts with a preview.
     pub download_threshold: u64,
-    /// The rows fetched after each digest, and the notes opened between two requests, from 1 to 1,024.
-    /// The default of 64 leaves 50 payments room for false matches. Tagged change has a fetch of its own, of
-    /// half as many. A fetch of memos takes 128 or 256, or this if it is more.
+    /// How many matches each page of the preview fetches, newest first, from 1 to 1,024. The
+    /// default of 64 has room for 50 payments beside the false matches. The page also fetches half
+    /// as many tagged change notes. A value above 128 also enlarges the fetch of memos.
+    ///
+    /// It is also how many notes a long scan opens after every 2^17 outputs. That number is fixed
+    /// so that the time between requests shows nothing. A wallet with more notes there shows the
+    /// rest, and all that follows them, only as later batches get to them or the sync ends. Until
+    /// then it keeps their pages in memory, so raise this for a busy account.
     pub batch: usize,
-    /// Whether to fill the first of the wallet's gaps, by downloading its range whole. A clue-only account
-    /// scans a range that lacks notes, whatever [`Self::scan`] says.
+    /// Whether to fill the first of the wallet's [gaps](crate::Wallet::gaps). It is off by default.
     ///
-    /// **The detector sees which range that is**, and a dishonest one can cause a gap to test whose an
-    /// output is. So never set it by default or in a loop: let the user decide.
+    /// The wallet downloads the gap's range whole, at 837 bytes an output. For a gap of notes, a
+    /// clue-only account scans the range instead, whatever [`Self::scan`] says. An ordinary account
+    /// leaves such a gap to this sync's scan, if that will reach the tip.
+    ///
+    /// **The detector sees which range that is**, and a dishonest one can cause a gap to test whose
+    /// an output is. So never set it by default or in a loop: let the user decide.
     pub recover: bool,
-    /// The digest with which the preview finds payments with clues.
+    /// The digest with which the preview finds payments with clues. The default is
+    /// [`Digest::Linear`].
     pub digest: Digest,
-    /// The most outputs that one sync scans, rounded up to whole pages. By default there is no limit.
+    /// The most outputs that one sync scans, rounded up to whole pages. The next sync goes on from
+    /// there. The default is `u64::MAX`, which is no limit.
     ///
-    /// An app with a scan of its own sets 0. Its payments then come from the preview, and its
-    /// balance is not final.
+    /// An app with a scan of its own sets 0. Its payments, their events and its spendable notes
+    /// then come from the preview, on the detector's word. Unless the account is clue-only, its
+    /// balance is never final.
     pub scan: u64,
-    /// Whether to have the detector delete this wallet's subscription to the constant digest first, with
-    /// its key. That links this sync to the subscription. It goes with [`Digest::Linear`].
+    /// Whether to begin by having the detector delete this wallet's subscription to the constant
+    /// digest, and its key. It is off by default, and needs [`Digest::Linear`]. The detector can
+    /// link this sync to the subscription.
     pub unsubscribe: bool,
-    /// The servers that the app has for this wallet.
+    /// The servers that the app has for this wallet. The default is [`Operators::Detector`], which
+    /// a sync on mainnet refuses.
     pub operators: Operators,
-    /// The app's clock, in seconds since 1970, by which an old tip counts as stale. Without it the
-    /// wallet goes by the detector's.
+    /// The app's clock, in seconds since 1970. The wallet uses it to tell whether the tip is stale,
+    /// or the birthday in the future. The default is `None`, with which it goes by the detector's
+    /// clock.
     pub now: Option<u64>,
     pub(in crate::wallet) page_sizes: PageSizes,
 }
@@ -105,7 +148,7 @@ impl Default for SyncOptions {
 }
 
 impl SyncOptions {
-    /// The same with smaller pages, so that a test's short chain has many.
+    /// These options with smaller pages and stretches, so that a test's short chain has many.
     #[cfg(any(test, feature = "insecure"))]
     pub fn with_page_sizes(
         self,

@@ -1,4 +1,13 @@
-//! The tree nodes that prove a page's notes, and that bring older notes' paths up to its end.
+//! Gets the tree nodes that prove one page of the preview's notes, and that bring older notes'
+//! Merkle paths up to the page's end. These are steps 3 and 4 of the draft's [Previewing].
+//!
+//! A path has two parts ([Shards and pieces]). The upper one starts at the root of the note's
+//! **shard** of 1,024 leaves, and comes from nodes that every wallet downloads. The part within the
+//! shard, its **branch**, would show which note is meant. It comes from a table with an entry for
+//! each **piece** of 16 leaves, which the wallet reads privately or downloads whole.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
+//! [Shards and pieces]: zcash_omr_protocol::drafts::detector_protocol#shards-and-pieces
 
 use futures_util::future::join;
 use pirana::MAX_BATCH;
@@ -34,7 +43,8 @@ pub(super) struct Branches {
 }
 
 impl Branches {
-    /// Zeros stand for one that has not come, and prove nothing.
+    /// The branch of the leaf at `position`. If its entry has not come it is all zeros, which prove
+    /// nothing.
     fn of(&self, pool: Pool, position: u64) -> Branch {
         let read = |number| {
             let entry = self.entries.get(self.wanted.binary_search(&number).ok()?)?;
@@ -43,6 +53,7 @@ impl Branches {
         self.table.number(pool, position).and_then(read).unwrap_or_default()
     }
 
+    /// Puts each hit's branch in that hit.
     pub(super) fn give_to(&self, hits: &mut [Hit]) {
         for Hit { place, source, .. } in hits {
             if let Source::Record { branch, .. } = source {
@@ -138,7 +149,8 @@ impl Session {
         Ok(wanted.iter().map(|&number| Some(entries[number as usize].to_vec())).collect())
     }
 
-    /// With room for the first leaves, and for this many `notes`. The largest batches take two fetches.
+    /// Privately fetches the `wanted` entries, with room for each pool's first new leaf and for
+    /// this many `notes`. The largest batches take two fetches.
     async fn fetch_pieces(
         &self,
         span: &Span<'_>,

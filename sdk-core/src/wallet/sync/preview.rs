@@ -1,7 +1,13 @@
-//! The preview: every payment with a clue and all tagged change, each with a witness, without a scan.
+//! The **preview**, which finds funds that can be spent without waiting for a scan: every payment
+//! with a clue and all tagged change, each with its Merkle path. This implements the draft's
+//! [Previewing].
 //!
-//! Each page stands by itself. It ends at trees that the block server gave, brings older witnesses up to
-//! those, and is saved, so a preview that is cut off goes on from its last page.
+//! This module decides whether a sync needs a preview, cuts the range into pages, and runs
+//! `detect`, `markers` and `paths` on each. Each page stands by itself. It ends at trees that the
+//! block server gave, brings older notes' paths up to those trees, and is saved. So a preview that
+//! is cut off goes on from its last page.
+//!
+//! [Previewing]: zcash_omr_protocol::drafts::detector_protocol#previewing
 
 use std::ops::{Range, RangeInclusive};
 
@@ -24,15 +30,16 @@ use crate::{
 
 /// A scan of up to this many outputs is over too soon for a preview to be worth its bytes.
 const SHORT_SCAN: u64 = 1 << 15;
-/// A wallet that can scan gives up a busy or failing detector's preview before the drivers' defaults would
-/// give up the whole sync.
+/// How often a preview's request is sent again, if the wallet can scan instead. It is low enough
+/// that the preview is given up before a driver with default settings would give up the whole sync.
 const RETRIES: u32 = 4;
 
 /// The blocks after `base` up to `end`, which one page covers.
 pub(super) struct Span<'a> {
     pub(super) chain: &'a Chain,
     pub(super) base: Mark,
-    /// The blocks up to this one are in it only through rounding.
+    /// The last block that the wallet had covered. The page includes those up to here only because
+    /// it starts at a round height, which hides this one.
     pub(super) cursor: Mark,
     pub(super) end: Mark,
 }
@@ -75,6 +82,8 @@ struct Plan {
     is_download: bool,
     /// The gap that it downloads again, for a recovery.
     gap: Option<RangeInclusive<u32>>,
+    /// The last block that is only replayed: checked for spends and tree nodes, but not searched
+    /// for notes.
     replay_through: u32,
     /// The last block that the constant digest reaches.
     constant_through: u32,
@@ -351,7 +360,8 @@ impl Session {
         Ok((hits, markers, Shortfall::sum(shortfall, tagged.shortfall)))
     }
 
-    /// The hits that the wallet opens after a page, or dummies in their place. A digest can give no more.
+    /// How many hits the wallet opens after a page, in each pool, with dummies making up the
+    /// number. A digest can give no more than this.
     pub(super) fn slots(&self, span: &Span<'_>, search: Search) -> PerPool<usize> {
         let outputs = |pool| (span.end.trees[pool] - span.base.trees[pool]) as usize;
         let matches = self.hits_at_once().min(span.rows().count());
@@ -364,6 +374,8 @@ impl Session {
         })
     }
 
+    /// Adds a finished page to the backlog. If more requests will follow, it opens the page's hits
+    /// and saves.
     async fn settle_page(&self, span: &Span<'_>, page: PreviewPage) {
         let (slots, is_last) = (self.slots(span, page.search), page.is_last);
         // After the last request, the sync opens everything with no padding.

@@ -1,4 +1,5 @@
-//! How far a sync has come.
+//! Counts how far a sync has come, for the app's progress display. The servers see none of this,
+//! and it follows no draft.
 
 use super::Session;
 
@@ -8,11 +9,12 @@ use super::Session;
 pub enum Phase {
     /// The servers' view of the chain.
     Checking,
-    /// A whole range of outputs with their memos, or its markers.
+    /// A download of a range's outputs with their memos, or of its markers: the few public bytes of
+    /// each transaction that show a wallet its spends and its change.
     Downloading,
-    /// A digest.
+    /// A [`Digest`](crate::Digest), which says which clues are the account's.
     Detecting,
-    /// A private fetch.
+    /// A private fetch, in which the detector cannot see which items it returns.
     Fetching,
     /// The detector to store a chunk of the constant digest's key.
     Uploading,
@@ -34,13 +36,14 @@ impl Phase {
     }
 }
 
-/// How far a sync has come.
+/// How far a sync has come, from [`Wallet::progress`](crate::Wallet::progress).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// What it is waiting for.
     pub phase: Phase,
-    /// The last block scanned, or during the preview the last one that it has covered.
+    /// The last block scanned, or during the preview the last one that it has covered. It is 0
+    /// until the birthday's block is known.
     pub height: u32,
     /// The block that the sync runs to, once that is known.
     pub tip_height: Option<u32>,
@@ -50,9 +53,9 @@ pub struct Progress {
     pub scan: Part,
     /// The memos of the scanned blocks.
     pub details: Part,
-    /// The bytes of the request bodies that have been answered.
+    /// The bytes in the bodies of this sync's requests that have been answered.
     pub bytes_sent: u64,
-    /// The bytes of the responses.
+    /// The bytes in the bodies of this sync's responses.
     pub bytes_received: u64,
     /// The bytes of the constant digest's key that are still to upload.
     pub key_bytes_left: u64,
@@ -62,9 +65,9 @@ pub struct Progress {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Part {
-    /// Those that are done. Within a page of the preview it is an estimate.
+    /// The outputs that are done. Within a page of the preview it is an estimate.
     pub done: u64,
-    /// All of them. It is 0 while the sync has no such part, and grows if the chain does.
+    /// The outputs in all. It is 0 while the sync has no such part, and grows if the chain does.
     pub total: u64,
 }
 

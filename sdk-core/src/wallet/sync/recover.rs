@@ -1,8 +1,13 @@
-//! Filling the gap that the user asked for. The servers see which range that is.
+//! Fills one **gap**, a range of blocks in which memos or notes are missing, as the draft's [Gaps]
+//! describes. The servers see which range that is, so this runs only if the user asked.
 //!
-//! For a gap of notes the wallet goes back to its start, and keeps what it holds. It covers the gap in full,
-//! and the preview then **replays** the later blocks: their markers show whether the new notes are spent,
-//! and their tree nodes give those witnesses.
+//! For a gap of memos the wallet downloads every output in the range. For a gap of notes it goes
+//! back to the gap's start, keeps the notes that it holds, and scans or downloads the gap in full.
+//! The preview then **replays** the later blocks, which means covering them again with no search
+//! for notes. Their markers show whether the new notes are spent, and their tree nodes complete
+//! those notes' Merkle paths.
+//!
+//! [Gaps]: zcash_omr_protocol::drafts::detector_protocol#gaps
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
@@ -16,8 +21,9 @@ fn blocks_of(Hole { heights, .. }: &Hole, chain: &Chain) -> Option<RangeInclusiv
 }
 
 impl Session {
-    /// Takes the preview back as far as a reorg could reach, if only its cursor would show one. That is for
-    /// before the cursor is lost, or the hashes of later blocks are kept.
+    /// Takes the preview back as far as a reorg could reach, if only the hash of its last block
+    /// would show that one had happened. Call it before that hash is lost, or the hashes of later
+    /// blocks are kept.
     pub(super) fn forget_unchecked_preview(&self) {
         let below = self.public().coverage.below_unchecked_preview();
         below.into_iter().for_each(|height| self.observe(Observation::PreviewFork(height)));

@@ -1,7 +1,11 @@
-//! The scan: every compact block, a page at a time, while the next page downloads.
+//! The **scan**, which checks and trial-decrypts every compact block, and so finds payments whether
+//! or not they have a clue. This implements the draft's [Scanning].
 //!
-//! It never asks for a transaction, an address or a block because of what it found. A long scan is cut into
-//! **stretches** at public places, and after each the wallet gets its memos and shows what it has.
+//! It works on one page of blocks while the next downloads, and never asks for a transaction, an
+//! address or a block because of what it found. A long scan is cut into **stretches** of 2^17
+//! outputs. After each, the wallet gets the stretch's memos and shows what it has.
+//!
+//! [Scanning]: zcash_omr_protocol::drafts::detector_protocol#scanning
 
 use std::ops::RangeInclusive;
 
@@ -25,7 +29,8 @@ use crate::{
     },
 };
 
-/// The blocks in the first page that the detector does not cut.
+/// How many blocks to ask for at first where the detector does not have them, and so cannot say
+/// where a page ends.
 const FIRST_GUESS: u32 = 100;
 
 /// A page as the servers gave it.
@@ -119,7 +124,7 @@ impl Contents {
     }
 }
 
-/// How long a scan was.
+/// Whether a scan took more than one stretch, and so long enough for the chain to have grown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Length {
     OneStretch,
@@ -289,7 +294,8 @@ impl Session {
         })
     }
 
-    /// A reorg between two requests can cause any fault, so the servers get another chance.
+    /// The error for a page that failed a check. A reorg between two requests can cause any fault,
+    /// so the servers get another chance.
     fn blame(&self, fault: Fault, is_summarised: bool) -> Interrupt {
         match fault {
             Fault::NotAsSummarised { .. } => self.mismatch(fault),

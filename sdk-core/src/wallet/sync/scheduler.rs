@@ -1,8 +1,9 @@
-//! What lets a sync's tasks wait with no I/O, clock or threads of their own.
+//! Lets a sync's tasks wait for responses and for computing, with no I/O, clock or threads of their
+//! own. It is plumbing, and follows no draft.
 //!
-//! A task is an `async fn`. It asks the [`Scheduler`] for a request to be sent or a job to be run, and
-//! awaits the result. The app takes those out as [`Step`]s, and the wallet polls the tasks again after
-//! each, so no waker is needed.
+//! A task is an `async fn`. It asks the [`Scheduler`] for a request to be sent or a job to be run,
+//! and awaits the result. The app takes those out as [`Step`]s. It polls the wallet again after
+//! each result, which polls the tasks, so no waker is needed.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -15,27 +16,33 @@ use std::{
 
 use crate::{Request, Result, Save};
 
-/// What a wallet needs of the app next. See [`Wallet::poll`](crate::Wallet::poll).
+/// What a wallet needs the app to do next. [`Wallet::poll`](crate::Wallet::poll) gives one at a
+/// time.
 #[derive(Debug)]
 pub enum Step {
-    /// Send this, beside any others, and give the response to [`Wallet::receive`](crate::Wallet::receive).
+    /// Send this request, after its [`delay`](Request::delay), and give the response to
+    /// [`Wallet::receive`](crate::Wallet::receive). Keep polling meanwhile, since several requests
+    /// can be under way at once.
     Send(Request),
-    /// Run this, on any thread.
+    /// Run this job, on any thread. Several can run at once.
     Run(Job),
     /// Write this durably before polling again, or call [`Wallet::save_failed`](crate::Wallet::save_failed).
     Save(Save),
     /// The balance, the history and the events may have changed, and are saved. Tell the app's listeners,
     /// but do not wait for them, or the next request would show the servers that there was news.
     Show,
-    /// As [`Self::Show`], and a preview has just ended: what it found can be spent.
+    /// As [`Self::Show`], and a preview has just ended, so what it found can be spent. It comes
+    /// again each time that a long scan brings the preview up to a new tip.
     Previewed,
-    /// Nothing, until a response has come or a job has run.
+    /// There is nothing to do until a response has come or a job has run. Poll again then.
     Wait,
-    /// No sync is under way.
+    /// The sync is over, or none was under way. Read the balance, the history and the events again:
+    /// no [`Self::Show`] comes for a sync's last changes.
     Done,
 }
 
-/// A little computing: milliseconds natively, and some tens of them in WebAssembly.
+/// A little computing for the app to run. It takes milliseconds natively, and some tens of them in
+/// WebAssembly. The sync waits for it, so run every job unless you cancel the sync.
 pub struct Job(Box<dyn FnOnce() + Send + Sync>);
 
 impl Job {
@@ -59,7 +66,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) struct Promise<T>(Arc<Mutex<Option<T>>>);
 
 impl<T> Promise<T> {
-    /// The promise, and the end by which it is kept.
+    /// Two handles to one result: the task awaits the first, and the second is given the value.
     fn pair() -> (Self, Self) {
         let slot = Arc::default();
         (Self(Arc::clone(&slot)), Self(slot))
@@ -87,7 +94,7 @@ pub(super) async fn all<T>(promises: impl IntoIterator<Item = Promise<T>>) -> Ve
     results
 }
 
-/// A response that there is no use in asking for again.
+/// A response that is final: it succeeded, or the request will not be sent again.
 pub(super) struct Response {
     pub(super) status: u16,
     pub(super) body: Vec<u8>,
@@ -105,14 +112,15 @@ struct Unanswered {
     response: Promise<Response>,
 }
 
+/// The steps that wait for the app, and the requests that wait for their responses.
 #[derive(Default)]
 pub(crate) struct Scheduler {
     /// Requests, saves and news, which go before any job.
     steps: VecDeque<Step>,
     jobs: VecDeque<Job>,
     unanswered: BTreeMap<u64, Unanswered>,
-    /// While the sync can do without its requests: how often one is sent again before its task gets the
-    /// failure. Otherwise it is for the app to give up.
+    /// How often a new request may be sent again before its task gets the failure. It is set while
+    /// the sync can do without its requests. With `None`, it is for the app to give up.
     pub(super) retries: Option<u32>,
     last_id: u64,
     delay: Duration,

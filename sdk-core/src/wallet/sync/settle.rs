@@ -1,8 +1,16 @@
-//! From the backlog to the ledger: opening hits, applying what is then complete, and saving.
+//! Moves what a sync has learnt from the backlog into the ledger, and saves it, without the time
+//! taken showing how much was found. This implements the draft's [Equal work].
 //!
-//! Opening a hit takes far longer than passing over a stranger's output. So between two requests a wallet
-//! opens one batch, padded with dummies. Hits that do not fit wait, with all that came after them, for the
-//! next batch or until the last request has been answered.
+//! A **hit** is an output that passed trial decryption's cheap filter. To **open** it is to check
+//! the note in full and to derive its nullifier, which takes far longer than passing over a
+//! stranger's output. So between two requests a wallet opens one batch of a fixed size, padded with
+//! dummies. Hits that do not fit wait, with all that came after them, for the next batch or until
+//! the last request has been answered.
+//!
+//! Opening a hit that a digest found includes [The clue check].
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
+//! [The clue check]: zcash_omr_protocol::drafts::clue_keys#the-clue-check
 
 use std::{hint::black_box, iter, sync::Arc};
 
@@ -119,8 +127,9 @@ impl State {
         self.ledger.apply(self.backlog.drain(..ready));
     }
 
-    /// Applies and saves what a batch of this many `slots` has opened. Gives whether all of it fitted. An
-    /// event must not be heard of before then, or a crash could give its id to another.
+    /// Applies and saves what a batch of this many `slots` has opened, and gives whether all of it
+    /// fitted the save. The app must not hear of an event until it is saved, or a crash could give
+    /// its id to another.
     fn save_checkpoint(&mut self, keys: &Keys, slots: usize) -> bool {
         self.apply_opened();
         let (save, is_saved) = self.journal.checkpoint(keys, &mut self.ledger, slots);
@@ -180,8 +189,9 @@ impl Session {
         Ok(())
     }
 
-    /// In mid-preview: opens up to this many hits, and saves. Dummies make up the number, but most of them
-    /// come after the save, so that the funds need not wait for them. **The next request must.**
+    /// After a page of the preview: opens up to this many hits, and saves. Dummies make up the
+    /// number, but most of them come after the save, so that the funds need not wait for them.
+    /// **The caller must await those before the next request.**
     pub(super) async fn checkpoint(&self, slots: PerPool<usize>) -> Vec<Promise<Verdict>> {
         let dummies = self.open_hits(slots).await;
         self.state().save_checkpoint(self.keys(), slots.0.iter().sum());

@@ -1,4 +1,12 @@
-//! The constant digest: keeping a subscription, and covering a page in one round.
+//! The wallet's side of [The constant digest], which brings a page's payments in one round of a
+//! fixed size.
+//!
+//! That digest needs a large key on the detector. A **subscription** is the detector's copy of the
+//! key, and a secret **handle** names it. This module makes, renews and deletes the subscription
+//! ([Subscribing]), and asks for the digests.
+//!
+//! [The constant digest]: zcash_omr_protocol::drafts::detector_protocol#the-constant-digest
+//! [Subscribing]: zcash_omr_protocol::drafts::detector_protocol#subscribing
 
 use std::{ops::Range, sync::Arc};
 
@@ -115,7 +123,8 @@ impl Session {
         Ok(())
     }
 
-    /// A page's new matches.
+    /// Gets a page's constant digest, and gives the outputs of its matching rows that are new to
+    /// the wallet.
     pub(super) async fn constant_digest(
         &self,
         subscription: &Subscription,

@@ -1,5 +1,10 @@
-//! What a transaction needs of the chain beside its notes: an anchor some blocks below the tip, and the fee
-//! rate. Every wallet asks in every sync, so that asking does not announce a send.
+//! Gets a transaction's **terms**, which are what it needs from the chain beside its notes: an
+//! anchor some blocks below the tip, and the fee rate.
+//!
+//! Every wallet asks in every sync, so that asking does not announce a send. The draft's [Sending]
+//! requires that.
+//!
+//! [Sending]: zcash_omr_protocol::drafts::detector_protocol#sending
 
 use futures_util::future::join;
 
@@ -12,8 +17,9 @@ use crate::{
     },
 };
 
-/// Whether two blocks' trees agree on the peaks that both have. One server gives the anchor. With a false
-/// peak it could bar the notes below that, and see whether the wallet still sends.
+/// Whether the trees of two blocks agree on the peaks that both have. Only one server gives the
+/// anchor. By giving a false peak it could make the notes below that unspendable, and see whether
+/// the wallet still sends.
 fn could_grow_into(anchor: &Cursor, tip: &Cursor) -> bool {
     let (Some(earlier), Some(later)) = (&anchor.trees, &tip.trees) else { return true };
     Pool::ALL.into_iter().all(|pool| {

@@ -1,4 +1,9 @@
-//! Trial decryption, cut into jobs.
+//! Runs trial decryption as small jobs, for the scan, the preview and the mempool.
+//!
+//! It goes only as far as the cheap filter of the draft's [Equal work]. An output that passes is a
+//! **hit**, which is opened in full later.
+//!
+//! [Equal work]: zcash_omr_protocol::drafts::detector_protocol#equal-work
 
 use std::sync::Arc;
 
@@ -14,7 +19,8 @@ use crate::{
     wallet::model::Hit,
 };
 
-/// Enough to share a batch's field inversions, and few enough not to hold up a JavaScript thread.
+/// How many outputs one job tries: enough to share field inversions, and few enough not to hold up
+/// a JavaScript thread.
 pub(super) const OUTPUTS_A_JOB: usize = 32;
 
 /// A detector's record, with the hash of its clue if a digest found it.
@@ -86,7 +92,8 @@ impl Session {
         hits
     }
 
-    /// What is decrypted in place of a note of this pool.
+    /// The made-up note of this pool that is decrypted in place of a real one, to keep the work
+    /// equal.
     pub(super) async fn dummy(&self, pool: Pool) -> Option<Arc<Dummy>> {
         if self.dummies[pool].get().is_none() {
             let decryptor = self.decryptor.clone();
