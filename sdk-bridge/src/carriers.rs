@@ -9,8 +9,13 @@ use crate::{
     json::{self, BigInt, Bytes},
 };
 
-/// Where clues go. `shielded` hides each in a dummy Ironwood action, which default nodes relay.
-/// `opReturn` is public, costs more, and needs nodes with a raised `max_datacarrier_bytes`.
+/// Where a transaction holds its clues.
+///
+/// - `"shielded"` hides each clue in a dummy Ironwood action. Nodes relay that by default.
+/// - `"opReturn"` puts them in a transparent output. That is public, costs more, and is relayed
+///   only by nodes with a raised `max_datacarrier_bytes`.
+///
+/// @category Sending
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -36,22 +41,26 @@ impl Carrier {
     }
 }
 
-/// A transaction before any carrier is added. Every count is 0 by default.
+/// The size of a transaction before any clue is added. Every count is 0 by default.
+///
+/// @category Your own builder
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct TransactionShape {
-    /// 150 for each P2PKH input.
+    /// The size of the transparent inputs. Count 150 for each P2PKH input.
     transparent_input_bytes: Option<usize>,
-    /// 34 for each P2PKH output.
+    /// The size of the transparent outputs. Count 34 for each P2PKH output.
     transparent_output_bytes: Option<usize>,
+    /// How many Sapling notes it spends.
     sapling_spends: Option<usize>,
-    /// With the padding that the builder adds.
+    /// How many Sapling outputs it has, with the padding that the builder adds.
     sapling_outputs: Option<usize>,
-    /// With the padding that the builder adds.
+    /// How many Orchard actions it has, with the padding that the builder adds.
     orchard_actions: Option<usize>,
+    /// How many Ironwood notes it spends.
     ironwood_spends: Option<usize>,
-    /// Change included, and padding not.
+    /// How many Ironwood outputs it has. Count the change, but no padding.
     ironwood_outputs: Option<usize>,
 }
 
@@ -80,7 +89,9 @@ pub(crate) struct RequirementsQuestion {
     marginal_fee: Option<BigInt>,
 }
 
-/// What to build so that `attachClues` succeeds, and what it costs.
+/// What to build so that {@link attachClues} succeeds, and what it costs.
+///
+/// @category Your own builder
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -89,13 +100,13 @@ pub(crate) struct Requirements {
     script_bytes: usize,
     /// The number of actions to pad the Ironwood bundle to.
     ironwood_actions: usize,
-    /// The ZIP 317 actions of the whole transaction.
+    /// How many actions ZIP 317, the fee rule, counts in the whole transaction.
     logical_actions: usize,
-    /// How many of those the carrier adds.
+    /// How many of those actions the clues add.
     extra_actions: usize,
     /// The whole fee, in zatoshis.
     fee: BigInt,
-    /// The carrier's part of it.
+    /// The part of the fee that is due to the clues.
     extra_fee: BigInt,
     /// Whether nodes with default settings relay the transaction.
     relayed_by_default: bool,

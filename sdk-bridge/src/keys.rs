@@ -3,7 +3,9 @@ use zeroize::Zeroizing;
 
 use crate::{Failure, Result, json};
 
-/// A Zcash network.
+/// A Zcash network: mainnet, the public testnet, or a private chain for tests.
+///
+/// @category Keys
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Network(String);
@@ -15,8 +17,11 @@ impl Network {
     }
 }
 
-/// An `incoming` viewing key shows the account's payments. A `full` one also shows its spends, its balance
-/// and whom it paid. Neither can spend.
+/// How much a viewing key shows. An `"incoming"` one shows only the payments to the account. A
+/// `"full"` one also shows its spends, its balance and whom it paid, and is enough to prepare a
+/// payment for a hardware signer. Neither can spend.
+///
+/// @category Keys
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]

@@ -18,26 +18,35 @@ pub(crate) fn read_memo(text: Option<String>, bytes: Option<Bytes>) -> Result<Op
     })
 }
 
-/// What kind of address it is. A `unified` one need not be shielded, and a `tex` one takes only
-/// transparent funds, so that this wallet cannot pay it.
+/// What kind of address it is. A `"unified"` one need not be shielded: see
+/// {@link RequestedPayment.pool}. A `"tex"` one takes only transparent funds, so this wallet cannot
+/// pay it.
+///
+/// @category Addresses and requests
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct AddressKind(&'static str);
 
-/// A payment to ask for.
+/// A payment to ask for with {@link paymentUri}.
+///
+/// @category Addresses and requests
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PaymentInput {
+    /// The address to be paid.
     address: String,
-    /// Zatoshis. Without it, the payer chooses.
+    /// The amount in zatoshis. Without it, the payer chooses.
     amount: Option<BigInt>,
-    /// Text of at most 512 bytes.
+    /// Text of at most 512 bytes, which the payer sends with the payment.
     memo: Option<String>,
-    /// A memo that is not text. Used if there is no `memo`.
+    /// A memo that is not text. It is used if there is no `memo`.
     memo_bytes: Option<Bytes>,
+    /// A name for the address, which the payer's wallet may show.
     label: Option<String>,
+    /// A description of the payment, which the payer's wallet may show.
     message: Option<String>,
+    /// Parameters to add to the URI that ZIP 321 does not define.
     #[cfg_attr(test, ts(optional, type = "readonly (readonly [name: string, value: string])[]"))]
     other_parameters: Option<Vec<(String, String)>>,
 }
@@ -54,32 +63,44 @@ impl PaymentInput {
     }
 }
 
-/// A payment that was asked for. Its texts are a stranger's: show them only as text.
+/// One payment that an address or a URI asks for. A stranger wrote its memo, label and message, so
+/// show them only as text, and never as HTML.
+///
+/// @category Addresses and requests
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RequestedPayment {
+    /// The address to pay, with its clue key if it has one.
     address: String,
+    /// What kind of address it is.
     kind: AddressKind,
-    /// The shielded pool that it would be paid in. `null` if the address has no shielded receiver: a
-    /// payment is then public, and has no memo.
+    /// The shielded pool that it would be paid in. It is `null` if the address has no shielded
+    /// receiver, as even a Unified Address may not. A payment is then public, and has no memo.
     pool: Option<Pool>,
-    /// Whether the address may be paid only with a clue. Its owner does not scan, and misses any other
-    /// payment.
+    /// Whether the address may be paid only with a clue. Its owner does not scan, and misses any
+    /// other payment.
     clue_only: bool,
-    /// What to give a transaction builder: `address`, or the bare Orchard address inside a clue-only
-    /// one. Everything else takes `address`, and `attachClues` above all.
+    /// The address to give your own transaction builder, and to put in a PCZT's `user_address`. It
+    /// equals `address`, unless that is clue-only. Then it is the bare Orchard address inside.
+    ///
+    /// Use it for nothing else. Above all, give {@link attachClues} the whole `address`: the bare
+    /// one has no clue key, so the payment would get no clue and its recipient would miss it.
     receiving_address: String,
-    /// `null` if the address has none that this release knows. It can still be paid.
+    /// The public key that clues for this address are made with. It is `null` if the address has
+    /// none that this release knows, and the address can still be paid.
     clue_key: Option<Bytes>,
+    /// The amount in zatoshis, or `null` if the payer is to choose it.
     amount: Option<BigInt>,
-    /// `null` if there is no memo, or it is not text.
+    /// The memo to send, or `null` if there is none or it is not text.
     memo: Option<String>,
-    /// All 512 bytes of the memo.
+    /// All 512 bytes of the memo, or `null` if there is none.
     memo_bytes: Option<Bytes>,
+    /// A name for the address, to show to the payer.
     label: Option<String>,
+    /// A description of the payment, to show to the payer.
     message: Option<String>,
-    /// Parameters that ZIP 321 does not define.
+    /// The URI's parameters that ZIP 321 does not define.
     #[cfg_attr(test, ts(type = "[name: string, value: string][]"))]
     other_parameters: Vec<(String, String)>,
 }
@@ -104,11 +125,13 @@ impl From<&zcash_omr::RequestedPayment> for RequestedPayment {
     }
 }
 
-/// What an address or a URI asks for.
+/// What an address or a URI asks for, as {@link parsePayment} reads it.
+///
+/// @category Addresses and requests
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct PaymentRequest {
-    /// At least one.
+    /// The payments, of which there is at least one.
     payments: Vec<RequestedPayment>,
 }
 

@@ -74,7 +74,11 @@ fn declare_names<T: TS>(names: impl IntoIterator<Item = &'static str>) -> String
 fn error_codes() -> String {
     let core = ErrorCode::ALL.iter().filter(|code| !RUST_ONLY_CODES.contains(code));
     let names = core.map(|code| code.as_str()).chain(SCRIPT_CODES).chain([failure::INTERNAL]);
-    let docs = "/** The stable names of errors. Later releases may add more. */";
+    let docs = "/**
+ * The stable names of errors. {@link OmrError.code} explains each. Later releases may add more.
+ *
+ * @category Errors
+ */";
     format!("{docs}\nexport type ErrorCode = {};", union(names))
 }
 

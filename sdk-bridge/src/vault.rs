@@ -35,7 +35,13 @@ pub(crate) enum VaultOperation {
     Erase,
 }
 
-/// What an operation is busy with.
+/// What a vault's operation is busy with.
+///
+/// - `"opening"`: reading what has changed since the last operation, or everything at first.
+/// - `"creating"`: making the vault.
+/// - `"evicting"`: reshuffling the vault. That comes once in 249 operations, and takes the detector
+///   many seconds.
+/// - `"accessing"`: the get, put, delete or erasure itself.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct VaultPhase(&'static str);
@@ -44,10 +50,11 @@ pub(crate) struct VaultPhase(&'static str);
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct VaultProgress {
-    /// An eviction comes once in 249 operations, and takes the detector many seconds.
+    /// What the operation is busy with.
     phase: VaultPhase,
-    /// The phase's steps that are done, and all of them.
+    /// How many of the phase's steps are done.
     done: usize,
+    /// How many steps the phase has.
     total: usize,
 }
 

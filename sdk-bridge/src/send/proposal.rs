@@ -78,28 +78,39 @@ pub(crate) struct ProposeOrder {
     marginal_fee: Option<BigInt>,
 }
 
-/// Something that the transaction shows to everyone. Amounts are zatoshis. Later releases may add kinds.
+/// Something that a transaction shows to everyone, beyond what every shielded one does. Later
+/// releases may add kinds, so warn of those that you do not know.
+///
+/// - `"transparentPayment"`: the address and the amount of a payment to a transparent address.
+/// - `"poolCrossing"`: an amount that moves from one shielded pool to another.
+/// - `"opReturn"`: that the transaction has clues, and how many.
+/// - `"actionCount"`: that it has more actions than a plain payment has.
+///
+/// @category Sending
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(crate) enum Reveal {
     TransparentPayment {
-        /// It and the amount are public.
+        /// The address that is paid.
         address: String,
+        /// What it is paid, in zatoshis.
         amount: BigInt,
     },
     PoolCrossing {
+        /// The pool that the funds leave.
         from: Pool,
+        /// The pool that they enter.
         to: Pool,
-        /// What moves between two pools is public.
+        /// What moves between them, in zatoshis.
         amount: BigInt,
     },
     OpReturn {
-        /// That the transaction has this many clues is public.
+        /// How many clues the transaction has.
         clues: usize,
     },
     ActionCount {
-        /// The transaction has more actions than an ordinary payment.
+        /// How many actions the transaction has.
         actions: usize,
     },
 }
@@ -120,30 +131,36 @@ impl From<zcash_omr_send::Reveal> for Reveal {
     }
 }
 
-/// What a send will cost and show. Amounts are zatoshis.
+/// The fields of a {@link Proposal}: what a send will cost and show. Amounts are in zatoshis.
+///
+/// @category Sending
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ProposalTerms {
-    /// Random. A wallet pays each id once.
+    /// A random id. A wallet pays each id once.
     id: String,
     /// What the recipients get, in all.
     amount: BigInt,
+    /// The fee, with what the clues add to it.
     fee: BigInt,
-    /// `amount + fee`.
+    /// What leaves the account, which is `amount + fee`.
     total: BigInt,
+    /// Who is paid, and how much.
     recipients: Vec<Recipient>,
-    /// `null` if the transaction has no clue or decoy.
+    /// Where the clues go, or `null` if the transaction has no clue or decoy.
     carrier: Option<Carrier>,
     /// How many payments get a clue.
     clues: usize,
-    /// How many get a decoy.
+    /// How many payments get a decoy.
     decoys: usize,
     /// Whether nodes with default settings relay the transaction.
     relayed_by_default: bool,
-    /// Whether it spends or pays in Sapling, so that the wallet must have `saplingParameters`.
+    /// Whether it spends or pays in Sapling, so that sending it needs
+    /// {@link WalletOptions.saplingParameters}.
     needs_sapling_parameters: bool,
-    /// Show these to the user: to send the proposal is to consent to them.
+    /// What the transaction will show to everyone. Show these to the user first, since to send the
+    /// proposal is to consent to them.
     reveals: Vec<Reveal>,
 }
 

@@ -5,8 +5,13 @@ use zcash_omr::Memo;
 
 use crate::json::{BigInt, Bytes};
 
-/// `pending` is in no block yet, or left its block in a reorg. `expired` can no longer be mined: it paid
-/// nobody, and its notes can be spent again.
+/// Where a transaction stands.
+///
+/// - `"mined"`: it is in a block.
+/// - `"pending"`: it is in no block yet, or left its block in a reorg.
+/// - `"expired"`: it can no longer be mined. It paid nobody, and its notes can be spent again.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -27,15 +32,17 @@ impl From<zcash_omr::TransactionStatus> for TransactionStatus {
 }
 
 /// Someone whom the account pays.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Recipient {
-    /// As it was given. After a restore it has only the receiver that was paid.
+    /// The address as it was given. After a restore it has only the receiver that was paid.
     address: String,
-    /// Zatoshis.
+    /// The amount in zatoshis.
     amount: BigInt,
-    /// `null` if there is no memo, or it is not text.
+    /// The memo, or `null` if there is none or it is not text.
     memo: Option<String>,
     /// All 512 bytes of the memo.
     memo_bytes: Option<Bytes>,
@@ -53,30 +60,36 @@ impl From<&zcash_omr::Recipient> for Recipient {
     }
 }
 
-/// One transaction, which once it is mined changes the balance by `received + change - spent` zatoshis.
+/// One transaction that paid the account or spent its notes. Once it is mined, it has changed the
+/// balance by `received + change - spent` zatoshis.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct HistoryEntry {
+    /// Whether it is mined, pending or expired.
     status: TransactionStatus,
-    /// 0 unless it is mined.
+    /// The height of its block, or 0 unless it is mined.
     height: u32,
-    /// In seconds since 1970: its block's time once that is scanned, and until then when this wallet sent
-    /// it, if it did.
+    /// Its block's time, in seconds since 1970. Until that block is scanned, it is the time at
+    /// which this wallet sent it, or `null` if this wallet did not.
     time: Option<u64>,
-    /// 1 in the newest block, and 0 in none.
+    /// How many confirmations it has: 1 in the newest block, and 0 while it is in none.
     confirmations: u32,
-    /// `null` for a previewed spend whose change was not found. Those of one block then share an entry.
+    /// Its id, as explorers show it. It is `null` for a spend that only a preview has seen, if its
+    /// change was not found. Such spends in one block share an entry.
     txid: Option<String>,
-    /// Its payments to the account's addresses.
+    /// What it paid to the account's addresses.
     received: BigInt,
-    /// What it gave to the account's internal address.
+    /// What it returned to the account as change, at the internal address.
     change: BigInt,
-    /// The account's notes that it spent.
+    /// The value of the account's notes that it spent.
     spent: BigInt,
-    /// `null` unless the account paid it, and it is known.
+    /// The fee, or `null` unless the account paid it and it is known. After a restore it is known
+    /// if the recipients that were recovered explain the rest of what was spent.
     fee: Option<BigInt>,
-    /// Whom the account paid. After a restore, only the shielded recipients are known.
+    /// Whom the account paid. A restore recovers only the shielded recipients.
     recipients: Vec<Recipient>,
     /// The last block that can hold it, if this wallet sent it.
     expiry_height: Option<u32>,

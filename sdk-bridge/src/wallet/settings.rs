@@ -24,12 +24,16 @@ impl From<Birthday> for zcash_omr::Birthday {
 }
 
 /// How many confirmations a note needs before it is spent. Its own block is the first.
+///
+/// @category Wallet
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Confirmations {
-    /// For the account's own change. It is also how deep a send's anchor is, which everyone sees.
+    /// The number for the account's own change. It also sets how old a block each send refers to as
+    /// its anchor. Everyone sees that, so an unusual number makes the wallet's transactions stand
+    /// out.
     pub(super) change: u32,
-    /// For payments to the account.
+    /// The number for payments to the account.
     pub(super) others: u32,
 }
 

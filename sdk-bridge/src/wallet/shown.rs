@@ -6,7 +6,10 @@ use zcash_omr::EventKind;
 use super::history::HistoryEntry;
 use crate::json::{BigInt, Bytes};
 
-/// A shielded pool. Payments to Orchard receivers go to Ironwood, and Orchard holds older notes.
+/// One of Zcash's shielded pools. Ironwood is the newest, and payments to an address's Orchard
+/// receiver go there. Orchard holds only older notes.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Pool(&'static str);
@@ -17,31 +20,39 @@ impl From<zcash_omr::Pool> for Pool {
     }
 }
 
-/// A payment to the account. `txid`, `pool` and `index` together identify it.
+/// A payment to the account, which is one shielded note. Its `txid`, `pool` and `index` together
+/// identify it.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Payment {
+    /// The pool that the note is in.
     pool: Pool,
+    /// The height of its block.
     height: u32,
-    /// As explorers show it. Asking a server for it undoes the privacy.
+    /// Its transaction's id, as explorers show it. Looking that up on a server tells the server
+    /// that the transaction is yours.
     txid: String,
     /// The output's place among its transaction's outputs in that pool.
     index: u32,
     /// The note's place in the pool's commitment tree.
     position: u64,
-    /// Zatoshis.
+    /// The amount in zatoshis.
     amount: BigInt,
-    /// `null` unless the memo is known, and is text. It is a stranger's: show it only as text.
+    /// The memo, or `null` unless it is known and is text. A stranger wrote it, so show it only as
+    /// text, and never as HTML.
     memo: Option<String>,
     /// All 512 bytes of the memo. One that is unknown reads as the empty memo.
     memo_bytes: Bytes,
-    /// Whether the memo is known. If not, the payment may well have one: see `Wallet.gaps`.
+    /// Whether the memo is known. If not, the payment may well have one: see {@link Wallet.gaps}.
     has_details: bool,
-    /// Whether the scan has seen it. If not, a preview found it: its height and txid are then the
-    /// detector's word. A clue-only account's previews count as scans.
+    /// Whether the scan has seen it. If not, a preview found it: the note is real, but only the
+    /// detector vouches for its height and txid, and its `payment` event comes when it is scanned.
+    /// A clue-only account's previews count as scans.
     is_scanned: bool,
-    /// The diversifier index of the address that was paid.
+    /// The index of the address that was paid, as {@link Keys.address} takes it.
     address_index: BigInt,
 }
 
@@ -64,26 +75,32 @@ impl From<&zcash_omr::Payment> for Payment {
     }
 }
 
-/// An unspent note, in the encodings that librustzcash's builder and a PCZT take.
+/// An unspent note, in the encodings that librustzcash's builder and a PCZT take. It has all the
+/// fields of a {@link Payment} too.
+///
+/// @category Your own builder
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SpendableNote {
     #[serde(flatten)]
     payment: Payment,
-    /// Whether it is to the account's internal address. Sapling spends those with the internal keys.
+    /// Whether it was paid to the account's internal address. Sapling spends such a note with the
+    /// internal keys.
     is_change: bool,
-    /// The raw address: 43 bytes.
+    /// The raw address that was paid, in 43 bytes.
     recipient: Bytes,
-    /// `null` for Sapling.
+    /// The note's rho, or `null` in Sapling.
     rho: Option<Bytes>,
-    /// It is rcm if `isBeforeZip212`.
+    /// The note's rseed, or its rcm if `isBeforeZip212`.
     rseed: Bytes,
+    /// Whether it is a Sapling note in the format from before ZIP 212.
     is_before_zip212: bool,
     /// The Merkle path from `position`: 32 siblings of 32 bytes, from the leaf up.
     path: Bytes,
-    /// The root that the path leads to.
+    /// The root that the path leads to, as transactions encode it.
     anchor: Bytes,
+    /// The height of the block whose tree has that root.
     anchor_height: u32,
 }
 
@@ -103,13 +120,16 @@ impl From<&zcash_omr::SpendableNote> for SpendableNote {
     }
 }
 
-/// The shielded balance in zatoshis, from the preview and the scan. Transparent funds are not counted.
+/// The shielded balance, in zatoshis. It includes what a preview has found ahead of the scan.
+/// Transparent funds are not counted.
+///
+/// @category Balance and history
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Balance {
-    /// The notes that are not known to be spent, but for those in `maybeSpent`. A pending send's notes
-    /// are out of it, and its change is in.
+    /// The account's funds, as they will be once its pending sends are mined. These are the notes
+    /// that are not known to be spent, except those in `maybeSpent`.
     total: BigInt,
     /// The part of `total` in the Sapling pool.
     sapling: BigInt,
@@ -117,21 +137,26 @@ pub(crate) struct Balance {
     orchard: BigInt,
     /// The part of `total` in the Ironwood pool.
     ironwood: BigInt,
-    /// The part of `total` that can be sent now: it has its confirmations, and a checked witness.
+    /// The part of `total` that can be sent now. Its notes have their confirmations, and the wallet
+    /// has checked that they are in the chain's tree.
     spendable: BigInt,
     /// The part of `total` that is mined, and has too few confirmations.
     confirming: BigInt,
     /// The part of `total` that is the change of sends that are not mined yet.
     pending_change: BigInt,
-    /// Payments that wait in the mempool. They are not in `total`, and may never be mined.
+    /// Payments that wait in the mempool, on one server's word. They are not in `total`, raise no
+    /// event, and may never be mined, so give nothing for them.
     unconfirmed: BigInt,
-    /// The notes that the scan has found and the preview did not, until the scan has checked them
-    /// against the later blocks. They are not in `total`.
+    /// Notes that an unfinished scan has found and the preview did not, such as payments without
+    /// clues. A later block may spend them, so they join `total` only once the scan has checked.
     maybe_spent: BigInt,
-    /// How many unspent notes are not spendable yet, those in `maybeSpent` included.
+    /// How many unspent notes wait for the scan before they can be spent, those in `maybeSpent`
+    /// included. Notes that only wait for confirmations are not counted.
     pending_notes: usize,
-    /// Whether every block from the birthday to a fresh tip is scanned. If not, `total` may be too
-    /// high or too low.
+    /// Whether every block from the birthday to a fresh tip is scanned, in every pool that the keys
+    /// have. If not, `total` may be too high or too low. A clue-only account's preview counts as a
+    /// scan, unless it left a gap. A sync that reaches no server, or only another chain, leaves
+    /// this as it was.
     is_final: bool,
 }
 
@@ -153,16 +178,20 @@ impl From<zcash_omr::Balance> for Balance {
     }
 }
 
-/// A range with memos that the wallet has not got, or, until it is scanned, with payments that a
-/// digest did not bring. See `SyncOptions.recover`.
+/// A range of blocks in which the wallet lacks something. That is either memos or, until the range
+/// is scanned, payments that a preview did not bring. {@link SyncOptions.recover} fills it.
+///
+/// @category Syncing
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Gap {
+    /// The range's first block.
     from_height: u32,
+    /// The range's last block.
     to_height: u32,
-    /// How many memos, or rows that a digest matched, wait to be fetched. `null` if the range must be
-    /// detected again.
+    /// How many memos, or possible payments that a preview matched, wait to be fetched. It is
+    /// `null` if the range must be searched again.
     pending_rows: Option<usize>,
 }
 
@@ -176,42 +205,67 @@ impl From<&zcash_omr::Gap> for Gap {
     }
 }
 
-/// `id` counts up from 1 and is stable across restarts. Later releases may add types.
+/// Something that a sync has found, as {@link Wallet.subscribe} reports it. Later releases may add
+/// types, so ignore those that you do not know.
+///
+/// - `"payment"`: a payment has arrived, and its memo is known. This comes once for each note, so
+///   it is the event to credit by.
+/// - `"note"`: a payment is in the balance, but its memo is unknown. A `payment` event follows if
+///   the memo comes.
+/// - `"confirmed"`: a payment has its confirmations. This comes only if the wallet was opened with
+///   {@link WalletOptions.confirmations}.
+/// - `"reorg"`: blocks have left the chain, and perhaps payments with them.
+/// - `"overflow"`: a range held more for the account than one private request brings.
+/// - `"damage"`: the detector's answer for a range was unusable.
+///
+/// Change and spends raise no event. To keep a screen current, use {@link WatchOptions.onUpdate}.
+///
+/// @category Syncing
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub(crate) enum WalletEvent {
     Payment {
+        /// The event's number, which counts up from 1 and is stable across restarts.
         id: u64,
-        /// It is scanned, unless `scan` is 0, and its memo is known. This comes once for each note.
+        /// The payment, with its memo. It has been scanned, or only previewed if the keys are
+        /// clue-only or {@link SyncOptions.scan} is 0.
         payment: Payment,
     },
     Note {
+        /// The event's number.
         id: u64,
-        /// It is scanned and in the balance, but its memo is unknown. A `payment` event follows if the
-        /// memo comes.
+        /// The payment. It has been scanned, and its `hasDetails` is false.
         payment: Payment,
     },
     Confirmed {
+        /// The event's number.
         id: u64,
-        /// It has the wallet's `confirmations`. Only a wallet that was opened with that option says so.
+        /// The payment that now has its confirmations.
         payment: Payment,
     },
     Reorg {
+        /// The event's number.
         id: u64,
-        /// Blocks above this left the chain.
+        /// The blocks above this height left the chain.
         height: u32,
-        /// A payment that is mined again is reported again.
+        /// The payments that were in them. One that is mined again is reported again. One that had
+        /// raised no event yet can leave {@link Wallet.payments} without any.
         dropped: Vec<Payment>,
     },
     Overflow {
+        /// The event's number.
         id: u64,
-        /// It has more memos or matching rows than one batch, or a constant digest's capacity, holds.
+        /// The range, which is now in {@link Wallet.gaps}. It has more memos, matches or tagged
+        /// change than a batch or a constant digest's capacity holds. Or the account is clue-only,
+        /// and the range has a spend with no tagged change.
         gap: Gap,
     },
     Damage {
+        /// The event's number.
         id: u64,
-        /// A response for it decrypted to garbage, and nothing was taken from that.
+        /// The range, which is now in {@link Wallet.gaps}. An answer for it decrypted to garbage,
+        /// or gave a false path to a note, and nothing was taken from that answer.
         gap: Gap,
     },
 }

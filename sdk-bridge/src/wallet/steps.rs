@@ -34,16 +34,28 @@ pub(crate) struct SaveHead {
 }
 
 /// What a sync is busy with.
+///
+/// - `"checking"`: asking the servers for their view of the chain.
+/// - `"downloading"`: downloading all of a range's memos, or the markers that show its spends.
+/// - `"detecting"`: getting a digest, the detector's encrypted answer to which payments are ours.
+/// - `"fetching"`: fetching items without showing the detector which.
+/// - `"uploading"`: uploading the constant digest's key.
+/// - `"scanning"`: reading compact blocks.
+///
+/// @category Syncing
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Phase(&'static str);
 
-/// How far one part of a sync has come, in outputs. Within a page of a preview it is an estimate.
+/// How far one part of a sync has come, counted in the chain's shielded outputs.
+///
+/// @category Syncing
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct ProgressPart {
+    /// How many outputs are done. Within a page of a preview it is an estimate.
     done: u64,
-    /// 0 if this sync has no such part, or does not know yet.
+    /// How many there are in all. It is 0 if this sync has no such part, or does not know yet.
     total: u64,
 }
 
@@ -58,8 +70,7 @@ impl From<zcash_omr::Part> for ProgressPart {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SyncPlace {
-    /// `scanning` reads compact blocks, `detecting` a digest, `fetching` makes a private fetch, and
-    /// `downloading` takes memos or markers whole.
+    /// What the sync is busy with.
     phase: Phase,
     /// The last block scanned, or during a preview the last one that it has covered.
     height: u32,
@@ -67,11 +78,11 @@ pub(crate) struct SyncPlace {
     tip_height: Option<u32>,
     /// The bytes of the constant digest's key that are still to upload.
     key_bytes_left: u64,
-    /// Finding the payments with clues, the spends and tagged change, ahead of the scan.
+    /// The preview, which finds payments with clues, spends and tagged change ahead of the scan.
     preview: ProgressPart,
-    /// Trying every output.
+    /// The scan, which tries to decrypt every output.
     scan: ProgressPart,
-    /// Getting memos.
+    /// The fetching of memos.
     details: ProgressPart,
 }
 
