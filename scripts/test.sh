@@ -8,7 +8,7 @@ python3 -B tests/reference/generate.py | cmp - tests/vectors/reference.json ||
   die "tests/vectors/reference.json is not what the reference gives"
 
 ensure_rust
-cargo test --workspace --locked
+OMR_ALL_CASES=1 cargo test --workspace --locked
 
 build_binaries omr-detector demo-chain
 build_wasm_package

@@ -98,6 +98,8 @@ mod receivers;
 mod reference_tests;
 mod request;
 mod seed;
+#[cfg(test)]
+mod sweep;
 mod tag;
 mod text;
 #[cfg(feature = "vault")]

@@ -95,6 +95,9 @@ fn matching() {
         assert_eq!(score <= linear::MAX_SCORE, vector["linear"]);
     }
 
+    if !crate::sweep::is_whole() {
+        return;
+    }
     // The constant digest's test is its circuit, so that runs, for the first account.
     let owner = keys(&vectors[0]);
     let vectors: Vec<_> =

@@ -149,6 +149,13 @@ impl Extractor {
         self.layout.answer_bytes()
     }
 
+    /// Gives away what the query reads.
+    #[cfg(feature = "insecure")]
+    pub fn disclose(&self) -> crate::Disclosed {
+        let (indices, slots) = self.reads.iter().map(|read| (read.index, read.slot)).unzip();
+        crate::Disclosed { layout: self.layout, indices, slots }
+    }
+
     /// The payload of each wanted entry, in order, or `None` for one that the batch code could not
     /// place. Dummies and unread slots are checked too, so corruption is noticed whatever was wanted.
     pub fn extract(&self, answer: &[u8]) -> Result<Vec<Option<Vec<u8>>>, Error> {

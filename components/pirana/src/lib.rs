@@ -16,6 +16,8 @@
 mod batch_code;
 mod client;
 mod code;
+#[cfg(feature = "insecure")]
+mod disclosed;
 pub mod keyword;
 #[cfg(feature = "labelled")]
 pub mod labelled;
@@ -25,6 +27,8 @@ mod packing;
 mod server;
 
 pub use client::{Draft, Extractor, Query};
+#[cfg(feature = "insecure")]
+pub use disclosed::Disclosed;
 pub use layout::{Layout, MAX_BATCH, MAX_PAYLOAD_BYTES, PARAMETERS, RUN_ENTRIES, SECRET_WEIGHT};
 use omr_ring::DecodeError;
 #[cfg(feature = "server")]

@@ -46,7 +46,11 @@ impl Packing {
 
     /// The cells of a chunk, as places in a section's replies end to end. Chunks are numbered through each of
     /// the reads in `slots` in turn.
-    fn cells(&self, slots: &[usize], chunk: usize) -> impl Iterator<Item = usize> + use<> {
+    pub(crate) fn cells(
+        &self,
+        slots: &[usize],
+        chunk: usize,
+    ) -> impl Iterator<Item = usize> + use<> {
         let (slot, turns) = (slots[chunk / self.width], chunk % self.width);
         let steps = self.steps.iter().enumerate();
         steps.map(move |(reply, step)| reply * N + rotated(slot, turns * step))

@@ -218,7 +218,10 @@ impl Session {
         for _ in 0..draft.remaining() {
             draft = self.job(move || draft.advanced()).await;
         }
-        let Query { bytes, extractor } = self.job(move || draft.finish()).await;
+        let query = self.job(move || draft.finish()).await;
+        #[cfg(test)]
+        crate::wallet::tests::overhear(&query);
+        let Query { bytes, extractor } = query;
 
         let response_bytes = extractor.answer_bytes() + Kind::OVERHEAD;
         let request =

@@ -16,6 +16,8 @@ mod server;
 
 use std::sync::LazyLock;
 
+pub(super) use server::overhear;
+
 use crate::{Keys, Network, Operators, SyncOptions};
 
 fn keys() -> Keys {

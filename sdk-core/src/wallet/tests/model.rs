@@ -13,7 +13,7 @@ use super::{
     server::Server,
     two,
 };
-use crate::{ErrorCode, Keys, Pool, SyncOptions, Wallet, wallet::model::Cursor};
+use crate::{ErrorCode, Keys, Pool, SyncOptions, Wallet, sweep, wallet::model::Cursor};
 
 /// How often each kind of ending came, so that the test cannot pass by never reaching one.
 #[derive(Debug, Default)]
@@ -216,11 +216,17 @@ fn run(seed: u64, keys: Keys, tally: &mut Tally) {
     assert_eq!((Vec::from_iter(app.credited), app.wallet.gaps()), (miner.chain.payments(), vec![]));
 }
 
-fn run_seeds(keys: &Keys, default: &str) -> Tally {
-    let seeds = std::env::var("MODEL_SEEDS").unwrap_or(default.into());
-    let (first, end) = seeds.split_once("..").unwrap();
+/// Runs the seeds below `count`, or those of `MODEL_SEEDS`.
+fn run_seeds(keys: &Keys, count: u64) -> Tally {
+    let seeds: Vec<u64> = match std::env::var("MODEL_SEEDS") {
+        Ok(range) => {
+            let (first, end) = range.split_once("..").unwrap();
+            (first.parse().unwrap()..end.parse().unwrap()).collect()
+        }
+        Err(_) => sweep::cases(0..count, 1).collect(),
+    };
     let mut tally = Tally::default();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds {
         println!("seed {seed}");
         run(seed, keys.clone(), &mut tally);
     }
@@ -231,15 +237,23 @@ fn run_seeds(keys: &Keys, default: &str) -> Tally {
 #[test]
 fn the_wallet_equals_plain_trial_decryption_or_reports_a_disagreement() {
     let Tally { finals, disagreements, interruptions, reorgs, previews, .. } =
-        run_seeds(&keys(), "0..8");
-    assert!(
-        [finals, disagreements, interruptions, reorgs, previews].iter().all(|&count| count >= 5)
-    );
+        run_seeds(&keys(), 8);
+    if sweep::is_whole() {
+        assert!(
+            [finals, disagreements, interruptions, reorgs, previews]
+                .iter()
+                .all(|&count| count >= 5)
+        );
+    }
 }
 
 #[test]
 fn a_clue_only_account_equals_plain_trial_decryption_or_reports_a_gap() {
     let Tally { finals, interruptions, reorgs, previews, recoveries, .. } =
-        run_seeds(&keys().clue_only().unwrap(), "0..5");
-    assert!([finals, interruptions, reorgs, previews, recoveries].iter().all(|&count| count >= 2));
+        run_seeds(&keys().clue_only().unwrap(), 5);
+    if sweep::is_whole() {
+        assert!(
+            [finals, interruptions, reorgs, previews, recoveries].iter().all(|&count| count >= 2)
+        );
+    }
 }

@@ -267,14 +267,15 @@ fn whichever_answer_is_corrupt_the_scan_ends_right_with_an_empty_wallets_request
     let chain = story(8).chain;
     let (server, options) = (Server::of(&chain), previewing().with_page_sizes(64, 1000, 1000));
     let stranger = Keys::from_seed(&[2; 32], Network::Regtest, 0).unwrap();
-    for (route, kind, first, spendable) in [
-        (routes::DIGEST, Kind::Digest, 0, None),
+    let corruptions = [
         (routes::FETCH, Kind::Answer, 0, Some(105)),
+        (routes::DIGEST, Kind::Digest, 0, None),
         (routes::FETCH_DETAILS, Kind::Answer, 0, Some(3)),
         (routes::FETCH_PIECES, Kind::Answer, 0, Some(0)),
         (routes::MARKERS, Kind::Markers, 160, None),
         (routes::SHARDS, Kind::Shards, 0, None),
-    ] {
+    ];
+    for (route, kind, first, spendable) in crate::sweep::cases(corruptions, 1) {
         let [paid, empty] = [keys(), stranger.clone()].map(|keys| {
             let mut app = App::around(Wallet::new(keys, 1));
             app.sync_with([&server; 2], options, garble(route, kind, first)).unwrap();

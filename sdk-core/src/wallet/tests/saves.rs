@@ -9,7 +9,7 @@ use super::{
     server::Server,
     small, two,
 };
-use crate::{ErrorCode, Pool, SyncOptions, Wallet};
+use crate::{ErrorCode, Pool, SyncOptions, Wallet, sweep};
 
 /// Twenty blocks of six outputs, of which the first `paid` of each kind of block are the account's.
 fn chain(paid: usize) -> Chain {
@@ -28,16 +28,19 @@ fn chain(paid: usize) -> Chain {
 
 #[test]
 fn requests_jobs_and_saves_are_the_same_whatever_the_wallet_is_paid() {
-    let chains = [0, 2, 120].map(chain);
-    for download_threshold in [0, 1, u64::MAX] {
-        let [empty, others @ ..] = chains.each_ref().map(|chain| {
+    let (empty, paid) = (chain(0), Vec::from_iter(sweep::cases([120, 2], 1).map(chain)));
+    for download_threshold in sweep::cases([0, 1, u64::MAX], 1) {
+        let trace_of = |chain| {
             let mut app = App::new(1);
             app.follow(chain, SyncOptions { download_threshold, ..small() });
             chain.assert_held_by(&app.wallet);
             assert_eq!(app.asked(routes::SUMMARY), 20);
             app.trace
-        });
-        others.iter().for_each(|trace| assert_eq!(*trace, empty));
+        };
+        let of_empty = trace_of(&empty);
+        for paid in &paid {
+            assert_eq!(trace_of(paid), of_empty);
+        }
     }
 }
 
@@ -97,7 +100,7 @@ fn a_power_cut_in_any_save_leaves_a_state_that_syncs_to_the_right_balance() {
     let options = SyncOptions { download_threshold: u64::MAX, ..small() };
     app.follow(&chain, options);
     let mut storage = Vec::new();
-    for save in app.saves {
+    for save in sweep::cases(app.saves, 6) {
         let (kept, length) = (save.keep as usize, save.bytes.len());
         write(&mut storage, &save);
         // A save that replaces the state is atomic.

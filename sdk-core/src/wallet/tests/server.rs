@@ -1,6 +1,7 @@
 //! A detector and a light-wallet server over a chain in memory, with the real digest and private fetch.
 
 use std::{
+    cell::RefCell,
     collections::HashMap,
     ops::Range,
     sync::{LazyLock, Mutex},
@@ -21,7 +22,7 @@ use zcash_omr_protocol::{
 };
 
 use super::chain::{Chain, Entry, Tx};
-use crate::{Network, Pool, Request};
+use crate::{Network, Pool, Request, sweep};
 
 #[derive(Clone)]
 pub struct Server {
@@ -38,17 +39,34 @@ fn blocks_of(run: &[i16]) -> impl Fn(u64, usize, &mut [i16]) + Sync {
     |_, block, words| words.copy_from_slice(&run[block * words.len()..][..words.len()])
 }
 
+thread_local! {
+    /// What each of this test's queries reads, by its last bytes.
+    static OVERHEARD: RefCell<HashMap<[u8; 32], pirana::Disclosed>> = RefCell::default();
+}
+
+/// Lets the detector skip the homomorphic work of its answer, which is most of these tests' time. The wallet
+/// does all of its own. When every case is run, so is that work.
+pub fn overhear(query: &pirana::Query) {
+    if !sweep::is_whole() {
+        let end = *query.bytes.last_chunk().unwrap();
+        OVERHEARD.with_borrow_mut(|queries| queries.insert(end, query.extractor.disclose()));
+    }
+}
+
 /// These chains fill only one run of entries.
 fn answer(entries: &[Vec<u8>], entry_bytes: usize, batch: u64, query: &[u8]) -> Vec<u8> {
-    let (server, layout) =
-        (pirana::Server::new(Isa::detect()), Layout::new(entry_bytes, batch as usize).unwrap());
-    let mut answer = server.begin(layout, 0..1, Kind::Query.open(query).unwrap()).unwrap();
-    server.sweep(
-        0..1,
-        &mut [&mut answer],
-        blocks_of(&server.encode(0, entry_bytes, &entries.concat())),
-    );
-    Kind::Answer.seal(&server.finish(answer))
+    static SERVER: LazyLock<pirana::Server> = LazyLock::new(|| pirana::Server::new(Isa::detect()));
+
+    let query = Kind::Query.open(query).unwrap();
+    let end: &[u8; 32] = query.last_chunk().unwrap();
+    if let Some(disclosed) = OVERHEARD.with_borrow_mut(|queries| queries.remove(end)) {
+        return Kind::Answer.seal(&disclosed.answer(entries));
+    }
+    let layout = Layout::new(entry_bytes, batch as usize).unwrap();
+    let mut answer = SERVER.begin(layout, 0..1, query).unwrap();
+    let run = SERVER.encode(0, entry_bytes, &entries.concat());
+    SERVER.sweep(0..1, &mut [&mut answer], blocks_of(&run));
+    Kind::Answer.seal(&SERVER.finish(answer))
 }
 
 /// A complete node of the tree of these leaves. Hashes are remembered, since every request wants the same.
