@@ -6,7 +6,10 @@ use tokio::sync::watch;
 
 use crate::{Error, Result};
 
-/// A switch that stops the calls that were given it. Clones share it, and it stays on.
+/// Stops a call that is under way, from another thread or from the call's own listener.
+///
+/// Give it to the call, and keep a clone: clones share one switch. Once cancelled it stays so, and the next
+/// call needs a new one.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     switch: watch::Sender<bool>,
@@ -15,18 +18,22 @@ pub struct Cancel {
 }
 
 impl Cancel {
-    /// One that is off.
+    /// Makes one that is not cancelled.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// One that is off, and also stops each sync as its preview ends, before the scan's first request. A
-    /// listener that calls [`Self::cancel`] stops it some moments later. A sync with no preview runs on.
+    /// Makes one that also stops each sync as soon as its preview ends, before the scan's first request.
+    /// The sync then returns [`Error::Cancelled`]. A sync that needs no preview runs to its end.
+    ///
+    /// A listener could call [`Self::cancel`] when it hears of the preview, but that stops the sync some
+    /// moments later.
     pub fn after_preview() -> Self {
         Self { is_after_preview: true, ..Self::default() }
     }
 
-    /// Has a sync drop its requests, save what it has scanned, and return [`Error::Cancelled`].
+    /// Stops the calls that were given this. A sync drops its requests, saves what it has scanned, and
+    /// returns [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.switch.send_replace(true);
     }

@@ -15,7 +15,9 @@ use crate::network_thread::NetworkThread;
 use crate::retry::Backoff;
 use crate::{Options, Result, Traffic};
 
-/// A detector, as the keeper of vaults and of a directory. Neither needs a second operator.
+/// A connection to a detector, for its vaults (private backups) and its directory of names.
+///
+/// Neither needs a second operator. To sync a wallet, use [`Servers`](crate::Servers).
 pub struct Detector {
     endpoint: Arc<Endpoint>,
     #[cfg(feature = "vault")]
@@ -35,7 +37,7 @@ fn without_credentials(url: &str) -> String {
 }
 
 impl Detector {
-    /// Checks the URL and the options. It makes no request.
+    /// Checks the URL and the options, and makes no request yet.
     pub fn open(url: &str, options: &Options) -> Result<Self> {
         Ok(Self {
             endpoint: Arc::new(Endpoint::new(Server::Detector, url, options)?),
@@ -46,7 +48,7 @@ impl Detector {
         })
     }
 
-    /// Gives `vault` this detector's URL, and runs the operation that it has started. `on_progress` is
+    /// Runs the operation that `vault` has started to its end, against this detector. `on_progress` is
     /// called before each request.
     #[cfg(feature = "vault")]
     pub fn run_vault(
@@ -63,7 +65,7 @@ impl Detector {
         Ok(traffic)
     }
 
-    /// Runs a look-up to its end, after which it has its addresses.
+    /// Runs a look-up to its end. The addresses that were found are then in `look_up`.
     #[cfg(feature = "directory")]
     pub fn run_look_up(&self, look_up: &mut LookUp) -> Result<Traffic> {
         let mut traffic = Traffic::default();

@@ -12,7 +12,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Why a connection or a request failed, in the words of the library that saw it.
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-/// A failure. Its message holds no secret, and so no URL.
+/// Why a call failed.
+///
+/// The message never holds a secret, so it is safe to log. It names no URL either, since one can hold a
+/// password. [`Self::is_transient`] says whether to try again.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -25,7 +28,7 @@ pub enum Error {
     /// A request got no whole response, however often it was sent.
     #[error("no answer from the {server}")]
     Unreachable {
-        /// Whom it was for.
+        /// The server that the request was for.
         server: Server,
         /// Why the last try failed.
         source: Box<dyn std::error::Error + Send + Sync>,
@@ -86,7 +89,8 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
-    /// The storage did not take a save. The wallet in memory is sound, and its next save is whole.
+    /// The storage failed to write a save. The wallet in memory is sound, and its next save replaces the
+    /// stored state whole.
     #[error("cannot save the wallet's state")]
     Save(#[source] io::Error),
     /// The call was cancelled. A sync keeps what it had scanned, and a send has sent nothing.

@@ -1,5 +1,6 @@
-//! Files that people name on a command line. No error repeats a path: people paste a secret where its file
-//! should go.
+//! Reads and writes files that a user names, as on a command line.
+//!
+//! No error repeats a path, because people sometimes paste a secret where the name of its file should go.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
@@ -10,14 +11,16 @@ use zeroize::Zeroizing;
 use crate::file_lock::private_draft;
 use crate::state_file::{require_path, sync_folder_of};
 
-/// A path that no shell has read, as after `--flag=` or in a file of settings, with a leading `~` expanded.
+/// Expands a leading `~` in a path that no shell has read, such as one after `--flag=` or in a file of
+/// settings.
 ///
-/// It refuses an empty path, and one that starts with anything else that a shell would expand.
+/// It refuses an empty path, and one that starts with anything else that a shell would expand, such as
+/// `$HOME`.
 pub fn expand_path(path: impl Into<PathBuf>) -> io::Result<PathBuf> {
     expand_path_from(Path::new(""), &path.into())
 }
 
-/// [`expand_path`] for a path that is relative to `folder`.
+/// Like [`expand_path`], but a relative path is taken from `folder`.
 pub fn expand_path_from(folder: &Path, path: &Path) -> io::Result<PathBuf> {
     require_path(path)?;
     let expanded: PathBuf =
@@ -36,8 +39,8 @@ pub fn expand_path_from(folder: &Path, path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::new(ErrorKind::InvalidInput, cause))
 }
 
-/// Reads a file or a pipe, which may hold secrets. Past `limit` bytes it fails with
-/// [`ErrorKind::FileTooLarge`].
+/// Reads a file or a pipe into memory that is wiped when it is dropped. If there are more than `limit`
+/// bytes, it fails with [`ErrorKind::FileTooLarge`].
 pub fn read_within(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
     require_path(path)?;
     let file = File::open(path)?;
@@ -57,7 +60,8 @@ pub fn read_within(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> 
     Err(io::Error::new(ErrorKind::FileTooLarge, format!("the file is over the limit of {limit}")))
 }
 
-/// Durably makes a file that only its owner can read. It replaces none, and a failed write leaves none.
+/// Makes a file that only its owner can read, and waits until it is on the disk. It never replaces a file,
+/// and a failed write leaves none behind.
 pub fn write_new(path: &Path, content: &[u8]) -> io::Result<()> {
     require_path(path)?;
     // Written under its own name, so that a crash leaves no hidden copy of a secret.

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use zeroize::Zeroizing;
 
-/// Whom to ask beside the detector, how to reach the servers, and how patient to be.
+/// How to reach the servers, and how long to wait for them. Start from [`Options::default`], and set the
+/// fields that you need.
 ///
 /// It is not `Debug`, since URLs, the token and the header can be secrets.
 #[derive(Clone)]
@@ -16,12 +17,12 @@ pub struct Options {
     pub lightwalletd: Option<String>,
     /// Lets a mainnet wallet rely on a remote detector alone, which can then invent and hide payments.
     pub trust_detector: bool,
-    /// For a detector that asks for one. It is sent only to subscribe or to make a vault, so that it links
-    /// nothing that those do not.
+    /// The access token, for a detector that asks for one. It is sent only to subscribe to the constant
+    /// digest or to make a vault, so the detector cannot link other requests by it.
     pub token: Option<Zeroizing<String>>,
     /// How long one try of a request may take, to the response's last byte. The default is 300 s.
     pub timeout: Duration,
-    /// How often a request is sent again, after growing pauses, if its server is busy or out of reach.
+    /// How many times a request is sent again, after growing pauses, if its server is busy or out of reach.
     /// The default is 5.
     pub retries: u32,
     /// How many threads compute during a sync. The default is one for each core.

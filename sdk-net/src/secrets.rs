@@ -1,5 +1,8 @@
-//! Seed and key files, as editors and shells save them. No error repeats a file's contents, or its path:
-//! people paste the secret itself where its file should go.
+//! Reads seeds, keys and tokens from text files, in the forms in which editors and shells save them.
+//!
+//! A file can be in UTF-8, or in UTF-16 with a byte-order mark. What is read is wiped when it is dropped.
+//! No error repeats a file's contents or its path, because people sometimes paste the secret itself where
+//! the name of its file should go.
 
 use std::path::Path;
 
@@ -12,7 +15,8 @@ const MAX_FILE_BYTES: usize = 64 * 1024;
 /// The lengths that ZIP 32 allows.
 const SEED_BYTES: std::ops::RangeInclusive<usize> = 32..=252;
 
-/// Reads a recovery phrase as [`zcash_omr::seed_from_phrase`] does, or a seed in hex.
+/// Reads a seed from a file that holds either a recovery phrase, as [`zcash_omr::seed_from_phrase`] takes
+/// it, or the seed in hex.
 pub fn read_seed(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     read_seed_with_passphrase(path, "")
 }
@@ -49,7 +53,7 @@ pub fn read_viewing_key(path: &Path) -> Result<Zeroizing<String>> {
     Ok(key)
 }
 
-/// Reads a detector's token.
+/// Reads a detector's access token, for [`Options::token`](crate::Options::token).
 pub fn read_token(path: &Path) -> Result<Zeroizing<String>> {
     let text = read_text("token file", path)?;
     let token = text.trim().trim_matches(['"', '\'']);
@@ -58,7 +62,7 @@ pub fn read_token(path: &Path) -> Result<Zeroizing<String>> {
     Ok(Zeroizing::new(token.into()))
 }
 
-/// Reads a header for a node, such as `X-Api-Key: KEY`.
+/// Reads a header such as `X-Api-Key: KEY`, for [`Options::rpc_header`](crate::Options::rpc_header).
 pub fn read_header(path: &Path) -> Result<Zeroizing<String>> {
     Ok(Zeroizing::new(read_text("header file", path)?.trim().trim_matches(['"', '\'']).into()))
 }

@@ -13,10 +13,10 @@ use crate::sync::Driver;
 use crate::updates::{self, Update};
 use crate::{Cancel, Error, Options, Result, Storage, Traffic};
 
-/// A detector, and a light-wallet server if there is one.
+/// The servers that a wallet syncs with: a detector, and perhaps another operator's light-wallet server.
 ///
-/// Syncs share its connections, by which a server can link them. Give each wallet its own unless that
-/// does not matter.
+/// All syncs through one `Servers` share its connections, so a server can tell that they come from one
+/// client. Give each wallet its own, unless that does not matter.
 pub struct Servers {
     network: Network,
     pub(crate) operators: Operators,
@@ -28,10 +28,11 @@ pub struct Servers {
 }
 
 impl Servers {
-    /// Checks the URLs and the options. It makes no request.
+    /// Checks the URLs and the options, and makes no request yet.
     ///
-    /// On mainnet a detector that is not on loopback needs [`Options::lightwalletd`] or
-    /// [`Options::trust_detector`].
+    /// A lone server could invent or hide payments. So on mainnet this fails for a detector that is not on
+    /// loopback, unless [`Options::lightwalletd`] names a second server or [`Options::trust_detector`] is
+    /// set.
     pub fn open(network: Network, detector_url: &str, options: &Options) -> Result<Self> {
         let endpoint = |server, url| Endpoint::new(server, url, options).map(Arc::new);
         let second_url = options.lightwalletd.as_deref();
@@ -47,11 +48,14 @@ impl Servers {
         })
     }
 
-    /// Syncs `wallet` to the servers' tip, and keeps `storage` up to date as it goes.
+    /// Syncs `wallet` to the servers' newest block, and saves to `storage` as it goes. Returns how much was
+    /// sent and received.
     ///
-    /// `storage` must hold the state that `wallet` was restored from or last saved to. After a failure or
-    /// a crash, the next sync goes on from the last save. This sets `options.operators`, and `options.now`
-    /// unless it is set.
+    /// `storage` must hold the state that `wallet` was restored from or last saved to. After a failure or a
+    /// crash, the next sync goes on from the last save.
+    ///
+    /// This fills in [`SyncOptions::operators`] from these servers, and [`SyncOptions::now`] from the clock
+    /// unless you have set it.
     pub fn sync(
         &self,
         wallet: &mut Wallet,
@@ -63,11 +67,12 @@ impl Servers {
         Ok(traffic)
     }
 
-    /// Like [`Self::sync`], but it stops at `cancel`, and tells `on_update` how it is going.
+    /// Like [`Self::sync`], but it stops at `cancel`, and tells `on_update` how it is going. To stop once
+    /// the first notes can be spent, give it [`Cancel::after_preview`].
     ///
-    /// `on_update` runs on this thread and the sync on others, so it never holds up a request, which would
-    /// show a server that something was found. If it is slow, it gets every [`Update::Previewed`], and only
-    /// the newest update of each other kind.
+    /// `on_update` runs on this thread and the sync on others, so a slow listener never delays a request.
+    /// Such a delay would show a server that something was found. A slow listener gets every
+    /// [`Update::Previewed`], and only the newest update of each other kind.
     pub fn sync_with(
         &self,
         wallet: &mut Wallet,

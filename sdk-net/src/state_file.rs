@@ -15,11 +15,13 @@ const MAX_LINKS: usize = 40;
 /// A larger file is read only if it starts as a wallet's state does.
 const MAX_UNCHECKED_BYTES: u64 = 4 << 20;
 
-/// Sole use of a state file, until this is dropped or the process ends.
+/// The file that holds a wallet's encrypted state. It is locked against other wallets until this is dropped
+/// or the process ends.
 ///
-/// Only its owner can read the file, and a power cut loses at most the save that was being written. Beside
-/// `NAME` there is `NAME.lock` while it is open, and `NAME.zcash-omr-new` while it is being replaced. If a
-/// crash leaves them, the next use removes them.
+/// Only its owner can read the file, and a power cut loses at most the save that was being written.
+///
+/// Beside a file `NAME` you will see `NAME.lock` while it is open, and `NAME.zcash-omr-new` while it is
+/// being replaced. If a crash leaves them behind, the next use removes them.
 #[derive(Debug)]
 pub struct StateFile {
     path: PathBuf,
@@ -47,7 +49,11 @@ impl StateFile {
         &self.path
     }
 
-    /// The state, for [`Wallet::restore`], or `None` before the first save.
+    /// Reads the state, for [`Wallet::open`] or [`Wallet::restore`]. Before the first save it gives `None`.
+    ///
+    /// So that a wrong path cannot fill the memory, a file of over 4 MiB is read only if it starts as a
+    /// wallet's state does, and has at most 1 GiB. A [`Storage`] of your own can make the same check with
+    /// [`Wallet::check_saved`].
     pub fn load(&self) -> Result<Option<Vec<u8>>> {
         let failed = |source| Error::StateFile { path: self.path.clone(), source };
         let mut file = match File::open(&self.path) {

@@ -6,16 +6,22 @@ use zcash_omr::{Save, Wallet};
 
 use crate::{Error, Result};
 
-/// Keeps one wallet's state, which is encrypted: a [`StateFile`](crate::StateFile), a `Vec<u8>` in memory,
-/// or an app's own.
+/// A place for one wallet's state, which is a string of encrypted bytes.
+///
+/// A [`StateFile`](crate::StateFile) keeps it on disk, and a `Vec<u8>` in memory. To keep it elsewhere, as
+/// in a database, implement [`Self::write`], and give the stored bytes to [`Wallet::open`] at the next
+/// start.
 pub trait Storage: Send {
-    /// Durably makes the state its own first `save.keep` bytes, and then `save.bytes`.
+    /// Cuts the stored state to its first `save.keep` bytes, and appends `save.bytes`. It must return only
+    /// once the result would survive a power cut.
     ///
-    /// If `keep` is 0, a crash must leave the old state or the new one. Otherwise it may leave any start of
-    /// the new bytes, but none of the old ones after them.
+    /// If `keep` is 0, the state is being replaced, and a crash must leave either the old one or the new
+    /// one. Otherwise a crash may leave only the first part of the new bytes, but none of the old ones
+    /// after it.
     fn write(&mut self, save: &Save) -> io::Result<()>;
 
-    /// Saves what has changed outside a sync, as by [`Wallet::acknowledge`] or [`Wallet::rescan`].
+    /// Saves what has changed outside a sync. Call it after [`Wallet::acknowledge`] or [`Wallet::rescan`].
+    /// It writes nothing if nothing has changed.
     fn save_changes(&mut self, wallet: &mut Wallet) -> Result<()> {
         let Some(save) = wallet.save_changes() else { return Ok(()) };
         self.write(&save).map_err(|cause| {

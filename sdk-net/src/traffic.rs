@@ -2,7 +2,8 @@
 
 use zcash_omr::Request;
 
-/// What went to and came from all servers, in request and response bodies.
+/// How much was sent to and received from all servers. It counts the bodies of requests and responses, and
+/// not their headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {

@@ -9,14 +9,18 @@ use zcash_omr::{Balance, Event, Gap, HistoryEntry, Payment, Progress, SpendableN
 
 use crate::{Cancel, Error, Result, Traffic};
 
-/// News of a sync that is under way.
+/// What a listener is told during [`Servers::sync_with`](crate::Servers::sync_with),
+/// [`OpenWallet::sync_with`](crate::OpenWallet::sync_with) or
+/// [`OpenWallet::watch`](crate::OpenWallet::watch).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Update {
-    /// How far it has come.
+    /// How far the sync has come.
     Progress(Progress),
-    /// A preview has ended and is saved, so its notes can be spent while the scan goes on. However slow
-    /// the listener is, it gets this, and then a [`Self::Changed`] that is no older.
+    /// A preview has ended and is saved. That is the quick first part of a long sync, which finds payments
+    /// with clues and tagged change. Those notes can now be spent while the scan goes on.
+    ///
+    /// However slow the listener is, it gets this, and then a [`Self::Changed`] that is no older.
     Previewed(Snapshot),
     /// The wallet has more to show, and has saved it. The last of these is how the sync left the wallet.
     Changed(Snapshot),
@@ -26,7 +30,10 @@ pub enum Update {
     Failed(Arc<Error>),
 }
 
-/// What the [`Wallet`]'s methods of the same names gave at one moment, and what had been used by then.
+/// A copy of what a wallet showed at one moment, which can be read while a sync goes on.
+///
+/// The fields down to [`Self::scanned_through`] are what the [`Wallet`]'s methods of the same names gave.
+/// The rest say when that was, and what the sync had cost by then.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Snapshot {
@@ -38,9 +45,9 @@ pub struct Snapshot {
     pub history: Vec<HistoryEntry>,
     /// The payments, with those that a preview has found and the scan has not reached.
     pub payments: Vec<Payment>,
-    /// The notes that can be spent, with their witnesses.
+    /// The notes that can be spent, with the Merkle paths that a transaction builder needs.
     pub spendable_notes: Vec<SpendableNote>,
-    /// The ranges that are not fully known.
+    /// The ranges of blocks that lack memos, or notes that a preview did not get.
     pub gaps: Vec<Gap>,
     /// Every event that is not acknowledged, so a later snapshot repeats an earlier one's.
     pub events: Vec<Event>,
@@ -50,7 +57,7 @@ pub struct Snapshot {
     pub scanned_through: Option<u32>,
     /// What this sync had sent and received.
     pub traffic: Traffic,
-    /// The moment itself, which can be long before a slow listener hears of it.
+    /// When the copy was made, which can be long before a slow listener gets it.
     pub taken_at: Instant,
     /// The CPU time that the whole process had used, if the system tells.
     pub cpu_time: Option<Duration>,

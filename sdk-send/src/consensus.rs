@@ -6,7 +6,8 @@ use zcash_protocol::consensus::{
     BlockHeight, BranchId, MAIN_NETWORK, NetworkType, NetworkUpgrade, Parameters, TEST_NETWORK,
 };
 
-/// A network's upgrade heights. On regtest every upgrade is active from height 1.
+/// The heights at which a network's upgrades activate, as librustzcash's [`Parameters`]. Make one from a
+/// [`Network`]. On regtest every upgrade is active from height 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Consensus(pub NetworkType);
 

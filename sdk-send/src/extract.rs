@@ -8,15 +8,20 @@ use zcash_protocol::{PoolType, TxId};
 
 use crate::{parameters, pczt_bytes, prove::proving_key, record};
 
-/// Checks that a PCZT was made by this account, is unchanged, and has a valid signature on every spend.
-/// It needs no proving key, so call it on a signer's reply before [`prove`](crate::prove).
+/// Checks that a PCZT was made by this account, that its transaction is unchanged, and that every spend has
+/// a valid signature. If not, it fails with [`InvalidPczt`](zcash_omr::ErrorCode::InvalidPczt).
 ///
-/// The result is what [`extract`] will give, but its `raw` is empty.
+/// It needs no proving key, so call it on a signer's reply before the slow [`prove`](crate::prove()). The
+/// result is what [`extract()`] will give, but its [`raw`](Outgoing::raw) is empty.
 pub fn check_signed(pczt: &[u8], keys: &Keys) -> Result<Outgoing> {
     check(&pczt_bytes::read(pczt)?, keys)
 }
 
-/// The transaction of a signed and proved PCZT of this account. Its proofs and signatures are verified.
+/// Gives the finished transaction of a PCZT that is signed and proved, after verifying every proof and
+/// signature. It takes the verifying key from the prover's, and builds no other.
+///
+/// The PCZT must come from this account's [`Proposal::to_pczt`](crate::Proposal::to_pczt). For any other,
+/// use the `pczt` crate's Transaction Extractor.
 pub fn extract(pczt: &[u8], keys: &Keys, rng: &mut dyn CryptoRng) -> Result<Outgoing> {
     let pczt = pczt_bytes::read(pczt)?;
     let mut outgoing = check(&pczt, keys)?;

@@ -1,7 +1,20 @@
 //! Proposes, builds, signs and proves Zcash transactions that carry `zcash-omr` clues.
 //!
-//! Like `zcash-omr`, this crate does no I/O and reads no clock. Each step takes bytes and gives bytes, so
-//! the steps can run on different threads or devices.
+//! Most apps should call `OpenWallet::send` in `zcash-omr-net`, which runs all of these steps and then
+//! saves and broadcasts. Use this crate to run them yourself. Like [`zcash_omr`], it does no I/O and reads
+//! no clock.
+//!
+//! # The steps
+//!
+//! 1. [`Proposal::new`] selects notes, and works out the fee and what the transaction will show to
+//!    everyone. The user agrees to those terms.
+//! 2. [`Proposal::to_pczt`] builds the transaction with its clues, as a PCZT (partially created Zcash
+//!    transaction). That is the standard form of one that still lacks signatures or proofs.
+//! 3. [`sign()`] adds the signatures. Only this step needs the seed.
+//! 4. [`prove()`] adds the proofs. Only this step is slow.
+//! 5. [`extract()`] verifies both, and gives the finished transaction.
+//!
+//! The PCZT passes between the steps as bytes, so they can run on different threads or devices.
 //!
 //! ```no_run
 //! use zcash_omr::{Address, Outgoing, Result, Wallet};
@@ -20,15 +33,21 @@
 //! }
 //! ```
 //!
-//! Give the result to [`Wallet::add_outgoing`](zcash_omr::Wallet::add_outgoing), and save the wallet before
-//! broadcasting it. `zcash-omr-net` does all of this in one call.
+//! Give the result to [`Wallet::add_outgoing`](zcash_omr::Wallet::add_outgoing), and **save the wallet
+//! before you broadcast**. Otherwise a crash could make it pay twice.
 //!
-//! Only [`sign`] needs the seed. A hardware signer takes its place, and [`combine`] takes its reply.
+//! # Hardware signers
+//!
+//! A device can take the place of [`sign()`]. If its reply lacks fields, [`combine`] puts them back from
+//! the copy that you exported, which [`pczt_txid`] helps to find. Then [`check_signed`] tells whether the
+//! reply is sound, before any time goes into proving it.
 //!
 //! # Features
 //!
+//! With neither of these, the crate builds for `wasm32-unknown-unknown`.
+//!
 //! - `multicore` proves on all cores.
-//! - `bundled-sapling` adds `SaplingParameters::bundled`, and 51 MB.
+//! - `bundled-sapling` adds [`SaplingParameters::bundled`], and makes a program 51 MB larger.
 
 /// A [`zcash_omr::Error`] with the named code and a formatted message.
 macro_rules! error {

@@ -8,7 +8,8 @@ use zcash_omr::{Address, Carrier, Memo, PaymentRequest, RequestedPayment, Result
 pub enum Amount {
     /// This many zatoshis.
     Exact(u64),
-    /// All that can be spent now, less the fee and the other payments.
+    /// All that can be spent now, less the fee and the other payments. Only one payment of a proposal can
+    /// ask for this.
     Max,
 }
 
@@ -24,12 +25,13 @@ pub struct Pay {
 }
 
 impl Pay {
-    /// A payment with no memo.
+    /// A payment of this many zatoshis, with no memo.
     pub fn new(address: Address, zatoshis: u64) -> Self {
         Self { address, amount: Amount::Exact(zatoshis), memo: None }
     }
 
-    /// The payments of a ZIP 321 request. Each must have an amount.
+    /// The payments that a `zcash:` URI (ZIP 321) asks for. It fails if one has no amount, as a bare
+    /// address has none: ask the user, and call [`Self::new`].
     pub fn from_request(request: &PaymentRequest) -> Result<Vec<Self>> {
         each_payment(request.payments(), |RequestedPayment { address, amount, memo, .. }| {
             let amount = amount.ok_or_else(|| {
@@ -40,14 +42,17 @@ impl Pay {
     }
 }
 
-/// How to send.
+/// How a proposal carries its clues, and what fee rate it pays. The defaults suit most wallets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProposeOptions {
-    /// Where the clues go: by default, [`Carrier::Shielded`]. With `None` no payment gets a clue, and one
-    /// to a clue-only address is refused.
+    /// Where the clues go. The default is [`Carrier::Shielded`]. [`Carrier::OpReturn`] needs a node that
+    /// relays it.
+    ///
+    /// With `None` no payment gets a clue, so recipients find theirs only by scanning, and a payment to a
+    /// clue-only address is refused.
     pub carrier: Option<Carrier>,
-    /// Whether shielded recipients with no clue key get a decoy, so that the transaction does not show who
-    /// has one. Off by default.
+    /// Whether shielded recipients with no clue key get a decoy, which looks like a clue and costs as much.
+    /// The transaction then does not show who has a key. It needs a carrier, and is off by default.
     pub decoys: bool,
     /// Zatoshis for each ZIP 317 action. By default it is the network's rate. Fees are public, so another
     /// rate makes a transaction stand out.

@@ -11,14 +11,15 @@ use zeroize::Zeroizing;
 /// Twice what a block holds, to allow for witnesses and metadata.
 const MAX_BYTES: usize = 4_000_000;
 
-/// Merges two copies of one PCZT: a signer's reply, which may have had fields removed, and the copy that
-/// was exported.
+/// Merges two copies of one PCZT. Use it to put back the fields that a signer has removed from its reply,
+/// from the copy that was exported. It fails if they are of different transactions.
 pub fn combine(first: &[u8], second: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
     let combined = Combiner::new(vec![read(first)?, read(second)?]).combine();
     write(combined.map_err(|_| error!(InvalidPczt, "the PCZTs are not copies of one transaction"))?)
 }
 
-/// The id of a PCZT's transaction. Signing, proving and redacting leave it as it is.
+/// The id of a PCZT's transaction. Signing, proving and removing fields do not change it, so it matches a
+/// signer's reply to the copy that was exported.
 pub fn pczt_txid(pczt: &[u8]) -> Result<TxId> {
     txid(&read(pczt)?)
 }

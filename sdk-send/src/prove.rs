@@ -11,8 +11,11 @@ use zeroize::Zeroizing;
 
 use crate::{SaplingNeeds, SaplingParameters, pczt_bytes};
 
-/// Makes the proving key for Ironwood and Orchard, which takes seconds and is then kept. Call it on another
-/// thread while the user reads the proposal. Otherwise [`prove`] makes the key.
+/// Computes the proving key for Ironwood and Orchard, which takes seconds. It is then kept until the
+/// process ends.
+///
+/// Call this on another thread while the user reads the proposal. Otherwise the first [`prove()`] computes
+/// the key.
 pub fn prepare_prover() {
     proving_key();
 }
@@ -22,13 +25,16 @@ pub(crate) fn proving_key() -> &'static ProvingKey {
     cached_orchard_proving_key(BundleVersion::ironwood_v3().circuit_version())
 }
 
-/// Which of Sapling's parameters [`prove`] needs for a PCZT.
+/// Which of Sapling's parameters [`prove()`] needs for a PCZT.
 pub fn sapling_needs(pczt: &[u8]) -> Result<SaplingNeeds> {
     Ok(start(pczt)?.1)
 }
 
-/// Adds the proofs that a PCZT lacks. One that spends Sapling notes must be signed first, since the signer
-/// supplies a key for those proofs. Any other can be proved while it is being signed.
+/// Adds the proofs that a finalised PCZT lacks, whichever builder made it. This is the slow step of a send.
+///
+/// A PCZT that spends Sapling notes must be signed first, since the signer supplies a key for those proofs.
+/// Any other can be proved while it is being signed. If it has no Sapling part, `sapling` can be
+/// [`SaplingParameters::none`].
 pub fn prove(
     pczt: &[u8],
     sapling: &SaplingParameters,

@@ -12,7 +12,7 @@ const USUAL_ACTIONS: usize = 2;
 /// transaction shows. Amounts are in zatoshis.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reveal {
-    /// A payment's recipient and amount.
+    /// A payment to a transparent address, whose recipient and amount are public.
     TransparentPayment {
         /// The address, as it was given.
         address: String,

@@ -12,10 +12,13 @@ use zip32::{AccountId, ChildIndex};
 
 use crate::pczt_bytes;
 
-/// Signs the shielded spends of a finalised PCZT with a ZIP 32 account of `seed`. The spending keys are
-/// wiped before it returns. It takes milliseconds, so sign before proving, and wipe the seed early.
+/// Signs the shielded spends of a finalised PCZT, with the keys of ZIP 32 account number `account` of
+/// `seed`. If those do not own the notes, it fails with [`InvalidKey`](zcash_omr::ErrorCode::InvalidKey).
 ///
-/// It signs whatever it is given: give it only a PCZT that the wallet made.
+/// The spending keys are wiped before it returns. It takes milliseconds, so sign before proving, and wipe
+/// the seed early.
+///
+/// **It does not check whom the PCZT pays.** Give it only one that your own wallet has built.
 pub fn sign(
     pczt: &[u8],
     seed: &[u8],

@@ -1,8 +1,9 @@
-//! Reopening a PCZT that `create_pczt_from_proposal` has finalised.
+//! Reopens a PCZT that `create_pczt_from_proposal` has finalised, so that clues can still go in.
 //!
-//! Finalising signs the dummy spends and erases their keys, so nothing that is signed can change
-//! afterwards. But those keys came from the caller's generator, each as one draw of 32 bytes. So the
-//! draws are recorded, and the dummies are signed again once the clues are in.
+//! [Sending](zcash_omr_protocol::drafts::clue_carriers#sending), in the draft on clue carriers, requires
+//! them to be in place before anything is signed. Finalising signs the dummy spends that pad a transaction,
+//! and erases their keys. But those keys came from the caller's generator, each as one draw of 32 bytes. So
+//! the draws are recorded, and the dummies are signed again once the clues are in.
 //!
 //! That is how orchard 0.16.0 samples, and no promise of its API, so the feature pins it and
 //! zcash_client_backend. A draw is taken for a key only if it gives the spend's viewing key: any other

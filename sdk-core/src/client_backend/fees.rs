@@ -1,5 +1,9 @@
-//! Paying for the carrier. The wallet's own strategy is shown a transaction that already has the
-//! carrier's outputs, so its policies on change and dust hold as they are.
+//! Makes a wallet's proposal pay for its clues, and leave room for them.
+//!
+//! The wallet's own change strategy is shown a transaction that already has the outputs which will carry
+//! the clues, so its policies on change and dust hold as they are.
+//!
+//! This implements [Fees](zcash_omr_protocol::drafts::clue_carriers#fees) of the draft on clue carriers.
 
 use std::{collections::HashMap, convert::Infallible, sync::LazyLock};
 
@@ -71,8 +75,10 @@ impl TryFromAddress for Shielded {
     }
 }
 
-/// A fee rule that also charges for an OP_RETURN carrier. It comes from a [`ClueStrategy`], and takes
-/// the choice of carrier with it into the proposal.
+/// The fee rule of a proposal that was made with a [`ClueStrategy`]. You do not make one yourself.
+///
+/// It is the wallet's own rule, which also charges for an OP_RETURN carrier. It takes the choice of carrier
+/// from the strategy to [`create_pczt_with_clues`](super::create_pczt_with_clues).
 #[derive(Clone, Debug)]
 pub struct ClueFeeRule<Rule> {
     inner: Rule,
@@ -85,7 +91,7 @@ pub struct ClueFeeRule<Rule> {
 }
 
 impl<Rule> ClueFeeRule<Rule> {
-    /// The clues and decoys that it pays for.
+    /// How many clues and decoys the proposal pays for.
     pub fn clues(&self) -> usize {
         self.clues
     }
@@ -118,22 +124,31 @@ impl<Rule: FeeRule> FeeRule for ClueFeeRule<Rule> {
     }
 }
 
-/// A wallet's change strategy, made to pay and pad for the clues of one request.
+/// Wraps a wallet's change strategy, so that the proposal for one request pays for its clues and leaves
+/// room for them.
 ///
-/// Build its proposal only with [`create_pczt_with_clues`](super::create_pczt_with_clues). Any other way
-/// pays for the carrier and leaves it out.
+/// Build that proposal only with [`create_pczt_with_clues`](super::create_pczt_with_clues). Any other way
+/// pays for the clues and leaves them out.
 ///
-/// A `shielded` carrier needs an Ironwood bundle. A transaction with none gets one through a change
-/// output of no value, so the account needs an Orchard key.
+/// [`Carrier::Shielded`] needs an Ironwood bundle. A transaction that has none, such as one from Sapling to
+/// Sapling, gets it and its anchor through an Ironwood change output of no value. The account then needs an
+/// Orchard key.
 pub struct ClueStrategy<Strategy: ChangeStrategy> {
     inner: Strategy,
     fee_rule: ClueFeeRule<Strategy::FeeRule>,
 }
 
 impl<Strategy: ChangeStrategy> ClueStrategy<Strategy> {
-    /// Wraps `inner`, for proposing `request`. If no payment needs a clue, it changes nothing.
+    /// Wraps `inner`, for proposing `request`. If no payment needs a clue, the fee and the padding stay as
+    /// they were.
     ///
-    /// The wallet cannot propose a payment to a clue-only address: use [`Self::for_request`].
+    /// # Errors
+    ///
+    /// - [`InvalidAddress`](crate::ErrorCode::InvalidAddress), if an address is clue-only. librustzcash
+    ///   cannot read those, so use [`Self::for_request`].
+    /// - The same, if two payments have one receiver with different clue keys. One of the addresses may be
+    ///   forged, so pay them in separate transactions.
+    /// - [`TooLarge`](crate::ErrorCode::TooLarge), if there are more clues than the carrier holds.
     pub fn new(
         inner: Strategy,
         request: &TransactionRequest,
@@ -149,10 +164,12 @@ impl<Strategy: ChangeStrategy> ClueStrategy<Strategy> {
         Self::for_recipients(inner, recipients, options)
     }
 
-    /// Like [`Self::new`], for a request that may have clue-only addresses. It also gives the request to
-    /// propose, which has their [receiving addresses](Address::receiving_address).
+    /// Like [`Self::new`], for a request that may have clue-only addresses. It also returns the request to
+    /// propose, in which each of those is replaced by its [receiving address](Address::receiving_address).
     ///
-    /// Propose that request only with this strategy. Without their clues, those payments are missed.
+    /// The owner of a receiving address misses a payment to it that has no clue. So propose that request
+    /// only with this strategy. The wallet's database will record the receiving addresses too: never offer
+    /// one to pay again.
     pub fn for_request(
         inner: Strategy,
         request: &PaymentRequest,

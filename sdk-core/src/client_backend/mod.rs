@@ -1,8 +1,16 @@
-//! Clues and change tags for wallets that send through `zcash_client_backend`. It needs the `client-backend` feature.
+//! Adds clues and change tags to the transactions of a wallet that is built on librustzcash's
+//! `zcash_client_backend`. It needs the `client-backend` feature.
 //!
-//! 1. Wrap the wallet's change strategy in a [`ClueStrategy`], and propose as usual.
+//! 1. Wrap the wallet's change strategy in a [`ClueStrategy`], so that the fee and the padding allow for
+//!    the clues. Propose as usual.
 //! 2. Call [`create_pczt_with_clues`] in place of `create_pczt_from_proposal`.
 //! 3. Prove, sign, and call `extract_and_store_transaction_from_pczt` as usual.
+//!
+//! The proposal cannot go through librustzcash's protobuf, which knows only the standard fee rules. An app
+//! that passes proposals across an FFI must keep this one on the Rust side.
+//!
+//! This implements [Sending](zcash_omr_protocol::drafts::clue_carriers#sending) and [Change
+//! tags](zcash_omr_protocol::drafts::clue_carriers#change-tags) of the draft on clue carriers.
 
 mod dummies;
 mod fees;
@@ -29,10 +37,11 @@ use zeroize::Zeroizing;
 
 use crate::{Error, attach_clues, carrier::change, error::error};
 
-/// Why a proposal gave no PCZT. The wallet's keys have signed nothing, and it has stored no transaction.
+/// Why [`create_pczt_with_clues`] failed. The wallet's keys have signed nothing, and it has stored no
+/// transaction.
 #[derive(Debug, thiserror::Error)]
 pub enum CreateError<E> {
-    /// What `create_pczt_from_proposal` said.
+    /// librustzcash could not read the account or build the PCZT.
     #[error("{0}")]
     Wallet(E),
     /// The clues could not be attached, or the change tagged.
@@ -40,15 +49,32 @@ pub enum CreateError<E> {
     Clues(#[from] Error),
 }
 
-/// The error of [`create_pczt_with_clues`], for a wallet, a fee rule and a type of note reference.
+/// The [`CreateError`] for a wallet database `Db`, a fee rule `Rule`, and the type `N` by which the
+/// database refers to notes.
 pub type CreateErrorOf<Db, Rule, N> =
     CreateError<CreateErrT<Db, Infallible, ClueFeeRule<Rule>, Infallible, N>>;
 
-/// What `create_pczt_from_proposal` gives, with a clue for each payment to an address that has a clue
-/// key, and with its Ironwood change [tagged](crate::tag_change). The arguments are that function's, less
-/// the Orchard padding, which is the default.
+/// Builds a proposal's PCZT as `create_pczt_from_proposal` does, with a clue for each payment to an address
+/// that has a clue key, and with its Ironwood change [tagged](crate::tag_change).
 ///
-/// A tag would make change unreadable to an outgoing key, so there is none if `ovk_policy` names one for it.
+/// The proposal must have been made with a [`ClueStrategy`]. The arguments are those of
+/// `create_pczt_from_proposal`, less the Orchard padding, which is the default.
+///
+/// Change is tagged whether or not there are clues, with the account's full viewing key from the database.
+/// In two cases it has no tag, and only a scan finds it:
+///
+/// - It is not in Ironwood. librustzcash keeps the change of a send from the Orchard pool in that pool.
+/// - `ovk_policy` is `OvkPolicy::Custom` with an `internal_ovk`. A tag would keep that key from reading the
+///   change.
+///
+/// # Errors
+///
+/// Beside librustzcash's errors and those of [`attach_clues`], there are two:
+///
+/// - [`UnsupportedProposal`](crate::ErrorCode::UnsupportedProposal), if the proposal has several steps, as
+///   one for a TEX address does. Send that payment by itself.
+/// - [`UnsupportedBackend`](crate::ErrorCode::UnsupportedBackend), if librustzcash makes its dummy spends
+///   in another way than the pinned versions do.
 #[expect(clippy::too_many_arguments, reason = "they are upstream's")]
 pub fn create_pczt_with_clues<Db, Rule, N>(
     wallet_db: &mut Db,

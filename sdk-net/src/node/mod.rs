@@ -37,17 +37,21 @@ struct Refusal {
 #[derive(Deserialize)]
 struct Hex(#[serde(with = "hex")] Vec<u8>);
 
-/// A Zebra node, which any number of threads may call at once.
+/// A client for the JSON-RPC of a Zebra node. Any number of threads may call it at once.
 ///
-/// A call that fails is not tried again. After a `Retry-After`, calls fail with [`Error::NodeBusy`] and
-/// send nothing until that time has passed.
+/// A wallet needs none to sync or to send. Use it to broadcast through a node of your own, or to read the
+/// chain directly. For a hosted node, [`Options::rpc_header`] carries the API key.
+///
+/// A call that fails is not tried again. If the node answers with `Retry-After`, calls fail with
+/// [`Error::NodeBusy`] and send nothing until that time has passed.
 pub struct Node {
     access: Arc<Access>,
     network_thread: NetworkThread,
 }
 
 impl Node {
-    /// The most calls in one batch. So many full blocks stay under Zebra's limit on a reply.
+    /// The most calls that [`Self::call_each`] puts in one batch. That many full blocks stay under Zebra's
+    /// limit on a reply.
     pub const BATCH_CALLS: usize = 12;
 
     /// A client for the node at `url`. `cookie_file` is the node's `.cookie`, if it asks for one.
@@ -67,7 +71,8 @@ impl Node {
         Ok(Self { access, network_thread: NetworkThread::start()? })
     }
 
-    /// Calls any method. The node's own error comes back as [`Error::NodeRefused`].
+    /// Calls any method, with `params` as a JSON array. The node's own error comes back as
+    /// [`Error::NodeRefused`].
     pub fn call<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
         let response = self.post(request(0, method, &params), MAX_REPLY_BYTES)?;
         read_one(&self.access, method, &response)
@@ -118,7 +123,8 @@ impl Node {
         self.network_thread.wait_for(async move { access.post(json, max_bytes).await })
     }
 
-    /// The node's network, by its first block. Its own name for it does not do: on regtest that is `test`.
+    /// The node's network, going by the hash of its first block. The name that a node gives is not enough,
+    /// since regtest calls itself `test`.
     pub fn network(&self) -> Result<Network> {
         match self.call::<String>("getblockhash", json!([0]))?.as_str() {
             "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08" => Ok(Network::Main),
@@ -140,8 +146,9 @@ impl Node {
         Ok(self.call::<Hex>("getblock", json!([height.to_string(), 0]))?.0)
     }
 
-    /// The tree of the pool with this name after the block at `height`, for librustzcash's
-    /// `read_commitment_tree`. There is none before the pool activates.
+    /// A pool's note commitment tree after the block at `height`, in the form that librustzcash's
+    /// `read_commitment_tree` takes. `pool` is `sapling`, `orchard` or `ironwood`. There is no tree before
+    /// the pool activates.
     pub fn raw_tree(&self, pool: &str, height: u32) -> Result<Option<Vec<u8>>> {
         const METHOD: &str = "z_gettreestate";
         let state: Value = self.call(METHOD, json!([height.to_string()]))?;

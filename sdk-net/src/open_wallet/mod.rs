@@ -20,31 +20,26 @@ use crate::{Cancel, Error, Result, Servers, Snapshot, Storage, Traffic, Update};
 /// How often a call that waits for its turn looks at its [`Cancel`].
 const CANCEL_CHECK: Duration = Duration::from_millis(50);
 
-/// A wallet with its storage and its servers, like the one that JavaScript's `openWallet` gives.
+/// A wallet together with its storage and its servers, for threads to share. It is the counterpart of what
+/// JavaScript's `openWallet` gives. [The crate's first page](crate) has an example.
 ///
-/// Every call blocks, and takes `&self`. Syncs take turns, and so do sends. A send can run beside a sync, on
+/// | To | Call |
+/// |---|---|
+/// | Sync once | [`sync`](Self::sync), or [`sync_with`](Self::sync_with) for progress and cancelling |
+/// | Keep syncing | [`watch`](Self::watch) |
+/// | Read the balance, the history and the events | [`snapshot`](Self::snapshot), and then [`acknowledge`](Self::acknowledge) |
+/// | Pay | [`propose`](Self::propose), and then [`send`](Self::send) |
+/// | Have a hardware signer sign | [`export_pczt`](Self::export_pczt), and then [`send_pczt`](Self::send_pczt) |
+/// | Broadcast through your own node | [`broadcasting_through`](Self::broadcasting_through) |
+/// | Forget the chain from a height | [`rescan`](Self::rescan) |
+///
+/// # Threads
+///
+/// Calls block, and take `&self`. Syncs take turns, and so do sends. A send can run beside a sync, on
 /// another thread or in the sync's listener.
 ///
-/// ```no_run
-/// # #[cfg(feature = "send")]
-/// # fn pay(phrase: &str, uri: &str) -> Result<(), Box<dyn std::error::Error>> {
-/// use zcash_omr::{Birthday, Keys, Network, PaymentRequest, SyncOptions, Wallet, seed_from_phrase};
-/// use zcash_omr_net::{Cancel, OpenWallet, Options, Pay, ProposeOptions, Servers, StateFile};
-///
-/// let seed = seed_from_phrase(phrase, "")?;
-/// let keys = Keys::from_seed(&seed[..], Network::Test, 0)?;
-/// let servers = Servers::open(Network::Test, "https://detector.example", &Options::default())?;
-/// let file = StateFile::open("wallet.state")?;
-/// let wallet = Wallet::open(keys, file.load()?.as_deref(), Birthday::Height(4_200_000))?;
-/// let wallet = OpenWallet::new(wallet, file, servers, SyncOptions::default());
-///
-/// let (payments, cancel) = (Pay::from_request(&PaymentRequest::parse(uri)?)?, Cancel::new());
-/// let proposal = wallet.propose(&payments, &ProposeOptions::default(), &cancel)?;
-/// println!("the fee is {} zatoshis, and it reveals {:?}", proposal.fee(), proposal.reveals());
-/// let sent = wallet.send(&proposal, &seed[..], 0, &cancel, |step| println!("{step:?}"))?;
-/// println!("sent in {}", sent.txid);
-/// # Ok(()) }
-/// ```
+/// A listener runs on the thread that made the call, and never holds up a request. If it is slow it skips
+/// to the newest updates, as [`Servers::sync_with`] describes.
 pub struct OpenWallet<S> {
     keys: Keys,
     servers: Servers,
@@ -100,10 +95,13 @@ impl Running {
 }
 
 impl<S: Storage> OpenWallet<S> {
-    /// `storage` must hold the state that `wallet` was restored from or last saved to. It makes no request.
+    /// Puts the parts together, and makes no request yet. `storage` must hold the state that `wallet` was
+    /// restored from or last saved to. To change the confirmations that notes need, call
+    /// [`Wallet::set_confirmations`] first.
     ///
-    /// `options` are for every sync but [`Self::sync_with`]'s. `recover` and `unsubscribe` are left out of
-    /// them, since a server sees both, and neither should ever repeat by itself.
+    /// `options` are for every sync but those of [`Self::sync_with`]. Their
+    /// [`recover`](SyncOptions::recover) and [`unsubscribe`](SyncOptions::unsubscribe) are ignored, since a
+    /// server sees both, and neither should ever repeat by itself.
     pub fn new(wallet: Wallet, storage: S, servers: Servers, mut options: SyncOptions) -> Self {
         (options.recover, options.unsubscribe) = (false, false);
         let activity = Activity {
@@ -137,13 +135,14 @@ impl<S: Storage> OpenWallet<S> {
         &self.keys
     }
 
-    /// The balance, the history and the events, as last shown. It never holds up a sync.
+    /// The balance, the history and the events, as the wallet last showed them. It makes no request, and
+    /// never holds up a sync.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         lock(&self.activity).snapshot.clone()
     }
 
-    /// Forgets the events up to and including the one with this id. In mid-sync, that is saved and shown with
-    /// the sync's next news.
+    /// Forgets the events up to and including the one with this id, and saves that. Call it once you have
+    /// handled them. During a sync, the change is saved and shown with the sync's next update.
     pub fn acknowledge(&self, id: u64) -> Result<()> {
         let Stored { wallet, storage } = &mut *lock(&self.stored);
         wallet.acknowledge(id);
@@ -155,12 +154,14 @@ impl<S: Storage> OpenWallet<S> {
         Ok(())
     }
 
-    /// Waits for any sync to end, and then does as [`Wallet::rescan`].
+    /// Forgets the chain from `height` on, so that the next sync scans it again. It waits for any sync to
+    /// end first. See [`Wallet::rescan`].
     pub fn rescan(&self, height: u32) -> Result<()> {
         self.change_start(|wallet| wallet.rescan(height))
     }
 
-    /// Waits for any sync to end, and then does as [`Wallet::correct_birthday`].
+    /// Changes where a wallet that has found nothing yet starts. It waits for any sync to end first. See
+    /// [`Wallet::correct_birthday`].
     pub fn correct_birthday(&self, birthday: Birthday) -> Result<()> {
         self.change_start(|wallet| wallet.correct_birthday(birthday))
     }

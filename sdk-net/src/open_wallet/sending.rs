@@ -11,14 +11,14 @@ use super::{OpenWallet, Stored, Undo};
 use crate::updates::lock;
 use crate::{Cancel, Error, Node, Result, Storage, servers};
 
-/// What a send is about to do.
+/// The step that a send is about to take, for an app that shows progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SendStep {
     /// Catching up with the chain, unless the wallet has just done so.
     Syncing,
     /// Choosing notes, attaching clues and signing.
     Building,
-    /// The long step.
+    /// Making the proofs, which takes most of the time.
     Proving,
     /// Locking the notes, and storing the transaction. A cancel before this leaves nothing behind.
     Saving,
@@ -39,30 +39,37 @@ impl SendStep {
     }
 }
 
-/// A transaction that is saved. It is in the history, and its notes are locked until it is mined or expires.
+/// The result of a send. The transaction is saved and is in the history, and its notes are locked until it
+/// is mined or expires.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Sent {
-    /// As explorers show it.
+    /// The transaction's id, in hex as explorers show it.
     pub txid: String,
-    /// Whether a server said that it has it. If not, it may still be mined, and each sync broadcasts it
-    /// again: do not pay anew.
+    /// Whether a server said that it has the transaction. **If not, do not pay anew**: it may still be
+    /// mined, and each sync broadcasts it again.
     pub is_broadcast: bool,
-    /// Why no server said so.
+    /// What went wrong, if [`Self::is_broadcast`] is false.
     pub broadcast_error: Option<Error>,
 }
 
 impl<S: Storage> OpenWallet<S> {
-    /// Has sends go to this node, in place of the wallet's servers. Those are still given a transaction that
-    /// a later sync finds unmined.
+    /// Makes sends broadcast through this node, in place of the wallet's servers. If a later sync finds a
+    /// transaction still unmined, it does give it to those servers.
     pub fn broadcasting_through(self, node: Node) -> Self {
         Self { node: Some(node), ..self }
     }
 
-    /// Works out the fee of these payments, and what they reveal. Nothing is locked or sent.
+    /// Works out the fee of these payments, and what they will show to everyone. Nothing is locked or sent.
+    /// To send everything, give one payment [`Amount::Max`](crate::Amount::Max).
     ///
-    /// It syncs first, unless the wallet has done so in the last 30 seconds. Beside a long sync it waits only
-    /// for the preview, and then has only the funds found so far.
+    /// It syncs first, unless the wallet has done so in the last 30 seconds. If a long sync is under way,
+    /// it waits only for that sync's preview, and uses the funds found so far. If the preview is older than
+    /// 30 seconds, the sync renews it and then goes on.
+    ///
+    /// # Errors
+    ///
+    /// Those of a sync, and those of [`Proposal::new`].
     pub fn propose(
         &self,
         payments: &[Pay],
@@ -78,11 +85,28 @@ impl<S: Storage> OpenWallet<S> {
         Ok(proposal)
     }
 
-    /// Builds, signs, proves, saves and broadcasts a proposal. `account` is the seed's, by ZIP 32.
+    /// Builds, signs, proves, saves and broadcasts a proposal. Calling it is the user's consent to the
+    /// proposal's [fee](Proposal::fee) and to what it [reveals](Proposal::reveals).
     ///
-    /// After an error nothing is sent. Once the transaction is saved, only a node's refusal of the first try
-    /// is an error: a lost reply or a cancel gives a [`Sent`] that is not broadcast. A proposal that was sent
-    /// before gives its first transaction, unless that has expired. A cancel waits for a proof to end.
+    /// `seed` and `account` are those that the wallet's keys were derived from. `on_step` is called before
+    /// each step. The wallet syncs first, as for [`Self::propose`].
+    ///
+    /// # When a send is cut off
+    ///
+    /// The transaction is saved before any server sees it, and is never built twice.
+    ///
+    /// | What happens | Result |
+    /// |---|---|
+    /// | A cancel, an error or a crash before the save | Nothing is sent. A cancel waits for the proof to end |
+    /// | The save fails | [`Error::Save`], and nothing is sent |
+    /// | The node refuses the first try | [`ErrorCode::TransactionRefused`], and the notes are free again |
+    /// | A lost reply or a cancel after the save | A [`Sent`] whose `is_broadcast` is false. Each sync broadcasts the same transaction again, until it is mined or has expired |
+    /// | A crash after the save | The history has the transaction as pending, and syncs broadcast it likewise |
+    /// | The same proposal is sent again | Its first transaction, unless that has expired |
+    ///
+    /// A new proposal is a new payment. So to be safe across a crash, store [`Proposal::id`] with your
+    /// order before you send, and ask [`Self::sent_for`] after the restart. The `omr-wallet` example does
+    /// so in `src/cli/send/unreported.rs`.
     pub fn send(
         &self,
         proposal: &Proposal,
@@ -105,14 +129,17 @@ impl<S: Storage> OpenWallet<S> {
         self.finish(&signed, cancel, on_step)
     }
 
-    /// A proposal as a PCZT for a hardware signer, with its clues. Its notes are not locked until
-    /// [`Self::send_pczt`], and it expires as any transaction does.
+    /// Builds a proposal as a PCZT, the form in which an unsigned transaction goes to a hardware signer.
+    /// Its clues are already attached. Give the signer's reply to [`Self::send_pczt`].
+    ///
+    /// The PCZT holds the account's full viewing key, so show it only to the signer. Its notes are not
+    /// locked until it is sent, and it expires as any transaction does.
     pub fn export_pczt(&self, proposal: &Proposal, cancel: &Cancel) -> Result<Zeroizing<Vec<u8>>> {
         Ok(proposal.to_pczt(&self.fresh_funds(cancel)?, self.now(), &mut rand::rng())?)
     }
 
-    /// Like [`Self::send`], for a PCZT that has come back signed. If the signer strips fields, give what
-    /// [`Self::export_pczt`] gave as `exported`.
+    /// Like [`Self::send`], for a PCZT that has come back signed. If the signer removes fields from its
+    /// reply, pass what [`Self::export_pczt`] returned as `exported`.
     pub fn send_pczt(
         &self,
         signed: &[u8],

@@ -24,13 +24,15 @@ impl<S: Storage> Access for &Mutex<Stored<S>> {
 }
 
 impl<S: Storage> OpenWallet<S> {
-    /// Syncs to the servers' tip, after any sync that is under way.
+    /// Syncs to the servers' newest block, after waiting for any sync that is under way. Read the result
+    /// with [`Self::snapshot`].
     pub fn sync(&self) -> Result<Traffic> {
         let cancel = Cancel::new();
         self.run_sync(self.sync_turn(&cancel)?, self.options, &cancel)
     }
 
-    /// Like [`Self::sync`], with the other arguments of [`Servers::sync_with`](crate::Servers::sync_with).
+    /// Like [`Self::sync`], but with its own `options`, a way to stop it and a listener, as in
+    /// [`Servers::sync_with`](crate::Servers::sync_with).
     pub fn sync_with(
         &self,
         options: SyncOptions,
@@ -44,11 +46,15 @@ impl<S: Storage> OpenWallet<S> {
         })
     }
 
-    /// Syncs at once and then at each `interval`, until `cancel`. A block takes 25 seconds.
+    /// Syncs at once and then at each `interval`, and returns when `cancel` is cancelled. A new block comes
+    /// about every 25 seconds. The interval must be above zero, and at most a year.
     ///
-    /// The clock is fixed, so that when a sync starts shows nothing of what the last one found. A tick that
-    /// comes during a sync is skipped. `on_update` runs on this thread, and holds up nothing. It hears of
-    /// every sync and send, and gets [`Update::Synced`] or [`Update::Failed`] after the watch's own syncs.
+    /// Syncs start on a fixed clock, so that their timing shows a server nothing of what the last one
+    /// found. A tick that comes during a sync is skipped.
+    ///
+    /// `on_update` runs on this thread, and holds up nothing. It hears of every sync and send, whoever
+    /// started it. After each of the watch's own syncs it gets [`Update::Synced`] or [`Update::Failed`]. A
+    /// failure does not end the watch: the next tick tries again.
     pub fn watch(
         &self,
         interval: Duration,

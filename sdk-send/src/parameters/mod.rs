@@ -24,13 +24,16 @@ static OUTPUT_KEY_ONLY: LazyLock<OutputParameters> =
 /// one, and spending Sapling notes needs both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SaplingNeeds {
-    /// [`SaplingParameters::SPEND_FILE`].
+    /// Whether it needs [`SaplingParameters::SPEND_FILE`].
     pub spend: bool,
-    /// [`SaplingParameters::OUTPUT_FILE`].
+    /// Whether it needs [`SaplingParameters::OUTPUT_FILE`].
     pub output: bool,
 }
 
-/// Sapling's parameters: both files, one or none. Clones share them.
+/// The public parameters with which Sapling proofs are made. Ironwood and Orchard need none.
+///
+/// They come as two files, and this holds both, one or neither. [`SaplingNeeds`] says which a transaction
+/// needs. Clones share the memory.
 #[derive(Clone, Default)]
 pub struct SaplingParameters {
     spend: Option<Arc<Lazy<SpendParameters>>>,
@@ -46,11 +49,11 @@ fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Arc<Lazy<T>> {
 impl SaplingParameters {
     /// The usual name of the file for spends.
     pub const SPEND_FILE: &str = "sapling-spend.params";
-    /// Its size.
+    /// The size of [`Self::SPEND_FILE`].
     pub const SPEND_BYTES: usize = 47_958_396;
     /// The usual name of the file for outputs.
     pub const OUTPUT_FILE: &str = "sapling-output.params";
-    /// Its size.
+    /// The size of [`Self::OUTPUT_FILE`].
     pub const OUTPUT_BYTES: usize = 3_592_860;
 
     /// No parameters, which is enough for a transaction with no Sapling part.
@@ -58,7 +61,9 @@ impl SaplingParameters {
         Self::default()
     }
 
-    /// The contents of either file, or both. They are checked by hash, so they can come from anywhere.
+    /// Reads the contents of either file, or both. They are checked by size and hash, so they can come from
+    /// anywhere. A wrong one fails with
+    /// [`ErrorCode::SaplingParameters`](zcash_omr::ErrorCode::SaplingParameters).
     pub fn from_bytes(spend: Option<&[u8]>, output: Option<&[u8]>) -> Result<Self> {
         check(spend, Self::SPEND_FILE, Self::SPEND_BYTES, SPEND_HASH)?;
         check(output, Self::OUTPUT_FILE, Self::OUTPUT_BYTES, OUTPUT_HASH)?;
@@ -79,7 +84,7 @@ impl SaplingParameters {
         BUNDLED.clone()
     }
 
-    /// Whether these are all that `needs` asks for.
+    /// Whether this holds every file that `needs` asks for.
     pub fn covers(&self, needs: SaplingNeeds) -> bool {
         self.lacking(needs).is_empty()
     }

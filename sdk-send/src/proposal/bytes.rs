@@ -49,7 +49,8 @@ struct WrittenNote {
 }
 
 impl Proposal {
-    /// The proposal as bytes. They hold no key, but show its payments and notes.
+    /// The proposal as bytes, to pass to another thread or module of the same release. They hold no key,
+    /// but show its payments and notes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         let Self { order, plan, .. } = self;
         let pays = order.payments.iter().zip(&self.recipients).map(|(payment, to)| WrittenPay {

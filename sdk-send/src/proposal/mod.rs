@@ -15,8 +15,11 @@ use crate::plan::{Note, Plan};
 use crate::{Consensus, Pay, ProposeOptions, Reveal, SaplingNeeds};
 use crate::{build, pczt_bytes, record, reveal, select};
 
-/// A send that the wallet can pay for: its fee, and what it reveals. Making one proves nothing and locks
-/// nothing. Amounts are in zatoshis. `Debug` shows only the fee.
+/// The terms of a send that the wallet can pay for: its payments, its fee, and what it will show to
+/// everyone.
+///
+/// Show these to the user before you send. Making a proposal is quick, and locks no notes. Amounts are in
+/// zatoshis. `Debug` shows only the fee.
 #[derive(Clone)]
 pub struct Proposal {
     id: [u8; 16],
@@ -28,7 +31,21 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// Selects notes for `pays`, and works out the fee. `now` is in seconds since 1970.
+    /// Selects notes for `pays`, and works out the fee. `funds` come from
+    /// [`Wallet::funds`](zcash_omr::Wallet::funds), and `now` is in seconds since 1970.
+    ///
+    /// # Errors
+    ///
+    /// | Code | When |
+    /// |---|---|
+    /// | [`ErrorCode::InsufficientFunds`] | The notes do not cover the payments and the fee. The message gives what can be spent, the fee, and what awaits confirmation or is dust |
+    /// | [`ErrorCode::WrongNetwork`] | An address is for another network |
+    /// | [`ErrorCode::TexAddress`] | An address is a TEX one, which takes only transparent funds |
+    /// | [`ErrorCode::AddressExpired`] | An address's ZIP 316 expiry time has passed, or its expiry height is before the transaction's, which is 120 blocks ahead (40 before NU7) |
+    /// | [`ErrorCode::InvalidAddress`] | An address has no valid receiver that can be paid, or two payments have one receiver with different clue keys |
+    /// | [`ErrorCode::InvalidMemo`] | A payment to a transparent address has a memo |
+    /// | [`ErrorCode::TooLarge`] | The transaction would have over 255 shielded actions, or an OP_RETURN over 16 clues |
+    /// | [`ErrorCode::InvalidArgument`] | The payments or the options cannot be used, as with a clue-only address and no carrier |
     pub fn new(
         funds: &Funds,
         pays: &[Pay],
@@ -53,12 +70,13 @@ impl Proposal {
         Self { id, account, recipients: recipients.collect(), order, plan }
     }
 
-    /// A random name, by which a wallet knows whether it has sent this proposal.
+    /// A random id, by which a wallet knows whether it has sent this proposal. See
+    /// [`Wallet::sent_for`](zcash_omr::Wallet::sent_for).
     pub fn id(&self) -> [u8; 16] {
         self.id
     }
 
-    /// The fee.
+    /// The whole fee, with the cost of the clues.
     pub fn fee(&self) -> u64 {
         self.plan.layout.fee
     }
@@ -68,7 +86,7 @@ impl Proposal {
         self.plan.amount()
     }
 
-    /// The payments and the fee.
+    /// The sum of the payments and the fee.
     pub fn total(&self) -> u64 {
         self.amount() + self.fee()
     }
@@ -83,17 +101,18 @@ impl Proposal {
         self.order.options.carrier.filter(|_| self.clues() + self.decoys() > 0)
     }
 
-    /// The payments that get a clue.
+    /// How many payments get a clue.
     pub fn clues(&self) -> usize {
         self.order.clues
     }
 
-    /// The payments that get a decoy.
+    /// How many payments get a decoy.
     pub fn decoys(&self) -> usize {
         self.order.decoys
     }
 
-    /// The ZIP 317 actions, those that the carrier adds, and whether default nodes relay the transaction.
+    /// How many actions the fee pays for, how many of those the clues add, and whether nodes with default
+    /// settings relay the transaction.
     pub fn requirements(&self) -> Requirements {
         self.plan.layout.requirements
     }
@@ -109,17 +128,21 @@ impl Proposal {
         SaplingNeeds { spend: shape.sapling_spends > 0, output: shape.sapling_outputs > 0 }
     }
 
-    /// What everyone will see. To send the proposal is to agree to this.
+    /// What everyone will see of this transaction, beyond what every transaction shows. Sending the
+    /// proposal is the user's consent to this.
     pub fn reveals(&self) -> Vec<Reveal> {
         reveal::reveals(&self.order, &self.plan)
     }
 
-    /// Builds the transaction as a PCZT that lacks only signatures and proofs.
+    /// Builds the transaction as a finalised PCZT, with its clues attached and its change tagged. It lacks
+    /// only signatures and proofs.
     ///
-    /// It selects again from `funds`, since another send may have taken the proposal's notes. If that would
+    /// It selects notes again from `funds`, since another send may have taken the proposal's. If that would
     /// change an amount, raise the fee or reveal more, it fails with [`ErrorCode::ProposalOutdated`].
     ///
-    /// The PCZT holds the account's full viewing key, so show it only to the signer.
+    /// For a hardware signer, each payment has its `user_address`, and each spend has its ZIP 32 path if
+    /// the keys came from a seed. The PCZT holds the account's full viewing key, so show it only to the
+    /// signer.
     pub fn to_pczt(
         &self,
         funds: &Funds,
