@@ -1,0 +1,3 @@
+//! The program of `docs/guides/own-builder.md`.
+
+include!(concat!(env!("OUT_DIR"), "/own-builder.rs"));
