@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the npm package react-native-zcash-omr in mobile/.
-#   build-mobile.sh                   js and android, and on macOS ios
+#   build-mobile.sh [all [ABI...]]    js and android, and on macOS ios
 #   build-mobile.sh tools             only installs what `js` needs
 #   build-mobile.sh js                the bindings, and dist/
 #   build-mobile.sh android [ABI...]  libs/android/, which needs no NDK
@@ -31,8 +31,8 @@ generate_bindings() {
   local stamp=mobile/generated/cpp/LICENSE library=$BIN/libzcash_omr_mobile.so
   is_current $stamp mobile/{src,Cargo.toml,uniffi.toml,*.patch,package-lock.json} && return 0
   [ "$(uname)" != Darwin ] || library=${library%.so}.dylib
-  # Naming the whole workspace keeps one set of features.
-  build_targets --lib
+  # Tests have built the whole workspace already.
+  if [ -n "${OMR_TEST_BUILD:-}" ]; then build_targets --lib; else cargo build --locked --package zcash-omr-mobile; fi
   rm -rf mobile/generated
   "$GENERATOR" generate jsi bindings --library --no-format \
     --ts-dir mobile/generated/ts --cpp-dir mobile/generated/cpp "$library"
@@ -120,8 +120,8 @@ case ${1:-all} in
   archive) build_archive "${2:?name a Rust target}" "${3:-}" ;;
   all)
     build_js
-    build_android
+    build_android "${@:2}"
     if have xcodebuild; then build_ios; else say "no Xcode here, so the package will not link on iOS"; fi
     ;;
-  *) die "usage: build-mobile.sh [tools | js | android [ABI...] | ios | archive TARGET [PROFILE]]" ;;
+  *) die "usage: build-mobile.sh [all [ABI...] | tools | js | android [ABI...] | ios | archive TARGET [PROFILE]]" ;;
 esac

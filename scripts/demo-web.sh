@@ -14,7 +14,7 @@ MINE_MS=${DEMO_MINE_MS:-5000}
 
 have node || die "the demo needs Node.js: https://nodejs.org"
 ensure_node_modules
-build_demo_binaries directory
+build_demo_binaries --features zcash-omr-detector/directory
 build_wasm_package
 
 # shellcheck source=scripts/servers.sh

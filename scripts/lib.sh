@@ -95,6 +95,12 @@ ensure_rust_targets() {
   PATH="$toolchain/bin:$PATH"
 }
 
+# Prints the names of the crates that are for users.
+published_crates() {
+  cargo metadata --no-deps --format-version 1 |
+    node -p 'JSON.parse(fs.readFileSync(0)).packages.filter((one) => !one.publish).map((one) => one.name).join(" ")'
+}
+
 build_wasm_package() {
   bash scripts/build.sh
 }
@@ -121,8 +127,8 @@ build_binaries() {
   build_targets "${@/#/--bin=}"
 }
 
-# Builds the demo chain, the detector and omr-wallet, and nothing that they do not run. Arguments name
-# features of the detector.
+# Builds the demo chain and the detector, with nothing that a demo does not run. Arguments go to cargo, to
+# add a package or a feature.
 build_demo_binaries() {
   if [ -n "${OMR_TEST_BUILD:-}" ]; then
     build_binaries demo-chain omr-detector omr-wallet
@@ -130,8 +136,8 @@ build_demo_binaries() {
   fi
   ensure_rust
   say "building; the first time takes about five minutes on two cores"
-  cargo build --locked --package demo-chain --package zcash-omr-detector --package omr-wallet \
-    --no-default-features --features demo-chain/fast-curves "${@/#/--features=zcash-omr-detector/}"
+  cargo build --locked --package demo-chain --package zcash-omr-detector \
+    --no-default-features --features demo-chain/fast-curves "$@"
 }
 
 # Leaves Node 22 or later on PATH, as React Native needs: the machine's, or else conda-forge's.

@@ -4,7 +4,7 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-build_demo_binaries
+build_demo_binaries --package omr-wallet
 # shellcheck source=scripts/servers.sh
 source scripts/servers.sh
 

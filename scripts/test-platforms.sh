@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The costly tests that few changes touch, which CI leaves out. Run them before a release, and after a
 # change to dependencies, build scripts, packaging, or code that is for one processor.
-#   test-platforms.sh [STEP...]   runs only these of: android ios aarch64 bundles git
+#   test-platforms.sh [STEP...]   runs only these of: android ios aarch64 bundles git release
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -58,7 +58,13 @@ step_git() {
   bash scripts/test-package.sh git
 }
 
-[ $# -gt 0 ] || set -- android ios aarch64 bundles git
+step_release() {
+  say "what npm run release makes"
+  ANDROID_ABIS=${ANDROID_ABIS:-arm64-v8a} env -u OMR_TEST_BUILD bash scripts/release.sh
+  node --test tests/package/release.test.mjs
+}
+
+[ $# -gt 0 ] || set -- android ios aarch64 bundles git release
 for step in "$@"; do
   declare -F "step_$step" >/dev/null || die "there is no step $step"
 done

@@ -1,14 +1,12 @@
 // The README's commands for installing from a git URL, on this repository's HEAD.
 
-import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { catchUp, rpc } from "../conformance/chain.mjs";
+import { checkBinaries, servicesFrom } from "./binaries.mjs";
 import { checkJob, inNode } from "./order.mjs";
 import { emptyProject } from "./project.mjs";
 import { ROOT, run } from "./run.mjs";
@@ -42,20 +40,13 @@ async function nativeTarget() {
   return target;
 }
 
-/** The module reads BIN as it loads, so each folder gets a copy of its own. */
-async function servicesFrom(bin) {
-  process.env.BIN = bin;
-  const { startServices } = await import(`../support/services.mjs?${encodeURIComponent(bin)}`);
-  return startServices();
-}
-
 test("the package builds from a clone, installs, and runs the main job", async (t) => {
   const project = await emptyProject();
   t.after(project.remove);
   const commands = [
     'git clone "$URL" zcash-omr',
-    "(cd zcash-omr && npm run build && npm pack -w zcash-omr)",
-    "npm install ./zcash-omr/zcash-omr-0.1.0.tgz",
+    "(cd zcash-omr && npm run release -- npm)",
+    "npm install ./zcash-omr/release/zcash-omr-0.1.0.tgz",
   ];
   const env = { URL: REPOSITORY, CARGO_TARGET_DIR: await wasmTarget() };
   await run(["sh", "-c", commands.join(" && ")], project.folder, env);
@@ -76,28 +67,5 @@ test("the binaries install with cargo, and find a payment together", async (t) =
     // Optimising would take several times as long, and the other suites run optimised builds.
     CARGO_PROFILE_RELEASE_OPT_LEVEL: "0",
   });
-
-  const bin = join(project.folder, "bin");
-  const services = await servicesFrom(bin);
-  t.after(services.stop);
-  await writeFile(join(project.folder, "seed"), randomBytes(32).toString("hex"));
-  const account = ["--seed-file", "seed", "--network", "regtest"];
-  const wallet = (...args) => project.run([join(bin, "omr-wallet"), ...args, ...account]);
-
-  const chain = { ...services, fetch };
-  const height = await rpc(chain, "demo_fund", (await wallet("address")).trim(), 12_345);
-  await catchUp(chain);
-  const source = ["--detector", services.detectorUrl, "--birthday", "1"];
-  const { payments } = JSON.parse(
-    await wallet("sync", "--json", "--state-file", "state", ...source),
-  );
-  assert.deepEqual(
-    payments.map((payment) => [payment.height, payment.amount]),
-    [[height, 12_345]],
-  );
-
-  // Only test builds know the toy ring.
-  const toy = `${services.detectorUrl}/v1/subscribe?parameters=insecure&from=1`;
-  const refusal = await (await fetch(toy, { method: "POST", body: "" })).json();
-  assert.match(refusal.message, /unknown parameters/);
+  await checkBinaries(t, project, join(project.folder, "bin"));
 });
