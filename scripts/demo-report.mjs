@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 
 const read = (path) => JSON.parse(readFileSync(path, "utf8"));
-const count = (number) => Number(number).toLocaleString("en-US");
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
 const seconds = (time) => `${time.toFixed(2)} s`;
 
@@ -50,32 +49,25 @@ const commands = {
     console.log(`The shielded balance is ${total / 1e8} ZEC. It is final, and can be spent.`);
   },
 
-  /** Prints what a default sync, its preview and a clue-only sync cost, beside trial decryption. */
-  costs(syncFile, clueOnlyFile, trialFile, syntheticRows) {
-    const [sync, clueOnly, trial] = [syncFile, clueOnlyFile, trialFile].map(read);
-    console.log(
-      `${count(trial.actions)} actions, of which ${count(syntheticRows)} are synthetic.\n`,
-    );
-    const runs = [sync.preview, sync, clueOnly];
-    const ours = (cell) => runs.map(cell);
+  /** Prints what a default sync, its preview and a clue-only sync cost. */
+  costs(syncFile, clueOnlyFile) {
+    const [sync, clueOnly] = [syncFile, clueOnlyFile].map(read);
+    const row = (name, cell) => [name, ...[sync.preview, sync, clueOnly].map(cell)];
     const table = [
-      ["", "The preview", "The whole sync", "Clue-only", "Trial decryption"],
-      ["Spendable", ...ours((run) => `${(run.balance ?? run).spendable / 1e8} ZEC`), "-"],
-      ["Final balance", ...ours((run) => (run.balance?.is_final ? "yes" : "no")), "no"],
-      ["Downloaded", ...[...runs, trial].map((run) => megabytes(run.download_bytes))],
-      ["Uploaded", ...ours((run) => megabytes(run.upload_bytes)), "-"],
-      ["Wallet CPU time", ...[...runs, trial].map((run) => seconds(run.cpu_s))],
-      ["Time with the detector's", ...ours((run) => seconds(run.elapsed_s)), "-"],
+      ["", "The preview", "The whole sync", "Clue-only"],
+      row("Spendable", (run) => `${(run.balance ?? run).spendable / 1e8} ZEC`),
+      row("Final balance", (run) => (run.balance?.is_final ? "yes" : "no")),
+      row("Downloaded", (run) => megabytes(run.download_bytes)),
+      row("Uploaded", (run) => megabytes(run.upload_bytes)),
+      row("Wallet CPU time", (run) => seconds(run.cpu_s)),
     ];
     for (const [name, ...cells] of table) {
-      console.log(name.padEnd(24) + cells.map((cell) => String(cell).padStart(18)).join(""));
+      console.log(name.padEnd(16) + cells.map((cell) => cell.padStart(18)).join(""));
     }
     console.log(`
 An ordinary account saves the wait: it can spend what came with clues before its scan starts. It
 saves no bytes or CPU time, since other wallets attach no clue, and so a right balance needs the scan.
-A clue-only account saves those too, once the range outweighs a preview's fixed costs.
-Trial decryption is a floor: one key, 148 bytes an action, and no spends, witnesses or memos.`);
-    if (trial.notes !== sync.payments.length) fail("the two methods found different payments");
+A clue-only account saves those too, once the range outweighs a preview's fixed costs.`);
   },
 
   /** Prints how long a sync's preview took, beside the scan that followed it over the same blocks. */

@@ -8,7 +8,7 @@ ROWS=${DEMO_ROWS:-65536}
 [[ $ROWS =~ ^[1-9][0-9]{0,5}$ ]] || die "DEMO_ROWS must be a number from 1 to 999999"
 
 have node || die "the demo needs Node.js: https://nodejs.org"
-build_demo_binaries
+build_demo_binaries --package omr-wallet
 # shellcheck source=scripts/servers.sh
 source scripts/servers.sh
 
@@ -41,9 +41,7 @@ recipient_sync() {
     --state-file "$WORK/$1.state" --detector "$DETECTOR" --json ${short[@]+"${short[@]}"} "${@:2}"
 }
 
-# A seed file holds a recovery phrase, or a seed in hex.
-wallet new --seed-file "$WORK/sender.seed" --json >/dev/null
-od -An -N32 -tx1 /dev/urandom | tr -d ' \n' >"$WORK/recipient.seed"
+for name in sender recipient; do wallet new --seed-file "$WORK/$name.seed" --json >/dev/null; done
 
 step "The recipient shows an address that holds a clue key"
 ADDRESS=$(address recipient)
@@ -91,9 +89,8 @@ recipient_sync clue-only "${CLUE_ONLY[@]}" >"$WORK/clue-only.json"
 node scripts/demo-report.mjs payments "$WORK/clue-only.json" 300000000 "Your salary"
 node scripts/demo-report.mjs balance "$WORK/clue-only.json" 300000000
 
-step "What each cost, beside bare trial decryption of the same range"
-chain trial-decrypt --seed-file "$WORK/recipient.seed" >"$WORK/trial.json"
-node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/clue-only.json" "$WORK/trial.json" "$ROWS"
+step "What each sync cost"
+node scripts/demo-report.mjs costs "$WORK/sync.json" "$WORK/clue-only.json"
 
 step "Time to a spendable balance"
 node scripts/demo-report.mjs wait "$WORK/sync.json"
