@@ -1,8 +1,10 @@
 /**
- * The entry for phones. In a web build the package resolves to `web.ts`, which gives the same API
- * from `zcash-omr`: an app that also runs on the web installs that too, and imports only this one.
+ * `react-native-zcash-omr` has the API of `zcash-omr` on a native core, and a storage for phones.
  *
- * `bash scripts/build-mobile.sh js` bundles this, `web.ts` and `react/index.ts` into `dist/`.
+ * In an app's web build this entry point takes the same API from `zcash-omr`. So an app that also
+ * runs on the web installs both packages, and imports only this one.
+ *
+ * @module react-native-zcash-omr
  */
 
 export * from "../../sdk-bridge/ts/api.js";

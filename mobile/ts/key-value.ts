@@ -57,8 +57,24 @@ function parseIndex(text: string): Index | undefined {
 }
 
 /**
- * Keeps a wallet's encrypted state under `key`, and under keys that start with `key` and a dot. No value
- * is over 1 MB. Give each wallet its own key.
+ * A storage for `openWallet` that keeps the wallet's encrypted state in a store of strings.
+ *
+ * One wallet at a time can have a key open. A second waits up to a second for the first to close, and
+ * is then refused with `storage_in_use`. That holds within an app and across a site's tabs, but does
+ * not reach another process on a phone, such as an app extension.
+ *
+ * @param store - AsyncStorage, `expo-sqlite/kv-store` and `localStorage` can be passed as they are.
+ * @param key - The state goes under this key, and under keys that start with it and a dot. Give each
+ * wallet its own.
+ *
+ * @example
+ * MMKV names its methods differently, so it needs an adapter. Add a `removeItem` that deletes the key.
+ * ```ts
+ * const storage = keyValueStorage(
+ *   { getItem: (key) => mmkv.getString(key), setItem: (key, value) => mmkv.set(key, value) },
+ *   "wallet-0",
+ * );
+ * ```
  */
 export function keyValueStorage(store: KeyValueStore, key: string): WalletStorage;
 export function keyValueStorage(

@@ -6,17 +6,22 @@ import type { OmrError } from "../../../sdk-bridge/ts/errors.js";
 import { MIN_MODULE_PIXELS, qrMatrix, qrPath } from "../../../sdk-bridge/ts/qr-matrix.js";
 import { named } from "./named.js";
 
+/** The props of {@link AddressQr}. */
 export interface AddressQrProps {
   /** An address or a ZIP 321 URI. */
   value: string;
   /**
-   * The room for the code and its quiet zone, in points; the default is the window's shorter side.
-   * The code takes more than this if it would otherwise have under 4 pixels a module.
+   * The room for the code and its margin, in points. The default is the window's shorter side.
+   *
+   * **The code outgrows this size rather than go under 4 pixels a module** (one of its squares). For
+   * an address with a clue key, that is over 500 device pixels in all.
    */
   size?: number;
-  /** What to show if no QR code can hold `value`. Without it, the error is thrown. */
+  /** What to show if no QR code can hold `value`. Without it, the component throws the error. */
   fallback?: (error: OmrError) => ReactNode;
+  /** What a screen reader says. The default is "QR code of a Zcash address". */
   accessibilityLabel?: string;
+  /** Passed to the outer view, for tests. */
   testID?: string;
 }
 
@@ -29,7 +34,15 @@ function draw(value: string): { modules: number; path: string } | { error: OmrEr
   }
 }
 
-/** A QR code with its quiet zone, black on white in any theme, each module on whole pixels. */
+/**
+ * Draws a QR code that a camera can read even when it is dense. It is black on white in any theme, has
+ * a white margin of 4 modules, and gives each module a whole number of device pixels.
+ *
+ * @example
+ * ```tsx
+ * <AddressQr value={address} size={320} />
+ * ```
+ */
 export function AddressQr({
   value,
   size,

@@ -13,22 +13,37 @@ import * as check from "../../../sdk-bridge/ts/check.js";
 import { named } from "./named.js";
 import type { Spending } from "./use-spending.js";
 
-/** `ready` has a proposal that waits for the user's consent. */
+/**
+ * How far a payment has come.
+ *
+ * - `idle`: there is no proposal. A send that fails with `proposal_outdated` also ends here. Propose
+ *   again, so that the user sees the new terms.
+ * - `proposing`: the wallet is syncing if it must, and selecting notes.
+ * - `ready`: the proposal waits for the user's consent. A send that was cancelled, or failed for
+ *   another reason, comes back here and may be confirmed again.
+ * - `sending`: the wallet is building, proving, saving or broadcasting the transaction.
+ * - `sent`: the transaction is saved, and can no longer be called back.
+ */
 export type SendStatus = "idle" | "proposing" | "ready" | "sending" | "sent";
 
+/** What a screen shows of one payment. */
 export interface SendState {
+  /** How far the payment has come. */
   status: SendStatus;
-  /** From `ready` on. Show its fee and its `reveals` before confirming. */
+  /** The payment's terms, from `ready` on. Show its `fee` and `reveals` before the user confirms. */
   proposal: Proposal | null;
-  /** Of the send under way. */
+  /** What the wallet is doing while the status is `sending`, once its first step has begun. */
   step: SendStep | null;
-  /** Once `sent`. The wallet's history says, under this `txid`, what becomes of it. */
+  /**
+   * The transaction, once the status is `sent`. If its `isBroadcast` is false, later syncs broadcast it.
+   * Draw a receipt from the history's entry with this `txid`, which follows an expiry or a reorg.
+   */
   result: SendResult | null;
-  /** Why the last proposal or send failed. Nothing was paid. */
+  /** Why the last proposal or send failed. An error means that nothing was paid. */
   error: OmrError | null;
 }
 
-export type Payer = Pick<Spending, "propose" | "send">;
+type Payer = Pick<Spending, "propose" | "send">;
 
 const IDLE: SendState = { status: "idle", proposal: null, step: null, result: null, error: null };
 

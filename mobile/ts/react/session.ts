@@ -17,32 +17,55 @@ import * as check from "../../../sdk-bridge/ts/check.js";
 import { startClock } from "../../../sdk-bridge/ts/clock.js";
 import { named } from "./named.js";
 
-/** `waiting` is between syncs, and `suspended` is while the app is in the background. */
+/**
+ * What a wallet is doing.
+ *
+ * - `closed`: `open` is `null`, or the app has called `close`.
+ * - `opening`: `open` has not given a wallet yet.
+ * - `syncing`: a sync is under way.
+ * - `waiting`: the last sync succeeded, and the next has not begun.
+ * - `suspended`: the app is in the background.
+ * - `failed`: opening, a rescan or the last sync failed, and `error` says why.
+ */
 export type WalletStatus = "closed" | "opening" | "syncing" | "waiting" | "suspended" | "failed";
 
+/** What a screen shows of a wallet. The fields change during a long sync, and not only at its end. */
 export interface WalletState {
+  /** What the wallet is doing. */
   status: WalletStatus;
   /**
-   * The shielded balance: `null` until the wallet is open, and with an incoming viewing key. Say when it
-   * is not final. It has a preview's notes while the scan goes on.
+   * The shielded balance. It is `null` until the wallet is open, and with an incoming viewing key.
+   *
+   * Tell the user when `isFinal` is false, since `total` may then be too high or too low. After a
+   * preview, `spendable` can be spent while the scan goes on.
    */
   balance: Balance | null;
-  /** Oldest first, with sends. Those in no block come last. */
+  /**
+   * The account's transactions, oldest first, and then those that are in no block. A send is here from
+   * the moment that it is saved. The memos that a transaction brought are in `payments`, under its `txid`.
+   */
   history: readonly HistoryEntry[];
-  /** Oldest first. Where `hasDetails` is false, the memo is unknown. */
+  /**
+   * The payments to the account, oldest first. Where `hasDetails` is false, say that the memo is
+   * unknown, which is not the same as having none.
+   */
   payments: readonly Payment[];
-  /** The first height that the wallet reads. Given as a time, it is `null` until the first sync. */
+  /** The first height that the wallet reads. If it was given as a time, it is `null` until the first sync. */
   birthday: number | null;
-  /** The height up to which payments with clues are found. After an absence it runs ahead of the scan. */
+  /** The height up to which payments with clues are found. A preview takes it ahead of the scan. */
   detectedThrough: number | null;
-  /** The height up to which every payment is found. */
+  /** The height up to which every payment and spend is found. */
   scannedThrough: number | null;
+  /** The ranges of blocks whose memos or payments are still missing. {@link WalletHandle.recover} fills one. */
   gaps: readonly Gap[];
-  /** Of the sync under way. */
+  /** How far the sync under way has come with its preview, its scan and its memos. */
   progress: Progress | null;
-  /** Of the last sync that ran to its end. */
+  /** The result of the last sync that ran to its end. */
   lastSync: SyncResult | null;
-  /** Why opening, a rescan or the last sync failed. It stays until a sync succeeds. */
+  /**
+   * Why opening, a rescan or the last sync failed. The next tick tries to open or sync again, and success
+   * clears the error. While another tab or component has the storage, its code is `storage_in_use`.
+   */
   error: OmrError | null;
 }
 

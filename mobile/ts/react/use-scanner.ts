@@ -9,43 +9,73 @@ import { useLatest } from "./use-latest.js";
 /** How many codes are remembered. A poster wall has fewer; an animated code has no end of them. */
 const REMEMBERED_CODES = 32;
 
-/** What camera libraries report for a frame. */
+/**
+ * What a camera library reports for a frame: a code's text, an object that holds it, or a list of these.
+ * Of the libraries named here, only expo-camera itself has been run with the hook, and only in a browser.
+ */
 export type ScanFrame =
   | string
-  /** expo-camera's `onBarcodeScanned`. */
-  | { data: string }
-  /** react-native-vision-camera's `onCodeScanned`, which gives a list. */
-  | { value?: string }
-  /** The web's `BarcodeDetector`, which gives a list. */
-  | { rawValue?: string }
-  /** react-native-camera-kit's `onReadCode`. */
-  | { nativeEvent: { codeStringValue: string } }
+  | {
+      /** The text, from expo-camera's `onBarcodeScanned`. */
+      data: string;
+    }
+  | {
+      /** The text, in the list from react-native-vision-camera's `onCodeScanned`. */
+      value?: string;
+    }
+  | {
+      /** The text, in the list from the web's `BarcodeDetector`. */
+      rawValue?: string;
+    }
+  | {
+      /** The event of react-native-camera-kit's `onReadCode`. */
+      nativeEvent: {
+        /** The text. */
+        codeStringValue: string;
+      };
+    }
   | readonly ScanFrame[];
 
+/**
+ * Why a scanner has no payment request.
+ *
+ * - `camera_denied`: the app may not use the camera.
+ * - `camera_unavailable`: the camera did not start.
+ * - Any other, such as `not_zcash`, `wrong_network`, `invalid_address` or `invalid_uri`: `parse` refused
+ *   the last code. Scanning goes on.
+ */
 export type ScanErrorCode = ErrorCode | "camera_denied" | "camera_unavailable";
 
+/** What is wrong with the camera, or with the last code that it read. */
 export interface ScanError {
+  /** The stable name of the cause. */
   code: ScanErrorCode;
+  /** The cause, in one line of English. */
   message: string;
 }
 
+/** The options of {@link useScanner}. */
 export interface ScannerOptions {
-  /** Usually `(text) => parsePayment(text, { network })`. */
+  /** Reads a code's text, or rejects it. It is usually `(text) => parsePayment(text, { network })`. */
   parse: (text: string) => Promise<PaymentRequest>;
-  /** Called for the first code that parses, and not again until `reset`. */
+  /**
+   * Called with the first code that parses, and not again until `reset`. An address without a clue key is
+   * no error: its payment has a `clueKey` of `null`. One with `clueOnly` must be paid with a clue.
+   */
   onRequest: (request: PaymentRequest, text: string) => void;
-  /** The camera permission's status. `denied`, `blocked` and `restricted` are `camera_denied`. */
+  /** The camera permission's status. `denied`, `blocked` and `restricted` give the error `camera_denied`. */
   permission?: string | null;
 }
 
+/** What {@link useScanner} returns. */
 export interface Scanner {
-  /** Give this to the camera. It may be called for every frame. */
+  /** Give this to the camera, as its handler for codes. It may be called for every frame. */
   onFrame: (frame: ScanFrame) => void;
-  /** Give this to the camera, for when it cannot start. */
+  /** Give this to the camera, as its handler for a failure to start. */
   onCameraError: (error: unknown) => void;
   /** What is wrong with the camera, or with the last code. Scanning goes on after a bad code. */
   error: ScanError | null;
-  /** Forgets all that was seen, to scan again. */
+  /** Forgets the codes that were seen and the last failure, to scan again. */
   reset: () => void;
 }
 
@@ -73,7 +103,10 @@ function cameraError(thrown: unknown): ScanError {
 /** The time from mounting or a reset until a code is accepted. */
 const newRound = () => ({ seen: new Set<string>(), over: false });
 
-/** Turns a camera's stream of frames into one payment request, or a named error. */
+/**
+ * Turns a camera's stream of frames into one payment request, or an error to show. A code is parsed once,
+ * however many frames show it. The app brings the camera: see {@link ScanFrame} for those that fit.
+ */
 export function useScanner(options: ScannerOptions): Scanner {
   check.fields("options", options, FIELDS);
   check.callback("parse", options.parse);

@@ -1,3 +1,0 @@
-export default function stop() {
-  return globalThis.services.stop();
-}
