@@ -811,8 +811,8 @@ export interface Gap {
  * Something that a sync has found, as {@link Wallet.subscribe} reports it. Later releases may add
  * types, so ignore those that you do not know.
  *
- * - `"payment"`: a payment has arrived, and its memo is known. This comes once for each note, so
- *   it is the event to credit by.
+ * - `"payment"`: a payment has arrived, and its memo is known. It can come again after a crash, a
+ *   reorg or a restore, so credit it once for its `txid`, `pool` and `index`.
  * - `"note"`: a payment is in the balance, but its memo is unknown. A `payment` event follows if
  *   the memo comes.
  * - `"confirmed"`: a payment has its confirmations. This comes only if the wallet was opened with
@@ -829,7 +829,8 @@ export type WalletEvent =
   | {
       type: "payment";
       /**
-       * The event's number, which counts up from 1 and is stable across restarts.
+       * The event's number, which counts up from 1 and is stable across restarts. It starts again
+       * from 1 if the saved state is lost, so it does not identify a payment.
        */
       id: number;
       /**

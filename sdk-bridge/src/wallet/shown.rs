@@ -208,8 +208,8 @@ impl From<&zcash_omr::Gap> for Gap {
 /// Something that a sync has found, as {@link Wallet.subscribe} reports it. Later releases may add
 /// types, so ignore those that you do not know.
 ///
-/// - `"payment"`: a payment has arrived, and its memo is known. This comes once for each note, so
-///   it is the event to credit by.
+/// - `"payment"`: a payment has arrived, and its memo is known. It can come again after a crash, a
+///   reorg or a restore, so credit it once for its `txid`, `pool` and `index`.
 /// - `"note"`: a payment is in the balance, but its memo is unknown. A `payment` event follows if
 ///   the memo comes.
 /// - `"confirmed"`: a payment has its confirmations. This comes only if the wallet was opened with
@@ -226,7 +226,8 @@ impl From<&zcash_omr::Gap> for Gap {
 #[serde(tag = "type", rename_all = "camelCase")]
 pub(crate) enum WalletEvent {
     Payment {
-        /// The event's number, which counts up from 1 and is stable across restarts.
+        /// The event's number, which counts up from 1 and is stable across restarts. It starts again
+        /// from 1 if the saved state is lost, so it does not identify a payment.
         id: u64,
         /// The payment, with its memo. It has been scanned, or only previewed if the keys are
         /// clue-only or {@link SyncOptions.scan} is 0.

@@ -131,8 +131,8 @@ impl<Rule: FeeRule> FeeRule for ClueFeeRule<Rule> {
 /// pays for the clues and leaves them out.
 ///
 /// [`Carrier::Shielded`] needs an Ironwood bundle. A transaction that has none, such as one from Sapling to
-/// Sapling, gets it and its anchor through an Ironwood change output of no value. The account then needs an
-/// Orchard key.
+/// Sapling, gets it and its anchor through an Ironwood change output of no value, which costs one more
+/// action. The account then needs an Orchard key.
 pub struct ClueStrategy<Strategy: ChangeStrategy> {
     inner: Strategy,
     fee_rule: ClueFeeRule<Strategy::FeeRule>,

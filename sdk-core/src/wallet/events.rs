@@ -7,13 +7,14 @@
 
 use crate::Payment;
 
-/// Something that the app should know. It stays in [`Wallet::events`](crate::Wallet::events) until
-/// the app [acknowledges](crate::Wallet::acknowledge) it.
+/// Something that the app should know. It stays in [`Wallet::events`](crate::Wallet::events), and
+/// in the saved state, until the app [acknowledges](crate::Wallet::acknowledge) it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Event {
     /// Counts up from 1. Once the state that holds an event is saved, the event has this id for
-    /// good. Before then, a crash could give the id to another.
+    /// good. Before then, a crash could give the id to another. Ids start again from 1 if the
+    /// saved state is lost, so they do not identify payments.
     pub id: u64,
     /// What happened.
     pub kind: EventKind,
@@ -23,8 +24,9 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventKind {
-    /// A payment is scanned, and its memo is known. This comes once for each note, so a program can
-    /// credit by it. It comes again only if [`Self::Reorg`] has dropped the payment.
+    /// A payment is scanned, and its memo is known. One saved state raises this once for each
+    /// note, and again only if [`Self::Reorg`] has dropped the payment. A wallet that is restored
+    /// from its seed raises it anew, so credit a payment once for its txid, pool and index.
     ///
     /// For a clue-only account, or with a [`scan`](crate::SyncOptions::scan) of 0, it comes when a
     /// preview ends.

@@ -23,7 +23,8 @@ pub struct Args {
     /// main, test or regtest [default: the address's or the viewing key's, else main]
     #[arg(long)]
     network: Option<Network>,
-    /// Leave out the clue key, which is an experimental item. A detector then finds no payments
+    /// Leave out the clue key, which is an experimental item. Only the scan then finds payments to the
+    /// address
     #[arg(long, conflicts_with = "clue_only")]
     no_clue_key: bool,
 }
