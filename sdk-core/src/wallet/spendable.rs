@@ -22,8 +22,8 @@ use crate::{Payment, Pool};
 /// [`Self::to_sapling`] gives a value. Send the change to the account's internal address in
 /// Ironwood, and [tag](crate::tag_change) it.
 ///
-/// The anchor comes from the server that gives the blocks. Every node refuses a spend from a false
-/// one.
+/// With two operators, both have given an anchor that is below the tip. A lone server can give a
+/// false one, and every node refuses a spend from that.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SpendableNote {
     pub(super) payment: Payment,

@@ -240,22 +240,27 @@ impl Session {
 
     pub(super) fn call(
         &self,
+        server: Server,
         path: &str,
         argument: &impl Message,
         max_bytes: usize,
     ) -> Promise<Response> {
         let request = post(path.into(), grpc::frame(argument), max_bytes);
-        self.exchange(Request { server: self.block_server(), ..request })
+        self.exchange(Request { server, ..request })
     }
 
     /// The body of a call's answer. A block that the server lacks may be one that a reorg just took.
-    fn accept(&self, response: Response, what: impl std::fmt::Display) -> Outcome<Vec<u8>> {
+    fn accept(
+        server: Server,
+        response: Response,
+        what: impl std::fmt::Display,
+    ) -> Outcome<Vec<u8>> {
         let Err(error) = response.verdict else { return Ok(response.body) };
         match grpc::split(&response.body) {
             Ok((_, Some(outcome)))
                 if matches!(outcome.code, code::NOT_FOUND | code::OUT_OF_RANGE) =>
             {
-                let message = format!("the {} does not have {what}", self.block_server());
+                let message = format!("the {server} does not have {what}");
                 Err(Interrupt::Unsettled(Error::new(error.code(), message)))
             }
             _ => Err(error.into()),
@@ -265,37 +270,42 @@ impl Session {
     /// Makes a light-wallet call that gives one message. `what` names that message in errors.
     pub(super) async fn unary<M: Message + Default>(
         &self,
+        server: Server,
         path: &str,
         argument: &impl Message,
         what: &str,
     ) -> Outcome<M> {
-        let body = self.accept(self.call(path, argument, MAX_MESSAGE_BYTES).await, what)?;
+        let response = self.call(server, path, argument, MAX_MESSAGE_BYTES).await;
+        let body = Self::accept(server, response, what)?;
         match grpc::split(&body)?.0[..] {
             [message] => Ok(grpc::decode(message)?),
-            _ => Err(error!(BadResponse, "the {} did not give {what}", self.block_server()).into()),
+            _ => Err(error!(BadResponse, "the {server} did not give {what}").into()),
         }
     }
 
     pub(super) async fn tree_state(&self, height: u32) -> Outcome<TreeState> {
+        self.tree_state_from(self.block_server(), height).await
+    }
+
+    pub(super) async fn tree_state_from(&self, server: Server, height: u32) -> Outcome<TreeState> {
         let what = format!("the trees of block {height}");
         let state: lightwalletd::TreeState =
-            self.unary(lightwalletd::GET_TREE_STATE, &BlockId::at(height), &what).await?;
+            self.unary(server, lightwalletd::GET_TREE_STATE, &BlockId::at(height), &what).await?;
         let hash = parse_hash(&state.hash).filter(|_| state.height == u64::from(height));
-        let hash = hash.ok_or_else(|| {
-            error!(BadResponse, "the {} did not give {what}", self.block_server())
-        })?;
+        let hash = hash.ok_or_else(|| error!(BadResponse, "the {server} did not give {what}"))?;
         Ok(TreeState { hash, time: state.time, trees: self.job(move || state.trees()).await? })
     }
 
     /// The compact blocks from `from` to `to`, or `None` if they are too large to take at once.
     pub(super) async fn blocks(&self, from: u32, to: u32) -> Outcome<Option<Vec<Block>>> {
         let range = BlockRange { start: Some(BlockId::at(from)), end: Some(BlockId::at(to)) };
-        let response = self.call(lightwalletd::GET_BLOCK_RANGE, &range, MAX_BLOCKS_BYTES).await;
+        let server = self.block_server();
+        let response =
+            self.call(server, lightwalletd::GET_BLOCK_RANGE, &range, MAX_BLOCKS_BYTES).await;
         if response.body.len() > MAX_BLOCKS_BYTES {
             return Ok(None);
         }
-        let (body, server) =
-            (self.accept(response, format_args!("blocks {from} to {to}"))?, self.block_server());
+        let body = Self::accept(server, response, format_args!("blocks {from} to {to}"))?;
         let decode = move || {
             let (messages, _) = grpc::split(&body)?;
             if messages.len() != (from..=to).count() {

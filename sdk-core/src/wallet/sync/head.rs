@@ -152,8 +152,13 @@ impl Session {
 
     async fn lightwalletd_height(&self) -> Outcome<u32> {
         let (info, latest) = join(
-            self.unary::<LightdInfo>(GET_LIGHTD_INFO, &Empty {}, "its description"),
-            self.unary::<BlockId>(GET_LATEST_BLOCK, &Empty {}, "a tip"),
+            self.unary::<LightdInfo>(
+                self.block_server(),
+                GET_LIGHTD_INFO,
+                &Empty {},
+                "its description",
+            ),
+            self.unary::<BlockId>(self.block_server(), GET_LATEST_BLOCK, &Empty {}, "a tip"),
         )
         .await;
         // Regtest calls itself `test`. Block hashes tell those two apart.

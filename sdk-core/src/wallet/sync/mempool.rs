@@ -77,7 +77,8 @@ impl Session {
     async fn mempool(&self) -> Vec<Transaction> {
         // Excluding any would show which ones the wallet knows.
         let all = MempoolRequest { exclude_txid_suffixes: Vec::new() };
-        let response = self.once(|| self.call(GET_MEMPOOL_TX, &all, MAX_BYTES)).await;
+        let response =
+            self.once(|| self.call(self.block_server(), GET_MEMPOOL_TX, &all, MAX_BYTES)).await;
         let decode = move || {
             let messages = grpc::split(&response.body).map(|(messages, _)| messages);
             let read =

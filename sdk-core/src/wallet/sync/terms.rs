@@ -10,16 +10,15 @@ use futures_util::future::join;
 
 use super::{Outcome, Session, head::Chain};
 use crate::{
-    Pool,
+    Pool, Server,
     wallet::{
         model::{Cursor, Observation, Terms},
         verify,
     },
 };
 
-/// Whether the trees of two blocks agree on the peaks that both have. Only one server gives the
-/// anchor. By giving a false peak it could make the notes below that unspendable, and see whether
-/// the wallet still sends.
+/// Whether the trees of two blocks agree on the peaks that both have. It is the only check on the
+/// peaks of an anchor that a lone server gives.
 fn could_grow_into(anchor: &Cursor, tip: &Cursor) -> bool {
     let (Some(earlier), Some(later)) = (&anchor.trees, &tip.trees) else { return true };
     Pool::ALL.into_iter().all(|pool| {
@@ -47,6 +46,14 @@ impl Session {
         // The trees of another block would be a valid anchor, and mark the wallet's transactions.
         if (mark.hash, mark.trees) != (state.hash, verify::sizes(&state.trees)) {
             return Err(self.mismatch(format_args!("the trees of block {height}")));
+        }
+        // With a false peak a server could make the notes below it unspendable, and see whether the
+        // wallet still sends.
+        if self.block_server() != Server::Detector {
+            let second = self.tree_state_from(Server::Detector, height).await?;
+            if (second.hash, &second.trees) != (state.hash, &state.trees) {
+                return Err(self.mismatch(format_args!("the trees of block {height}")));
+            }
         }
         Ok(Some(Cursor { height: height.into(), hash: Some(state.hash), trees: Some(state.trees) }))
     }

@@ -129,6 +129,26 @@ fn the_trees_of_another_block_are_no_anchor() {
 }
 
 #[test]
+fn a_false_peak_of_the_anchor_fails_the_sync_though_the_tip_has_no_such_peak() {
+    let (mut miner, mut app) = (Miner::new(19), App::new(1));
+    let paid = miner.pay(Pool::Ironwood, 5);
+    miner.traffic(3, 0);
+    // Two more leaves merge the anchor's only peak into a higher one.
+    miner.pay(Pool::Ironwood, 7);
+    app.follow(&miner.chain, two());
+    app.wallet.set_confirmations(Confirmations::new(3, 3).unwrap());
+
+    let (honest, other) = (Server::of(&miner.chain), miner.element());
+    let liar = Server::of(&miner.chain.forged(paid, |txs| txs[0].outputs[0].commitment = other));
+    for servers in [[&honest, &liar], [&liar, &honest]] {
+        assert_eq!(app.sync(servers, two()).unwrap_err().code(), ErrorCode::ServersDisagree);
+        assert_eq!(app.wallet.funds().err().unwrap().code(), ErrorCode::NotSynced);
+    }
+    app.follow(&miner.chain, two());
+    assert_eq!(amounts(&app.wallet.funds().unwrap()), [5]);
+}
+
+#[test]
 fn trees_that_cannot_lead_to_the_tips_are_no_anchor() {
     let (mut miner, mut app) = funded(18);
     miner.traffic(4, 0);
@@ -136,7 +156,7 @@ fn trees_that_cannot_lead_to_the_tips_are_no_anchor() {
     app.wallet.set_confirmations(Confirmations::new(3, 3).unwrap());
     let other = miner.element();
     let liar = Server::of(&miner.chain.forged(1, |txs| txs[0].outputs[0].commitment = other));
-    app.sync([&Server::of(&miner.chain), &liar], two()).unwrap();
+    app.sync([&liar; 2], two()).unwrap();
     assert_eq!(app.wallet.funds().err().unwrap().code(), ErrorCode::NotSynced);
     app.follow(&miner.chain, two());
     assert_eq!(amounts(&app.wallet.funds().unwrap()), [50, 70]);
