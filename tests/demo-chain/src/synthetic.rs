@@ -35,7 +35,9 @@ pub fn transaction(actions: usize) -> Transaction {
         let point = point(&mut rng);
         let (nullifier, cmx) = (field_element(&mut rng), field_element(&mut rng));
         bytes.extend([point, nullifier, point, cmx, point].as_flattened());
-        bytes.extend(rng.random::<[u8; CIPHERTEXT_BYTES]>());
+        let mut ciphertexts = [0; CIPHERTEXT_BYTES];
+        rng.fill_bytes(&mut ciphertexts);
+        bytes.extend_from_slice(&ciphertexts);
     }
     let version = BundleVersion::ironwood_v3();
     bytes.extend(version.default_flags().to_byte(version));
