@@ -127,7 +127,7 @@ export function deriveKeys(seed: Uint8Array, options: AccountOptions): Promise<K
 
 /**
  * Gives an account's keys without its seed, from a Unified Full or Incoming Viewing Key that has an
- * Orchard part. {@link ViewingKeyKind} says what each shows.
+ * Orchard or a Sapling part. {@link ViewingKeyKind} says what each shows.
  *
  * If the viewing key has a ZIP 316 expiry, its addresses and exported keys have the same one, and
  * are in that ZIP's Revision 2 (`zu…`). Addresses that share an expiry can be linked by it. Such a

@@ -11,8 +11,8 @@ export interface ClueOnlyOptions {
    * the preview raises the `payment` events, and the balance is final unless there is a gap.
    *
    * **Use a dedicated account**, since the wallet can miss payments to any ordinary address that
-   * the account has had. Pass the option at every start. Without it the wallet scans, and finds
-   * everything.
+   * the account has had. Pass the option at every start. Without it the wallet scans and finds
+   * everything, but the keys give ordinary addresses, which you must not show for this account.
    *
    * @defaultValue `false`
    */

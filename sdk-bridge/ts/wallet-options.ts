@@ -45,7 +45,8 @@ export interface WalletOptions extends TransportOptions {
    * Where the wallet starts to look for payments. It finds none from earlier.
    *
    * - `"now"` is for a new phrase. The time is saved at once, so a payment that comes before the
-   *   first sync is found.
+   *   first sync is found. It is lost with the saved state, and `"now"` then misses every earlier
+   *   payment, so store a date or a height beside the phrase.
    * - A `Date` or a block's height is for a restored phrase. Choose one from before its first
    *   payment.
    *

@@ -158,7 +158,11 @@ export interface Wallet {
    *
    * An event stays in the saved state until every listener has handled it. If the app dies between
    * handling an event and the next save, **the event comes again with the same `id`**, so make
-   * handling it twice harmless.
+   * handling it twice harmless. With no listener, events are never handled, so they all stay in the
+   * saved state until one subscribes.
+   *
+   * If the saved state is lost, ids start again from 1, and the restored wallet reports its
+   * payments anew. So identify a payment by its `txid`, `pool` and `index`, and not by an `id`.
    *
    * @returns A function that unsubscribes.
    *

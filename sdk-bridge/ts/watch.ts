@@ -22,7 +22,12 @@ export interface WatchOptions extends Pick<SyncOptions, "onProgress" | "onPrevie
   intervalMs?: number;
   /** Called when the wallet's fields may have changed, by a sync or by a send. */
   onUpdate?: () => void;
-  /** Called after each sync that succeeds. */
+  /**
+   * Called after each sync that succeeds. If it throws, `onError` gets `listener_failed`.
+   *
+   * **A promise that it returns is not awaited.** The next sync can start, and call it again,
+   * before that promise settles, and `onError` does not hear of a rejection.
+   */
   onSync?: (result: SyncResult) => void;
   /** Called after each sync that fails. The next tick tries again. */
   onError?: (error: OmrError) => void;

@@ -22,7 +22,8 @@ test("the receiving program reports a payment once, and keeps its balance", asyn
 
   const seed = ["--seed-file", "seed.txt"];
   await call("omr-wallet", "new", ...seed);
-  const key = await call("omr-wallet", "viewing-key", ...seed, "--network", "regtest");
+  const options = ["--kind", "full", ...seed, "--network", "regtest"];
+  const key = await call("omr-wallet", "viewing-key", ...options);
   await writeFile(join(folder, "viewing-key.txt"), key);
   const address = await call("omr-wallet", "address", "--viewing-key-file", "viewing-key.txt");
   await demoChain(services).pay(address.trim(), 50_000, { memo: "Hello" });
