@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
-const OFFLINE = [
+export const OFFLINE = [
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",
