@@ -33,7 +33,8 @@ build() {
 
   local package profile=()
   for package in "${OPTIMISED[@]}"; do
-    profile+=(--config "profile.release.package.$package.opt-level=2")
+    profile+=(--config "profile.release.package.$package.opt-level=2"
+      --config "profile.release.package.$package.codegen-units=1")
   done
   export CARGO_PROFILE_RELEASE_{OPT_LEVEL=0,LTO=off,DEBUG=false,CODEGEN_UNITS=16}
   unset CARGO_TARGET_DIR

@@ -10,19 +10,13 @@ import jsQR from "jsqr";
 import { PNG } from "pngjs";
 import { preview } from "vite";
 
+import { OFFLINE } from "../package/browser.mjs";
 import { ROOT, run } from "../package/run.mjs";
 import { demoChain } from "../support/chain.mjs";
 import { startServices } from "../support/services.mjs";
 import { projectOf } from "./programs.mjs";
 
 const GUIDE = "docs/guides/browser.md";
-const OFFLINE = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
 const MEMO = "<b>Welcome</b>";
 
 // This only ends a hang.
