@@ -2,7 +2,7 @@
 // and one ledger, in order.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { copyFile, mkdir, readFile, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { get } from "node:http";
@@ -48,10 +48,14 @@ test("the shop credits each payment exactly once", async (t) => {
   await writeFile(path("killer.mjs"), KILLER);
 
   const today = new Date().toISOString().slice(0, 10);
-  const settings = execFileSync(process.execPath, ["viewing-key.mjs", "regtest", today], {
-    cwd: folder,
-    input: `${await newPhrase()}\n`,
-  });
+  const phrase = await newPhrase();
+  const viewingKey = (args, input = phrase) =>
+    spawnSync(process.execPath, ["viewing-key.mjs", ...args], {
+      cwd: folder,
+      input: `${input}\n`,
+      encoding: "utf8",
+    });
+  const settings = viewingKey(["regtest", today]).stdout;
   assert.match(JSON.parse(settings).viewingKey, /^uivk/);
   await writeFile(path("shop.json"), settings);
 
@@ -75,7 +79,7 @@ test("the shop credits each payment exactly once", async (t) => {
 
   async function start() {
     shop = launch();
-    const listening = () => /customers: (\S+), office: (\S+)\n/.exec(shop.output);
+    const listening = () => /page: (\S+)\/pay\/ID\nthe office: (\S+)\/payments\n/.exec(shop.output);
     await until(listening).catch(() => assert.fail(shop.output));
     [, shop.customers, shop.office] = listening();
   }
@@ -106,6 +110,21 @@ test("the shop credits each payment exactly once", async (t) => {
   let address, plain;
   await start();
 
+  await t.test("a birthday must be a date that exists", () => {
+    for (const date of [["2027-13-45"], ["2027-02-31"], ["2027-02"], []]) {
+      const { status, stdout, stderr } = viewingKey(["regtest", ...date]);
+      assert.deepEqual([status, stdout], [1, ""]);
+      assert.match(stderr, /Error: usage/);
+    }
+    assert.equal(viewingKey(["regtest", "2024-02-29"]).status, 0);
+  });
+
+  await t.test("a query or a final slash leads to the same page", async () => {
+    const id = await newInvoice(1);
+    for (const tail of ["?utm_source=x", "/", "/?a=b"])
+      assert.match(await pageOf(id + tail), /Please pay/);
+  });
+
   await t.test("an invoice has a code for each address, and waits for confirmations", async () => {
     const id = await newInvoice(25_000_000);
     const page = await pageOf(id);
@@ -123,8 +142,12 @@ test("the shop credits each payment exactly once", async (t) => {
     await chain.pay(address, 25_000_000, { memo: id });
     await mine(CONFIRMATIONS - 2);
     await expectInvoice(id, "open", 0, 25_000_000);
-    assert.deepEqual(linksOf(await pageOf(id)), []);
+    const waiting = await pageOf(id);
+    assert.deepEqual(linksOf(waiting), []);
+    assert.match(waiting, /<h1>Payment seen, waiting for confirmations/);
+    for (const unpaid of [page, waiting]) assert.match(unpaid, /http-equiv="refresh"/);
     await mine(1);
+    assert.match(await pageOf(id), /<h1>Thank you/);
     await expectInvoice(id, "paid", 25_000_000, 0);
     assert.equal((await stat(path("ledger.json"))).mode & 0o777, 0o600);
   });
@@ -132,7 +155,7 @@ test("the shop credits each payment exactly once", async (t) => {
   await t.test("parts with no clue add up, and an overpayment pays nothing twice", async () => {
     const id = await newInvoice(100);
     await chain.pay(plain, 30, { memo: id });
-    await chain.pay(plain, 30, { memo: ` ${id}\n`, pool: "sapling" });
+    await chain.pay(plain, 30, { memo: `Order ${id.toUpperCase()}, thanks\n`, pool: "sapling" });
     await mine(CONFIRMATIONS);
     await expectInvoice(id, "open", 60, 0);
     const [uri] = linksOf(await pageOf(id));
@@ -172,6 +195,38 @@ test("the shop credits each payment exactly once", async (t) => {
     assert.equal(timesPrinted("paid forged"), 0);
     for (const text of [page, output]) assert.doesNotMatch(text, /[^\n -~]/);
     assert.equal((await fetch(`${shop.customers}/pay/__proto__`)).status, 404);
+  });
+
+  await t.test("an unmatched payment is assigned once, and stays so through a reorg", async () => {
+    const [id, other] = [await newInvoice(33), await newInvoice(33)];
+    const { txid } = await chain.pay(plain, 33, { memo: `${other} or ${id}` });
+    await mine(CONFIRMATIONS - 1);
+    const [key] = new RegExp(`${txid}:\\w+:\\d+`).exec(
+      await (await fetch(`${shop.office}/payments`)).text(),
+    );
+    const assign = async (payment, invoice) =>
+      (
+        await fetch(`${shop.office}/assign?payment=${payment}&invoice=${invoice}`, {
+          method: "POST",
+        })
+      ).status;
+    assert.deepEqual([await assign("none", id), await assign(key, "none")], [404, 404]);
+    assert.deepEqual(
+      [await assign(key, id), await assign(key, id), await assign(key, other)],
+      [200, 200, 409],
+    );
+    await expectInvoice(id, "paid", 33, 0);
+
+    await chain.holdMining();
+    await chain.reorg(CONFIRMATIONS, "mempool");
+    await mine(1);
+    await expectInvoice(id, "reversed", 0, 0);
+    assert.equal(await assign(key, other), 409);
+    await chain.resumeMining();
+    await mine(CONFIRMATIONS);
+    await expectInvoice(id, "paid", 33, 0);
+    await expectInvoice(other, "open", 0, 0);
+    assert.equal(timesPrinted(`paid ${id}`), 1);
   });
 
   await t.test("bad amounts and other sites' pages make no invoice", async () => {
@@ -224,8 +279,10 @@ test("the shop credits each payment exactly once", async (t) => {
     await chain.mineEmpty(CONFIRMATIONS);
     await until(() => shop.output.includes("EISDIR"));
     await expectInvoice(id, "open", 0, 60);
+    assert.match((await office("/health")).lastError, /EISDIR/);
     await rmdir(path("ledger.json.new"));
     await mine(1);
+    assert.equal((await office("/health")).lastError, null);
     await expectInvoice(id, "paid", 60, 0);
   });
 
@@ -273,17 +330,43 @@ test("the shop credits each payment exactly once", async (t) => {
     await expectInvoice(undone, "reversed", 0, 0);
   });
 
-  await t.test("a wallet that lacks later blocks or memos changes nothing", async () => {
+  await t.test("another birthday, phrase or network is refused, and leaves no state", async () => {
+    await shop.kill();
+    await rm(path("wallet.state"));
+    const before = await ledger();
+    const tomorrow = new Date(Date.now() + 86_400_000).toISOString().slice(0, 10);
+    for (const [wrong, what] of [
+      [viewingKey(["regtest", tomorrow]), "birthday"],
+      [viewingKey(["regtest", today], await newPhrase()), "account"],
+      [viewingKey(["test", today]), "account or network"],
+    ]) {
+      await writeFile(path("shop.json"), wrong.stdout);
+      const refused = launch();
+      assert.deepEqual(await refused.closed, [1, null]);
+      assert.match(refused.output, new RegExp(`another ${what}.*Restore its shop.json.*${today}`));
+      await assert.rejects(stat(path("wallet.state")), { code: "ENOENT" });
+    }
+    await writeFile(path("shop.json"), viewingKey(["regtest", today]).stdout);
+    await start();
+    await mine(1);
+    assert.equal(await ledger(), before);
+  });
+
+  await t.test("a wallet that lacks blocks or memos changes nothing", async () => {
     await shop.kill();
     const { openLedger, reconcile } = await import(path("ledger.mjs"));
-    const books = openLedger(path("ledger.json"));
-    assert.deepEqual(reconcile(books, { payments: [], scannedThrough: CONFIRMATIONS - 1 }), []);
+    const books = openLedger(path("ledger.json"), JSON.parse(settings));
+    assert.deepEqual(reconcile(books, { payments: [], birthday: 1000, scannedThrough: 2000 }), []);
+    assert.deepEqual(
+      reconcile(books, { payments: [], birthday: 1, scannedThrough: CONFIRMATIONS - 1 }),
+      [],
+    );
 
     const standing = [...books.credits].filter(([, { isReversed }]) => !isReversed);
     const payments = [...standing, ["new:ironwood:0", { height: 1 }]].map(([key, { height }]) => {
       const [txid, pool, index] = key.split(":");
       return { txid, pool, index, height, memo: null, isScanned: true, hasDetails: false };
     });
-    assert.deepEqual(reconcile(books, { payments, scannedThrough: 1000 }), []);
+    assert.deepEqual(reconcile(books, { payments, birthday: 1, scannedThrough: 1000 }), []);
   });
 });
