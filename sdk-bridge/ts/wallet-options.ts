@@ -274,8 +274,9 @@ function birthdayOf(birthday: unknown): Birthday {
       throw check.invalid("birthday", "a Date if it is a time, since a number is a block's height");
     return { height: check.integer("birthday", birthday, 0, LEAST_TIMESTAMP - 1) };
   }
-  const time = isDate(birthday) ? Math.floor(birthday.getTime() / 1000) : NaN;
-  if (!(time >= 0)) throw check.invalid("birthday", 'a height, "now" or a Date');
+  if (!isDate(birthday)) throw check.invalid("birthday", 'a height, "now" or a Date');
+  const time = Math.floor(birthday.getTime() / 1000);
+  if (!(time >= 0)) throw check.invalid("birthday", "a valid Date, from 1970 on");
   // A later one would miss what is paid until then.
   return { time: Math.min(time, unixTime()) };
 }
