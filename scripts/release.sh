@@ -37,15 +37,18 @@ make_binaries() {
 }
 
 # Cargo builds each crate from its package, as a user's cargo would.
-make_crates() {
+make_crates() (
   local name packages=()
   ensure_rust
   for name in $(published_crates); do packages+=(--package "$name"); done
-  rm -rf "$OUT/crates" "$TARGET/package"
-  CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo package --locked "${packages[@]}"
+  # In a folder that it has used before, cargo would check against the earlier packages of the same version.
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  rm -rf "$OUT/crates"
+  CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo package --locked --target-dir "$work" "${packages[@]}"
   mkdir "$OUT/crates"
-  cp "$TARGET"/package/*.crate "$OUT/crates/"
-}
+  cp "$work"/package/*.crate "$OUT/crates/"
+)
 
 [ $# -gt 0 ] || set -- npm mobile binaries crates
 for part in "$@"; do
