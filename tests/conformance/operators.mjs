@@ -1,5 +1,6 @@
 // Whom a wallet believes.
 
+import { demoChain } from "../support/chain.mjs";
 import { account, altering, amounts, plainStorage } from "./account.mjs";
 import { catchUp, pay, rpc } from "./chain.mjs";
 import { equal, hex, rejects, unhex } from "./expect.mjs";
@@ -65,6 +66,20 @@ export const operators = {
       [[...second].sort(), first.has("GetBlockRange")],
       [calls.map((call) => `${call} content-type,x-grpc-web`), false],
     );
+  },
+
+  async "an anchor below the tip comes from both operators"(env) {
+    const { address, open } = await account(env);
+    await pay(env, address, 1n);
+    await demoChain(env).mineEmpty(3);
+    let fromDetector = 0;
+    const fetch = (url, init) => {
+      if (url.startsWith(env.detectorUrl) && callOf(url) === "GetTreeState") fromDetector++;
+      return routed(env)(url, init);
+    };
+    const wallet = await open({ lightwalletd: SECOND, fetch, confirmations: 3 });
+    await wallet.sync();
+    equal([fromDetector, wallet.balance.spendable], [1, 1n]);
   },
 
   async "nothing is credited while the servers disagree"(env) {
