@@ -8,7 +8,8 @@ import { promisify } from "node:util";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-const OURS = /^(npm_(package_|lifecycle_|config_local_prefix$)|NODE_TEST_CONTEXT$|NODE_OPTIONS$|OMR_TEST_BUILD$)/;
+const OURS =
+  /^(npm_(package_|lifecycle_|config_local_prefix$)|NODE_TEST_CONTEXT$|NODE_OPTIONS$|OMR_TEST_BUILD$)/;
 const folders = process.env.PATH.split(delimiter).filter((path) => !path.includes("node_modules"));
 const userEnv = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OURS.test(name))),
