@@ -11,8 +11,8 @@ OBJECTS := $(patsubst %,$(OUT)/%.o,zcash_omr JSCRuntime jsi ZcashOmrInstaller ma
 CXXFLAGS := -std=c++20 -MMD -MP -I$(MOBILE)/cpp -I$(MOBILE)/generated/cpp \
   $(addprefix -isystem $(REACT)/,. callinvoker jsc jsi) $(shell pkg-config --cflags $(ENGINE))
 
-$(OUT)/jsi-host: $(OBJECTS)
-	$(CXX) -o $@ $^ -L$(BIN) -Wl,-rpath,$(abspath $(BIN)) -lzcash_omr_mobile $(shell pkg-config --libs $(ENGINE))
+$(OUT)/jsi-host: $(OBJECTS) $(wildcard $(BIN)/libzcash_omr_mobile.*)
+	$(CXX) -o $@ $(OBJECTS) -L$(BIN) -Wl,-rpath,$(abspath $(BIN)) -lzcash_omr_mobile $(shell pkg-config --libs $(ENGINE))
 
 $(OUT)/%.o: %.cpp | $(OUT)
 	$(CXX) $(CXXFLAGS) -c -o $@ $<
