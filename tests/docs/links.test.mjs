@@ -1,33 +1,20 @@
 // The links of every page, and the pages that source files name. The API reference checks its own.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
-import Slugger from "github-slugger";
-import { toString } from "mdast-util-to-string";
-import { remark } from "remark";
-import remarkGfm from "remark-gfm";
-import { visit } from "unist-util-visit";
-
 import { ROOT } from "../package/run.mjs";
+import { allFiles, headingsOf, nodesOf, read } from "./repository.mjs";
 
-const git = (...args) => execFileSync("git", args, { cwd: ROOT, encoding: "utf8" }).split("\n");
-const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const isFile = (path) => lstatSync(join(ROOT, path), { throwIfNoEntry: false })?.isFile();
-const tracked = git("ls-files", "--cached", "--others", "--exclude-standard").filter(isFile);
+const tracked = allFiles();
 
-function parse(markdown) {
-  const [slugger, page] = [new Slugger(), { headings: [], links: [], hasProgram: false }];
-  visit(remark().use(remarkGfm).parse(markdown), (node) => {
-    if (node.type === "heading") page.headings.push(slugger.slug(toString(node)));
-    if (node.url !== undefined) page.links.push(node.url);
-    if (node.meta?.startsWith("file=")) page.hasProgram = true;
-  });
-  return page;
-}
+const parse = (markdown) => ({
+  headings: headingsOf(markdown),
+  links: nodesOf(markdown, ["link", "image", "definition"]).map(({ url }) => url),
+  hasProgram: nodesOf(markdown, "code").some(({ meta }) => meta?.startsWith("file=")),
+});
 
 const pages = new Map(
   tracked.filter((path) => path.endsWith(".md")).map((path) => [path, parse(read(path))]),

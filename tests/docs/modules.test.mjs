@@ -2,35 +2,18 @@
 // module exists, but not its heading, and it passes over private modules.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import Slugger from "github-slugger";
-import { remark } from "remark";
-import remarkGfm from "remark-gfm";
-import { visit } from "unist-util-visit";
-
 import { ROOT } from "../package/run.mjs";
+import { allFiles, headingsOf, nodesOf, read } from "./repository.mjs";
 
 const DRAFTS_MODULE = "protocol/src/drafts.rs";
 /** One draft in that module: its doc comment, the file that it includes, and its name. */
 const INCLUSION = /((?:^\/\/\/.*\n)+)#\[[^"]*include_str!\("([^"]+)"\)[^\]]*\]\npub mod (\w+)/gm;
 const SECTION_LINK = /\bdrafts::(\w+)#([^\s)\]>]*)/g;
 const TEST_MODULE = /[/_]tests(\.rs$|\/)/;
-
-const read = (path) => readFileSync(join(ROOT, path), "utf8");
-
-function nodesOf(markdown, type) {
-  const nodes = [];
-  visit(remark().use(remarkGfm).parse(markdown), type, (node) => {
-    nodes.push(node);
-  });
-  return nodes;
-}
-
-const textOf = (node) => node.value ?? node.children.map(textOf).join("");
 
 /** The Markdown in a run of `///` or `//!` lines. */
 const markdownOf = (comment) => comment.replace(/^\/\/[/!] ?/gm, "");
@@ -43,18 +26,14 @@ function targetsOf(markdown) {
   );
 }
 
-const tracked = execFileSync("git", ["ls-files", "-z"], { cwd: ROOT, encoding: "utf8" })
-  .split("\0")
-  .filter((path) => path && existsSync(join(ROOT, path)));
+const tracked = allFiles();
 const rustFiles = tracked.filter((path) => path.endsWith(".rs"));
 
 /** Each draft by its module's name, with the text that rustdoc renders and its headings' ids. */
 const drafts = new Map(
   [...read(DRAFTS_MODULE).matchAll(INCLUSION)].map(([, comment, file, name]) => {
     const text = markdownOf(comment) + read(join(DRAFTS_MODULE, "..", file));
-    const slugger = new Slugger();
-    const ids = nodesOf(text, "heading").map((heading) => slugger.slug(textOf(heading)));
-    return [name, { text, ids }];
+    return [name, { text, ids: headingsOf(text) }];
   }),
 );
 

@@ -6,9 +6,8 @@ import { test } from "node:test";
 
 import { ROOT, run } from "../package/run.mjs";
 import { demoChain } from "../support/chain.mjs";
-import { startServices } from "../support/services.mjs";
-
-import { BIN, printedIn } from "./rust/pages.mjs";
+import { BIN, startServices } from "../support/services.mjs";
+import { printedIn } from "./programs.mjs";
 
 test("a transaction from another builder is found by its clues and its change tag", async (t) => {
   const services = await startServices();
@@ -22,5 +21,5 @@ test("a transaction from another builder is found by its clues and its change ta
   const chain = demoChain(services);
   assert.equal(await chain.rpc("getblockcount"), 3);
   assert.deepEqual(await chain.mempool(), []);
-  assert.equal(output.replace(txid, "TXID"), await printedIn("docs/guides/own-builder.md"));
+  assert.equal(output.replace(txid, "TXID"), printedIn("docs/guides/own-builder.md"));
 });

@@ -8,9 +8,8 @@ import { test } from "node:test";
 
 import { run } from "../package/run.mjs";
 import { demoChain } from "../support/chain.mjs";
-import { startServices } from "../support/services.mjs";
-
-import { BIN, printedIn } from "./rust/pages.mjs";
+import { BIN, startServices } from "../support/services.mjs";
+import { printedIn } from "./programs.mjs";
 
 test("the receiving program reports a payment once, and keeps its balance", async (t) => {
   const services = await startServices();
@@ -28,6 +27,6 @@ test("the receiving program reports a payment once, and keeps its balance", asyn
   const address = await call("omr-wallet", "address", "--viewing-key-file", "viewing-key.txt");
   await demoChain(services).pay(address.trim(), 50_000, { memo: "Hello" });
 
-  assert.equal(await call("receive", "1"), await printedIn("docs/rust.md"));
+  assert.equal(await call("receive", "1"), printedIn("docs/rust.md"));
   assert.equal(await call("receive", "1"), "The balance is 50000 zatoshis, and is final\n");
 });

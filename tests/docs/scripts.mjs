@@ -2,11 +2,9 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 
-import { ROOT } from "../package/run.mjs";
-
-const BIN = resolve(process.env.BIN ?? join(ROOT, "target/debug"));
+import { BIN } from "../support/services.mjs";
 
 /**
  * Starts a command, which ends with the test `t` at the latest. `printed` waits for a pattern in its
@@ -15,7 +13,12 @@ const BIN = resolve(process.env.BIN ?? join(ROOT, "target/debug"));
 export function start(t, [program, ...args], cwd, env = {}) {
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, PATH: BIN + delimiter + process.env.PATH, no_proxy: "*", ...env },
+    env: {
+      ...process.env,
+      PATH: resolve(BIN) + delimiter + process.env.PATH,
+      no_proxy: "*",
+      ...env,
+    },
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
   });

@@ -11,7 +11,8 @@ import { fileURLToPath } from "node:url";
 import { LISTED } from "../conformance/directory.mjs";
 
 const GOLDEN = fileURLToPath(new URL("../golden/1", import.meta.url));
-const BIN = process.env.BIN ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
+/** The folder of the built programs. */
+export const BIN = process.env.BIN ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
 
 /** Where a demo chain serves Sapling's parameters. */
 const saplingAt = (rpcUrl) => `${rpcUrl}/sapling`;
