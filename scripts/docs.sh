@@ -25,7 +25,5 @@ generate_rust() {
 }
 
 [ $# -gt 0 ] || set -- js rust
-for language in "$@"; do
-  declare -F "generate_$language" >/dev/null || die "$language is neither js nor rust"
-done
+require_steps generate_ "$@"
 for language in "$@"; do "generate_$language"; done

@@ -31,6 +31,14 @@ timed() {
   say "$1 took $((SECONDS - start)) s"
 }
 
+# Takes a prefix and a script's arguments, and stops unless each argument names a function with that prefix.
+require_steps() {
+  local name
+  for name in "${@:2}"; do
+    declare -F "$1$name" >/dev/null || die "$name is not one of: $(compgen -A function "$1" | sed "s/^$1//" | xargs)"
+  done
+}
+
 # Whether a file exists, and nothing in the paths that follow it is newer.
 is_current() {
   local newer

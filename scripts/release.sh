@@ -51,9 +51,7 @@ make_crates() (
 )
 
 [ $# -gt 0 ] || set -- npm mobile binaries crates
-for part in "$@"; do
-  declare -F "make_$part" >/dev/null || die "$part is not one of npm, mobile, binaries and crates"
-done
+require_steps make_ "$@"
 mkdir -p "$OUT"
 for part in "$@"; do
   timed "release: $part" "make_$part"

@@ -40,9 +40,7 @@ step_browser() {
 }
 
 [ $# -gt 0 ] || set -- lint jest browser
-for step in "$@"; do
-  declare -F "step_$step" >/dev/null || die "$step is not one of lint, jest, bundles and browser"
-done
+require_steps step_ "$@"
 
 build_binaries omr-detector demo-chain
 build_wasm_package

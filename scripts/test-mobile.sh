@@ -35,9 +35,7 @@ step_app() {
 }
 
 [ $# -gt 0 ] || set -- jsi hermes package app
-for step in "$@"; do
-  declare -F "step_$step" >/dev/null || die "there is no step $step"
-done
+require_steps step_ "$@"
 ensure_rust
 ensure_node_22
 mkdir -p "$HOST"

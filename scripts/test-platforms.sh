@@ -65,9 +65,7 @@ step_release() {
 }
 
 [ $# -gt 0 ] || set -- android ios aarch64 bundles git release
-for step in "$@"; do
-  declare -F "step_$step" >/dev/null || die "there is no step $step"
-done
+require_steps step_ "$@"
 for step in "$@"; do
   timed "platforms: $step" "step_$step"
 done

@@ -20,7 +20,5 @@ test_js() {
 }
 
 [ $# -gt 0 ] || set -- rust js
-for half in "$@"; do
-  declare -F "test_$half" >/dev/null || die "$half is neither rust nor js"
-done
+require_steps test_ "$@"
 for half in "$@"; do timed "test: $half" "test_$half"; done
