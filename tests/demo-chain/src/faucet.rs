@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize, Serializer};
 use zcash_omr::{
     Address, AttachOptions, Carrier, PaymentRequest, Pool, TransactionShape, attach_clues,
@@ -22,7 +23,7 @@ static FAUCET: LazyLock<Account> =
 const HEADROOM: u64 = COIN;
 
 /// How a payment's clue travels.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, ValueEnum)]
 #[serde(rename_all = "camelCase")]
 pub enum CarrierName {
     /// In a dummy Ironwood action.

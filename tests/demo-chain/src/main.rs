@@ -8,10 +8,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use demo_chain::{Client, DEFAULT_MAX_DATACARRIER_BYTES, DemoChain, REGTEST, baseline};
+use clap::{Args, Parser, Subcommand};
+use demo_chain::{
+    Client, DEFAULT_MAX_DATACARRIER_BYTES, DemoChain, REGTEST, baseline, faucet::CarrierName,
+};
 use orchard::keys::{FullViewingKey, Scope, SpendingKey};
-use serde::Serialize;
 use serde_json::{Value, json};
 use zcash_protocol::consensus::NetworkConstants;
 
@@ -62,7 +63,7 @@ enum Command {
         memo: Option<String>,
         /// Where the clue goes
         #[arg(long, value_enum, default_value = "shielded")]
-        carrier: Carrier,
+        carrier: CarrierName,
     },
     /// Mine the mempool into a block, and print the new height
     Mine {
@@ -86,17 +87,6 @@ enum Command {
         #[arg(long, value_name = "HEIGHT", default_value_t = 1)]
         birthday: u32,
     },
-}
-
-#[derive(Clone, ValueEnum, Serialize)]
-#[serde(rename_all = "camelCase")]
-enum Carrier {
-    /// In a dummy shielded action
-    Shielded,
-    /// In an OP_RETURN output
-    OpReturn,
-    /// Nowhere, as with any other wallet
-    None,
 }
 
 #[derive(Args)]
